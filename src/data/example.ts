@@ -1,0 +1,46 @@
+/** Unicode code point offsets, end exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** One line of the canonical JSON Lines format. Without `entity`, the row is about the whole text. */
+export interface Row {
+  text: string;
+  entity?: string;
+  start?: number;
+  end?: number;
+  label?: string;
+}
+
+/** A row whose target has been found in its text. */
+export interface Example extends Row {
+  /** Every mention of the target, in text order; never empty. A whole-text row has one span over it all. */
+  spans: Span[];
+}
+
+/** Where a row came from. */
+export interface Origin {
+  /** Position among all the file's rows (one for each entity), from 0. */
+  index: number;
+  /** For messages, as a person would look it up: "line 12", "item 3, entity 2". */
+  place: string;
+  /** The input's own fields, for `predict` to repeat. */
+  fields: Record<string, unknown>;
+}
+
+/** Something that a person should be told about one row. */
+export interface RowNote extends Origin {
+  cause: string;
+}
+
+export interface Dataset {
+  file: string;
+  /** Of the file's bytes. */
+  sha256: string;
+  examples: (Example & Origin)[];
+  /** Rows left out of `examples`. */
+  unusable: RowNote[];
+  /** Rows in `examples` that had to be mended. */
+  repaired: RowNote[];
+}

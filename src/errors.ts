@@ -1,0 +1,17 @@
+/** A failure that the product foresaw: its message is the whole story, so no stack trace is shown. */
+export class BertDcaError extends Error {
+  override name = this.constructor.name;
+}
+
+/** Bad input or usage. The message names the place, the cause and the fix. */
+export class InputError extends BertDcaError {}
+
+/** The machine lacks something, or a download or build failed. The message says what to install or retry. */
+export class SetupError extends BertDcaError {}
+
+/** Training could not go on. The last checkpoint is intact. */
+export class TrainingError extends BertDcaError {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
