@@ -1,0 +1,85 @@
+import { InputError } from '../errors.js';
+import { type Fields, quoted } from './entry.js';
+
+const ROLES = ['text', 'entity', 'start', 'end', 'label'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** The name of the column that plays each role. */
+export type Columns = Partial<Record<Role, string>>;
+
+/** Usual names for each role, in ranks. A higher rank wins; two columns of one rank are ambiguous. */
+type UsualNames = Record<Role, string[][]>;
+
+const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
+
+export const ROW_NAMES: UsualNames = {
+  text: ranks('text', 'sentence content headline title body paragraph tweet news'),
+  entity: ranks(
+    'entity entities',
+    'entityname target targets aspect aspects aspectterm term company companyname firm annotations decisions',
+  ),
+  start: ranks('start', 'from begin startoffset startchar'),
+  end: ranks('end', 'to endoffset endchar'),
+  label: ranks('label sentiment polarity sentimentlabel', 'tag class'),
+};
+
+/** Inside a list of entities, "text" is the entity's own wording. */
+export const LIST_ITEM_NAMES: UsualNames = {
+  ...ROW_NAMES,
+  text: [],
+  entity: [...ROW_NAMES.entity, ...ranks('value text mention', 'name')],
+};
+
+const nameKey = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
+
+export function columnNames(records: Fields[]): string[] {
+  const names = new Set<string>();
+  for (const fields of records) {
+    for (const name of Object.keys(fields)) if (fields[name] !== undefined) names.add(name);
+  }
+  return [...names];
+}
+
+export function candidates(role: Role, names: string[], chosen: Columns, usual = ROW_NAMES): string[] {
+  const choice = chosen[role];
+  if (choice !== undefined && names.includes(choice)) return [choice];
+  const free = names.filter((name) => !ROLES.some((other) => chosen[other] === name));
+  const matches = (choice === undefined ? usual[role] : [[nameKey(choice)]]).map((rank) =>
+    free.filter((name) => rank.includes(nameKey(name))),
+  );
+  return matches.find((found) => found.length > 0) ?? [];
+}
+
+export function findColumns(
+  file: string,
+  roles: Role[],
+  names: string[],
+  chosen: Columns,
+  usual = ROW_NAMES,
+): Columns {
+  const columns: Columns = {};
+  for (const role of roles) {
+    const found = candidates(role, names, chosen, usual);
+    if (found.length > 1) {
+      const choices = found.map(quoted).join(' or ');
+      throw new InputError(
+        `${file}: the ${role} column could be ${choices}. Choose with --set data.columns.${role}=NAME.`,
+      );
+    }
+    columns[role] = found[0];
+  }
+  return columns;
+}
+
+export function headerScore(cells: string[], chosen: Columns): number {
+  return ROLES.filter((role) => candidates(role, cells, chosen).length > 0).length;
+}
+
+export function missingColumn(file: string, role: Role, names: string[], chosen: Columns): InputError {
+  const wanted = chosen[role] === undefined ? `${role} column` : `column ${quoted(chosen[role])}`;
+  const found = names.slice(0, 12).map(quoted).join(', ') + (names.length > 12 ? ', …' : '');
+  const otherwise = role === 'entity' ? ', or label whole texts with --set data.wholeText=true' : '';
+  return new InputError(
+    `${file}: no ${wanted} among ${found || 'its fields'}. Name it with --set data.columns.${role}=NAME${otherwise}.`,
+  );
+}

@@ -1,0 +1,23 @@
+import { InputError } from '../errors.js';
+
+export type Fields = Record<string, unknown>;
+
+/** One record of a file, before its fields have been given a meaning. */
+export interface Entry {
+  place: string;
+  fields: Fields;
+}
+
+export function inputError(file: string, place: string, causeAndFix: string): InputError {
+  return new InputError(`${file}, ${place}: ${causeAndFix}`);
+}
+
+export function isObject(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A value as a message shows it: on one line, and short. */
+export function quoted(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.length > 60 ? `${json.slice(0, 60)}…` : json;
+}

@@ -1,0 +1,45 @@
+import { quoted } from './entry.js';
+import type { Row } from './example.js';
+
+const SENTIMENTS = new Map(
+  Object.entries({
+    negative: ['negative', 'neg', 'bearish'],
+    neutral: ['neutral', 'neu'],
+    positive: ['positive', 'pos', 'bullish'],
+  }).flatMap(([name, spellings]) => spellings.map((spelling) => [spelling, name] as const)),
+);
+
+/** What spreadsheets, pandas, R and databases write for a missing value. */
+const MISSING = /^(|#?n\/a|<?na>?|nan|null|\\n|-)$/i;
+const NUMBER = /^[+−-]?[\d.,]+(e[+-]?\d+)?$/i;
+
+/** Equal for all spellings of one label. */
+export function labelKey(label: string): string {
+  const lowerCase = label.trim().toLowerCase();
+  return SENTIMENTS.get(lowerCase) ?? lowerCase;
+}
+
+/** Why a label cannot be used, and the fix; undefined if it can. */
+export function labelProblem(label: string): string | undefined {
+  if (MISSING.test(label.trim())) return 'the label is blank. Label the row or remove it.';
+  if (!NUMBER.test(label.trim())) return undefined;
+  return (
+    `the label ${quoted(label)} is a number, and data sets disagree on what each number means. ` +
+    'Replace the numbers by names, such as negative, neutral and positive.'
+  );
+}
+
+/** Gives each label one spelling, which does not depend on the order of the rows. */
+export function unifyLabels(rows: Row[]): void {
+  const spellings = new Map<string, string>();
+  for (const label of labelOrder(rows)) {
+    const key = labelKey(label);
+    if (!spellings.has(key)) spellings.set(key, SENTIMENTS.get(key) ?? label.trim());
+  }
+  for (const row of rows) if (row.label !== undefined) row.label = spellings.get(labelKey(row.label));
+}
+
+/** The distinct labels in code unit order, which is the same in every locale. */
+export function labelOrder(examples: readonly Pick<Row, 'label'>[]): string[] {
+  return [...new Set(examples.flatMap(({ label }) => label ?? []))].sort();
+}

@@ -1,0 +1,103 @@
+import { quoted } from './entry.js';
+import type { Span } from './example.js';
+
+export interface Target {
+  /** Empty if the name is not in the text. */
+  spans: Span[];
+  /** What had to be assumed to find it. */
+  repair?: string;
+}
+
+/** Scripts that do not set a name off with spaces have no word boundaries to respect. */
+const WORD_CHARACTER = String.raw`(?:(?![\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}])[\p{L}\p{N}\p{M}])`;
+const INSIDE_WORD = new RegExp(
+  `(?<=${WORD_CHARACTER})(?=&?${WORD_CHARACTER})|(?<=${WORD_CHARACTER}&)(?=${WORD_CHARACTER})`,
+  'uy',
+);
+const SURROGATE_PAIR = /[\ud800-\udbff][\udc00-\udfff]/g;
+
+export function codePointLength(text: string): number {
+  return text.length - (text.match(SURROGATE_PAIR)?.length ?? 0);
+}
+
+export function sliceCodePoints(text: string, { start, end }: Span): string {
+  return codePointLength(text) === text.length
+    ? text.slice(start, end)
+    : [...text].slice(start, end).join('');
+}
+
+/** Every mention of a name: whole words in its own case, else in any case, else parts of words. */
+export function findMentions(text: string, name: string): Target {
+  const exact = (from: number): Span | undefined => {
+    const start = text.indexOf(name, from);
+    return start < 0 ? undefined : { start, end: start + name.length };
+  };
+  let words = scan(text, exact, true);
+  if (words.length === 0) words = scan(text, looseSearch(text, name), true);
+  if (words.length > 0) return { spans: words };
+  // In its own case only, or "Ford" would be found in "Oxford".
+  const parts = scan(text, exact, false);
+  return parts.length > 0
+    ? { spans: parts, repair: `${quoted(name)} is only part of a word` }
+    : { spans: [] };
+}
+
+/** The one mention that the offsets point at, or else the nearest. */
+export function findMentionAt(text: string, name: string, given: Span): Target {
+  const found = sliceCodePoints(text, given);
+  if (found.toLowerCase() === name.toLowerCase() && codePointLength(found) === given.end - given.start) {
+    return { spans: [given] };
+  }
+  // JavaScript tools count UTF-16 units. After many emoji, the nearest mention would be the wrong one.
+  const start = text.startsWith(name, given.start)
+    ? codePointLength(text.slice(0, given.start))
+    : given.start;
+  const distance = (span: Span): number => Math.abs(span.start - start);
+  const [nearest] = findMentions(text, name).spans.sort((a, b) => distance(a) - distance(b));
+  if (nearest === undefined) return { spans: [] };
+  if (nearest.start === given.start && nearest.end === given.end) return { spans: [given] };
+  const repair = `offsets ${given.start}-${given.end} hold ${quoted(found)}, not ${quoted(name)}`;
+  return { spans: [nearest], repair: `${repair}; moved to ${nearest.start}-${nearest.end}` };
+}
+
+/** Finds the next match from a position, both in UTF-16 units. */
+type Search = (from: number) => Span | undefined;
+
+/** Ignores case, the kind of space or apostrophe, and how accents are composed. */
+function looseSearch(text: string, name: string): Search {
+  const forms = [...new Set([name, name.normalize('NFC'), name.normalize('NFD')])].map((form) =>
+    form
+      .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+      .replace(/\s+/g, '\\s+')
+      .replace(/['’]/g, "['’]"),
+  );
+  const pattern = new RegExp(forms.join('|'), 'giu');
+  return (from) => {
+    pattern.lastIndex = from;
+    const match = pattern.exec(text);
+    return match ? { start: match.index, end: pattern.lastIndex } : undefined;
+  };
+}
+
+/** Matches that do not overlap, in code points. */
+function scan(text: string, search: Search, wholeWords: boolean): Span[] {
+  const spans: Span[] = [];
+  let unitsPassed = 0;
+  let match = search(0);
+  while (match) {
+    if (wholeWords && (isInsideWord(text, match.start) || isInsideWord(text, match.end))) {
+      match = search(match.start + ((text.codePointAt(match.start) ?? 0) > 0xffff ? 2 : 1));
+      continue;
+    }
+    const start = (spans.at(-1)?.end ?? 0) + codePointLength(text.slice(unitsPassed, match.start));
+    spans.push({ start, end: start + codePointLength(text.slice(match.start, match.end)) });
+    unitsPassed = match.end;
+    match = search(match.end);
+  }
+  return spans;
+}
+
+function isInsideWord(text: string, position: number): boolean {
+  INSIDE_WORD.lastIndex = position;
+  return INSIDE_WORD.test(text);
+}

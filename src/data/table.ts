@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { readFile, stat } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { InputError, messageOf } from '../errors.js';
+import { type HeaderScore, parseDelimited } from './delimited.js';
+import { type Entry, inputError, isObject } from './entry.js';
+
+/** A file is held whole in memory, and its rows take several times its size. */
+export const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+export async function readTable(
+  file: string,
+  headerScore: HeaderScore,
+): Promise<{ entries: Entry[]; sha256: string }> {
+  const bytes = await readBytes(file);
+  return {
+    entries: parseTable(file, decode(file, bytes), headerScore),
+    sha256: createHash('sha256').update(bytes).digest('hex'),
+  };
+}
+
+async function readBytes(file: string): Promise<Buffer> {
+  const refuse = (error: NodeJS.ErrnoException): never => {
+    const cause = error.code === 'ENOENT' ? 'no such file' : `cannot be read (${error.message})`;
+    throw new InputError(`${file}: ${cause}. Check the path.`);
+  };
+  const stats = await stat(file).catch(refuse);
+  if (stats.isDirectory()) throw new InputError(`${file}: this is a folder. Name a data file in it.`);
+  if (stats.size > MAX_FILE_BYTES) {
+    throw new InputError(
+      `${file}: larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB. Cut it into parts.`,
+    );
+  }
+  return readFile(file).catch(refuse);
+}
+
+function decode(file: string, bytes: Buffer): string {
+  const notText = new InputError(
+    `${file}: not UTF-8 text. Save it as UTF-8, in CSV, TSV, JSON or JSON Lines.`,
+  );
+  let text: string;
+  try {
+    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw notText;
+  }
+  if (text.includes('\0')) throw notText;
+  return text;
+}
+
+function parseTable(file: string, text: string, headerScore: HeaderScore): Entry[] {
+  const extension = extname(file).toLowerCase();
+  const first = text.trimStart().charAt(0);
+  if (first === '') return [];
+  // JSON is often published as .txt, and JSON Lines as .json, so the content decides between them.
+  if (!['.csv', '.tsv'].includes(extension) && first === '[') return parseJsonList(file, text);
+  if (['.json', '.jsonl', '.ndjson'].includes(extension)) return parseJsonLines(file, text);
+  if (!['.csv', '.tsv'].includes(extension) && first === '{') return parseJsonLines(file, text);
+  return parseDelimited(file, text, headerScore);
+}
+
+function parseJsonList(file: string, text: string): Entry[] {
+  let items: unknown[];
+  try {
+    items = JSON.parse(text) as unknown[];
+  } catch (error) {
+    throw new InputError(`${file}: not valid JSON (${messageOf(error)}). Correct it to one list of objects.`);
+  }
+  return items.map((item, position) => jsonEntry(file, `item ${position + 1}`, item));
+}
+
+function parseJsonLines(file: string, text: string): Entry[] {
+  return text.split(/\r\n|\n|\r/).flatMap((line, position) => {
+    const place = `line ${position + 1}`;
+    if (line.trim() === '') return [];
+    let item: unknown;
+    try {
+      item = JSON.parse(line.trim());
+    } catch (error) {
+      const fix = 'Write one object on each line, or one list of objects.';
+      throw inputError(file, place, `not valid JSON (${messageOf(error)}). ${fix}`);
+    }
+    return [jsonEntry(file, place, item)];
+  });
+}
+
+function jsonEntry(file: string, place: string, item: unknown): Entry {
+  if (isObject(item)) return { place, fields: item };
+  throw inputError(
+    file,
+    place,
+    'not an object. Write each row as {"text": ..., "entity": ..., "label": ...}.',
+  );
+}
