@@ -1,0 +1,63 @@
+import { resolve } from 'node:path';
+import { SetupError } from '../../errors.js';
+import type { Observed } from '../../events.js';
+import { buildBinding } from './build.js';
+import { fetchTorch, findFetchedTorch } from './fetch.js';
+import { cudaLibraries, findInstalledTorch, inspectTorch } from './locate.js';
+import { requireCompiler, requireSupportedPlatform } from './prerequisites.js';
+
+export interface PreparedTorch {
+  /** The built .node file. */
+  binding: string;
+  /** Shared objects to load globally, in this order, before any device query. Empty unless `cuda`. */
+  libraries: string[];
+  version: string;
+  cuda: boolean;
+  source: 'installed' | 'fetched';
+  /** The torch package's folder. */
+  folder: string;
+}
+
+/** Finds or fetches libtorch and builds the binding to it. Each slow step is done once and cached. */
+export async function prepareTorch({ cuda, onEvent }: { cuda: boolean } & Observed): Promise<PreparedTorch> {
+  requireSupportedPlatform();
+
+  async function prepare(folder: string, source: PreparedTorch['source']): Promise<PreparedTorch> {
+    const torch = inspectTorch(folder, cuda);
+    const binding = await buildBinding(torch, { onEvent });
+    return {
+      binding,
+      libraries: cuda ? cudaLibraries(torch) : [],
+      version: torch.version,
+      cuda,
+      source,
+      folder,
+    };
+  }
+
+  const named = process.env.BERT_DCA_TORCH;
+  if (named) {
+    return prepare(resolve(named), 'installed').catch((error: unknown) => {
+      throw error instanceof SetupError
+        ? new SetupError(`BERT_DCA_TORCH cannot be used. ${error.message}`)
+        : error;
+    });
+  }
+
+  // An earlier fetch comes first: it saves starting Python, and results don't change with the active venv.
+  const fetched = findFetchedTorch(cuda);
+  if (fetched) return prepare(fetched, 'fetched');
+
+  const installed = await findInstalledTorch();
+  if (installed) {
+    try {
+      return await prepare(installed, 'installed');
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      // Without a compiler, the fault is not this PyTorch's and another would not help.
+      await requireCompiler();
+      onEvent?.({ type: 'notice', message: `Passing over the installed PyTorch. ${error.message}` });
+    }
+  }
+  return prepare(await fetchTorch({ cuda, onEvent }), 'fetched');
+}
