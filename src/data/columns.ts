@@ -12,7 +12,7 @@ type UsualNames = Record<Role, string[][]>;
 
 const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
 
-export const ROW_NAMES: UsualNames = {
+const ROW_NAMES: UsualNames = {
   text: ranks('text', 'sentence content headline title body paragraph tweet news'),
   entity: ranks(
     'entity entities',
@@ -72,7 +72,9 @@ export function findColumns(
 }
 
 export function headerScore(cells: string[], chosen: Columns): number {
-  return ROLES.filter((role) => candidates(role, cells, chosen).length > 0).length;
+  const roles = ROLES.filter((role) => candidates(role, cells, chosen).length > 0);
+  // One usual name alone proves little: Target is also a company.
+  return roles.length > 1 || roles[0] === 'text' ? roles.length : 0;
 }
 
 export function missingColumn(file: string, role: Role, names: string[], chosen: Columns): InputError {

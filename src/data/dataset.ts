@@ -12,6 +12,8 @@ export type { ReadOptions };
 
 /** Past this share of absent entities, the likelier cause is a wrong column than a few slips. */
 const MAX_ABSENT_SHARE = 0.05;
+/** Short rows can fit the file size limit and still exhaust Node's default heap. */
+const MAX_ROWS = 2_000_000;
 const NOTES_SHOWN = 3;
 
 export async function readDataset(file: string, options: ReadOptions): Promise<Dataset> {
@@ -43,13 +45,16 @@ function buildDataset(file: string, sha256: string, entries: Entry[], options: R
   if (entries.length === 0) {
     throw new InputError(`${file}: no rows. Give at least one, below a header if the file is CSV or TSV.`);
   }
+  if (entries.length > MAX_ROWS) {
+    throw new InputError(`${file}: more than the limit of ${MAX_ROWS} rows. Cut it into parts.`);
+  }
   const { rows, wholeText } = toRows(file, entries, options);
   const dataset: Dataset = { file, sha256, examples: [], unusable: [], repaired: [] };
   const absent: RowNote[] = [];
   for (const [index, row] of rows.entries()) {
     const origin = { index, place: row.place, fields: row.fields };
     const { example, cause } = checkRow(file, row, options.labelled, wholeText);
-    if (example) dataset.examples.push({ ...example, ...origin });
+    if (example) dataset.examples.push(Object.assign(example, origin));
     if (cause === undefined) continue;
     (example ? dataset.repaired : dataset.unusable).push({ ...origin, cause });
     if (!example && !row.emptyList) absent.push({ ...origin, cause });
@@ -113,10 +118,12 @@ function givenOffsets(file: string, row: RawRow): Span | undefined {
   const end = stringValue(file, row, 'end').trim();
   if (start === '' && end === '') return undefined;
   // pandas writes whole numbers as 12.0 once a column has a gap. 1.000 could be a thousand.
-  const isOffset = (value: string): boolean => /^\d+(\.00?)?$/.test(value);
+  const isOffset = (value: string): boolean =>
+    /^\d+(\.00?|(\.\d+)?e\+\d+)?$/i.test(value) && Number.isInteger(Number(value));
   if (isOffset(start) && isOffset(end) && Number(start) <= Number(end)) {
     return { start: Number(start), end: Number(end) };
   }
-  const fix = 'Give two whole numbers from 0, the smaller first, or leave both blank.';
+  const fix =
+    'Give two whole numbers from 0, the smaller first, or leave both blank; rename columns that mean something else.';
   throw inputError(file, row.place, `start ${quoted(start)} and end ${quoted(end)} are not offsets. ${fix}`);
 }

@@ -9,7 +9,6 @@ interface Line {
   cells: string[];
 }
 
-const DELIMITERS = [',', '\t', ';'];
 const HEADER_SEARCH_LINES = 20;
 const LINE_BREAK = /\r\n|\n|\r/g;
 const LAYOUT: Options = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true };
@@ -18,7 +17,7 @@ const isFilled = (cell: string): boolean => cell.trim() !== '';
 
 /** Reads CSV and TSV. */
 export function parseDelimited(file: string, text: string, headerScore: HeaderScore): Entry[] {
-  const { headerLine, options } = findHeader(text, headerScore);
+  const { headerLine, options } = findHeader(file, text, headerScore);
   const [header, ...lines] = parseLines(file, text, options).filter(
     ({ number, cells }) => number >= headerLine && cells.some(isFilled),
   );
@@ -32,7 +31,9 @@ export function parseDelimited(file: string, text: string, headerScore: HeaderSc
     seen.add(name);
   }
   // Files that were joined end to end repeat their header.
-  const rows = lines.filter(({ cells }) => names.some((name, column) => cells[column]?.trim() !== name));
+  const rows = lines.filter(
+    ({ cells }) => names.length === 1 || names.some((name, column) => cells[column]?.trim() !== name),
+  );
   return rows.map(({ number, cells }) => {
     const place = `line ${number}`;
     if (cells.slice(names.length).some(isFilled)) {
@@ -48,10 +49,16 @@ export function parseDelimited(file: string, text: string, headerScore: HeaderSc
 }
 
 /** The header settles the delimiter too: counting delimiters would be misled by the commas in prose. */
-function findHeader(text: string, headerScore: HeaderScore): { headerLine: number; options: Options } {
+function findHeader(
+  file: string,
+  text: string,
+  headerScore: HeaderScore,
+): { headerLine: number; options: Options } {
+  // A header of one column shows no delimiter, and then the first is taken.
+  const delimiters = /\.csv$/i.test(file) ? [',', '\t', ';'] : ['\t', ',', ';'];
   const lines = text.split(LINE_BREAK, HEADER_SEARCH_LINES);
   const candidates = lines.flatMap((line, position) =>
-    DELIMITERS.map((delimiter) => {
+    delimiters.map((delimiter) => {
       const cells = line.split(delimiter).map((cell) => cell.trim().replace(/^"(.*)"$/, '$1'));
       return { headerLine: position + 1, delimiter, score: headerScore(cells), width: cells.length };
     }),

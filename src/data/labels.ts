@@ -15,14 +15,15 @@ const NUMBER = /^[+−-]?[\d.,]+(e[+-]?\d+)?$/i;
 
 /** Equal for all spellings of one label. */
 export function labelKey(label: string): string {
-  const lowerCase = label.trim().toLowerCase();
-  return SENTIMENTS.get(lowerCase) ?? lowerCase;
+  const lowerCase = label.normalize('NFKC').trim().toLowerCase();
+  // A stray full stop must not make a fourth class.
+  return SENTIMENTS.get(lowerCase.replace(/[.。]$/, '')) ?? lowerCase;
 }
 
 /** Why a label cannot be used, and the fix; undefined if it can. */
 export function labelProblem(label: string): string | undefined {
-  if (MISSING.test(label.trim())) return 'the label is blank. Label the row or remove it.';
-  if (!NUMBER.test(label.trim())) return undefined;
+  if (MISSING.test(labelKey(label))) return 'the label is blank. Label the row or remove it.';
+  if (!NUMBER.test(labelKey(label))) return undefined;
   return (
     `the label ${quoted(label)} is a number, and data sets disagree on what each number means. ` +
     'Replace the numbers by names, such as negative, neutral and positive.'

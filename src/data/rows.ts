@@ -34,18 +34,22 @@ export function toRows(
   const targetRoles: Role[] = options.wholeText ? [] : ['entity', 'start', 'end'];
   const roles: Role[] = options.labelled ? [...targetRoles, 'label'] : targetRoles;
   const columns = findColumns(file, ['text', ...roles], names, chosen);
-  const { text: textColumn, entity: entityColumn } = columns;
+  const textColumn = columns.text;
   if (textColumn === undefined) throw missingColumn(file, 'text', names, chosen);
 
-  const lists = entries.map((entry) => entityList(file, entry, entityColumn));
+  // The entity setting may name either the list or the field of its items that holds the name.
+  const listColumn = options.wholeText ? undefined : (columns.entity ?? candidates('entity', names, {})[0]);
+  const itemChoices = columns.entity === undefined ? chosen : { ...chosen, entity: undefined };
+  const lists = entries.map((entry) => entityList(file, entry, listColumn));
   const itemNames = columnNames(lists.flatMap((list) => list?.filter(isObject) ?? []));
-  // The entity setting may have named the list rather than a field of its items.
-  const itemChoices = { ...chosen, entity: entityColumn === undefined ? chosen.entity : undefined };
   const itemColumns = findColumns(file, roles, itemNames, itemChoices, LIST_ITEM_NAMES);
 
   const has = (role: Role): boolean => (columns[role] ?? itemColumns[role]) !== undefined;
   const missing = roles.find((role) => !has(role) && (role === 'label' || chosen[role] !== undefined));
   if (missing) throw missingColumn(file, missing, [...names, ...itemNames], chosen);
+  if (itemNames.length > 0 && itemColumns.entity === undefined && itemColumns.start === undefined) {
+    throw missingColumn(file, 'entity', itemNames, itemChoices);
+  }
   // Any other column might be a misnamed entity column, and ignoring it would train the wrong model.
   const plainColumns = [textColumn, columns.label ?? candidates('label', names, chosen)[0]];
   const wholeText = options.wholeText === true || names.every((name) => plainColumns.includes(name));
@@ -56,9 +60,9 @@ export function toRows(
   const rows = entries.flatMap((entry, position): RawRow[] => {
     const values = pick(entry.fields, columns);
     const list = lists[position];
-    if (list === undefined) return [{ ...entry, values }];
+    if (list === undefined) return [{ place: entry.place, fields: entry.fields, values }];
     if (list.length === 0) return [{ ...entry, values, emptyList: true }];
-    const shared = Object.fromEntries(Object.entries(entry.fields).filter(([name]) => name !== entityColumn));
+    const shared = Object.fromEntries(Object.entries(entry.fields).filter(([name]) => name !== listColumn));
     return list.map((item, itemPosition) => {
       const own = isObject(item) ? pick(item, itemColumns) : { entity: item, label: values.label };
       return {

@@ -14,6 +14,8 @@ const INSIDE_WORD = new RegExp(
   `(?<=${WORD_CHARACTER})(?=&?${WORD_CHARACTER})|(?<=${WORD_CHARACTER}&)(?=${WORD_CHARACTER})`,
   'uy',
 );
+/** No name is this long, and a whole article in the entity column would overflow a regular expression. */
+const MAX_PATTERN_NAME = 500;
 const SURROGATE_PAIR = /[\ud800-\udbff][\udc00-\udfff]/g;
 
 export function codePointLength(text: string): number {
@@ -33,7 +35,8 @@ export function findMentions(text: string, name: string): Target {
     return start < 0 ? undefined : { start, end: start + name.length };
   };
   let words = scan(text, exact, true);
-  if (words.length === 0) words = scan(text, looseSearch(text, name), true);
+  if (words.length === 0 && name.length <= MAX_PATTERN_NAME)
+    words = scan(text, looseSearch(text, name), true);
   if (words.length > 0) return { spans: words };
   // In its own case only, or "Ford" would be found in "Oxford".
   const parts = scan(text, exact, false);

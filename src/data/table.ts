@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
-import { extname } from 'node:path';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { InputError, messageOf } from '../errors.js';
 import { type HeaderScore, parseDelimited } from './delimited.js';
@@ -8,6 +7,7 @@ import { type Entry, inputError, isObject } from './entry.js';
 
 /** A file is held whole in memory, and its rows take several times its size. */
 export const MAX_FILE_BYTES = 256 * 2 ** 20;
+const SAVE_AS_TEXT = 'Save it as UTF-8, in CSV, TSV, JSON or JSON Lines.';
 
 export async function readTable(
   file: string,
@@ -36,27 +36,22 @@ async function readBytes(file: string): Promise<Buffer> {
 }
 
 function decode(file: string, bytes: Buffer): string {
-  const notText = new InputError(
-    `${file}: not UTF-8 text. Save it as UTF-8, in CSV, TSV, JSON or JSON Lines.`,
-  );
-  let text: string;
   try {
-    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw notText;
+    throw new InputError(`${file}: not UTF-8 text. ${SAVE_AS_TEXT}`);
   }
-  if (text.includes('\0')) throw notText;
-  return text;
 }
 
 function parseTable(file: string, text: string, headerScore: HeaderScore): Entry[] {
-  const extension = extname(file).toLowerCase();
+  if (text.includes('\0'))
+    throw new InputError(`${file}: holds NUL bytes, so is not plain text. ${SAVE_AS_TEXT}`);
   const first = text.trimStart().charAt(0);
   if (first === '') return [];
   // JSON is often published as .txt, and JSON Lines as .json, so the content decides between them.
-  if (!['.csv', '.tsv'].includes(extension) && first === '[') return parseJsonList(file, text);
-  if (['.json', '.jsonl', '.ndjson'].includes(extension)) return parseJsonLines(file, text);
-  if (!['.csv', '.tsv'].includes(extension) && first === '{') return parseJsonLines(file, text);
+  if (/\.[ct]sv$/i.test(file)) return parseDelimited(file, text, headerScore);
+  if (first === '[') return parseJsonList(file, text);
+  if (first === '{' || /\.(jsonl?|ndjson)$/i.test(file)) return parseJsonLines(file, text);
   return parseDelimited(file, text, headerScore);
 }
 
@@ -65,7 +60,9 @@ function parseJsonList(file: string, text: string): Entry[] {
   try {
     items = JSON.parse(text) as unknown[];
   } catch (error) {
-    throw new InputError(`${file}: not valid JSON (${messageOf(error)}). Correct it to one list of objects.`);
+    // The engine's message quotes the text at fault, line breaks and all.
+    const cause = messageOf(error).replace(/\s+/g, ' ');
+    throw new InputError(`${file}: not valid JSON (${cause}). Correct it to one list of objects.`);
   }
   return items.map((item, position) => jsonEntry(file, `item ${position + 1}`, item));
 }
