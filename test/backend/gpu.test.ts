@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { findGpu } from '../../src/backend/gpu.js';
+import { fakeProgram, scratchFolder, setVariables } from '../support/machine.js';
+
+const TWO_GPUS = `echo '0, GPU-aaaa-1111, 9.0, 580.65.06, NVIDIA H100 80GB HBM3'
+echo '1, GPU-bbbb-2222, 8.6, 580.65.06, NVIDIA A10'`;
+const H100 = { name: 'NVIDIA H100 80GB HBM3', computeCapability: 9, driver: '580.65.06' };
+const A10 = { name: 'NVIDIA A10', computeCapability: 8.6, driver: '580.65.06' };
+
+function findWith(nvidiaSmi?: string, visible?: string): ReturnType<typeof findGpu> {
+  const bin = scratchFolder();
+  if (nvidiaSmi) fakeProgram(bin, 'nvidia-smi', nvidiaSmi);
+  setVariables({ PATH: bin, CUDA_VISIBLE_DEVICES: visible });
+  return findGpu();
+}
+
+test.each([
+  [undefined, H100],
+  ['1,0', A10],
+  ['GPU-bbbb', A10],
+  ['MIG-cccc', H100],
+])('CUDA_VISIBLE_DEVICES=%s picks the first visible GPU', async (visible, gpu) => {
+  expect(await findWith(TWO_GPUS, visible)).toEqual(gpu);
+});
+
+test.each(['', '-1', '2,0'])('CUDA_VISIBLE_DEVICES="%s" hides them all', async (visible) => {
+  expect(await findWith(TWO_GPUS, visible)).toEqual({
+    missing: expect.stringMatching(/CUDA_VISIBLE_DEVICES.*0, 1/),
+  });
+});
+
+test.each([
+  [undefined, /No NVIDIA driver.*Install/],
+  ['echo "Driver/library version mismatch"; exit 18', /driver does not answer.*version mismatch/],
+  ['echo "No devices were found"; exit 6', /finds no GPU/],
+])('says what is missing when nvidia-smi is %s', async (nvidiaSmi, message) => {
+  expect(await findWith(nvidiaSmi)).toEqual({ missing: expect.stringMatching(message) });
+});

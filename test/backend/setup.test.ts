@@ -1,0 +1,244 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { prepareTorch } from '../../src/backend/torch/setup.js';
+import { SetupError } from '../../src/errors.js';
+import type { ProgressEvent } from '../../src/events.js';
+import { fakeProgram, scratchFolder, setVariables, startNode, writeFiles } from '../support/machine.js';
+
+vi.setConfig({ testTimeout: 60_000 });
+
+let emptyAddon: string;
+let root: string;
+let bin: string;
+let cache: string;
+let events: ProgressEvent[];
+
+const prepare = (cuda = false) => prepareTorch({ cuda, onEvent: (event) => events.push(event) });
+const notices = () => events.map((event) => (event.type === 'notice' ? event.message : '')).join('\n');
+const calls = (log: string) =>
+  existsSync(join(root, log)) ? readFileSync(join(root, log), 'utf8').trimEnd().split('\n') : [];
+
+/** Writes the files of a torch wheel and NVIDIA's that set-up looks at, and returns the torch folder. */
+function writeTorch(site: string, version: string, cuda = true): string {
+  writeFiles(join(root, site), {
+    'torch/version.py': `__version__ = '${version}'\ncuda: Optional[str] = ${cuda ? "'13.0'" : 'None'}\n`,
+    'torch/include/ATen/Context.h': '',
+    'torch/nn/__init__.py': '',
+    'torch/lib/libtorch_cpu.so': '',
+    'torch/lib/libtorch_python.so': '',
+    ...(cuda && {
+      'torch/lib/libtorch_cuda.so': '',
+      'nvidia/cu13/lib/libcublas.so.13': '',
+      'nvidia/cu13/lib/libcublasLt.so.13': '',
+      'nvidia/cu13/lib/libcudart.so.13': '',
+      'nvidia/cu13/lib/libnvrtc.alt.so.13': '',
+      'nvidia/cudnn/lib/libcudnn.so.9': '',
+    }),
+  });
+  return join(root, site, 'torch');
+}
+
+function fakePython({ installed = '', pip = 'echo pip 24.2 from here', afterUnpacking = '' } = {}): void {
+  const script = `case "$1 $3" in
+    "--version ") ;;
+    "-m --version") ${pip} ;;
+    "-m install")
+      echo "$*" >> ${root}/pip.log
+      printf '  Downloading torch-2.11.0-cp312.whl (2 kB)\\nProgress 1000 of 2000\\nProgress 2000 of 2000\\n'
+      cp -r ${root}/wheels "$5"
+      ${afterUnpacking} ;;
+    *) echo ${installed}; test -n "${installed}" ;;
+  esac`;
+  fakeProgram(bin, 'python3', script);
+}
+
+function fakeCompiler(link = `cp ${emptyAddon} "$2"`): void {
+  const script = `case "$*" in *-fsyntax-only*) exit ;; esac
+    all="$*"; echo "$all" >> ${root}/c++.log
+    while [ "$1" != -o ]; do shift; done
+    ${link}`;
+  fakeProgram(bin, 'c++', script);
+}
+
+beforeAll(() => {
+  // Set-up loads what it has built, so the fake compiler must hand it a real addon.
+  const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));
+  emptyAddon = join(folder, 'empty.node');
+  execFileSync('c++', ['-shared', '-fPIC', '-x', 'c++', '-', '-o', emptyAddon], {
+    input: 'extern "C" void* napi_register_module_v1(void*, void* exports) { return exports; }',
+  });
+  return () => rmSync(folder, { recursive: true });
+});
+
+beforeEach(() => {
+  root = scratchFolder();
+  bin = join(root, 'bin');
+  cache = join(root, 'cache');
+  events = [];
+  mkdirSync(bin);
+  setVariables({
+    PATH: bin,
+    BERT_DCA_CACHE: cache,
+    BERT_DCA_TORCH: undefined,
+    CXX: undefined,
+    CUDA_VISIBLE_DEVICES: undefined,
+  });
+  writeTorch('wheels', '2.11.0+cu130');
+  fakePython();
+  fakeCompiler();
+});
+
+describe('an installed PyTorch', () => {
+  test('is used with no download, and compiled against once for each version', async () => {
+    const folder = writeTorch('site', '2.12.1+cpu', false);
+    fakePython({ installed: folder });
+    const first = await prepare();
+    expect(first).toMatchObject({ source: 'installed', folder, version: '2.12.1+cpu', libraries: [] });
+    expect(await prepare()).toEqual(first);
+    expect(calls('c++.log')).toEqual([expect.stringContaining(`-rpath -Xlinker ${folder}/lib`)]);
+    writeTorch('site', '3.0.0', false);
+    expect((await prepare()).binding).not.toBe(first.binding);
+    expect(calls('pip.log')).toEqual([]);
+  });
+
+  test('gives its CUDA libraries in loading order', async () => {
+    fakePython({ installed: writeTorch('site', '2.11.0') });
+    expect((await prepare(true)).libraries.map((path) => basename(path))).toEqual([
+      ...['libtorch_global_deps.so', 'libcublasLt.so.13', 'libcublas.so.13'],
+      ...['libcudnn.so.9', 'libcudart.so.13', 'libtorch_cuda.so'],
+    ]);
+  });
+
+  test.each([
+    ['2.9.1', false, /2\.9\.1, and 2\.11 or later/],
+    ['2.12.0+cpu', true, /without CUDA/],
+  ])('of version %s is passed over with the reason (cuda: %s)', async (version, cuda, reason) => {
+    fakePython({ installed: writeTorch('site', version, false) });
+    expect(await prepare(cuda)).toMatchObject({ source: 'fetched', cuda });
+    expect(notices()).toMatch(reason);
+  });
+
+  test('that does not load is passed over', async () => {
+    fakePython({ installed: writeTorch('site', '2.13.0') });
+    fakeCompiler(`case "$all" in *${root}/site*) echo junk > "$2" ;; *) cp ${emptyAddon} "$2" ;; esac`);
+    expect((await prepare()).source).toBe('fetched');
+    expect(notices()).toMatch(/Passing over.*does not load/);
+  });
+
+  test('named by BERT_DCA_TORCH comes first, and is never replaced by another', async () => {
+    await prepare();
+    const folder = writeTorch('named', '2.11.0', false);
+    setVariables({ BERT_DCA_TORCH: folder });
+    expect(await prepare()).toMatchObject({ folder, source: 'installed' });
+    await expect(prepare(true)).rejects.toThrow(/BERT_DCA_TORCH.*without CUDA/);
+    setVariables({ BERT_DCA_TORCH: root });
+    await expect(prepare()).rejects.toThrow(/BERT_DCA_TORCH.*has no version\.py/);
+  });
+});
+
+describe('fetching', () => {
+  test('for the CPU takes three wheels, shows progress and keeps only what is loaded', async () => {
+    const { folder } = await prepare();
+    expect(calls('pip.log')[0]!.match(/\S+(?===)/g)).toEqual([
+      'torch',
+      'nvidia-cuda-runtime',
+      'nvidia-cuda-cupti',
+    ]);
+    expect(events).toContainEqual({
+      type: 'progress',
+      task: 'Fetching torch',
+      done: 1000,
+      total: 2000,
+      unit: 'bytes',
+    });
+    expect(readdirSync(folder)).toEqual(['include', 'lib', 'version.py']);
+    expect(readdirSync(join(folder, 'lib'))).toEqual(['libtorch_cpu.so']);
+    expect(readdirSync(join(folder, '../nvidia/cu13/lib'))).toEqual(['libcudart.so.13']);
+  });
+
+  test('does not ask an old pip to count bytes', async () => {
+    fakePython({ pip: 'echo pip 23.2.1 from here' });
+    await prepare();
+    expect(calls('pip.log')[0]).toContain('--progress-bar off');
+  });
+
+  test('is not repeated, and needs no tools afterwards; a CUDA copy serves the CPU', async () => {
+    const first = await prepare(true);
+    expect(calls('pip.log')[0]).toContain('nvidia-cudnn-cu13==');
+    rmSync(bin, { recursive: true });
+    events = [];
+    expect(await prepare(true)).toEqual(first);
+    expect(await prepare(false)).toEqual({ ...first, cuda: false, libraries: [] });
+    expect(events).toEqual([]);
+  });
+
+  test('by several callers at once is done once', async () => {
+    const [first, ...others] = await Promise.all([prepare(), prepare(), prepare()]);
+    expect(others).toEqual([first, first]);
+    expect(calls('pip.log')).toHaveLength(1);
+    expect(calls('c++.log')).toHaveLength(1);
+  });
+
+  test.each(['INT', 'KILL'])(
+    'stopped by SIG%s leaves nothing that the next run trusts or keeps',
+    async (signal) => {
+      fakePython({ afterUnpacking: `rm "$5/torch/version.py"; kill -${signal} $PPID; exit 1` });
+      const child = startNode(
+        `import { prepareTorch } from './src/backend/torch/setup.ts'; await prepareTorch({ cuda: false });`,
+      );
+      expect(await once(child, 'exit')).toEqual([null, `SIG${signal}`]);
+      fakePython();
+      const { binding, version } = await prepare();
+      expect(version).toBe('2.11.0+cu130');
+      expect(readdirSync(cache)).toEqual([basename(binding), `torch-2.11.0-${process.arch}-cpu`]);
+    },
+  );
+});
+
+describe('failures', () => {
+  const gpu = (facts: string) => () => fakeProgram(bin, 'nvidia-smi', `echo '0, GPU-a, ${facts}'`);
+
+  test.each([
+    ['no compiler', () => rmSync(join(bin, 'c++')), /apt install g\+\+/],
+    ['a wrong CXX', () => setVariables({ CXX: 'clang++-3' }), /`clang\+\+-3` is missing/],
+    ['no python3', () => rmSync(join(bin, 'python3')), /apt install python3 python3-pip/],
+    ['no pip', () => fakePython({ pip: 'exit 1' }), /apt install python3-pip/],
+    ['an old driver', gpu('9.0, 550.54.15, H100'), /driver 580 or later.*550\.54\.15/],
+    ['an old GPU', gpu('7.0, 580.65.06, V100'), /compute capability 7\.5.*V100/],
+    [
+      'a cache inside a file',
+      () => setVariables({ BERT_DCA_CACHE: join(bin, 'c++/cache') }),
+      /Cannot write to/,
+    ],
+  ])('%s is reported before any download', async (_, arrange, message) => {
+    arrange();
+    const failure = prepare(true);
+    await expect(failure).rejects.toThrow(SetupError);
+    await expect(failure).rejects.toThrow(message);
+    expect(calls('pip.log')).toEqual([]);
+  });
+
+  test('a failed download shows the end of its output and keeps nothing', async () => {
+    fakePython({ afterUnpacking: 'echo "ERROR: connection reset" >&2; exit 1' });
+    await expect(prepare()).rejects.toThrow(/could not fetch.*connection reset/s);
+    expect(readdirSync(cache)).toEqual([]);
+  });
+
+  test('a failed build shows the end of its output and keeps the download', async () => {
+    fakeCompiler('echo half > "$2"; echo "error: out of memory" >&2; exit 1');
+    await expect(prepare()).rejects.toThrow(/does not compile.*out of memory/s);
+    fakeCompiler();
+    await prepare();
+    expect(calls('pip.log')).toHaveLength(1);
+  });
+
+  test('another platform is refused', async () => {
+    const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
+    onTestFinished(() => platform.mockRestore());
+    await expect(prepare()).rejects.toThrow(/needs Linux.*darwin/);
+  });
+});
