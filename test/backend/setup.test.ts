@@ -186,10 +186,10 @@ describe('fetching', () => {
   test.each(['INT', 'KILL'])(
     'stopped by SIG%s leaves nothing that the next run trusts or keeps',
     async (signal) => {
-      fakePython({ afterUnpacking: `rm "$5/torch/version.py"; kill -${signal} $PPID; exit 1` });
       const child = startNode(
         `import { prepareTorch } from './src/backend/torch/setup.ts'; await prepareTorch({ cuda: false });`,
       );
+      fakePython({ afterUnpacking: `rm "$5/torch/version.py"; kill -${signal} ${child.pid}; exit 1` });
       expect(await once(child, 'exit')).toEqual([null, `SIG${signal}`]);
       fakePython();
       const { binding, version } = await prepare();
