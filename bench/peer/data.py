@@ -55,6 +55,18 @@ class Batch(NamedTuple):
     has_dictionary_loss: Tensor  # [entities]
     labels: Tensor  # [entities]
 
+    def by_entity(self, by_row: Tensor) -> Tensor:
+        """[rows, ...] to [entities, ...]."""
+        # index_select has a far quicker backward pass than indexing with brackets.
+        return by_row.index_select(0, self.row_of_entity)
+
+    def to(self, device: torch.device) -> "Batch":
+        if device.type == "cpu":
+            return self
+        # From pinned memory, the host need not wait for the previous step to end.
+        moved = Batch(*(tensor.pin_memory().to(device, non_blocking=True) for tensor in self))
+        return moved._replace(lengths=self.lengths)
+
 
 class Featurizer:
     def __init__(

@@ -3,7 +3,7 @@
 Shapes: R encoder rows, E entities, T tokens, H the encoder's width, D twice the GRU's.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +12,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import AutoModel, PreTrainedModel
 
 from data import Batch, Category
+
+ParameterGroup = dict[str, Any]
 
 
 class Output(NamedTuple):
@@ -35,7 +37,17 @@ def load_encoder(name: str, attention: str) -> PreTrainedModel:
 def attend(scores: Tensor, allowed: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     """Gives the weighted sum [E, D] of values [E, T, D], and the weights [E, T]."""
     weights = scores.float().masked_fill(~allowed, -torch.inf).softmax(dim=1)
-    return (weights[:, :, None] * values).sum(dim=1), weights
+    return (weights[:, None].to(values.dtype) @ values).squeeze(1), weights
+
+
+class PackedBiGru(nn.Module):
+    def __init__(self, input_size: int, size: int) -> None:
+        super().__init__()
+        self.both = nn.GRU(input_size, size, batch_first=True, bidirectional=True)
+
+    def forward(self, hidden: Tensor, batch: Batch) -> Tensor:
+        packed = pack_padded_sequence(hidden, batch.lengths, batch_first=True, enforce_sorted=False)
+        return pad_packed_sequence(self.both(packed)[0], batch_first=True)[0]
 
 
 class SemanticChannel(nn.Module):
@@ -44,17 +56,16 @@ class SemanticChannel(nn.Module):
     def __init__(self, encoder_width: int, gru_size: int) -> None:
         super().__init__()
         width = 2 * gru_size
-        self.gru = nn.GRU(encoder_width, gru_size, batch_first=True, bidirectional=True)
+        self.gru: nn.Module = PackedBiGru(encoder_width, gru_size)
         self.key = nn.Linear(width, width)
         self.query = nn.Linear(encoder_width, width, bias=False)
         self.score = nn.Linear(width, 1, bias=False)
 
     def forward(self, hidden: Tensor, entity: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        rows = batch.row_of_entity
-        packed = pack_padded_sequence(hidden, batch.lengths, batch_first=True, enforce_sorted=False)
-        states, _ = pad_packed_sequence(self.gru(packed)[0], batch_first=True)  # [R, T, D]
-        mixed = torch.tanh(self.key(states)[rows] + self.query(entity)[:, None])  # [E, T, D]
-        return attend(self.score(mixed).squeeze(2), batch.is_real[rows], states[rows])
+        states = self.gru(hidden, batch)  # [R, T, D]
+        mixed = torch.tanh(batch.by_entity(self.key(states)) + self.query(entity)[:, None])
+        scores = self.score(mixed).squeeze(2)  # [E, T]
+        return attend(scores, batch.by_entity(batch.is_real), batch.by_entity(states))
 
 
 class DictionaryChannel(nn.Module):
@@ -67,8 +78,8 @@ class DictionaryChannel(nn.Module):
         self.query = nn.Linear(encoder_width, width, bias=False)
 
     def forward(self, hidden: Tensor, entity: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        projected = self.value(hidden)[batch.row_of_entity]  # [E, T, D]
-        values = torch.tanh(projected + self.category(batch.categories))
+        projected = batch.by_entity(self.value(hidden))  # [E, T, D]
+        values = torch.tanh(projected + self.category(batch.categories).to(projected.dtype))
         scores = (values * self.query(entity)[:, None]).sum(dim=2)  # [E, T]
         return attend(scores, batch.categories != Category.OTHER, values)
 
@@ -90,13 +101,13 @@ class BertDca(nn.Module):
     def forward(self, batch: Batch) -> Output:
         hidden = self.encode(batch)
         is_target = (batch.categories == Category.ENTITY)[:, :, None]  # [E, T, 1]
-        entity = (hidden[batch.row_of_entity] * is_target).sum(1) / is_target.sum(1)  # [E, H]
+        entity = (batch.by_entity(hidden) * is_target).sum(1) / is_target.sum(1)  # [E, H]
         semantic, attention = self.semantic(hidden, entity, batch)
         dictionary, dictionary_attention = self.dictionary(hidden, entity, batch)
         logits = self.output(self.dropout(torch.cat([semantic, dictionary], dim=1)))
         return Output(logits, attention, dictionary_attention)
 
-    def weight_decay_groups(self, weight_decay: float) -> list[dict[str, object]]:
+    def weight_decay_groups(self, weight_decay: float) -> list[ParameterGroup]:
         """Matrices decay; embedding tables, biases and norms do not."""
         tables = {module.weight for module in self.modules() if isinstance(module, nn.Embedding)}
         decays = {p: p.ndim == 2 and p not in tables for p in self.parameters()}

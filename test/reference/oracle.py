@@ -42,7 +42,7 @@ def head_parameters(model: BertDca) -> Tensors:
     for direction, suffix in (("forward", "l0"), ("backward", "l0_reverse")):
         for source, infix in (("input", "ih"), ("hidden", "hh")):
             for kind in ("weight", "bias"):
-                parameter = model.semantic.gru.get_parameter(f"{kind}_{infix}_{suffix}")
+                parameter = model.semantic.gru.both.get_parameter(f"{kind}_{infix}_{suffix}")
                 named[f"semantic.gru.{direction}.{source}.{kind}"] = parameter
     for name, module in model.named_modules():
         if isinstance(module, nn.Linear) and not name.startswith("encoder."):

@@ -1,0 +1,43 @@
+"""Chooses a few batches that cost, on average, what the batches of a whole epoch cost."""
+
+import random
+from collections.abc import Sequence
+from statistics import fmean
+
+from data import Example
+
+Examples = Sequence[Example]
+
+
+def split_epoch(
+    examples: Examples, batch_size: int, rng: random.Random, *, by_length: bool
+) -> list[Examples]:
+    """Full batches only. Grouping by length also puts a text's entities side by side."""
+    kept = rng.sample(examples, len(examples) - len(examples) % batch_size)
+    if by_length:
+        kept.sort(key=lambda example: (len(example.token_ids), example.text))
+    return [kept[start : start + batch_size] for start in range(0, len(kept), batch_size)]
+
+
+def padded_tokens(batch: Examples, *, share_texts: bool) -> int:
+    rows = len({example.text for example in batch}) if share_texts else len(batch)
+    return rows * max(len(example.token_ids) for example in batch)
+
+
+def representative_sample(costs: Sequence[int], count: int) -> list[int]:
+    """Indices of `count` costs that are spread like all the costs, and have their mean.
+
+    Evenly spaced picks would miss the long tail of lengths and flatter the result. So each pick
+    stands for one stratum, and also makes up for the error of the picks before it.
+    """
+    epochs, strata = divmod(count, len(costs))
+    picks = list(range(len(costs))) * epochs
+    # Repeating each cost lets the strata be equal.
+    descending = sorted(list(costs) * strata, reverse=True)
+    owed = 0.0
+    for start in range(0, len(descending), len(costs)):
+        owed += fmean(descending[start : start + len(costs)])
+        _, pick = min((abs(cost - owed), index) for index, cost in enumerate(costs))
+        owed -= costs[pick]
+        picks.append(pick)
+    return picks

@@ -1,0 +1,201 @@
+"""Times training steps of the PyTorch BERT-DCA, and prints one JSON object.
+
+default  shuffled batches padded to their longest text, a row for each entity, stock AdamW
+tuned    batches grouped by length, bf16 working weights, fused AdamW, and all of tuning.py
+sharing  tuned, and the entities of a text share one encoder pass
+"""
+
+import argparse
+import json
+import random
+import re
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+from torch.fx.experimental import _config as shape_config
+from torch.nn.utils import clip_grad_norm_, get_total_norm
+
+from batching import Examples, padded_tokens, representative_sample, split_epoch
+from data import Batch, Example, Featurizer, Span, collate
+from model import BertDca, compute_losses, load_encoder
+from tuning import MasterWeights, TunedBertDca, keep_freed_memory
+
+DICTIONARY_WEIGHT = 0.1
+LEARNING_RATE = 2e-5
+WEIGHT_DECAY = 0.01
+CLIP_NORM = 1.0
+
+Step = Callable[[Batch], Tensor]  # trains on a batch and gives its loss
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--form", choices=["default", "tuned", "sharing"], required=True)
+    add("--data", type=Path, required=True, help="JSON Lines: text, entity, start?, end?, label")
+    add("--lexicon", type=Path, required=True, help="JSON: positive, negative and neutral lists")
+    add("--encoder", default="google-bert/bert-base-uncased", help="a name or a folder")
+    add("--batch-size", type=int, default=32, help="labelled entities a step")
+    add("--steps", type=int, default=15, help="all steps, the warm-up included")
+    add("--warmup", type=int, default=2, help="steps that are not timed")
+    add("--seed", type=int, default=0)
+    add("--device", type=torch.device, default="cpu")
+    add("--precision", choices=["bf16", "fp32"], help="default: fp32 for that form, else bf16")
+    add("--compile", action="store_true", help="torch.compile the encoder's layers")
+    args = parser.parse_args()
+    if not 0 <= args.warmup < args.steps:
+        parser.error("--steps includes --warmup, so it must be larger")
+    args.precision = args.precision or ("fp32" if args.form == "default" else "bf16")
+    return args
+
+
+def target_spans(row: dict[str, Any]) -> list[Span]:
+    if row.get("start") is not None:
+        return [(row["start"], row["end"])]
+    # Chinese puts no spaces between words, so its characters do not continue one.
+    word_character = r"[^\W\u3400-\u9fff]"
+    mention = f"(?<!{word_character}){re.escape(row['entity'])}(?!{word_character})"
+    matches = list(re.finditer(mention, row["text"]))
+    return [match.span() for match in matches or re.finditer(mention, row["text"], re.IGNORECASE)]
+
+
+def read_examples(args: argparse.Namespace) -> tuple[list[Example], list[str]]:
+    """The examples and the label names."""
+    with args.data.open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines if line.strip()]
+    if len(rows) < args.batch_size:
+        sys.exit(f"{args.data} has {len(rows)} rows, fewer than one batch of {args.batch_size}")
+    labels = sorted({row["label"] for row in rows})
+    lexicon = json.loads(args.lexicon.read_text(encoding="utf-8"))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(args.encoder)
+    featurize = Featurizer(tokenizer, lexicon, "normalized")
+    return [featurize(r["text"], target_spans(r), labels.index(r["label"])) for r in rows], labels
+
+
+def plan_batches(examples: Examples, args: argparse.Namespace) -> list[Examples]:
+    """The warm-up's batches, then the timed ones."""
+    rng = random.Random(args.seed)
+    epoch = split_epoch(examples, args.batch_size, rng, by_length=args.form != "default")
+    costs = [padded_tokens(batch, share_texts=args.form == "sharing") for batch in epoch]
+    timed = representative_sample(costs, args.steps - args.warmup)
+    rng.shuffle(timed)
+    # The largest batch grows the heap, a cost that a whole run pays only once.
+    largest = max(timed, key=costs.__getitem__)
+    warmup = [largest, *rng.choices(range(len(epoch)), k=args.warmup)][: args.warmup]
+    return [epoch[index] for index in warmup + timed]
+
+
+def compile_layers(model: BertDca) -> None:
+    # The layers share one compiled graph, and its dynamic shapes serve every batch.
+    # Sizes that happen to be equal in the first batch must not be tied together.
+    shape_config.use_duck_shape = False
+    for layer in model.encoder.encoder.layer:
+        layer.compile(dynamic=True)
+
+
+def default_step(args: argparse.Namespace, label_count: int) -> Step:
+    model = BertDca(load_encoder(args.encoder, "sdpa"), label_count).to(args.device).train()
+    if args.compile:
+        compile_layers(model)
+    optimizer = torch.optim.AdamW(model.weight_decay_groups(WEIGHT_DECAY), lr=LEARNING_RATE)
+
+    def step(batch: Batch) -> Tensor:
+        with torch.autocast(args.device.type, torch.bfloat16, enabled=args.precision == "bf16"):
+            loss = compute_losses(model(batch), batch, DICTIONARY_WEIGHT).total
+        loss.backward()
+        clip_grad_norm_(model.parameters(), CLIP_NORM)
+        optimizer.step()
+        optimizer.zero_grad()
+        return loss.detach()
+
+    return step
+
+
+def tuned_step(args: argparse.Namespace, label_count: int) -> Step:
+    keep_freed_memory()
+    # cuDNN's attention builds a plan for each new shape, and most batches have one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    model = TunedBertDca(args.encoder, label_count, args.device).to(args.device).train()
+    weights = MasterWeights(model, torch.bfloat16 if args.precision == "bf16" else torch.float32)
+    if args.compile:
+        compile_layers(model)
+    groups = weights.attach(model.weight_decay_groups(WEIGHT_DECAY))
+    optimizer = torch.optim.AdamW(groups, lr=LEARNING_RATE, fused=True)
+    trained = [parameter for group in groups for parameter in group["params"]]
+
+    def step(batch: Batch) -> Tensor:
+        loss = compute_losses(model(batch), batch, DICTIONARY_WEIGHT).total
+        loss.backward()
+        weights.collect_gradients()
+        # The fused kernel divides gradients by grad_scale, which clips without a pass of its own.
+        norm = get_total_norm([parameter.grad for parameter in trained], foreach=True)
+        optimizer.grad_scale = (norm / CLIP_NORM).clamp(min=1)
+        optimizer.step()
+        weights.refresh_model()
+        model.zero_grad()
+        return loss.detach()
+
+    return step
+
+
+def synchronized_time(device: torch.device) -> float:
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+    return time.perf_counter()
+
+
+def peak_memory_bytes(device: torch.device) -> int:
+    """Of tensors on a GPU; of the whole process on a CPU."""
+    if device.type == "cuda":
+        return torch.cuda.max_memory_allocated(device)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def main() -> None:
+    args = parse_arguments()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    torch.manual_seed(args.seed)
+
+    examples, labels = read_examples(args)
+    plan = plan_batches(examples, args)
+    step = (default_step if args.form == "default" else tuned_step)(args, len(labels))
+
+    timed: list[Batch] = []
+    for index, batch_examples in enumerate(plan):
+        if index == args.warmup:
+            started = synchronized_time(args.device)
+        batch = collate(batch_examples, share_texts=args.form == "sharing")
+        loss = step(batch.to(args.device))
+        if index >= args.warmup:
+            timed.append(batch)
+    seconds_per_step = (synchronized_time(args.device) - started) / len(timed)
+
+    result = {
+        "form": args.form,
+        "precision": args.precision,
+        "entitiesPerSecond": args.batch_size / seconds_per_step,
+        "secondsPerStep": seconds_per_step,
+        "realTokensPerStep": fmean(batch.lengths.sum().item() for batch in timed),
+        "paddedTokensPerStep": fmean(batch.token_ids.numel() for batch in timed),
+        "peakMemoryBytes": peak_memory_bytes(args.device),
+        "finalLoss": loss.item(),
+        "torch": torch.__version__,
+        "transformers": transformers.__version__,
+    }
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()
