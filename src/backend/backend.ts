@@ -1,0 +1,46 @@
+import * as tf from '@tensorflow/tfjs';
+import type { AdamWStep } from './adamw.js';
+import type { Ops } from './ops.js';
+import type { Runtime } from './runtime.js';
+
+/** A place to run the model. Every member but `tidy` is called from inside `tidy`. */
+export interface Backend {
+  runtime: Runtime;
+  ops: Ops<tf.Tensor>;
+  /** `tf.tidy` on this backend. */
+  tidy<Result extends tf.TensorContainer>(work: () => Result): Result;
+  /** Fixes the dropout masks that follow. */
+  seed(seed: number): void;
+  gradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[];
+  /** The variable that matrix products should read: a bf16 copy, or in fp32 `master` itself. */
+  workingCopy(master: tf.Variable): tf.Variable;
+  /** Updates weights and moments. Returns the gradient norm before clipping. */
+  adamW(step: AdamWStep): tf.Tensor;
+}
+
+/** TF.js has one current backend for the whole process, so it is handed back to the caller's own code. */
+export function tidyOn(backendName: string): Backend['tidy'] {
+  return (work) => {
+    tf.backend();
+    const previous = tf.getBackend();
+    if (previous === backendName) return tf.tidy(work);
+    // For a backend that starts synchronously, the switch is complete before the promise is returned.
+    void tf.setBackend(backendName);
+    try {
+      return tf.tidy(work);
+    } finally {
+      void tf.setBackend(previous);
+    }
+  };
+}
+
+export function tapeGradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[] {
+  const engine = tf.engine();
+  try {
+    return engine.gradients(loss, inputs).grads;
+  } catch (error) {
+    // TF.js frees what its tape saved only after a backward pass that succeeds.
+    engine.state.activeTape?.forEach((node) => tf.dispose(node.saved));
+    throw error;
+  }
+}

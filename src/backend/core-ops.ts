@@ -1,0 +1,106 @@
+import * as tf from '@tensorflow/tfjs';
+import type { Affine, Dense, Ops, TextLayout } from './ops.js';
+
+/** Finite, so that a row with nothing unmasked gives no NaN. */
+const MASKED = -1e9;
+
+export function sizeOf(x: tf.Tensor, axis: number): number {
+  return x.shape.at(axis)!;
+}
+
+function linear(x: tf.Tensor, { weight, bias }: Dense<tf.Tensor>): tf.Tensor {
+  // Flattened, since TF.js's gradient of a 3-D by 2-D product is broken.
+  const product = tf.matMul(tf.reshape(x, [-1, sizeOf(x, -1)]), weight, false, true);
+  return tf.reshape(bias ? tf.add(product, bias) : product, [...x.shape.slice(0, -1), sizeOf(weight, 0)]);
+}
+
+function layerNorm(x: tf.Tensor, { weight, bias }: Affine<tf.Tensor>, epsilon: number): tf.Tensor {
+  const centred = tf.sub(x, tf.mean(x, -1, true));
+  const scale = tf.rsqrt(tf.add(tf.mean(tf.square(centred), -1, true), epsilon));
+  return tf.add(tf.mul(tf.mul(centred, scale), weight), bias);
+}
+
+/** [S, T, 3G] gate inputs → [S, T, G] states, from a zero state. */
+function gruRecurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>): tf.Tensor {
+  let state: tf.Tensor = tf.zeros([sizeOf(gateInputs, 0), sizeOf(hidden.weight, 1)]);
+  const states = tf.unstack(gateInputs, 1).map((gateInput) => {
+    const [inputReset, inputUpdate, inputCandidate] = tf.split(gateInput, 3, 1);
+    const [stateReset, stateUpdate, stateCandidate] = tf.split(linear(state, hidden), 3, 1);
+    const reset = tf.sigmoid(tf.add(inputReset!, stateReset!));
+    const update = tf.sigmoid(tf.add(inputUpdate!, stateUpdate!));
+    const candidate = tf.tanh(tf.add(inputCandidate!, tf.mul(reset, stateCandidate!)));
+    state = tf.add(candidate, tf.mul(update, tf.sub(state, candidate)));
+    return state;
+  });
+  return tf.stack(states, 1);
+}
+
+/**
+ * Makes a BiGRU of a one-way GRU. The backward direction reads each text reversed, so it starts at the
+ * last real token and meets the padding only afterwards.
+ */
+export function bidirectional(
+  oneWay: (x: tf.Tensor, slots: tf.Tensor, input: Affine<tf.Tensor>, hidden: Affine<tf.Tensor>) => tf.Tensor,
+): Ops<tf.Tensor>['biGru'] {
+  return (x, { slots, reversal }: TextLayout<tf.Tensor>, { forward, backward }) => {
+    const reversed = (texts: tf.Tensor): tf.Tensor =>
+      tf.gather(tf.reshape(texts, [-1, ...texts.shape.slice(2)]), reversal);
+    const forwardStates = oneWay(x, slots, forward.input, forward.hidden);
+    const backwardStates = oneWay(x, reversed(slots), backward.input, backward.hidden);
+    return tf.concat([forwardStates, reversed(backwardStates)], 2);
+  };
+}
+
+/**
+ * The whole vocabulary in core TF.js ops. The `tensorflow` backend runs this as it is; the `torch` backend
+ * swaps in fused kernels, which are tested against it.
+ */
+export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Tensor> {
+  function dropout(x: tf.Tensor, rate: number): tf.Tensor {
+    if (rate === 0) return x;
+    return tf.mul(
+      x,
+      tf.tidy(() => tf.div(tf.floor(tf.add(drawUniform(x.shape), 1 - rate)), 1 - rate)),
+    );
+  }
+
+  function attention(qkv: tf.Tensor, mask: tf.Tensor, heads: number, dropoutRate: number): tf.Tensor {
+    const [rows, length, width] = [sizeOf(mask, 0), sizeOf(mask, -1), sizeOf(qkv, 1) / 3];
+    const byHead = tf.transpose(tf.reshape(qkv, [rows, length, 3 * heads, -1]), [0, 2, 1, 3]);
+    const [query, key, value] = tf.split(byHead, 3, 1); // each [R, heads, L, H / heads]
+    const scores = tf.matMul(tf.mul(query!, Math.sqrt(heads / width)), key!, false, true);
+    const context = tf.matMul(dropout(tf.softmax(tf.add(scores, mask)), dropoutRate), value!);
+    return tf.reshape(tf.transpose(context, [0, 2, 1, 3]), [-1, width]);
+  }
+
+  return {
+    add: (a, b) => tf.add(a, b),
+    tanh: (x) => tf.tanh(x),
+    gelu: (x) => tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1)),
+    softmax: (x) => tf.softmax(x),
+    zerosLike: (x) => tf.zerosLike(x),
+    concat: (parts) => tf.concat(parts, -1),
+    gather: (table, indices) => tf.gather(table, indices),
+    linear,
+    layerNorm,
+    dropout,
+    addDropout: (residual, x, rate) => tf.add(residual, dropout(x, rate)),
+    attentionMask(segments) {
+      const [rows, length] = [sizeOf(segments, 0), sizeOf(segments, 1)];
+      const apart = tf.notEqual(
+        tf.reshape(segments, [rows, 1, length, 1]),
+        tf.reshape(segments, [rows, 1, 1, length]),
+      );
+      return tf.mul(tf.cast(apart, 'float32'), MASKED);
+    },
+    attention,
+    biGru: bidirectional((x, slots, input, hidden) =>
+      gruRecurrence(tf.gather(linear(x, input), slots), hidden),
+    ),
+    addToEachToken: (tokens, vector) => tf.add(tokens, tf.reshape(vector, [sizeOf(vector, 0), 1, -1])),
+    dotEachToken: (tokens, vector) =>
+      tf.sum(tf.mul(tokens, tf.reshape(vector, [sizeOf(vector, 0), 1, -1])), 2),
+    maskedSoftmax: (scores, mask) => tf.softmax(tf.add(scores, tf.mul(tf.sub(1, mask), MASKED))),
+    weightedSum: (weights, tokens) => tf.sum(tf.mul(tokens, tf.reshape(weights, [...weights.shape, 1])), 1),
+  };
+}

@@ -1,0 +1,57 @@
+import { InputError, SetupError } from '../errors.js';
+import type { Observed } from '../events.js';
+import type { Backend } from './backend.js';
+import { findGpu } from './gpu.js';
+import type { BackendName, RuntimeOptions } from './runtime.js';
+import { openTensorflow } from './tensorflow/open.js';
+import { isLibtorchLoaded } from './torch/aten.js';
+import { openTorch } from './torch/open.js';
+
+/** libtorch and libtensorflow each embed protobuf and OpenMP, so a process can hold only one of them. */
+let loadedBackend: BackendName | undefined;
+
+async function choose(options: RuntimeOptions & Observed): Promise<Backend> {
+  const { backend = 'auto', device = 'auto', precision = 'auto', onEvent } = options;
+  if (loadedBackend && backend !== 'auto' && backend !== loadedBackend) {
+    throw new InputError(
+      `This process has loaded the ${loadedBackend} backend and cannot also load ${backend}. Use another process.`,
+    );
+  }
+  const found = device === 'cpu' ? undefined : await findGpu();
+  if (device === 'cuda' && found && 'missing' in found) {
+    throw new SetupError(`--device cuda needs a usable GPU: ${found.missing}`);
+  }
+  const gpu = found && 'missing' in found ? undefined : found;
+
+  const wanted = loadedBackend ?? backend;
+  if (wanted === 'tensorflow') return openTensorflow({ device, precision });
+  try {
+    return await openTorch({ gpu, precision, onEvent });
+  } catch (torchError) {
+    if (wanted === 'torch' || !(torchError instanceof SetupError) || isLibtorchLoaded()) {
+      throw torchError;
+    }
+    let fallback: Backend;
+    try {
+      fallback = openTensorflow({ device, precision });
+    } catch {
+      // The way to mend the default backend is the more useful message.
+      throw torchError;
+    }
+    const message = `Using the slower tensorflow backend, as libtorch could not be set up. ${torchError.message}`;
+    onEvent?.({ type: 'notice', message });
+    return fallback;
+  }
+}
+
+/** Sets a backend up if need be, and reports what it runs on. */
+export async function openBackend(options: RuntimeOptions & Observed = {}): Promise<Backend> {
+  const opened = await choose(options);
+  const { backend, device, precision, detail } = opened.runtime;
+  loadedBackend = backend;
+  options.onEvent?.({
+    type: 'notice',
+    message: `Backend ${backend}, device ${device}, precision ${precision} (${detail})`,
+  });
+  return opened;
+}

@@ -1,0 +1,68 @@
+// Axis letters, here and in src/models:
+//   N  token slots of a packed batch (R × L)   R  packed rows       L  slots a row
+//   S  texts                                   T  tokens of the longest text
+//   E  entities                                K  tokens of the longest target
+//   H  encoder width     G  GRU width a direction     D  2 × G     C  labels
+
+/** `weight` is [out, in], as in PyTorch. */
+export interface Dense<Value> {
+  weight: Value;
+  bias?: Value;
+}
+
+export type Affine<Value> = Required<Dense<Value>>;
+
+/** Gates are stacked in libtorch's order: reset, update, candidate. */
+export interface GruWeights<Value> {
+  input: Affine<Value>;
+  hidden: Affine<Value>;
+}
+
+export interface BiGruWeights<Value> {
+  forward: GruWeights<Value>;
+  backward: GruWeights<Value>;
+}
+
+/** How packed slots unpack to right-padded texts. */
+export interface TextLayout<Value> {
+  /** [S, T] The slot of each token. */
+  slots: Value;
+  /** [S, T] Indices into S × T that reverse each text's real tokens and leave its padding in place. */
+  reversal: Value;
+}
+
+/**
+ * All that a forward function may do. It is generic in the tensor type so that the model cannot read a
+ * size or a value, nor tell what it runs on.
+ */
+export interface Ops<Value> {
+  add(a: Value, b: Value): Value;
+  tanh(x: Value): Value;
+  gelu(x: Value): Value;
+  softmax(x: Value): Value;
+  zerosLike(x: Value): Value;
+  /** Along the last axis. */
+  concat(parts: Value[]): Value;
+  /** Rows of `table`: [rows, ...rest] and indices of any shape give [...indices, ...rest]. */
+  gather(table: Value, indices: Value): Value;
+  /** Over the last axis. It computes in the precision of its weight. */
+  linear(x: Value, layer: Dense<Value>): Value;
+  layerNorm(x: Value, norm: Affine<Value>, epsilon: number): Value;
+  dropout(x: Value, rate: number): Value;
+  /** residual + dropout(x) */
+  addDropout(residual: Value, x: Value, rate: number): Value;
+  /** [R, L] text numbers → [R, 1, L, L] additive mask that keeps each slot's attention inside its text. */
+  attentionMask(segments: Value): Value;
+  /** [N, 3H] queries, keys and values → [N, H] */
+  attention(qkv: Value, mask: Value, heads: number, dropoutRate: number): Value;
+  /** [N, H] → [S, T, 2G]. What it gives at padding is finite and meaningless. */
+  biGru(x: Value, layout: TextLayout<Value>, weights: BiGruWeights<Value>): Value;
+  /** [E, T, D] + [E, D] */
+  addToEachToken(tokens: Value, vector: Value): Value;
+  /** [E, T, D] · [E, D] or [1, D] → [E, T] */
+  dotEachToken(tokens: Value, vector: Value): Value;
+  /** Softmax over the last axis, among the places where `mask` is 1. */
+  maskedSoftmax(scores: Value, mask: Value): Value;
+  /** [E, T] and [E, T, D] → [E, D] */
+  weightedSum(weights: Value, tokens: Value): Value;
+}

@@ -1,0 +1,103 @@
+import { createRequire } from 'node:module';
+
+/** A libtorch tensor. Those that `aten` returns last until the enclosing `scoped` ends, unless retained. */
+export type Handle = number & { readonly brand: unique symbol };
+
+type Argument = Handle | number | boolean | string | null | undefined | readonly Argument[];
+type Op = (...args: Argument[]) => unknown;
+
+/** The exports of binding.cc. */
+interface Binding {
+  findOp(name: string, overload: string): Op;
+  borrow(values: ArrayBufferView, shape: number[], type: ScalarType): Handle;
+  free(handles: Handle[]): void;
+  liveTensors(): number;
+  shape(tensor: Handle): number[];
+  scalarType(tensor: Handle): ScalarType;
+  grad(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[];
+  seed(device: string, seed: number): void;
+  threads(): number;
+  mallopt(parameter: number, value: number): void;
+  loadLibrary(file: string): void;
+  initCuda(): void;
+  allowCudnnAttention(allow: boolean): void;
+  allowCudnnTf32(allow: boolean): void;
+}
+
+/** The values of c10::ScalarType. */
+export const ScalarType = { int16: 2, int32: 3, int64: 4, float32: 6, bool: 11, bfloat16: 15 } as const;
+export type ScalarType = (typeof ScalarType)[keyof typeof ScalarType];
+
+export let binding: Binding;
+
+export function isLibtorchLoaded(): boolean {
+  return binding !== undefined;
+}
+
+export function loadBinding(file: string): void {
+  binding = createRequire(import.meta.url)(file) as Binding;
+}
+
+const ops = new Map<string, Op>();
+const references = new Map<Handle, number>();
+let temporaries: Handle[] = [];
+
+export function retain(tensor: Handle): Handle {
+  references.set(tensor, (references.get(tensor) ?? 0) + 1);
+  return tensor;
+}
+
+export function release(tensors: Handle[]): void {
+  const unused: Handle[] = [];
+  for (const tensor of tensors) {
+    const count = references.get(tensor)! - 1;
+    if (count > 0) references.set(tensor, count);
+    else if (references.delete(tensor)) unused.push(tensor);
+  }
+  if (unused.length > 0) binding.free(unused);
+}
+
+/** Hands a new tensor to the enclosing scope. */
+export function temporary(tensor: Handle): Handle {
+  temporaries.push(retain(tensor));
+  return tensor;
+}
+
+export function scoped<Result>(work: (temporaries: readonly Handle[]) => Result): Result {
+  const outer = temporaries;
+  temporaries = [];
+  try {
+    return work(temporaries);
+  } finally {
+    release(temporaries);
+    temporaries = outer;
+  }
+}
+
+function findOp(name: string): Op {
+  let op = ops.get(name);
+  if (!op) {
+    const [base, overload = ''] = name.split('.') as [string, string?];
+    op = binding.findOp(base.includes('::') ? base : `aten::${base}`, overload);
+    ops.set(name, op);
+  }
+  return op;
+}
+
+/** Calls an op that returns one tensor, by its name and overload in native_functions.yaml: `add.Tensor`. */
+export function aten(name: string, ...args: Argument[]): Handle {
+  return temporary(findOp(name)(...args) as Handle);
+}
+
+/** Calls an op that returns several tensors, or none. */
+export function atenList(name: string, ...args: Argument[]): Handle[] {
+  return (findOp(name)(...args) as Handle[]).map(temporary);
+}
+
+export function cast(tensor: Handle, type: ScalarType): Handle {
+  return binding.scalarType(tensor) === type ? tensor : aten('_to_copy', tensor, type);
+}
+
+export function float32(tensor: Handle): Handle {
+  return cast(tensor, ScalarType.float32);
+}

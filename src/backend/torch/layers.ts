@@ -1,0 +1,81 @@
+import type * as tf from '@tensorflow/tfjs';
+import type { Affine, Dense } from '../ops.js';
+import { aten, atenList, binding, cast, float32, type Handle, ScalarType } from './aten.js';
+import type { MaskSource } from './dropout.js';
+import { fused } from './fused.js';
+
+/** rows × weightᵀ + bias */
+export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
+
+export const defaultProduct: Product = (rows, weight, bias) => aten('linear', rows, weight, bias ?? null);
+
+/** libtorch gives fp32 products to MKL, which on AMD CPUs is half as quick as oneDNN. */
+export const oneDnnProduct: Product = (rows, weight, bias) =>
+  binding.scalarType(weight) === ScalarType.float32
+    ? aten('mkldnn::_linear_pointwise', rows, weight, bias ?? null, 'none', [], '')
+    : defaultProduct(rows, weight, bias);
+
+function asRows(x: Handle, type: ScalarType): Handle {
+  return aten('reshape', cast(x, type), [-1, binding.shape(x).at(-1)]);
+}
+
+export function linear(x: tf.Tensor, layer: Dense<tf.Tensor>, product: Product): tf.Tensor {
+  return fused(layer.bias ? [x, layer.weight, layer.bias] : [x, layer.weight], ([input, weight, bias]) => {
+    const type = binding.scalarType(weight!);
+    const rows = asRows(input!, type); // [rows, in]
+    return {
+      output: aten('view', product(rows, weight!, bias), x.shape.with(-1, layer.weight.shape[0]!)),
+      saved: [rows, weight!],
+      backward(outputGradient) {
+        const gradient = asRows(outputGradient, type); // [rows, out]
+        return [
+          () => aten('view', product(gradient, aten('t', weight)), x.shape),
+          () => product(aten('t', gradient), aten('t', rows)),
+          () => aten('sum.dim_IntList', gradient, [0]),
+        ];
+      },
+    };
+  });
+}
+
+export function gelu(x: tf.Tensor): tf.Tensor {
+  return fused([x], ([input]) => ({
+    output: aten('gelu', input),
+    saved: [input!],
+    backward: (gradient) => [() => aten('gelu_backward', cast(gradient, binding.scalarType(input!)), input)],
+  }));
+}
+
+/** Always fp32, and with it the residual stream. */
+export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number): tf.Tensor {
+  const width = x.shape.slice(-1);
+  return fused([x, norm.weight, norm.bias], ([given, weight, bias]) => {
+    const input = float32(given!);
+    const [output, mean, scale] = atenList('native_layer_norm', input, width, weight, bias, epsilon);
+    return {
+      output: output!,
+      saved: [input, mean!, scale!, weight!, bias!],
+      backward: (gradient) =>
+        atenList('native_layer_norm_backward', float32(gradient), input, width, mean, scale, weight, bias, [
+          true,
+          true,
+          true,
+        ]).map((result) => () => result),
+    };
+  });
+}
+
+/** dropout(x), plus `residual` if there is one. */
+export function dropout(x: tf.Tensor, rate: number, masks: MaskSource, residual?: tf.Tensor): tf.Tensor {
+  return fused(residual ? [x, residual] : [x], ([given, base]) => {
+    const input = float32(given!);
+    const mask = masks.draw(input, rate);
+    const zero = (): Handle => aten('new_zeros', mask, []);
+    const scale = 1 / (1 - rate);
+    return {
+      output: aten('addcmul', base ?? zero(), input, mask, scale),
+      saved: [mask],
+      backward: (gradient) => [() => aten('addcmul', zero(), gradient, mask, scale), () => gradient],
+    };
+  });
+}
