@@ -4,6 +4,7 @@ import { mkdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../errors.js';
 import type { Observed } from '../events.js';
+import { jsonLines } from '../json-lines.js';
 import { seededRandom, shuffled } from '../random.js';
 import { datasetNotices, readDataset, type ReadOptions } from './dataset.js';
 import type { Dataset, Example, Row } from './example.js';
@@ -169,19 +170,8 @@ function canonicalRow({ text, entity, start, end, label }: Row): Row {
   return { text, entity, start, end, label };
 }
 
-function notesOf({ unusable, repaired }: Dataset): object[] {
+export function notesOf({ unusable, repaired }: Dataset): object[] {
   return Object.entries({ 'set aside': unusable, mended: repaired }).flatMap(([action, notes]) =>
     notes.map(({ place, cause, fields }) => ({ place, action, cause, fields })),
   );
-}
-
-/** In pieces, since one string for a large part could pass the engine's length limit. */
-function* jsonLines(rows: object[]): Generator<string> {
-  const rowsInPiece = 1000;
-  for (let first = 0; first < rows.length; first += rowsInPiece) {
-    yield rows
-      .slice(first, first + rowsInPiece)
-      .map((row) => `${JSON.stringify(row)}\n`)
-      .join('');
-  }
 }

@@ -1,0 +1,78 @@
+import * as tf from '@tensorflow/tfjs';
+import { Category, type ModelInputs } from '../models/inputs.js';
+import { pack } from './packing.js';
+import { categoriesFor, type Target } from './targets.js';
+
+export interface HostTensor {
+  shape: number[];
+  values: Int32Array | Float32Array;
+}
+
+export function integers(...shape: number[]): HostTensor {
+  return { shape, values: new Int32Array(tf.util.sizeFromShape(shape)) };
+}
+
+export function floats(...shape: number[]): HostTensor {
+  return { shape, values: new Float32Array(tf.util.sizeFromShape(shape)) };
+}
+
+export function upload<Name extends string>(tensors: Record<Name, HostTensor>): Record<Name, tf.Tensor> {
+  const entries = Object.entries<HostTensor>(tensors).map(([name, { values, shape }]) => [
+    name,
+    tf.tensor(values, shape),
+  ]);
+  return Object.fromEntries(entries) as Record<Name, tf.Tensor>;
+}
+
+/** Lays targets out as the model's inputs. Padding has index 0 and weight 0 throughout. */
+export function modelInputs(targets: Target[]): ModelInputs<HostTensor> {
+  const passages = [...new Set(targets.map(({ passage }) => passage))];
+  const textOf = new Map(passages.map((passage, text) => [passage, text]));
+  const lengths = passages.map(({ ids }) => ids.length);
+  const { rows, rowLength, starts } = pack(lengths);
+  const longestText = Math.max(...lengths);
+  const longestTarget = Math.max(...targets.map(({ tokens }) => tokens.length));
+
+  const inputs: ModelInputs<HostTensor> = {
+    tokenIds: integers(rows * rowLength),
+    positions: integers(rows * rowLength),
+    segments: integers(rows, rowLength),
+    textSlots: integers(passages.length, longestText),
+    reversal: integers(passages.length, longestText),
+    entityTexts: integers(targets.length),
+    targetSlots: integers(targets.length, longestTarget),
+    targetWeights: floats(targets.length, longestTarget),
+    tokenMask: floats(targets.length, longestText),
+    categories: integers(targets.length, longestText),
+    dictionaryMask: floats(targets.length, longestText),
+  };
+
+  passages.forEach(({ ids }, text) => {
+    const [start, row] = [starts[text]!, text * longestText];
+    inputs.tokenIds.values.set(ids, start);
+    inputs.segments.values.fill(text + 1, start, start + ids.length);
+    for (let token = 0; token < longestText; token++) {
+      inputs.reversal.values[row + token] = row + (token < ids.length ? ids.length - 1 - token : token);
+    }
+    for (let token = 0; token < ids.length; token++) {
+      inputs.positions.values[start + token] = token;
+      inputs.textSlots.values[row + token] = start + token;
+    }
+  });
+
+  targets.forEach((target, entity) => {
+    const text = textOf.get(target.passage)!;
+    inputs.entityTexts.values[entity] = text;
+    target.tokens.forEach((token, place) => {
+      inputs.targetSlots.values[entity * longestTarget + place] = starts[text]! + token;
+      inputs.targetWeights.values[entity * longestTarget + place] = 1 / target.tokens.length;
+    });
+    categoriesFor(target).forEach((category, token) => {
+      const place = entity * longestText + token;
+      inputs.tokenMask.values[place] = 1;
+      inputs.categories.values[place] = category;
+      inputs.dictionaryMask.values[place] = category === Category.other ? 0 : 1;
+    });
+  });
+  return inputs;
+}

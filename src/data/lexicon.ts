@@ -1,0 +1,53 @@
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { readParsed } from '../files.js';
+import { packageFile } from '../paths.js';
+
+export const POLARITIES = ['positive', 'negative', 'neutral'] as const;
+export type Polarity = (typeof POLARITIES)[number];
+
+/** Words and phrases by category. */
+export type Lexicon = Record<Polarity, string[]>;
+
+/** Stands for the built-in English dictionary wherever a dictionary file is named. */
+export const BUILTIN_LEXICON = 'builtin';
+
+const SHAPE = 'a dictionary is JSON or YAML with lists of words under "positive", "negative" and "neutral"';
+const entries = z.array(z.string().trim()).default([]);
+const lexiconSchema = z.strictObject({ positive: entries, negative: entries, neutral: entries }, SHAPE);
+
+function parseLexicon(text: string): Lexicon {
+  // JSON is YAML too. Under the failsafe schema, NULL and FALSE stay words.
+  const lexicon = lexiconSchema.parse(parse(text, { schema: 'failsafe' }));
+  const polarities = new Map<string, Polarity>();
+  for (const polarity of POLARITIES) {
+    for (const entry of lexicon[polarity].filter(Boolean)) {
+      const other = polarities.get(entry.toLowerCase()) ?? polarity;
+      if (other !== polarity)
+        throw new Error(`"${entry}" is both ${other} and ${polarity}. Keep it in one list.`);
+      polarities.set(entry.toLowerCase(), polarity);
+    }
+  }
+  if (polarities.size === 0) throw new Error(`it has no words: ${SHAPE}.`);
+  return lexicon;
+}
+
+/** Merges dictionaries, in lower case. Where they disagree on an entry, the later one wins. */
+export function readLexicons(files: string[]): Lexicon {
+  const polarities = new Map<string, Polarity>();
+  for (const file of files) {
+    const lexicon = readParsed(
+      file === BUILTIN_LEXICON ? packageFile('assets/lexicon-en.json') : file,
+      parseLexicon,
+    );
+    for (const polarity of POLARITIES) {
+      for (const entry of lexicon[polarity].filter(Boolean)) polarities.set(entry.toLowerCase(), polarity);
+    }
+  }
+  const merged: Lexicon = { positive: [], negative: [], neutral: [] };
+  for (const [entry, polarity] of polarities) merged[polarity].push(entry);
+  return merged;
+}
+
+/** A run's own dictionary, which may be empty. */
+export const storedLexiconSchema: z.ZodType<Lexicon> = lexiconSchema;

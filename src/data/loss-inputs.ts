@@ -1,0 +1,52 @@
+import { Category, type LossInputs } from '../models/inputs.js';
+import { floats, type HostTensor } from './batch.js';
+import { categoriesFor, type Target } from './targets.js';
+
+export interface LossSettings {
+  labels: string[];
+  /** One for each label. */
+  classWeights: number[];
+  target: 'binary' | 'normalized';
+}
+
+/** v, or nothing when the entity has no part in the dictionary loss. */
+export function wantedAttention(target: Target, kind: LossSettings['target']): Float32Array | undefined {
+  const matches = new Map<number, number[]>();
+  categoriesFor(target).forEach((category, token) => {
+    if (category === Category.other || category === Category.entity) return;
+    const owner = target.passage.owners[token]!;
+    if (!matches.get(owner)?.push(token)) matches.set(owner, [token]);
+  });
+  if (kind === 'normalized' && matches.size === 0) return undefined;
+  const wanted = new Float32Array(target.passage.ids.length);
+  for (const tokens of matches.values()) {
+    for (const token of tokens) wanted[token] = kind === 'binary' ? 1 : 1 / (matches.size * tokens.length);
+  }
+  return wanted;
+}
+
+/** The loss's inputs for one pass over `targets`, as their share of the mean over the whole `step`. */
+export function lossInputs(
+  targets: Target[],
+  step: Target[],
+  settings: LossSettings,
+): LossInputs<HostTensor> {
+  const { labels, classWeights } = settings;
+  const labelOf = ({ example }: Target): number => labels.indexOf(example.label!);
+  const totalWeight = step.reduce((sum, target) => sum + classWeights[labelOf(target)]!, 0);
+  const longestText = Math.max(...targets.map(({ passage }) => passage.ids.length));
+  const inputs: LossInputs<HostTensor> = {
+    labelWeights: floats(targets.length, labels.length),
+    wantedAttention: floats(targets.length, longestText),
+    dictionaryWeights: floats(targets.length),
+  };
+  targets.forEach((target, entity) => {
+    const label = labelOf(target);
+    inputs.labelWeights.values[entity * labels.length + label] = classWeights[label]! / totalWeight;
+    const wanted = wantedAttention(target, settings.target);
+    if (!wanted) return;
+    inputs.wantedAttention.values.set(wanted, entity * longestText);
+    inputs.dictionaryWeights.values[entity] = 1 / step.length;
+  });
+  return inputs;
+}

@@ -1,0 +1,62 @@
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { InputError, messageOf } from './errors.js';
+
+/** Reads a small text file and parses it. Any failure becomes a message that names the file. */
+export function readParsed<Value>(file: string, parse: (text: string) => Value): Value {
+  try {
+    return parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+  } catch (error) {
+    const causes: Record<string, string> = {
+      ENOENT: 'there is no such file.',
+      EISDIR: 'it is a folder, not a file.',
+      ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8.',
+    };
+    const cause =
+      error instanceof z.ZodError
+        ? describeIssues(error)
+        : causes[(error as NodeJS.ErrnoException).code ?? ''];
+    throw new InputError(`${file}: ${cause ?? messageOf(error)}`);
+  }
+}
+
+export function readJson<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
+  return readParsed(file, (text) => schema.parse(JSON.parse(text)));
+}
+
+function describeIssues({ issues }: z.ZodError): string {
+  return issues
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+    .join('; ');
+}
+
+export const PARTIAL_SUFFIX = '.partial';
+
+/** Replaces `file` whole or not at all, and durably. Large content comes in pieces. */
+export function writeAtomically(
+  file: string,
+  content: string | Iterable<string | NodeJS.ArrayBufferView>,
+): void {
+  const partial = file + PARTIAL_SUFFIX;
+  try {
+    synced(partial, 'w', (descriptor) => {
+      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
+    });
+    renameSync(partial, file);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw error;
+  }
+  synced(dirname(file), 'r');
+}
+
+function synced(path: string, flags: string, use?: (descriptor: number) => void): void {
+  const descriptor = openSync(path, flags);
+  try {
+    use?.(descriptor);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,55 @@
+import type { GruWeights, Ops } from '../backend/ops.js';
+import type { ModelInputs } from './inputs.js';
+import { affine, type Parameters } from './parameters.js';
+
+export interface Channel<Value> {
+  /** [E, D] */
+  vector: Value;
+  /** [E, T] */
+  attention: Value;
+}
+
+export interface Encoded<Value> {
+  /** [N, H] x */
+  tokens: Value;
+  /** [E, H] e */
+  entities: Value;
+}
+
+/** h = BiGRU(x),  α = softmax(wᵀ tanh(W_h h + W_e e + b)),  V_s = Σ α h */
+export function semanticChannel<Value>(
+  ops: Ops<Value>,
+  parameters: Parameters<Value>,
+  { tokens, entities }: Encoded<Value>,
+  { textSlots, reversal, entityTexts, tokenMask }: ModelInputs<Value>,
+): Channel<Value> {
+  const gru = (direction: string): GruWeights<Value> => ({
+    input: affine(parameters, `semantic.gru.${direction}.input`),
+    hidden: affine(parameters, `semantic.gru.${direction}.hidden`),
+  });
+  const layout = { slots: textSlots, reversal };
+  const states = ops.biGru(tokens, layout, { forward: gru('forward'), backward: gru('backward') }); // [S, T, D]
+  const keys = ops.gather(ops.linear(states, affine(parameters, 'semantic.key')), entityTexts); // [E, T, D]
+  const query = ops.linear(entities, { weight: parameters('semantic.query.weight') }); // [E, D]
+  const scores = ops.dotEachToken(
+    ops.tanh(ops.addToEachToken(keys, query)),
+    parameters('semantic.score.weight'),
+  );
+  const attention = ops.maskedSoftmax(scores, tokenMask); // [E, T]
+  return { attention, vector: ops.weightedSum(attention, ops.gather(states, entityTexts)) };
+}
+
+/** u = tanh(W_u x + Embed(c)),  β = softmax(u · W_q e) over dictionary words and the target,  V_d = Σ β u */
+export function dictionaryChannel<Value>(
+  ops: Ops<Value>,
+  parameters: Parameters<Value>,
+  { tokens, entities }: Encoded<Value>,
+  { textSlots, entityTexts, categories, dictionaryMask }: ModelInputs<Value>,
+): Channel<Value> {
+  const projected = ops.linear(tokens, { weight: parameters('dictionary.value.weight') }); // [N, D]
+  const words = ops.gather(projected, ops.gather(textSlots, entityTexts)); // [E, T, D]
+  const values = ops.tanh(ops.add(words, ops.gather(parameters('dictionary.category'), categories)));
+  const query = ops.linear(entities, { weight: parameters('dictionary.query.weight') }); // [E, D]
+  const attention = ops.maskedSoftmax(ops.dotEachToken(values, query), dictionaryMask); // [E, T]
+  return { attention, vector: ops.weightedSum(attention, values) };
+}

@@ -1,0 +1,39 @@
+// The axis letters are explained in src/backend/ops.ts.
+
+/** The rows of the category embedding. */
+export const Category = { other: 0, positive: 1, negative: 2, neutral: 3, entity: 4 } as const;
+
+export interface ModelInputs<Value> {
+  /** [N] Texts packed end to end into R rows of L slots. */
+  tokenIds: Value;
+  /** [N] From 0 in each text. */
+  positions: Value;
+  /** [R, L] The text in each slot, from 1; 0 for padding. */
+  segments: Value;
+  /** [S, T] The slot of each token. */
+  textSlots: Value;
+  /** [S, T] See `TextLayout`. */
+  reversal: Value;
+  /** [E] The text of each entity. */
+  entityTexts: Value;
+  /** [E, K] The slots of the target's tokens. */
+  targetSlots: Value;
+  /** [E, K] 1 / their number, and 0 for padding. */
+  targetWeights: Value;
+  /** [E, T] 1 at real tokens. */
+  tokenMask: Value;
+  /** [E, T] A `Category`. */
+  categories: Value;
+  /** [E, T] 1 where the category is not `other`. */
+  dictionaryMask: Value;
+}
+
+/** Every mean's divisor is already in the weights, so the losses of a step's passes simply add up. */
+export interface LossInputs<Value> {
+  /** [E, C] The entity's share of the cross-entropy at its label, and 0 elsewhere. */
+  labelWeights: Value;
+  /** [E, T] The attention that the dictionary loss asks for: v. */
+  wantedAttention: Value;
+  /** [E] The entity's share of the dictionary loss. */
+  dictionaryWeights: Value;
+}

@@ -1,0 +1,55 @@
+import * as tf from '@tensorflow/tfjs';
+import type { Backend } from '../backend/backend.js';
+import { seededRandom } from '../random.js';
+import type { Architecture } from './architecture.js';
+import { type Parameters, type ParameterSpec, parameterSpecs } from './parameters.js';
+
+export interface Weight {
+  spec: ParameterSpec;
+  /** fp32. In a model loaded only for scoring, it is `working`. */
+  master: tf.Variable;
+  /** What the forward pass reads. */
+  working: tf.Variable;
+}
+
+export function initialValues({ name, shape, initialBound }: ParameterSpec, seed: number): Float32Array {
+  const random = seededRandom(seed, 'initial', name);
+  return new Float32Array(tf.util.sizeFromShape(shape)).map(() => (2 * random() - 1) * initialBound!);
+}
+
+/** A model's parameters on a backend. */
+export class Weights {
+  private readonly byName = new Map<string, Weight>();
+  readonly parameters: Parameters<tf.Tensor> = (name) => this.byName.get(name)!.working;
+
+  constructor(
+    readonly backend: Backend,
+    readonly architecture: Architecture,
+    read: (spec: ParameterSpec) => Float32Array,
+    purpose: 'training' | 'scoring',
+  ) {
+    try {
+      for (const spec of parameterSpecs(architecture)) {
+        backend.tidy(() => {
+          const master = tf.variable(tf.tensor(read(spec), spec.shape));
+          const working = spec.reducible ? backend.workingCopy(master) : master;
+          if (purpose === 'scoring' && working !== master) master.dispose();
+          this.byName.set(spec.name, { spec, working, master: purpose === 'scoring' ? working : master });
+        });
+      }
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+  }
+
+  get all(): Weight[] {
+    return [...this.byName.values()];
+  }
+
+  dispose(): void {
+    for (const variable of new Set(this.all.flatMap(({ master, working }) => [master, working])))
+      variable.dispose();
+    this.byName.clear();
+  }
+}
