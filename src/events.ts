@@ -1,6 +1,33 @@
+/** A line of metrics.jsonl: means over the steps since the line before. */
+export interface StepMetrics {
+  type: 'train';
+  step: number;
+  epoch: number;
+  /** crossEntropy + λ × dictionaryLoss */
+  loss: number;
+  crossEntropy: number;
+  dictionaryLoss: number;
+  gradientNorm: number;
+  learningRate: number;
+}
+
+/** A line of metrics.jsonl. */
+export interface ValidationMetrics {
+  type: 'validation';
+  step: number;
+  epoch: number;
+  accuracy: number;
+  macroF1: number;
+  crossEntropy: number;
+  /** Whether it is the best so far. */
+  best: boolean;
+}
+
 /** What library code reports while it works. It never prints; the command line draws these. */
 export type ProgressEvent =
   | { type: 'notice'; message: string }
+  | StepMetrics
+  | ValidationMetrics
   /** A long job, named by `task`. It ends when `done` reaches `total`. */
   | { type: 'progress'; task: string; done: number; total: number; unit: string; detail?: string };
 

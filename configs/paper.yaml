@@ -1,0 +1,14 @@
+# The closest reading of the paper (see docs/model.md). Name the data with --data. The paper's news is Chinese:
+# for that, also pass --encoder google-bert/bert-base-chinese and a Chinese --lexicon.
+encoder:
+  name: google-bert/bert-base-uncased
+model:
+  gruSize: 128
+loss:
+  # The paper's target attention: 1 at each dictionary word and 0 elsewhere.
+  target: binary
+  # The paper gives no value.
+  lambda: 0.1
+train:
+  # One rate for the whole encoder.
+  layerDecay: 1

@@ -1,0 +1,43 @@
+import type { Evaluation } from '../infer/evaluate.js';
+import type { Metrics } from '../infer/metrics.js';
+
+const fixed = (value: number): string => value.toFixed(3);
+
+/** The first column is aligned left and the others right. */
+function table(rows: string[][]): string {
+  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
+  const line = (row: string[]): string =>
+    row
+      .map((cell, column) => (column === 0 ? cell.padEnd(widths[0]!) : cell.padStart(widths[column]!)))
+      .join('  ');
+  return rows.map(line).join('\n');
+}
+
+function headline({ count, accuracy, macroF1 }: Pick<Metrics, 'count' | 'accuracy' | 'macroF1'>): string {
+  return `macro-F1 ${fixed(macroF1)}, accuracy ${fixed(accuracy)} on ${count} rows`;
+}
+
+export function formatMetrics(title: string, metrics: Metrics): string {
+  const { labels, perClass, confusion } = metrics;
+  const scores = labels.map((label) => {
+    const { precision, recall, f1, support } = perClass[label]!;
+    return [label, ...[precision, recall, f1].map(fixed), String(support)];
+  });
+  return [
+    `${title}: ${headline(metrics)}`,
+    table([['', 'precision', 'recall', 'F1', 'rows'], ...scores]),
+    table([
+      ['true \\ predicted', ...labels],
+      ...labels.map((label, row) => [label, ...confusion[row]!.map(String)]),
+    ]),
+  ].join('\n\n');
+}
+
+export function formatEvaluation(evaluation: Evaluation): string {
+  const { conflicting, setAside } = evaluation;
+  const footer = [
+    conflicting && `Texts whose entities differ in label: ${headline(conflicting)}`,
+    `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,
+  ];
+  return `${formatMetrics('Evaluation', evaluation)}\n\n${footer.filter(Boolean).join('\n')}`;
+}

@@ -1,0 +1,103 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { BACKENDS, DEVICES, PRECISIONS, type RuntimeOptions } from '../backend/runtime.js';
+import { InputError } from '../errors.js';
+import type { Config } from '../run/config.js';
+import type { CheckpointName } from '../run/folder.js';
+
+export interface CommonFlags {
+  set?: string[];
+  json?: boolean;
+}
+
+export interface ScoringFlags extends CommonFlags, RuntimeOptions {
+  checkpoint?: CheckpointName;
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^\d+$/.test(value)) throw new InvalidArgumentError('Give a whole number from 0.');
+  return Number(value);
+}
+
+export function deviceOption(): Option {
+  return new Option('--device <device>', 'auto takes a GPU if there is one').choices(['auto', ...DEVICES]);
+}
+
+export function withCommonFlags(command: Command, example: string): Command {
+  return command
+    .option('--set <key=value>', `change a setting, as in ${example}; repeatable`, collect)
+    .option('--json', 'print the result as one JSON object');
+}
+
+export function withRuntimeFlags(command: Command): Command {
+  return command
+    .addOption(deviceOption())
+    .addOption(
+      new Option('--backend <backend>', 'auto takes torch if it can be set up').choices([
+        'auto',
+        ...BACKENDS,
+      ]),
+    )
+    .addOption(
+      new Option('--precision <precision>', 'auto takes bf16 where the hardware has it').choices([
+        'auto',
+        ...PRECISIONS,
+      ]),
+    );
+}
+
+export function withScoringFlags(command: Command): Command {
+  command.argument('<model>', 'a run folder');
+  command.addOption(
+    new Option('--checkpoint <name>', 'the weights to use; best by default').choices(['best', 'last']),
+  );
+  return withCommonFlags(withRuntimeFlags(command), 'data.columns.text=Headline');
+}
+
+/** Values are YAML, as in a config file, except where the setting is text: a column may be called `2024`. */
+export async function parseAssignments(assignments: string[] = []): Promise<Record<string, unknown>> {
+  const { parseDocument } = await import('yaml');
+  const entries = assignments.map((assignment) => {
+    const [, key, text] = /^\s*([^=\s]+)\s*=(.*)$/s.exec(assignment) ?? [];
+    if (key === undefined || text === undefined)
+      throw new InputError(`--set ${assignment}: write it as KEY=VALUE.`);
+    const isText = /^data\.(columns\.|train$|validation$)|^encoder\.(name|revision)$|^train\.init$/.test(key);
+    if (isText && text !== '') return [key, text];
+    const document = parseDocument(text);
+    return [key, document.errors.length > 0 ? text : document.toJS()] as [string, unknown];
+  });
+  return Object.fromEntries(entries) as Record<string, unknown>;
+}
+
+/** The settings of a command that takes no config file. One that it would ignore is refused. */
+export async function settingsFor(
+  command: string,
+  allowed: string[],
+  assignments?: string[],
+): Promise<Config> {
+  const { resolveConfig, toLayer } = await import('../run/resolve-config.js');
+  const layer = toLayer(await parseAssignments(assignments), '--set');
+  for (const key of layer.keys()) {
+    if (!allowed.some((prefix) => key.startsWith(prefix))) {
+      throw new InputError(`--set: ${key} has no bearing on ${command}, which takes ${allowed.join(', ')}.`);
+    }
+  }
+  return resolveConfig(layer);
+}
+
+export async function scoringOptions(
+  command: string,
+  flags: ScoringFlags,
+): Promise<RuntimeOptions & { checkpoint?: CheckpointName; columns: Config['data']['columns'] }> {
+  const { data, runtime } = await settingsFor(command, ['data.columns', 'runtime'], flags.set);
+  const {
+    backend = runtime.backend,
+    device = runtime.device,
+    precision = runtime.precision,
+    checkpoint,
+  } = flags;
+  return { backend, device, precision, checkpoint, columns: data.columns };
+}

@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import type { SetupOptions } from '../setup.js';
+import { collect, deviceOption } from './options.js';
+import { showEvent } from './progress.js';
+
+export function addSetupCommand(program: Command): void {
+  program
+    .command('setup')
+    .description('do first-use set-up now, for an image or a host that will be offline')
+    .addOption(deviceOption())
+    .option('--encoder <name>', 'download this encoder too; repeatable', collect)
+    .option('--json', 'print the result as one JSON object')
+    .action(async (flags: Pick<SetupOptions, 'device'> & { encoder?: string[]; json?: boolean }) => {
+      const { setup } = await import('../setup.js');
+      const result = await setup({ device: flags.device, encoders: flags.encoder, onEvent: showEvent });
+      const { version, cuda, folder } = result.torch;
+      const ready = [
+        `libtorch ${version} for ${cuda ? 'CUDA' : 'the CPU'}: ${folder}`,
+        ...Object.entries(result.encoders).map(([name, place]) => `${name}: ${place}`),
+      ];
+      console.log(flags.json ? JSON.stringify(result) : ready.join('\n'));
+    });
+}

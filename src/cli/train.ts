@@ -1,0 +1,75 @@
+import type { Command } from 'commander';
+import { TrainingError } from '../errors.js';
+import type { ProgressEvent } from '../events.js';
+import type { TrainOptions } from '../train/options.js';
+import type { TrainResult } from '../train/train.js';
+import { formatMetrics } from './format.js';
+import { collect, type CommonFlags, parseAssignments, withCommonFlags, withRuntimeFlags } from './options.js';
+import { finishProgress, showEvent } from './progress.js';
+
+function formatResult({ run, status, steps, entitiesPerSecond, bestStep, validation }: TrainResult): string {
+  const verb = status === 'stoppedEarly' ? 'Stopped early after' : 'Trained for';
+  const speed = entitiesPerSecond === null ? '' : ` at ${entitiesPerSecond.toFixed(1)} entities a second`;
+  const scores = validation ? `${formatMetrics(`Validation at step ${bestStep}`, validation)}\n\n` : '';
+  return `${scores}${verb} ${steps} steps${speed}. The run is in ${run}`;
+}
+
+/** Trains with progress shown. Once there is something to lose, Ctrl-C and SIGTERM save before they stop. */
+export async function trainInTerminal(options: TrainOptions): Promise<TrainResult> {
+  const { train } = await import('../train/train.js');
+  const stop = new AbortController();
+  const signals = ['SIGINT', 'SIGTERM'] as const;
+  // It stays for a second signal: npm passes on the one that the terminal has already sent.
+  const onSignal = (): void => {
+    if (!stop.signal.aborted) showEvent({ type: 'notice', message: 'Saving a checkpoint before stopping' });
+    stop.abort();
+  };
+  function onEvent(event: ProgressEvent): void {
+    if (event.type === 'progress' && event.task === 'Training') {
+      for (const name of signals) if (!process.listeners(name).includes(onSignal)) process.on(name, onSignal);
+    }
+    showEvent(event);
+  }
+  try {
+    return await train({ ...options, signal: stop.signal, onEvent });
+  } finally {
+    finishProgress();
+    for (const name of signals) process.off(name, onSignal);
+  }
+}
+
+export function requireEnded({ status, steps, run }: TrainResult): void {
+  if (status !== 'interrupted') return;
+  throw new TrainingError(
+    `Interrupted and saved at step ${steps}. Go on with: bert-dca train --resume --out ${run}`,
+  );
+}
+
+export function addTrainCommand(program: Command): void {
+  const command = program
+    .command('train')
+    .description('fine-tune a pretrained encoder on labelled entities')
+    .argument('[config]', 'a YAML file, or a config that ships: quickstart, paper')
+    .option('--data <file>', 'labelled rows in JSON Lines, JSON, CSV or TSV')
+    .option(
+      '--validation <file>',
+      'labelled rows that choose the best checkpoint; by default a tenth of --data',
+    )
+    .option(
+      '--encoder <name|dir>',
+      'a Hugging Face name or a folder; by default google-bert/bert-base-uncased',
+    )
+    .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
+    .option('--out <dir>', 'the run folder; by default a new one under checkpoints/')
+    .option('--resume', 'go on with the run from its last checkpoint')
+    .option('--overwrite', 'replace the run in --out')
+    .option('--init <run>', "start from an earlier run's weights");
+  withCommonFlags(withRuntimeFlags(command), 'loss.lambda=0.5').action(
+    async (config: string | undefined, { set, json, ...flags }: CommonFlags & Omit<TrainOptions, 'set'>) => {
+      const result = await trainInTerminal({ ...flags, config, set: await parseAssignments(set) });
+      if (json) console.log(JSON.stringify(result));
+      requireEnded(result);
+      if (!json) console.log(formatResult(result));
+    },
+  );
+}

@@ -1,0 +1,14 @@
+export type { Runtime, RuntimeOptions } from './backend/runtime.js';
+export type { Row } from './data/example.js';
+export { splitData, type SplitOptions, type SplitResult } from './data/split.js';
+export { BertDcaError, InputError, SetupError, TrainingError } from './errors.js';
+export type { ProgressEvent } from './events.js';
+export { evaluate, type EvaluateOptions, type Evaluation } from './infer/evaluate.js';
+export type { ClassScores, Metrics } from './infer/metrics.js';
+export { loadModel, type LoadOptions, type Model } from './infer/model.js';
+export type { ScoringOptions } from './infer/options.js';
+export { predict, type Prediction } from './infer/predict.js';
+export type { ConfigInput } from './run/config.js';
+export { setup, type SetupOptions, type SetupResult } from './setup.js';
+export type { TrainOptions } from './train/options.js';
+export { train, type TrainResult } from './train/train.js';

@@ -1,0 +1,172 @@
+import { z } from 'zod';
+import { BACKENDS, DEVICES, PRECISIONS } from '../backend/runtime.js';
+
+// The one definition of a config: its checks, its types, its defaults and the text of docs/config.md.
+
+const count = z.int().positive();
+const share = z.number().min(0).lt(1);
+const path = z.string().min(1);
+const seed = z.int().nonnegative();
+const column = (what: string): z.ZodOptional<z.ZodString> =>
+  z.string().optional().describe(`The column that holds ${what}, if its name is not a usual one.`);
+
+export const configSchema = z.strictObject({
+  data: z
+    .strictObject({
+      train: path.optional().describe('The labelled file. `--data` sets it.'),
+      validation: path
+        .optional()
+        .describe('The labelled file that chooses the best checkpoint. `--validation` sets it.'),
+      validationShare: share
+        .default(0.1)
+        .describe(
+          'Without a validation file, the share of the data held out for it. With 0, the last weights are the best.',
+        ),
+      splitSeed: seed.default(0).describe('Decides which texts are held out.'),
+      maxLength: z
+        .int()
+        .min(8)
+        .default(256)
+        .describe(
+          "The most tokens read at once, up to the encoder's own limit. A longer text gives a window around the entity.",
+        ),
+      wholeText: z.boolean().default(false).describe('Label whole texts and ignore entities.'),
+      columns: z
+        .strictObject({
+          text: column('the text'),
+          entity: column("the entity's name"),
+          start: column("the entity's start"),
+          end: column("the entity's end"),
+          label: column('the label'),
+        })
+        .prefault({}),
+    })
+    .prefault({}),
+  encoder: z
+    .strictObject({
+      name: path
+        .default('google-bert/bert-base-uncased')
+        .describe('A Hugging Face name or a folder. `--encoder` sets it.'),
+      revision: z.string().optional().describe('The branch, tag or commit of a Hugging Face encoder.'),
+      freeze: z
+        .union([z.boolean(), z.int().nonnegative()], 'expected true, false or a number of layers')
+        .default(false)
+        .describe(
+          '`true` trains only the head. A number freezes the embeddings and that many of the lowest layers.',
+        ),
+      dropout: share.optional().describe("Replaces the encoder's own dropout rates."),
+    })
+    .prefault({}),
+  lexicon: z
+    .preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(path))
+    .default(['builtin'])
+    .describe('Dictionary files; `builtin` is the English one that ships. `--lexicon` sets it.'),
+  model: z
+    .strictObject({
+      gruSize: count.max(4096).default(128).describe("The BiGRU's width in each direction."),
+      dropout: share.default(0.1).describe('On the fused vector.'),
+    })
+    .prefault({}),
+  loss: z
+    .strictObject({
+      lambda: z
+        .number()
+        .nonnegative()
+        .default(0.1)
+        .describe('The weight λ of the dictionary-attention loss.'),
+      target: z
+        .enum(['normalized', 'binary'])
+        .default('normalized')
+        .describe("The attention that loss asks for: `normalized` sums to 1, `binary` is the paper's."),
+      classWeights: z
+        .union(
+          [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],
+          'expected none, balanced, or a positive weight for each label',
+        )
+        .default('none')
+        .describe(
+          '`none`, `balanced` (inverse frequency), or weights by label, as in `{negative: 2}`; others get 1.',
+        ),
+    })
+    .prefault({}),
+  train: z
+    .strictObject({
+      epochs: count.default(5).describe('Passes over the data.'),
+      maxSteps: count.optional().describe('Train for this many steps instead, however many epochs that is.'),
+      batchSize: count.max(16384).default(32).describe('Labelled entities a step.'),
+      accumulationSteps: count
+        .default(1)
+        .describe("Splits each step's batch into this many passes, for the same update in less memory."),
+      seed: seed.default(0).describe("Decides the head's first weights, the order of the data and dropout."),
+      learningRate: z.number().positive().default(5e-5).describe("The peak rate of the encoder's top layer."),
+      layerDecay: z
+        .number()
+        .positive()
+        .max(1)
+        .default(0.95)
+        .describe("Each lower layer's rate, as a share of the one above."),
+      headLearningRate: z
+        .number()
+        .positive()
+        .default(1e-3)
+        .describe('The peak rate of all that is not the encoder.'),
+      weightDecay: z
+        .number()
+        .nonnegative()
+        .default(0.01)
+        .describe("AdamW's, on matrices but not tables, biases or norms."),
+      warmup: share.default(0.1).describe('The share of the steps over which the rates rise to their peak.'),
+      schedule: z
+        .enum(['linear', 'cosine', 'constant'])
+        .default('linear')
+        .describe('How the rates fall after that: `linear`, `cosine` or `constant`.'),
+      clipNorm: z.number().nonnegative().default(1).describe('The largest gradient norm; 0 for no clipping.'),
+      patience: z
+        .int()
+        .nonnegative()
+        .default(3)
+        .describe(
+          'Stop after this many validations in a row, past the warm-up, without a better result; 0 never stops early.',
+        ),
+      validateEvery: count.optional().describe('Steps between validations, instead of one epoch.'),
+      logEvery: count.default(10).describe('Steps between lines of `metrics.jsonl`.'),
+      checkpointSeconds: z
+        .number()
+        .nonnegative()
+        .default(120)
+        .describe('Time between checkpoints for resuming.'),
+      init: path.optional().describe('An earlier run whose weights to start from. `--init` sets it.'),
+    })
+    .prefault({}),
+  runtime: z
+    .strictObject({
+      backend: z
+        .enum(['auto', ...BACKENDS])
+        .default('auto')
+        .describe('`torch`, `tensorflow`, or `auto`: torch if it can be set up.'),
+      device: z
+        .enum(['auto', ...DEVICES])
+        .default('auto')
+        .describe('`cuda`, `cpu`, or `auto`: a GPU if there is one.'),
+      precision: z
+        .enum(['auto', ...PRECISIONS])
+        .default('auto')
+        .describe('`bf16`, `fp32`, or `auto`: bf16 where the hardware has it.'),
+    })
+    .prefault({}),
+});
+
+export type Config = z.output<typeof configSchema>;
+/** A config as a user writes it, with any key left out. */
+export type ConfigInput = z.input<typeof configSchema>;
+
+/** Every setting's schema, by its dotted key. */
+export function settings(schema: z.ZodObject = configSchema, prefix = ''): Map<string, z.ZodType> {
+  return new Map(
+    Object.entries<z.ZodType>(schema.shape).flatMap(([name, field]) =>
+      field instanceof z.ZodPrefault
+        ? [...settings(field.unwrap() as z.ZodObject, `${prefix}${name}.`)]
+        : [[prefix + name, field]],
+    ),
+  );
+}

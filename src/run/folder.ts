@@ -1,0 +1,141 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { z } from 'zod';
+import { type Lexicon, storedLexiconSchema } from '../data/lexicon.js';
+import { Tokenizer } from '../data/tokenizer.js';
+import { InputError } from '../errors.js';
+import { PARTIAL_SUFFIX, readJson, writeAtomically } from '../files.js';
+import { jsonLines } from '../json-lines.js';
+import { architectureSchema } from '../models/architecture.js';
+import type { Config } from './config.js';
+
+/** Raise it, with a migration and a stored example in test/fixtures, when old runs would be misread. */
+export const RUN_FORMAT = 1;
+
+export const RUN_FILES = {
+  best: 'best.safetensors',
+  last: 'last.safetensors',
+  config: 'config.yaml',
+  metrics: 'metrics.jsonl',
+  notes: 'notes.jsonl',
+  seen: 'seen.json',
+  lexicon: 'lexicon.json',
+  tokenizer: 'tokenizer.json',
+  record: 'run.json',
+} as const;
+
+export function runFile(folder: string, name: keyof typeof RUN_FILES): string {
+  return join(folder, RUN_FILES[name]);
+}
+
+const dataFile = z.object({ name: z.string(), sha256: z.string() });
+
+/** All that scoring needs is here and not in the config, so configs can change between releases. */
+const recordSchema = z.object({
+  format: z.literal(RUN_FORMAT),
+  createdBy: z.string(),
+  labels: z.array(z.string()),
+  wholeText: z.boolean(),
+  maxLength: z.int(),
+  architecture: architectureSchema,
+  encoder: z.object({ name: z.string(), revision: z.string().optional() }),
+  data: z.object({ train: dataFile, validation: dataFile.optional() }),
+});
+export type RunRecord = z.infer<typeof recordSchema>;
+
+/** Hashes of texts; see `textHash`. */
+const seenSchema = z.object({
+  /** By this run or one that it started from. */
+  trained: z.array(z.string()),
+  validation: z.array(z.string()),
+  /** Chose a checkpoint of a run that this one started from. */
+  earlierValidation: z.array(z.string()),
+});
+export type SeenTexts = z.infer<typeof seenSchema>;
+
+export interface Run {
+  folder: string;
+  record: RunRecord;
+  tokenizer: Tokenizer;
+  lexicon: Lexicon;
+  seen: SeenTexts;
+}
+
+export function isRun(folder: string): boolean {
+  try {
+    return (
+      readJson(runFile(folder, 'record'), z.object({ format: z.int(), createdBy: z.string() })) !== undefined
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** Whether a run can go here without touching anything that exists. */
+export function isVacant(folder: string): boolean {
+  if (!existsSync(folder)) return true;
+  return (
+    statSync(folder).isDirectory() &&
+    readdirSync(folder).every((name) => name === RUN_FILES.record + PARTIAL_SUFFIX)
+  );
+}
+
+export function readRun(folder: string): Run {
+  const file = runFile(folder, 'record');
+  if (!existsSync(file)) {
+    throw new InputError(
+      `${folder} is not a run: it has no ${RUN_FILES.record}. Give a folder that bert-dca train made.`,
+    );
+  }
+  const { format } = readJson(file, z.object({ format: z.int() }));
+  if (format > RUN_FORMAT) {
+    throw new InputError(
+      `${file}: format ${format} is newer than this release reads (${RUN_FORMAT}). Upgrade bert-dca.`,
+    );
+  }
+  return {
+    folder,
+    record: readJson(file, recordSchema),
+    tokenizer: Tokenizer.fromFile(runFile(folder, 'tokenizer')),
+    lexicon: readJson(runFile(folder, 'lexicon'), storedLexiconSchema),
+    seen: readJson(runFile(folder, 'seen'), seenSchema),
+  };
+}
+
+/**
+ * Writes all but the weights, in place of any run that is there. The record comes first and marks the folder
+ * as a run; the config comes last and marks it as whole.
+ */
+export function writeRun(
+  { folder, record, tokenizer, lexicon, seen }: Run,
+  config: Config,
+  notes: object[],
+): void {
+  const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+  mkdirSync(folder, { recursive: true });
+  for (const name of ['config', 'last', 'best', 'metrics', 'notes'] as const)
+    rmSync(runFile(folder, name), { force: true });
+  writeAtomically(runFile(folder, 'record'), json(record));
+  writeAtomically(runFile(folder, 'tokenizer'), tokenizer.json);
+  writeAtomically(runFile(folder, 'lexicon'), json(lexicon));
+  writeAtomically(runFile(folder, 'seen'), json(seen));
+  if (notes.length > 0) writeAtomically(runFile(folder, 'notes'), jsonLines(notes));
+  writeAtomically(runFile(folder, 'config'), stringify(config));
+}
+
+export type CheckpointName = 'best' | 'last';
+
+/** Unless one is named: the best, or in a run that stopped before its first validation, the last. */
+export function checkpointFile(folder: string, name?: CheckpointName): string {
+  const names: CheckpointName[] = name ? [name] : ['best', 'last'];
+  const file = names
+    .map((candidate) => runFile(folder, candidate))
+    .find((candidate) => existsSync(candidate));
+  if (!file) {
+    throw new InputError(
+      `${folder} has no ${RUN_FILES[names[0]!]} yet. Go on with: bert-dca train --resume --out ${folder}`,
+    );
+  }
+  return file;
+}

@@ -1,0 +1,66 @@
+import { datasetFromRows, datasetNotices, readDataset, type ReadOptions } from '../data/dataset.js';
+import type { Dataset, Example, Origin, Row } from '../data/example.js';
+import { labelKey } from '../data/labels.js';
+import { Matcher } from '../data/matching.js';
+import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/targets.js';
+import { InputError } from '../errors.js';
+import type { Observed } from '../events.js';
+import type { Run, RunRecord } from './folder.js';
+
+/** A file's path, or rows in memory. */
+export type Data = string | readonly Row[];
+
+export async function readData(data: Data, options: ReadOptions): Promise<Dataset> {
+  return typeof data === 'string' ? readDataset(data, options) : datasetFromRows(data, options);
+}
+
+export function reportNotes(dataset: Dataset, { onEvent }: Observed): void {
+  for (const message of datasetNotices(dataset)) onEvent?.({ type: 'notice', message });
+}
+
+export function isWholeText({ examples }: Dataset): boolean {
+  return examples.length > 0 && examples[0]!.entity === undefined;
+}
+
+/** Reads data for a model that exists: with its kind of target and, if labelled, its label names. */
+export async function readDataFor(
+  { labels, wholeText }: Pick<RunRecord, 'labels' | 'wholeText'>,
+  data: Data,
+  options: Omit<ReadOptions, 'wholeText'>,
+): Promise<Dataset> {
+  const dataset = await readData(data, { ...options, wholeText });
+  if (!wholeText && isWholeText(dataset)) {
+    throw new InputError(
+      `${dataset.file}: no entity is named, but the model scores entities. Give each row an entity.`,
+    );
+  }
+  if (!options.labelled) return dataset;
+  const spellings = new Map(labels.map((label) => [labelKey(label), label]));
+  for (const example of dataset.examples) {
+    const known = spellings.get(labelKey(example.label!));
+    if (known === undefined) {
+      throw new InputError(
+        `${dataset.file}, ${example.place}: the label "${example.label}" is not among those of the training data ` +
+          `(${labels.join(', ')}). Use one of those, or remove the row.`,
+      );
+    }
+    example.label = known;
+  }
+  return dataset;
+}
+
+export async function preprocessorFor({ tokenizer, lexicon, record }: Run): Promise<Preprocessor> {
+  return { tokenizer, matcher: await Matcher.build(lexicon, tokenizer), maxLength: record.maxLength };
+}
+
+/** Tokenises `examples`. One whose target vanishes in the tokenizer joins the dataset's unusable rows. */
+export async function usableTargets(
+  dataset: Dataset,
+  preprocessor: Preprocessor,
+  examples = dataset.examples,
+): Promise<Target<Example & Origin>[]> {
+  return (await toTargets(examples, preprocessor)).filter(({ tokens, example: { index, place, fields } }) => {
+    if (tokens.length === 0) dataset.unusable.push({ index, place, fields, cause: NO_TOKENS });
+    return tokens.length > 0;
+  });
+}

@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { closest } from 'fastest-levenshtein';
+import { parse } from 'yaml';
+import { BUILTIN_LEXICON } from '../data/lexicon.js';
+import { InputError } from '../errors.js';
+import { readParsed } from '../files.js';
+import { packageFile } from '../paths.js';
+import { type Config, configSchema, settings } from './config.js';
+
+/** Checked values by dotted key, with paths made absolute. Later layers override earlier ones. */
+export type Layer = Map<string, unknown>;
+
+const SETTINGS = settings();
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function nearestKey(key: string): string {
+  const keys = [...SETTINGS.keys()];
+  const lastPart = (dotted: string): string => dotted.split('.').at(-1)!.toLowerCase().replace(/[_-]/g, '');
+  return keys.find((known) => lastPart(known) === lastPart(key)) ?? closest(key, keys);
+}
+
+function withAbsolutePaths(key: string, value: unknown, folder: string): unknown {
+  if (key === 'lexicon')
+    return (value as string[]).map((file) => (file === BUILTIN_LEXICON ? file : resolve(folder, file)));
+  if (typeof value !== 'string') return value;
+  const isFolder = key === 'encoder.name' && (value.startsWith('.') || existsSync(resolve(folder, value)));
+  return isFolder || ['data.train', 'data.validation', 'train.init'].includes(key)
+    ? resolve(folder, value)
+    : value;
+}
+
+/** Checks settings, nested or dotted, from one `source`. Relative paths start at `folder`. */
+export function toLayer(values: unknown, source: string, folder = '.'): Layer {
+  const layer: Layer = new Map();
+  function add(key: string, value: unknown): void {
+    if (value === undefined) return;
+    const schema = SETTINGS.get(key);
+    if (schema) {
+      // An empty value puts a setting back to its default.
+      const checked = schema.safeParse(value ?? undefined);
+      if (!checked.success) {
+        throw new InputError(
+          `${source}: ${key} cannot be ${JSON.stringify(value)}. ${checked.error.issues[0]!.message}.`,
+        );
+      }
+      layer.set(key, withAbsolutePaths(key, checked.data, folder));
+    } else if (isRecord(value) && Object.keys(value).length > 0) {
+      for (const [name, inner] of Object.entries(value)) add(`${key}.${name}`, inner);
+    } else {
+      const inSection = [...SETTINGS.keys()].find((known) => known.startsWith(`${key}.`));
+      if (inSection && (value === null || isRecord(value))) return;
+      throw new InputError(
+        `${source}: ${key} is not a setting. Did you mean ${inSection ?? nearestKey(key)}?`,
+      );
+    }
+  }
+  if (!isRecord(values))
+    throw new InputError(`${source}: a config is a YAML mapping of settings, as in configs/paper.yaml.`);
+  for (const [key, value] of Object.entries(values)) add(key, value);
+  return layer;
+}
+
+/** Reads a YAML file, or a config that ships with the package by its bare name, such as `quickstart`. */
+export function readLayer(fileOrName: string): Layer {
+  const shipped = packageFile(`configs/${fileOrName}.yaml`);
+  const file = /^[\w-]+$/.test(fileOrName) && existsSync(shipped) ? shipped : fileOrName;
+  return toLayer(readParsed(file, (text): unknown => parse(text)) ?? {}, file, dirname(file));
+}
+
+export function resolveConfig(...layers: Layer[]): Config {
+  const nested: Record<string, unknown> = {};
+  for (const [key, value] of layers.flatMap((layer) => [...layer])) {
+    const names = key.split('.');
+    const section = names.slice(0, -1).reduce((outer, name) => (outer[name] ??= {}) as typeof nested, nested);
+    section[names.at(-1)!] = value;
+  }
+  return configSchema.parse(nested);
+}
+
+export function settingOf(config: Config, key: string): unknown {
+  return key
+    .split('.')
+    .reduce<unknown>((section, name) => (section as Record<string, unknown>)[name], config);
+}

@@ -1,0 +1,29 @@
+import { findGpu } from './backend/gpu.js';
+import type { RuntimeOptions } from './backend/runtime.js';
+import { prepareTorch } from './backend/torch/setup.js';
+import type { Observed } from './events.js';
+import { resolveEncoder } from './models/hub.js';
+
+export interface SetupOptions extends Pick<RuntimeOptions, 'device'>, Observed {
+  /** Hugging Face names to download too. */
+  encoders?: string[];
+}
+
+export interface SetupResult {
+  torch: { version: string; cuda: boolean; source: 'installed' | 'fetched'; folder: string };
+  /** The folder of each encoder, by name. */
+  encoders: Record<string, string>;
+}
+
+/** Does first-use set-up ahead of time. `cuda` needs no GPU here, since an image is often built without one. */
+export async function setup({
+  device = 'auto',
+  encoders = [],
+  onEvent,
+}: SetupOptions = {}): Promise<SetupResult> {
+  const wantsCuda = device === 'auto' ? !('missing' in (await findGpu())) : device === 'cuda';
+  const { version, cuda, source, folder } = await prepareTorch({ cuda: wantsCuda, onEvent });
+  const result: SetupResult = { torch: { version, cuda, source, folder }, encoders: {} };
+  for (const name of encoders) result.encoders[name] = (await resolveEncoder(name, { onEvent })).folder;
+  return result;
+}

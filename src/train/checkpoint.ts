@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import type * as tf from '@tensorflow/tfjs';
+import { TrainingError } from '../errors.js';
+import { writeAtomically } from '../files.js';
+import type { Metrics } from '../infer/metrics.js';
+import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/safetensors.js';
+import type { Weights } from '../models/weights.js';
+import { type CheckpointName, runFile } from '../run/folder.js';
+import { MOMENTS, type Optimizer } from './optimizer.js';
+import type { Learner } from './step.js';
+
+/** With the weights and moments, all that the loop needs to go on as if it had never stopped. */
+export interface LoopState {
+  step: number;
+  /** The length of metrics.jsonl at this step. */
+  metricsBytes: number;
+  /** Sums over the steps since the last line of metrics.jsonl. */
+  unlogged: { steps: number; crossEntropy: number; dictionaryLoss: number; gradientNorm: number };
+  timed: { entities: number; seconds: number };
+  validatedStep: number;
+  bestValidation?: Pick<Metrics, 'macroF1' | 'crossEntropy'>;
+  /** Validations since the best. */
+  staleValidations: number;
+  ended?: 'completed' | 'stoppedEarly';
+}
+
+export interface BestState {
+  step: number;
+  validation: Metrics | null;
+}
+
+interface States {
+  best: BestState;
+  last: LoopState;
+}
+
+export function readState<Name extends CheckpointName>(folder: string, name: Name): States[Name] | undefined {
+  const file = runFile(folder, name);
+  if (!existsSync(file)) return undefined;
+  return withSafetensors(file, ({ metadata }) => JSON.parse(metadata.state!) as States[Name]);
+}
+
+function named(name: string, tensor: tf.Tensor): NamedTensor {
+  function values(): Float32Array {
+    const read = tensor.dataSync<'float32'>();
+    for (let index = 0; index < read.length; index++) {
+      if (!Number.isFinite(read[index])) throw notFinite(`the weight ${name}`);
+    }
+    return read;
+  }
+  return { name, shape: tensor.shape, values };
+}
+
+export function notFinite(what: string): TrainingError {
+  return new TrainingError(
+    `Training stopped: ${what} is not finite. Checkpoints from before that are kept. ` +
+      'Start a new run with a lower train.learningRate or train.headLearningRate.',
+  );
+}
+
+function save(
+  folder: string,
+  name: CheckpointName,
+  weights: Weights,
+  state: object,
+  more: NamedTensor[] = [],
+): void {
+  const tensors = [...weights.all.map(({ spec, master }) => named(spec.name, master)), ...more];
+  writeAtomically(runFile(folder, name), safetensorsBytes(tensors, { state: JSON.stringify(state) }));
+}
+
+export function saveBest(folder: string, weights: Weights, state: BestState): void {
+  save(folder, 'best', weights, state);
+}
+
+/** One file holds weights, moments and state, so they can never be from different steps. */
+export function saveLast(folder: string, { weights, optimizer }: Learner, state: LoopState): void {
+  // The moments are twice the size of the weights, and of no use once the run has ended.
+  const moments = state.ended
+    ? []
+    : optimizer.trained.flatMap((weight) =>
+        MOMENTS.map((moment) => named(`${moment}/${weight.spec.name}`, weight[moment])),
+      );
+  save(folder, 'last', weights, state, moments);
+}
+
+export function restoreMoments(folder: string, optimizer: Optimizer): void {
+  withSafetensors(runFile(folder, 'last'), (stored) =>
+    optimizer.restore((moment, { name, shape }) => stored.read(`${moment}/${name}`, shape)),
+  );
+}

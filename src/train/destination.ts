@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { join, parse, resolve } from 'node:path';
+import { InputError } from '../errors.js';
+import { tryLock } from '../lock.js';
+import { isRun, isVacant, runFile } from '../run/folder.js';
+import type { TrainOptions } from './options.js';
+
+export interface Destination {
+  folder: string;
+  /** Whether it holds a run to go on with. */
+  resuming: boolean;
+  unlock(): Promise<void>;
+}
+
+/** checkpoints/NAME, checkpoints/NAME-2, …, after the config or else the data. */
+function numberedFolder({ config, data }: TrainOptions, number: number): string {
+  const source = [config, data].find((given) => typeof given === 'string') ?? 'run';
+  return join('checkpoints', parse(source).name + (number > 1 ? `-${number}` : ''));
+}
+
+async function claimDefault(options: TrainOptions): Promise<Destination> {
+  for (let number = 1; ; number++) {
+    const folder = numberedFolder(options, number);
+    if (existsSync(folder)) {
+      if (options.resume && !existsSync(numberedFolder(options, number + 1))) return claim(folder, options);
+      continue;
+    }
+    const unlock = await tryLock(folder);
+    if (unlock) return { folder: resolve(folder), resuming: false, unlock };
+  }
+}
+
+async function claim(folder: string, { resume, overwrite }: TrainOptions): Promise<Destination> {
+  const unlock = await tryLock(folder);
+  if (!unlock)
+    throw new InputError(`Another process is training in ${folder}. Stop it, or choose another --out.`);
+  if (isVacant(folder) || (isRun(folder) && (resume || overwrite))) {
+    return { folder: resolve(folder), resuming: !!resume && existsSync(runFile(folder, 'config')), unlock };
+  }
+  await unlock();
+  throw new InputError(
+    isRun(folder)
+      ? `${folder} already holds a run. Pass --resume to go on with it or --overwrite to replace it, or choose another --out.`
+      : `${folder} exists and is not a run. Choose a new or empty folder for --out.`,
+  );
+}
+
+/** Chooses the run's folder and locks it. Nothing is written yet. */
+export async function claimDestination(options: TrainOptions): Promise<Destination> {
+  if (options.resume && options.overwrite)
+    throw new InputError('Pass either --resume or --overwrite, not both.');
+  if (options.out !== undefined) return claim(options.out, options);
+  if (options.overwrite) throw new InputError('--overwrite needs --out to name the run that it replaces.');
+  if (options.resume && !options.config && !options.data)
+    throw new InputError('Name the run to resume with --out.');
+  return claimDefault(options);
+}

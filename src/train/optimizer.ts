@@ -1,0 +1,66 @@
+import * as tf from '@tensorflow/tfjs';
+import type { AdamWGroup } from '../backend/adamw.js';
+import type { ParameterSpec } from '../models/parameters.js';
+import type { Weight, Weights } from '../models/weights.js';
+import type { Config } from '../run/config.js';
+
+export const MOMENTS = ['firstMoment', 'secondMoment'] as const;
+export type Moment = (typeof MOMENTS)[number];
+
+export type TrainedWeight = Weight & Record<Moment, tf.Variable>;
+
+function isFrozen({ depth }: ParameterSpec, freeze: boolean | number): boolean {
+  if (depth === undefined) return false;
+  return typeof freeze === 'boolean' ? freeze : depth <= freeze;
+}
+
+/** AdamW over the weights that are not frozen, with a learning rate for each layer. */
+export class Optimizer {
+  readonly trained: TrainedWeight[] = [];
+
+  constructor(
+    private readonly weights: Weights,
+    private readonly config: Config,
+  ) {
+    for (const weight of weights.all.filter(({ spec }) => !isFrozen(spec, config.encoder.freeze))) {
+      weights.backend.tidy(() => {
+        const zeros = (): tf.Variable => tf.variable(tf.zerosLike(weight.master));
+        this.trained.push({ ...weight, firstMoment: zeros(), secondMoment: zeros() });
+      });
+    }
+  }
+
+  restore(read: (moment: Moment, spec: ParameterSpec) => Float32Array): void {
+    for (const weight of this.trained) {
+      for (const moment of MOMENTS) {
+        this.weights.backend.tidy(() =>
+          weight[moment].assign(tf.tensor(read(moment, weight.spec), weight.spec.shape)),
+        );
+      }
+    }
+  }
+
+  /** Takes a gradient for each of `trained`, and returns their norm before clipping. */
+  update(gradients: tf.Tensor[], stepNumber: tf.Tensor, rateFactor: tf.Tensor): tf.Tensor {
+    const groups = new Map<string, AdamWGroup>();
+    this.trained.forEach((weight, index) => {
+      const learningRate = this.peakRate(weight.spec);
+      const weightDecay = weight.spec.decays ? this.config.train.weightDecay : 0;
+      const key = `${learningRate}/${weightDecay}`;
+      if (!groups.has(key)) groups.set(key, { learningRate, weightDecay, slots: [] });
+      groups.get(key)!.slots.push({ ...weight, gradient: gradients[index]! });
+    });
+    const { clipNorm } = this.config.train;
+    return this.weights.backend.adamW({ groups: [...groups.values()], stepNumber, rateFactor, clipNorm });
+  }
+
+  private peakRate({ depth }: ParameterSpec): number {
+    const { learningRate, headLearningRate, layerDecay } = this.config.train;
+    if (depth === undefined) return headLearningRate;
+    return learningRate * layerDecay ** (this.weights.architecture.encoder.layers - depth);
+  }
+
+  dispose(): void {
+    for (const weight of this.trained.splice(0)) for (const moment of MOMENTS) weight[moment].dispose();
+  }
+}

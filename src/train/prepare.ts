@@ -1,0 +1,158 @@
+import { basename, resolve } from 'node:path';
+import type { Backend } from '../backend/backend.js';
+import { openBackend } from '../backend/open.js';
+import type { Dataset } from '../data/example.js';
+import { labelKey, labelOrder } from '../data/labels.js';
+import { readLexicons } from '../data/lexicon.js';
+import { InputError } from '../errors.js';
+import type { Config } from '../run/config.js';
+import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../run/folder.js';
+import { isWholeText, readData, readDataFor } from '../run/reading.js';
+import { type Layer, resolveConfig } from '../run/resolve-config.js';
+import { VERSION } from '../version.js';
+import type { LoopState } from './checkpoint.js';
+import { assignTexts, type Datasets } from './holdout.js';
+import type { TrainOptions } from './options.js';
+import {
+  checkpointSource,
+  inheritedConfig,
+  pretrainedOrigin,
+  runOrigin,
+  type WeightSource,
+} from './origin.js';
+import { requireSameData } from './resume.js';
+
+/** A run that is ready to train. Every input has been checked, and nothing has been written. */
+export interface Prepared {
+  run: Run;
+  config: Config;
+  datasets: Datasets;
+  backend: Backend;
+  source: WeightSource;
+}
+
+/** More is almost surely a column of ids or names taken for the labels. */
+const MAX_LABELS = 256;
+
+async function readTrainingData(config: Config, options: TrainOptions): Promise<Dataset> {
+  const data = config.data.train ?? options.data;
+  if (data === undefined) {
+    throw new InputError(
+      'No training data. Name a labelled file with --data, or try: bert-dca train quickstart',
+    );
+  }
+  return readData(data, { labelled: true, wholeText: config.data.wholeText, columns: config.data.columns });
+}
+
+async function withValidation(
+  train: Dataset,
+  model: Pick<RunRecord, 'labels' | 'wholeText'>,
+  config: Config,
+  options: TrainOptions,
+): Promise<Datasets> {
+  const spellings = new Map(model.labels.map((label) => [labelKey(label), label]));
+  for (const example of train.examples) example.label = spellings.get(labelKey(example.label!));
+  const data = config.data.validation ?? options.validation;
+  if (data === undefined) return { train };
+  return {
+    train,
+    validation: await readDataFor(model, data, { labelled: true, columns: config.data.columns }),
+  };
+}
+
+function provenance({ train, validation }: Datasets): RunRecord['data'] {
+  const describe = ({ file, sha256 }: Dataset): RunRecord['data']['train'] => ({
+    name: basename(file),
+    sha256,
+  });
+  return { train: describe(train), validation: validation && describe(validation) };
+}
+
+/** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
+function chooseLabels({ file, examples }: Dataset, earlier?: Run): string[] {
+  const labels = labelOrder(examples);
+  const known = new Set(earlier?.record.labels.map(labelKey));
+  if (earlier && labels.every((label) => known.has(labelKey(label)))) return earlier.record.labels;
+  if (labels.length < 2 || labels.length > MAX_LABELS) {
+    const found =
+      labels.length < 2
+        ? `every row has the label "${labels[0]}"`
+        : `it has ${labels.length} different labels`;
+    throw new InputError(
+      `${file}: ${found}, but training needs from 2 to ${MAX_LABELS}. Check the label column.`,
+    );
+  }
+  return labels;
+}
+
+export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
+  const { onEvent } = options;
+  const { init } = resolveConfig(given).train;
+  if (init !== undefined && resolve(init) === folder)
+    throw new InputError('--init and --out name the same run. Choose another --out.');
+  const earlier = init === undefined ? undefined : readRun(init);
+  const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
+  const lexicon = earlier && !given.has('lexicon') ? earlier.lexicon : readLexicons(config.lexicon);
+
+  const train = await readTrainingData(config, options);
+  const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train) };
+  const datasets = await withValidation(train, task, config, options);
+  const seen = assignTexts(datasets, config, earlier?.seen, options);
+
+  // Mistakes in the user's own files are reported before anything is downloaded.
+  const backend = await openBackend({ ...config.runtime, onEvent });
+  const keepsLabels = task.labels === earlier?.record.labels;
+  if (earlier && !keepsLabels) {
+    onEvent?.({
+      type: 'notice',
+      message: `The labels differ from those of ${init}, so the output layer starts afresh`,
+    });
+  }
+  const origin = earlier ? runOrigin(earlier, keepsLabels) : await pretrainedOrigin(config.encoder, options);
+  const { layers, positions } = origin.architecture;
+  if (typeof config.encoder.freeze === 'number' && config.encoder.freeze > layers) {
+    throw new InputError(
+      `encoder.freeze is ${config.encoder.freeze}, but the encoder has ${layers} layers. Lower it.`,
+    );
+  }
+  const record: RunRecord = {
+    format: RUN_FORMAT,
+    createdBy: `bert-dca ${VERSION}`,
+    ...task,
+    maxLength: Math.min(config.data.maxLength, positions),
+    architecture: {
+      encoder: origin.architecture,
+      gruSize: config.model.gruSize,
+      labelCount: task.labels.length,
+    },
+    encoder: origin.encoder,
+    data: provenance(datasets),
+  };
+  const run = { folder, record, tokenizer: origin.tokenizer, lexicon, seen };
+  return { run, config, datasets, backend, source: origin.weights };
+}
+
+/** The weights of a run that was killed before its first checkpoint are still where it first took them. */
+async function firstSource({ record }: Run, config: Config, options: TrainOptions): Promise<WeightSource> {
+  if (config.train.init === undefined) {
+    return (await pretrainedOrigin({ name: config.encoder.name, revision: record.encoder.revision }, options))
+      .weights;
+  }
+  const earlier = readRun(config.train.init);
+  return runOrigin(earlier, earlier.record.labels.join('\n') === record.labels.join('\n')).weights;
+}
+
+export async function prepareResumed(
+  run: Run,
+  config: Config,
+  state: LoopState | undefined,
+  options: TrainOptions,
+): Promise<Prepared> {
+  const datasets = await withValidation(await readTrainingData(config, options), run.record, config, options);
+  requireSameData(run, provenance(datasets));
+  const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
+  const source = state
+    ? checkpointSource(runFile(run.folder, 'last'))
+    : await firstSource(run, config, options);
+  return { run, config, datasets, backend, source };
+}

@@ -1,0 +1,130 @@
+import type { Runtime } from '../backend/runtime.js';
+import { notesOf } from '../data/split.js';
+import { InputError, messageOf, TrainingError } from '../errors.js';
+import type { Metrics } from '../infer/metrics.js';
+import { withSafetensors } from '../models/safetensors.js';
+import { initialValues, Weights } from '../models/weights.js';
+import { isRun, readRun, writeRun } from '../run/folder.js';
+import { type LoopState, readState, restoreMoments } from './checkpoint.js';
+import { claimDestination, type Destination } from './destination.js';
+import { initialState, runLoop } from './loop.js';
+import { prepareMaterial } from './material.js';
+import { Optimizer } from './optimizer.js';
+import { givenSettings, type TrainOptions } from './options.js';
+import { type Prepared, prepareNew, prepareResumed } from './prepare.js';
+import { resumedConfig } from './resume.js';
+
+export interface TrainResult extends Omit<Runtime, 'detail'> {
+  /** The run's folder. */
+  run: string;
+  status: 'completed' | 'stoppedEarly' | 'interrupted';
+  steps: number;
+  /** Over the training steps after the first two, batching included; null if there were none. */
+  entitiesPerSecond: number | null;
+  bestStep: number | null;
+  /** Of the best checkpoint; null if there was no validation. */
+  validation: Metrics | null;
+}
+
+/** Turns the file system's refusal into a message that says what survived and what to do. */
+function explained(error: unknown, folder: string): unknown {
+  const { code = '', syscall } = error as NodeJS.ErrnoException;
+  if (syscall === undefined) return error;
+  if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code) || isRun(folder)) {
+    return new TrainingError(
+      `Cannot write to ${folder}: ${messageOf(error)}. Earlier checkpoints are intact. ` +
+        'Make room or mend the disk, then run the same command with --resume.',
+    );
+  }
+  return new InputError(`Cannot write to ${folder}: ${messageOf(error)}. Choose another --out.`);
+}
+
+async function trainPrepared(
+  prepared: Prepared,
+  state: LoopState,
+  resuming: boolean,
+  options: TrainOptions,
+): Promise<void> {
+  const { run, config, datasets, backend, source } = prepared;
+  const { training, validation, lossSettings } = await prepareMaterial(prepared, options);
+  const weights = withSafetensors(
+    source.file,
+    (stored) =>
+      new Weights(
+        backend,
+        run.record.architecture,
+        (spec) => source.read(stored, spec) ?? initialValues(spec, config.train.seed),
+        'training',
+      ),
+  );
+  let optimizer: Optimizer | undefined;
+  try {
+    optimizer = new Optimizer(weights, config);
+    if (state.step > 0) restoreMoments(run.folder, optimizer);
+    if (!resuming) {
+      const notes = [datasets.train, datasets.validation].flatMap((dataset) =>
+        dataset ? notesOf(dataset).map((note) => ({ file: dataset.file, ...note })) : [],
+      );
+      writeRun(run, config, notes);
+    }
+    const { signal, onEvent } = options;
+    onEvent?.({
+      type: 'notice',
+      message: resuming ? `Resuming ${run.folder} at step ${state.step}` : `Saving to ${run.folder}`,
+    });
+    await runLoop({ weights, optimizer, config, lossSettings }, state, {
+      folder: run.folder,
+      training,
+      validation,
+      signal,
+      onEvent,
+    });
+  } catch (error) {
+    throw explained(error, run.folder);
+  } finally {
+    optimizer?.dispose();
+    weights.dispose();
+  }
+}
+
+async function trainIn({ folder, resuming }: Destination, options: TrainOptions): Promise<TrainResult> {
+  const given = givenSettings(options);
+  const saved = resuming ? readState(folder, 'last') : undefined;
+  let prepared: Prepared;
+  if (resuming) {
+    const run = readRun(folder);
+    prepared = await prepareResumed(run, resumedConfig(run, given), saved, options);
+  } else {
+    if (options.resume)
+      options.onEvent?.({ type: 'notice', message: `There is no run to resume in ${folder}; starting one` });
+    prepared = await prepareNew(folder, given, options);
+  }
+
+  const state = saved ?? initialState();
+  if (state.ended) options.onEvent?.({ type: 'notice', message: `${folder} has already ended` });
+  else await trainPrepared(prepared, state, resuming, options);
+
+  const { backend, device, precision } = prepared.backend.runtime;
+  const best = readState(folder, 'best');
+  return {
+    run: folder,
+    status: state.ended ?? 'interrupted',
+    backend,
+    device,
+    precision,
+    steps: state.step,
+    entitiesPerSecond: state.timed.entities > 0 ? state.timed.entities / state.timed.seconds : null,
+    bestStep: best?.step ?? null,
+    validation: best?.validation ?? null,
+  };
+}
+
+/** Fine-tunes BERT-DCA and saves the run. */
+export async function train(options: TrainOptions): Promise<TrainResult> {
+  const destination = await claimDestination(options);
+  try {
+    return await trainIn(destination, options);
+  } finally {
+    await destination.unlock();
+  }
+}
