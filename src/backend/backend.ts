@@ -3,7 +3,7 @@ import type { AdamWStep } from './adamw.js';
 import type { Ops } from './ops.js';
 import type { Runtime } from './runtime.js';
 
-/** A place to run the model. Every member but `tidy` is called from inside `tidy`. */
+/** A place to run the model. Members that take or make tensors are called from inside `tidy`. */
 export interface Backend {
   runtime: Runtime;
   ops: Ops<tf.Tensor>;
@@ -16,6 +16,8 @@ export interface Backend {
   workingCopy(master: tf.Variable): tf.Variable;
   /** Updates weights and moments. Returns the gradient norm before clipping. */
   adamW(step: AdamWStep): tf.Tensor;
+  /** Returns freed memory to the system, if the backend keeps any for reuse. */
+  trim?(): void;
 }
 
 /** TF.js has one current backend for the whole process, so it is handed back to the caller's own code. */

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import type { Affine, Dense, Ops, TextLayout } from './ops.js';
+import type { Affine, Dense, Ops, RowLayout, TextLayout } from './ops.js';
 
 /** Finite, so that a row with nothing unmasked gives no NaN. */
 const MASKED = -1e9;
@@ -40,13 +40,18 @@ function gruRecurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>): tf.Ten
  * last real token and meets the padding only afterwards.
  */
 export function bidirectional(
-  oneWay: (x: tf.Tensor, slots: tf.Tensor, input: Affine<tf.Tensor>, hidden: Affine<tf.Tensor>) => tf.Tensor,
+  oneWay: (
+    x: tf.Tensor,
+    textTokens: tf.Tensor,
+    input: Affine<tf.Tensor>,
+    hidden: Affine<tf.Tensor>,
+  ) => tf.Tensor,
 ): Ops<tf.Tensor>['biGru'] {
-  return (x, { slots, reversal }: TextLayout<tf.Tensor>, { forward, backward }) => {
+  return (x, { textTokens, reversal }: TextLayout<tf.Tensor>, { forward, backward }) => {
     const reversed = (texts: tf.Tensor): tf.Tensor =>
       tf.gather(tf.reshape(texts, [-1, ...texts.shape.slice(2)]), reversal);
-    const forwardStates = oneWay(x, slots, forward.input, forward.hidden);
-    const backwardStates = oneWay(x, reversed(slots), backward.input, backward.hidden);
+    const forwardStates = oneWay(x, textTokens, forward.input, forward.hidden);
+    const backwardStates = oneWay(x, reversed(textTokens), backward.input, backward.hidden);
     return tf.concat([forwardStates, reversed(backwardStates)], 2);
   };
 }
@@ -64,16 +69,24 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
     );
   }
 
-  function attention(qkv: tf.Tensor, mask: tf.Tensor, heads: number, dropoutRate: number): tf.Tensor {
-    const [rows, length, width] = [sizeOf(mask, 0), sizeOf(mask, -1), sizeOf(qkv, 1) / 3];
-    const byHead = tf.transpose(tf.reshape(qkv, [rows, length, 3 * heads, -1]), [0, 2, 1, 3]);
+  function attention(
+    qkv: tf.Tensor,
+    layout: RowLayout<tf.Tensor>,
+    heads: number,
+    dropoutRate: number,
+  ): tf.Tensor {
+    const { rowTokens, tokenSlots, mask } = layout;
+    const width = sizeOf(qkv, 1) / 3;
+    const inRows = tf.reshape(tf.gather(qkv, rowTokens), [...rowTokens.shape, 3 * heads, -1]);
+    const byHead = tf.transpose(inRows, [0, 2, 1, 3]);
     const [query, key, value] = tf.split(byHead, 3, 1); // each [R, heads, L, H / heads]
     const scores = tf.matMul(tf.mul(query!, Math.sqrt(heads / width)), key!, false, true);
     const context = tf.matMul(dropout(tf.softmax(tf.add(scores, mask)), dropoutRate), value!);
-    return tf.reshape(tf.transpose(context, [0, 2, 1, 3]), [-1, width]);
+    return tf.gather(tf.reshape(tf.transpose(context, [0, 2, 1, 3]), [-1, width]), tokenSlots);
   }
 
   return {
+    scope: (work) => tf.tidy(work),
     add: (a, b) => tf.add(a, b),
     tanh: (x) => tf.tanh(x),
     gelu: (x) => tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1)),
@@ -94,8 +107,8 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
       return tf.mul(tf.cast(apart, 'float32'), MASKED);
     },
     attention,
-    biGru: bidirectional((x, slots, input, hidden) =>
-      gruRecurrence(tf.gather(linear(x, input), slots), hidden),
+    biGru: bidirectional((x, textTokens, input, hidden) =>
+      gruRecurrence(tf.gather(linear(x, input), textTokens), hidden),
     ),
     addToEachToken: (tokens, vector) => tf.add(tokens, tf.reshape(vector, [sizeOf(vector, 0), 1, -1])),
     dotEachToken: (tokens, vector) =>

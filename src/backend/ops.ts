@@ -1,5 +1,5 @@
 // Axis letters, here and in src/models:
-//   N  token slots of a packed batch (R × L)   R  packed rows       L  slots a row
+//   N  tokens of all texts, end to end          R  attention rows    L  slots a row
 //   S  texts                                   T  tokens of the longest text
 //   E  entities                                K  tokens of the longest target
 //   H  encoder width     G  GRU width a direction     D  2 × G     C  labels
@@ -23,10 +23,20 @@ export interface BiGruWeights<Value> {
   backward: GruWeights<Value>;
 }
 
-/** How packed slots unpack to right-padded texts. */
+/** How tokens are fitted into rows for attention. Each token has a slot of its own. */
+export interface RowLayout<Value> {
+  /** [R, L] The token in each slot. */
+  rowTokens: Value;
+  /** [N] The slot of each token. */
+  tokenSlots: Value;
+  /** [R, 1, L, L] From `attentionMask`. */
+  mask: Value;
+}
+
+/** How tokens unpack to right-padded texts. */
 export interface TextLayout<Value> {
-  /** [S, T] The slot of each token. */
-  slots: Value;
+  /** [S, T] Indices into N. */
+  textTokens: Value;
   /** [S, T] Indices into S × T that reverse each text's real tokens and leave its padding in place. */
   reversal: Value;
 }
@@ -36,6 +46,8 @@ export interface TextLayout<Value> {
  * size or a value, nor tell what it runs on.
  */
 export interface Ops<Value> {
+  /** Runs `work`, then frees all that it made but its result and what the backward pass needs. */
+  scope(work: () => Value): Value;
   add(a: Value, b: Value): Value;
   tanh(x: Value): Value;
   gelu(x: Value): Value;
@@ -54,7 +66,7 @@ export interface Ops<Value> {
   /** [R, L] text numbers → [R, 1, L, L] additive mask that keeps each slot's attention inside its text. */
   attentionMask(segments: Value): Value;
   /** [N, 3H] queries, keys and values → [N, H] */
-  attention(qkv: Value, mask: Value, heads: number, dropoutRate: number): Value;
+  attention(qkv: Value, layout: RowLayout<Value>, heads: number, dropoutRate: number): Value;
   /** [N, H] → [S, T, 2G]. What it gives at padding is finite and meaningless. */
   biGru(x: Value, layout: TextLayout<Value>, weights: BiGruWeights<Value>): Value;
   /** [E, T, D] + [E, D] */

@@ -29,42 +29,56 @@ export function modelInputs(targets: Target[]): ModelInputs<HostTensor> {
   const passages = [...new Set(targets.map(({ passage }) => passage))];
   const textOf = new Map(passages.map((passage, text) => [passage, text]));
   const lengths = passages.map(({ ids }) => ids.length);
-  const { rows, rowLength, starts } = pack(lengths);
+  const { tokens: tokenCount, firstTokens, rows, rowLength, firstSlots } = pack(lengths);
   const longestText = Math.max(...lengths);
   const longestTarget = Math.max(...targets.map(({ tokens }) => tokens.length));
 
   const inputs: ModelInputs<HostTensor> = {
-    tokenIds: integers(rows * rowLength),
-    positions: integers(rows * rowLength),
+    tokenIds: integers(tokenCount),
+    positions: integers(tokenCount),
+    rowTokens: integers(rows, rowLength),
+    tokenSlots: integers(tokenCount),
     segments: integers(rows, rowLength),
-    textSlots: integers(passages.length, longestText),
+    textTokens: integers(passages.length, longestText),
     reversal: integers(passages.length, longestText),
     entityTexts: integers(targets.length),
-    targetSlots: integers(targets.length, longestTarget),
+    targetTokens: integers(targets.length, longestTarget),
     targetWeights: floats(targets.length, longestTarget),
     tokenMask: floats(targets.length, longestText),
     categories: integers(targets.length, longestText),
     dictionaryMask: floats(targets.length, longestText),
   };
 
+  function seat(token: number, slot: number, segment: number): void {
+    inputs.rowTokens.values[slot] = token;
+    inputs.tokenSlots.values[token] = slot;
+    inputs.segments.values[slot] = segment;
+  }
+
   passages.forEach(({ ids }, text) => {
-    const [start, row] = [starts[text]!, text * longestText];
+    const [start, row] = [firstTokens[text]!, text * longestText];
     inputs.tokenIds.values.set(ids, start);
-    inputs.segments.values.fill(text + 1, start, start + ids.length);
+
     for (let token = 0; token < longestText; token++) {
       inputs.reversal.values[row + token] = row + (token < ids.length ? ids.length - 1 - token : token);
     }
     for (let token = 0; token < ids.length; token++) {
+      seat(start + token, firstSlots[text]! + token, text + 1);
       inputs.positions.values[start + token] = token;
-      inputs.textSlots.values[row + token] = start + token;
+      inputs.textTokens.values[row + token] = start + token;
     }
   });
+
+  // The filler is one more text, which nothing reads, in whichever slots are free.
+  for (let token = firstTokens.at(-1)! + lengths.at(-1)!, slot = 0; token < tokenCount; slot++) {
+    if (inputs.segments.values[slot] === 0) seat(token++, slot, passages.length + 1);
+  }
 
   targets.forEach((target, entity) => {
     const text = textOf.get(target.passage)!;
     inputs.entityTexts.values[entity] = text;
     target.tokens.forEach((token, place) => {
-      inputs.targetSlots.values[entity * longestTarget + place] = starts[text]! + token;
+      inputs.targetTokens.values[entity * longestTarget + place] = firstTokens[text]! + token;
       inputs.targetWeights.values[entity * longestTarget + place] = 1 / target.tokens.length;
     });
     categoriesFor(target).forEach((category, token) => {

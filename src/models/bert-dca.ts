@@ -25,7 +25,7 @@ export function forward<Value>(
   dropout: DropoutRates = NO_DROPOUT,
 ): ModelOutputs<Value> {
   const tokens = encode(ops, parameters, architecture.encoder, inputs, dropout); // [N, H]
-  const entities = ops.weightedSum(inputs.targetWeights, ops.gather(tokens, inputs.targetSlots)); // [E, H]
+  const entities = ops.weightedSum(inputs.targetWeights, ops.gather(tokens, inputs.targetTokens)); // [E, H]
   const semantic = semanticChannel(ops, parameters, { tokens, entities }, inputs);
   const dictionary = dictionaryChannel(ops, parameters, { tokens, entities }, inputs);
   // The two channels stacked as rows and flattened: [E, 2D].

@@ -21,13 +21,13 @@ export function semanticChannel<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
   { tokens, entities }: Encoded<Value>,
-  { textSlots, reversal, entityTexts, tokenMask }: ModelInputs<Value>,
+  { textTokens, reversal, entityTexts, tokenMask }: ModelInputs<Value>,
 ): Channel<Value> {
   const gru = (direction: string): GruWeights<Value> => ({
     input: affine(parameters, `semantic.gru.${direction}.input`),
     hidden: affine(parameters, `semantic.gru.${direction}.hidden`),
   });
-  const layout = { slots: textSlots, reversal };
+  const layout = { textTokens, reversal };
   const states = ops.biGru(tokens, layout, { forward: gru('forward'), backward: gru('backward') }); // [S, T, D]
   const keys = ops.gather(ops.linear(states, affine(parameters, 'semantic.key')), entityTexts); // [E, T, D]
   const query = ops.linear(entities, { weight: parameters('semantic.query.weight') }); // [E, D]
@@ -44,10 +44,10 @@ export function dictionaryChannel<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
   { tokens, entities }: Encoded<Value>,
-  { textSlots, entityTexts, categories, dictionaryMask }: ModelInputs<Value>,
+  { textTokens, entityTexts, categories, dictionaryMask }: ModelInputs<Value>,
 ): Channel<Value> {
   const projected = ops.linear(tokens, { weight: parameters('dictionary.value.weight') }); // [N, D]
-  const words = ops.gather(projected, ops.gather(textSlots, entityTexts)); // [E, T, D]
+  const words = ops.gather(projected, ops.gather(textTokens, entityTexts)); // [E, T, D]
   const values = ops.tanh(ops.add(words, ops.gather(parameters('dictionary.category'), categories)));
   const query = ops.linear(entities, { weight: parameters('dictionary.query.weight') }); // [E, D]
   const attention = ops.maskedSoftmax(ops.dotEachToken(values, query), dictionaryMask); // [E, T]

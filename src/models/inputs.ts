@@ -4,20 +4,24 @@
 export const Category = { other: 0, positive: 1, negative: 2, neutral: 3, entity: 4 } as const;
 
 export interface ModelInputs<Value> {
-  /** [N] Texts packed end to end into R rows of L slots. */
+  /** [N] The texts end to end. */
   tokenIds: Value;
   /** [N] From 0 in each text. */
   positions: Value;
-  /** [R, L] The text in each slot, from 1; 0 for padding. */
+  /** [R, L] The text in each slot of the attention rows, from 1; 0 for an empty slot. */
   segments: Value;
-  /** [S, T] The slot of each token. */
-  textSlots: Value;
+  /** [R, L] See `RowLayout`. */
+  rowTokens: Value;
+  /** [N] See `RowLayout`. */
+  tokenSlots: Value;
+  /** [S, T] See `TextLayout`. */
+  textTokens: Value;
   /** [S, T] See `TextLayout`. */
   reversal: Value;
   /** [E] The text of each entity. */
   entityTexts: Value;
-  /** [E, K] The slots of the target's tokens. */
-  targetSlots: Value;
+  /** [E, K] The target's tokens, as indices into N. */
+  targetTokens: Value;
   /** [E, K] 1 / their number, and 0 for padding. */
   targetWeights: Value;
   /** [E, T] 1 at real tokens. */

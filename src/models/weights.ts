@@ -51,5 +51,6 @@ export class Weights {
     for (const variable of new Set(this.all.flatMap(({ master, working }) => [master, working])))
       variable.dispose();
     this.byName.clear();
+    this.backend.trim?.();
   }
 }

@@ -17,7 +17,7 @@ interface Binding {
   grad(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[];
   seed(device: string, seed: number): void;
   threads(): number;
-  mallopt(parameter: number, value: number): void;
+  trimHeap(): void;
   loadLibrary(file: string): void;
   initCuda(): void;
   allowCudnnAttention(allow: boolean): void;

@@ -1,8 +1,8 @@
 import type * as tf from '@tensorflow/tfjs';
-import { sizeOf } from '../core-ops.js';
+import type { RowLayout } from '../ops.js';
 import { aten, atenList, binding, cast, type Handle } from './aten.js';
 import type { MaskSource } from './dropout.js';
-import { fusedByAutograd } from './fused.js';
+import { fused, fusedByAutograd } from './fused.js';
 import { handleOf } from './storage.js';
 
 /** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
@@ -24,17 +24,32 @@ export function attendByProducts(masks: MaskSource): Attend {
   };
 }
 
+/**
+ * A gather whose gradient is the opposite gather and not a scatter. That is exact here: each token has one
+ * slot, and what the empty slots compute reaches no token.
+ */
+function moved(x: tf.Tensor, sources: tf.Tensor, destinations: tf.Tensor): tf.Tensor {
+  const select = (rows: Handle, indices: Handle): Handle =>
+    aten('index_select', rows, 0, aten('view', indices, [-1]));
+  const back = handleOf(destinations);
+  return fused([x], ([rows]) => ({
+    output: select(rows!, handleOf(sources)),
+    saved: [back],
+    backward: (gradient) => [() => select(gradient, back)],
+  }));
+}
+
 export function attention(
   qkv: tf.Tensor,
-  mask: tf.Tensor,
+  { rowTokens, tokenSlots, mask }: RowLayout<tf.Tensor>,
   heads: number,
   dropoutRate: number,
   attend: Attend,
 ): tf.Tensor {
-  return fusedByAutograd([qkv], ([packed]) => {
-    const split = aten('reshape', packed, [sizeOf(mask, 0), sizeOf(mask, -1), 3, heads, -1]);
-    const typedMask = cast(handleOf(mask), binding.scalarType(packed!));
-    const context = attend(aten('permute', split, [2, 0, 3, 1, 4]), typedMask, dropoutRate);
-    return aten('reshape', aten('transpose.int', context, 1, 2), [sizeOf(qkv, 0), -1]);
+  const context = fusedByAutograd([moved(qkv, rowTokens, tokenSlots)], ([inRows]) => {
+    const byHead = aten('permute', aten('view', inRows, [...rowTokens.shape, 3, heads, -1]), [2, 0, 3, 1, 4]);
+    const attended = attend(byHead, cast(handleOf(mask), binding.scalarType(inRows!)), dropoutRate);
+    return aten('reshape', aten('transpose.int', attended, 1, 2), [rowTokens.size, -1]);
   });
+  return moved(context, tokenSlots, rowTokens);
 }

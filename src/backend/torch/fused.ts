@@ -61,10 +61,13 @@ tf.registerGradient({
     letGo(differentiated);
     differentiated = computed;
     const gradients = scoped((temporaries) => {
-      const made = computed.backward(handleOf(outputGradient as tf.Tensor));
-      held.get(computed)!.push(...temporaries.map(retain));
+      const handle = handleOf(outputGradient as tf.Tensor);
+      const made = computed.backward(handle);
+      held.get(computed)!.push(...[handle, ...temporaries].map(retain));
       return made;
     });
+    // TF.js would keep it until the whole pass is over.
+    tf.dispose(outputGradient);
     const asTensor = (gradient: () => Handle) => (): tf.Tensor =>
       scoped(() => tf.engine().makeTensorFromTensorInfo(storage.adopt(gradient(), 'float32')));
     return { ...gradients.map(asTensor) } as unknown as tf.NamedTensorMap & Record<string, () => tf.Tensor>;
@@ -85,10 +88,9 @@ export function fusedByAutograd(
   forward: (inputs: Handle[], recording: boolean) => Handle,
 ): tf.Tensor {
   return fused(inputs, (handles, recording) => {
-    const leaves = recording
-      ? handles.map((input) => aten('requires_grad_', aten('detach', input)))
-      : handles;
-    const output = forward(leaves, recording);
+    if (!recording) return { output: forward(handles, false), saved: [], backward: () => [] };
+    const leaves = handles.map((input) => aten('requires_grad_', aten('detach', input)));
+    const output = forward(leaves, true);
     return {
       output: aten('detach', output),
       saved: [output, ...leaves],

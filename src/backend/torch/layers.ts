@@ -9,11 +9,18 @@ export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
 
 export const defaultProduct: Product = (rows, weight, bias) => aten('linear', rows, weight, bias ?? null);
 
+/** In multiplications. Below it, compiling a oneDNN kernel for a new shape takes longer than the kernel saves. */
+const LARGE_PRODUCT = 2 ** 27;
+
 /** libtorch gives fp32 products to MKL, which on AMD CPUs is half as quick as oneDNN. */
-export const oneDnnProduct: Product = (rows, weight, bias) =>
-  binding.scalarType(weight) === ScalarType.float32
+export const oneDnnProduct: Product = (rows, weight, bias) => {
+  const multiplications = binding
+    .shape(weight)
+    .reduce((count, size) => count * size, binding.shape(rows)[0]!);
+  return binding.scalarType(weight) === ScalarType.float32 && multiplications >= LARGE_PRODUCT
     ? aten('mkldnn::_linear_pointwise', rows, weight, bias ?? null, 'none', [], '')
     : defaultProduct(rows, weight, bias);
+};
 
 function asRows(x: Handle, type: ScalarType): Handle {
   return aten('reshape', cast(x, type), [-1, binding.shape(x).at(-1)]);

@@ -12,7 +12,7 @@ import { attendByProducts, attendFused, attention } from './attention.js';
 import { registerCoreKernels } from './core-kernels.js';
 import { freshMasks, pooledMasks } from './dropout.js';
 import { registerFusedKernel, releaseSaved } from './fused.js';
-import { libraryBiGru } from './gru.js';
+import { libraryBiGru, steppedBiGru } from './gru.js';
 import { defaultProduct, dropout, gelu, layerNorm, linear, oneDnnProduct } from './layers.js';
 import { prepareTorch } from './setup.js';
 import { handleOf, TorchStorage } from './storage.js';
@@ -25,9 +25,6 @@ export interface TorchOptions extends Observed {
   kernelsFor?: Device;
 }
 
-const M_TRIM_THRESHOLD = -1;
-const M_MMAP_MAX = -4;
-
 let loaded: Awaited<ReturnType<typeof prepareTorch>> | undefined;
 
 async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promise<string> {
@@ -38,6 +35,9 @@ async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promise<strin
       'This process has loaded a libtorch without CUDA. Use the GPU first, or another process.',
     );
   }
+  // oneDNN and its wrapper would each keep a thousand kernels, one for each shape met: about 1 GB in all.
+  process.env.ONEDNN_PRIMITIVE_CACHE_CAPACITY ??= '384';
+  process.env.LRU_CACHE_CAPACITY ??= '1';
   try {
     if (!isLibtorchLoaded()) loadBinding(torch.binding);
     loaded = torch;
@@ -67,11 +67,6 @@ function register(device: Device): string {
   tf.registerBackend(backendName, () => storage, -1);
   registerCoreKernels(backendName, storage);
   registerFusedKernel(backendName, storage);
-  if (device === 'cpu') {
-    // glibc would return each large freed block to the kernel, and every step would fault it in again.
-    binding.mallopt(M_MMAP_MAX, 0);
-    binding.mallopt(M_TRIM_THRESHOLD, 2 ** 31 - 1);
-  }
   return backendName;
 }
 
@@ -107,8 +102,8 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
       dropout: (x, rate) => (rate === 0 ? x : dropout(x, rate, masks)),
       addDropout: (residual, x, rate) =>
         rate === 0 ? tf.add(residual, x) : dropout(x, rate, masks, residual),
-      attention: (qkv, mask, heads, rate) => attention(qkv, mask, heads, rate, attend),
-      biGru: libraryBiGru,
+      attention: (qkv, layout, heads, rate) => attention(qkv, layout, heads, rate, attend),
+      biGru: forCpu ? steppedBiGru(product) : libraryBiGru,
     },
     seed: (seed) => masks.seed(seed),
     gradients(loss, inputs) {
@@ -124,6 +119,7 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
       const copy = scoped(() => storage.adopt(cast(handleOf(master), ScalarType.bfloat16), 'float32'));
       return tf.variable(tf.engine().makeTensorFromTensorInfo(copy));
     },
+    trim: () => binding.trimHeap(),
     adamW: (step) => adamW(step, forCpu ? sweepSingly : sweepTogether),
   };
 }
