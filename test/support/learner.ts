@@ -1,0 +1,50 @@
+import { expect } from 'vitest';
+import type { Backend } from '../../src/backend/backend.js';
+import { withSafetensors } from '../../src/models/safetensors.js';
+import { initialValues, Weights } from '../../src/models/weights.js';
+import { prepareMaterial } from '../../src/train/material.js';
+import { Optimizer } from '../../src/train/optimizer.js';
+import { givenSettings, type TrainOptions } from '../../src/train/options.js';
+import { prepareNew } from '../../src/train/prepare.js';
+import { RUNTIME } from './tiny.js';
+
+export const NO_DROPOUT = { 'encoder.dropout': 0, 'model.dropout': 0 };
+
+/** A model and its optimiser as `train` builds them, with every row as a training target and nothing written. */
+export async function makeLearner(options: TrainOptions, otherBackend?: Backend) {
+  const all = { ...RUNTIME, ...options, set: { 'data.validationShare': 0, ...options.set } };
+  const prepared = await prepareNew('unused', givenSettings(all), all);
+  const { run, config, source } = prepared;
+  const { training: targets, lossSettings } = await prepareMaterial(prepared, {});
+  const backend = otherBackend ?? prepared.backend;
+  const weights = withSafetensors(
+    source.file,
+    (stored) =>
+      new Weights(
+        backend,
+        run.record.architecture,
+        (spec) => source.read(stored, spec) ?? initialValues(spec, 0),
+        'training',
+      ),
+  );
+  const optimizer = new Optimizer(weights, config);
+  const dispose = () => [optimizer, weights].forEach((owner) => owner.dispose());
+  return { weights, optimizer, config, lossSettings, backend, targets, run, dispose };
+}
+
+/** The largest difference is within `absolute` + `relative` × the largest expected magnitude. */
+export function expectClose(
+  actual: ArrayLike<number>,
+  expected: ArrayLike<number>,
+  absolute: number,
+  relative = 0,
+  what = '',
+) {
+  expect(actual.length, what).toBe(expected.length);
+  let [difference, magnitude] = [0, 0];
+  for (let index = 0; index < expected.length; index++) {
+    difference = Math.max(difference, Math.abs(actual[index]! - expected[index]!));
+    magnitude = Math.max(magnitude, Math.abs(expected[index]!));
+  }
+  expect(difference, what).toBeLessThanOrEqual(absolute + relative * magnitude);
+}
