@@ -19,7 +19,7 @@ const testCache = resolve(cacheFolder(), 'tests');
 
 function onEvent(event: ProgressEvent): void {
   if (event.type === 'notice') console.error(event.message);
-  else if (event.type === "progress" && event.done === event.total) console.error(`${event.task}: done.`);
+  else if (event.type === 'progress' && event.done === event.total) console.error(`${event.task}: done.`);
 }
 
 async function linkIntoCheckout(name: string, target: string): Promise<void> {

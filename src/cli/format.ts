@@ -4,7 +4,7 @@ import type { Metrics } from '../infer/metrics.js';
 const fixed = (value: number): string => value.toFixed(3);
 
 /** The first column is aligned left and the others right. */
-function table(rows: string[][]): string {
+export function table(rows: string[][]): string {
   const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
   const line = (row: string[]): string =>
     row

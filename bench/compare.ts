@@ -1,0 +1,91 @@
+// Times training against the PyTorch peers, in turns on one machine, and prints the ratios: `npm run bench`.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { openBackend } from '../src/backend/open.js';
+import { DEVICES, PRECISIONS } from '../src/backend/runtime.js';
+import { runCommand } from '../src/cli/exit.js';
+import { table } from '../src/cli/format.js';
+import { wholeNumber } from '../src/cli/options.js';
+import { splitData } from '../src/data/split.js';
+import { resolveEncoder } from '../src/models/hub.js';
+import { packageFile } from '../src/paths.js';
+import { type Measurement, measureOurs, measurePeer, type Workload } from './measure.js';
+
+/** Enough for the mean batch of a random sample to be near the whole file's. */
+const OUR_STEPS = 45;
+/** The peers choose batches whose mean size is the whole file's, so they need fewer. */
+const PEER_STEPS = 12;
+const SLOW_STEPS = 3;
+
+const CONTENDERS: Record<string, (workload: Workload) => Measurement> = {
+  torch: (workload) => measureOurs(workload, 'torch', OUR_STEPS),
+  tuned: (workload) => measurePeer(workload, 'tuned', PEER_STEPS),
+  sharing: (workload) => measurePeer(workload, 'sharing', PEER_STEPS),
+  compiled: (workload) => measurePeer(workload, 'sharing', PEER_STEPS, true),
+  default: (workload) => measurePeer(workload, 'default', SLOW_STEPS),
+  tensorflow: (workload) => measureOurs(workload, 'tensorflow', PEER_STEPS),
+};
+
+const program = new Command('npm run bench --')
+  .option(
+    '--data <file>',
+    'labelled rows; the training part of their default split is used',
+    packageFile('assets/demo-en.jsonl'),
+  )
+  .option('--encoder <name|dir>', 'the encoder', 'google-bert/bert-base-uncased')
+  .option('--batch-size <number>', 'labelled entities a step', wholeNumber, 32)
+  .option('--rounds <number>', 'turns that each takes; the median counts', wholeNumber, 3)
+  .addOption(
+    new Option('--against <names...>', 'what to compare the torch backend with')
+      .choices(Object.keys(CONTENDERS).slice(1))
+      .default(['tuned', 'sharing', 'default']),
+  )
+  .addOption(new Option('--device <device>').choices(DEVICES))
+  .addOption(new Option('--precision <precision>').choices(PRECISIONS))
+  .option(
+    '--python <program>',
+    'a Python with torch and transformers',
+    packageFile('.cache/python/bin/python'),
+  )
+  .parse();
+const options = program.opts<Workload & { rounds: number; against: string[] }>();
+
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1]!;
+
+await runCommand(async () => {
+  const scratch = mkdtempSync(join(tmpdir(), 'bert-dca-bench-'));
+  try {
+    const { device, precision, detail } = (await openBackend({ ...options, backend: 'torch' })).runtime;
+    const data = (await splitData({ data: options.data, out: scratch })).files.train;
+    const encoder = (await resolveEncoder(options.encoder)).folder;
+    const workload: Workload = { ...options, data, encoder, device, precision, scratch };
+
+    const results = new Map(['torch', ...options.against].map((name) => [name, [] as Measurement[]]));
+    for (let round = 1; round <= options.rounds; round++) {
+      for (const [name, measurements] of results) {
+        measurements.push(CONTENDERS[name]!(workload));
+        console.error(
+          `Round ${round}, ${name}: ${measurements.at(-1)!.entitiesPerSecond.toFixed(1)} entities a second`,
+        );
+      }
+    }
+
+    const speeds = (name: string): number[] =>
+      results.get(name)!.map(({ entitiesPerSecond }) => entitiesPerSecond);
+    const rows = [...results].map(([name, measurements]) => [
+      name === 'torch' || name === 'tensorflow' ? `bert-dca, ${name}` : `PyTorch, ${name}`,
+      median(speeds(name)).toFixed(1),
+      [Math.min, Math.max].map((pick) => pick(...speeds(name)).toFixed(1)).join(' to '),
+      (Math.max(...measurements.map(({ peakMemoryBytes }) => peakMemoryBytes)) / 1e9).toFixed(2),
+      `${(median(speeds('torch')) / median(speeds(name))).toFixed(2)}x`,
+    ]);
+    console.log(
+      `${options.encoder}, ${options.batchSize} entities a step, ${device}, ${precision} (${detail}, ${cpus()[0]?.model})\n`,
+    );
+    console.log(table([['', 'entities/s', 'range', 'peak GB', 'our ratio'], ...rows]));
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+});

@@ -1,0 +1,69 @@
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageFile } from '../src/paths.js';
+
+export interface Workload {
+  /** Canonical rows. */
+  data: string;
+  encoder: string;
+  batchSize: number;
+  device: 'cpu' | 'cuda';
+  precision: 'bf16' | 'fp32';
+  python: string;
+  /** A folder for runs that nobody keeps. */
+  scratch: string;
+}
+
+export interface Measurement {
+  entitiesPerSecond: number;
+  /** The resident memory of the whole process; for a peer on a GPU, its tensors there. */
+  peakMemoryBytes: number;
+}
+
+export const WARMUP_STEPS = 2;
+/** Loaded into our process, so that it ends by printing its peak memory. */
+const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS*1024))`;
+
+function run(program: string, args: (string | number)[]): string[] {
+  const output = execFileSync(program, args.map(String), {
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  return output.trim().split('\n');
+}
+
+/** The command line as a user runs it, with its own figure for the speed. */
+export function measureOurs(workload: Workload, backend: string, steps: number): Measurement {
+  const { data, encoder, batchSize, device, precision, scratch } = workload;
+  const out = join(scratch, 'run');
+  const settings = {
+    'train.batchSize': batchSize,
+    'train.maxSteps': WARMUP_STEPS + steps,
+    'data.validationShare': 0,
+    'data.maxLength': 512,
+  };
+  const [result, memory] = run(process.execPath, [
+    ...['--import', REPORT_MEMORY, packageFile('dist/cli/main.js'), 'train', '--json'],
+    ...['--data', data, '--encoder', encoder, '--out', out, '--backend', backend, '--device', device],
+    ...['--precision', backend === 'tensorflow' ? 'fp32' : precision],
+    ...Object.entries(settings).flatMap(([key, value]) => ['--set', `${key}=${value}`]),
+  ]);
+  rmSync(out, { recursive: true });
+  return {
+    entitiesPerSecond: (JSON.parse(result!) as Measurement).entitiesPerSecond,
+    peakMemoryBytes: Number(memory),
+  };
+}
+
+export function measurePeer(workload: Workload, form: string, steps: number, compile = false): Measurement {
+  const { data, encoder, batchSize, device, precision, python } = workload;
+  const lines = run(python, [
+    ...[packageFile('bench/peer/train.py'), '--form', form, '--data', data, '--encoder', encoder],
+    ...['--lexicon', packageFile('assets/lexicon-en.json'), '--batch-size', batchSize, '--device', device],
+    ...['--steps', WARMUP_STEPS + steps, '--warmup', WARMUP_STEPS],
+    ...['--precision', form === 'default' ? 'fp32' : precision, ...(compile ? ['--compile'] : [])],
+  ]);
+  const { entitiesPerSecond, peakMemoryBytes } = JSON.parse(lines.at(-1)!) as Measurement;
+  return { entitiesPerSecond, peakMemoryBytes };
+}
