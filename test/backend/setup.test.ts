@@ -7,6 +7,7 @@ import { beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } fro
 import { prepareTorch } from '../../src/backend/torch/setup.js';
 import { SetupError } from '../../src/errors.js';
 import type { ProgressEvent } from '../../src/events.js';
+import { packageFile } from '../../src/paths.js';
 import { fakeProgram, scratchFolder, setVariables, startNode, writeFiles } from '../support/machine.js';
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -32,6 +33,7 @@ function writeTorch(site: string, version: string, cuda = true): string {
     'torch/lib/libtorch_python.so': '',
     ...(cuda && {
       'torch/lib/libtorch_cuda.so': '',
+      'nvidia/cu13/include/cuda_runtime_api.h': '#define CUDART_VERSION  13000\n',
       'nvidia/cu13/lib/libcublas.so.13': '',
       'nvidia/cu13/lib/libcublasLt.so.13': '',
       'nvidia/cu13/lib/libcudart.so.13': '',
@@ -68,8 +70,13 @@ beforeAll(() => {
   // Set-up loads what it has built, so the fake compiler must hand it a real addon.
   const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));
   emptyAddon = join(folder, 'empty.node');
-  execFileSync('c++', ['-shared', '-fPIC', '-x', 'c++', '-', '-o', emptyAddon], {
-    input: 'extern "C" void* napi_register_module_v1(void*, void* exports) { return exports; }',
+  const headers = packageFile('node_modules/node-api-headers/include');
+  execFileSync('c++', ['-shared', '-fPIC', `-I${headers}`, '-x', 'c++', '-', '-o', emptyAddon], {
+    input: `#include <node_api.h>
+      NAPI_MODULE_INIT() {
+        napi_property_descriptor loadLibrary{"loadLibrary", 0, [](napi_env, napi_callback_info) { return napi_value(); }};
+        return napi_define_properties(env, exports, 1, &loadLibrary), exports;
+      }`,
   });
   return () => rmSync(folder, { recursive: true });
 });
@@ -85,6 +92,7 @@ beforeEach(() => {
     BERT_DCA_CACHE: cache,
     BERT_DCA_TORCH: undefined,
     CXX: undefined,
+    CUDA_HOME: join(root, 'toolkit'),
     CUDA_VISIBLE_DEVICES: undefined,
   });
   writeTorch('wheels', '2.11.0+cu130');
@@ -140,6 +148,56 @@ describe('an installed PyTorch', () => {
   });
 });
 
+describe('the CUDA graph binding', () => {
+  const built = { binding: expect.stringMatching(/graphs-\w+\.node$/) };
+  beforeEach(() => fakePython({ installed: writeTorch('site', '2.11.0') }));
+
+  test.each(['site/nvidia/cu13/include', 'toolkit/include', 'site/triton/backends/nvidia/include'])(
+    'takes crt/ from %s with no download, and is compiled once',
+    async (folder) => {
+      writeFiles(join(root, folder), { 'crt/host_defines.h': '' });
+      expect((await prepare(true)).graphs).toEqual(built);
+      await prepare(true);
+      expect(calls('c++.log')).toEqual([
+        expect.not.stringContaining('BERT_DCA_CUDA'),
+        expect.stringContaining(`-I${join(root, folder)} -ltorch_cuda -lc10_cuda`),
+      ]);
+      expect(calls('pip.log')).toEqual([]);
+    },
+  );
+
+  test('fetches crt/ when no copy is found', async () => {
+    expect((await prepare(true)).graphs).toEqual(built);
+    expect(calls('pip.log')).toEqual([expect.stringContaining('nvidia-cuda-crt==')]);
+  });
+
+  test('is missing offline without crt/, at no cost in compiling, until the headers come', async () => {
+    fakePython({ installed: join(root, 'site/torch'), afterUnpacking: 'exit 1' });
+    const missing = expect.stringMatching(/crt\/ headers are absent.*Install nvidia-cuda-crt/);
+    expect(await prepare(true)).toMatchObject({ source: 'installed', graphs: { missing } });
+    await prepare(true);
+    expect(calls('c++.log')).toHaveLength(1);
+    writeFiles(root, { 'toolkit/include/crt/host_defines.h': '' });
+    expect((await prepare(true)).graphs).toEqual(built);
+  });
+
+  test("is not built with another CUDA's runtime headers", async () => {
+    rmSync(join(root, 'site/nvidia/cu13/include'), { recursive: true });
+    writeFiles(root, { 'toolkit/include/cuda_runtime_api.h': '#define CUDART_VERSION 12080\n' });
+    expect((await prepare(true)).graphs).toEqual({
+      missing: expect.stringMatching(/CUDA_HOME to a CUDA 13/),
+    });
+  });
+
+  test('that does not compile leaves the rest usable', async () => {
+    fakeCompiler(
+      `case "$all" in *BERT_DCA_CUDA*) echo no such header; exit 1 ;; *) cp ${emptyAddon} "$2" ;; esac`,
+    );
+    const missing = expect.stringMatching(/does not compile.*no such header/s);
+    expect(await prepare(true)).toMatchObject({ source: 'installed', graphs: { missing } });
+  });
+});
+
 describe('fetching', () => {
   test('for the CPU takes three wheels, shows progress and keeps only what is loaded', async () => {
     const { folder } = await prepare();
@@ -172,7 +230,7 @@ describe('fetching', () => {
     rmSync(bin, { recursive: true });
     events = [];
     expect(await prepare(true)).toEqual(first);
-    expect(await prepare(false)).toEqual({ ...first, cuda: false, libraries: [] });
+    expect(await prepare(false)).toEqual({ ...first, cuda: false, libraries: [], graphs: undefined });
     expect(events).toEqual([]);
   });
 

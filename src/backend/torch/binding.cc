@@ -1,6 +1,9 @@
 // A generic bridge from Node to libtorch: it finds an ATen op by name, converts the arguments by the op's
 // schema and calls it boxed. It knows nothing of the model. A tensor crosses as an integer handle, which
 // costs the garbage collector nothing and is freed explicitly.
+//
+// With BERT_DCA_CUDA it builds a second addon, which holds only the CUDA graph functions. That one links to
+// libtorch_cuda, so it must wait until the first has loaded NVIDIA's libraries in their order.
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -11,6 +14,12 @@
 #include <napi.h>
 #include <sys/mman.h>
 #include <torch/csrc/autograd/autograd.h>
+#ifdef BERT_DCA_CUDA
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAFunctions.h>
+#include <c10/cuda/CUDAStream.h>
+#endif
 
 namespace {
 
@@ -184,9 +193,70 @@ at::Tensor borrow(Info info) {
   return at::from_blob(static_cast<char*>(array.ArrayBuffer().Data()) + array.ByteOffset(), shape, type);
 }
 
+#ifdef BERT_DCA_CUDA
+// Plain pointers, so that no graph's destructor runs at exit, when CUDA may already have shut down.
+thread_local std::map<int64_t, at::cuda::CUDAGraph*> graphs;
+thread_local at::cuda::CUDAGraph* capturing = nullptr;
+thread_local std::optional<c10::MempoolId_t> pool;
+// Ids are never reused, so a stale one is an error and not another graph.
+thread_local int64_t lastGraph = 0;
+
+void requireNoCapture() { TORCH_CHECK(!capturing, "a capture is under way"); }
+
+void useSideStream(Info) {
+  if (c10::cuda::getCurrentCUDAStream() != c10::cuda::getDefaultCUDAStream()) return;
+  // The new stream does not wait for what the default one has queued.
+  c10::cuda::device_synchronize();
+  c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool());
+}
+
+// A graph whose capture fails is leaked on purpose: the allocator and the generator may still point to it.
+void captureBegin(Info) {
+  requireNoCapture();
+  c10::cuda::device_synchronize();
+  if (!pool) pool = at::cuda::graph_pool_handle();
+  auto* graph = new at::cuda::CUDAGraph;
+  graph->capture_begin(*pool, cudaStreamCaptureModeThreadLocal);
+  capturing = graph;
+}
+
+int64_t captureEnd(Info) {
+  TORCH_CHECK(capturing, "no capture is under way");
+  auto* graph = std::exchange(capturing, nullptr);
+  graph->capture_end();
+  graphs.emplace(++lastGraph, graph);
+  return lastGraph;
+}
+
+void replay(Info info) {
+  auto found = graphs.find(integer(info[0]));
+  TORCH_CHECK(found != graphs.end(), "the graph was freed or never captured");
+  found->second->replay();
+}
+
+// All together, since graphs of one pool share memory, cuBLAS's workspace included.
+void freeGraphs(Info) {
+  requireNoCapture();
+  auto freed = std::exchange(graphs, {});
+  // The allocator refuses a pool whose last graph has gone.
+  pool.reset();
+  // A replay may still be running. On a broken device this throws, where a destructor would abort.
+  if (!freed.empty()) c10::cuda::device_synchronize();
+  for (auto [id, graph] : freed) delete graph;
+}
+#endif
+
 Napi::Object init(Napi::Env env, Napi::Object exports) {
-  c10::SetCPUAllocator(&TensorHeap::get());
   auto define = [&](const char* name, auto body) { exports.Set(name, guarded(env, name, body)); };
+#ifdef BERT_DCA_CUDA
+  define("useSideStream", useSideStream);
+  define("captureBegin", captureBegin);
+  define("captureEnd", captureEnd);
+  define("replay", replay);
+  define("freeGraphs", freeGraphs);
+  define("emptyCache", [](Info) { requireNoCapture(), c10::cuda::CUDACachingAllocator::emptyCache(); });
+#else
+  c10::SetCPUAllocator(&TensorHeap::get());
   define("findOp", findOp);
   define("borrow", borrow);
   define("free", [](Info info) { for (auto handle : each(info[0], integer)) tensors.erase(handle); });
@@ -208,6 +278,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   define("initCuda", [](Info) { at::globalContext().lazyInitDevice(at::kCUDA); });
   define("allowCudnnAttention", [](Info info) { at::globalContext().setSDPUseCuDNN(info[0].ToBoolean()); });
   define("allowCudnnTf32", [](Info info) { at::globalContext().setAllowTF32CuDNN(info[0].ToBoolean()); });
+#endif
   return exports;
 }
 

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { createOnce } from '../../create-once.js';
 import type { Observed } from '../../events.js';
 import { cacheFolder, packageFile } from '../../paths.js';
 import { runProgram } from '../../subprocess.js';
-import type { TorchPackage } from './locate.js';
+import { cudaLibraries, type TorchPackage } from './locate.js';
 import { requireCompiler } from './prerequisites.js';
 
 const FLAGS = [
@@ -18,20 +18,75 @@ function moduleFolder(name: string): string {
   return dirname(createRequire(import.meta.url).resolve(name));
 }
 
+/** One of the addons that binding.cc builds. */
+interface Addon {
+  name: string;
+  description: string;
+  /** Asked for only when there is something to compile. */
+  extraFlags?: () => Promise<string[]>;
+  /** The main binding and the libraries that it must load before this addon. */
+  loadAfter?: string[];
+}
+
+const LOAD = `
+const [addon, binding, ...libraries] = process.argv.slice(1);
+for (const library of libraries) require(binding).loadLibrary(library);
+require(addon);`;
+
 /** Compiles the binding against `torch` unless the cache has it, and returns its path. It suits every Node. */
-export async function buildBinding(torch: TorchPackage, { onEvent }: Observed): Promise<string> {
+export function buildBinding(torch: TorchPackage, observed: Observed): Promise<string> {
+  return buildAddon(torch, { name: 'binding', description: 'binding' }, observed);
+}
+
+/** Likewise for the addon that captures CUDA graphs. It needs no GPU to build or load. */
+export function buildGraphBinding(
+  torch: TorchPackage,
+  binding: string,
+  findHeaders: () => Promise<string[]>,
+  observed: Observed,
+): Promise<string> {
+  const libraries = cudaLibraries(torch);
+  async function extraFlags(): Promise<string[]> {
+    const headers = await findHeaders();
+    const wheelRuntime = libraries.find((path) => basename(path).startsWith('libcudart.so'));
+    return [
+      '-DBERT_DCA_CUDA',
+      ...headers.map((folder) => `-I${folder}`),
+      ...['-ltorch_cuda', '-lc10_cuda'],
+      // NVIDIA's wheel has no unversioned name for -l to find.
+      ...(wheelRuntime ? [wheelRuntime] : [`-L${join(headers[0]!, '../lib64')}`, '-lcudart']),
+      // A missing symbol then fails the load, and not a call in the middle of training.
+      '-Wl,-z,now',
+    ];
+  }
+  const loadAfter = [binding, ...libraries];
+  return buildAddon(
+    torch,
+    { name: 'graphs', description: 'CUDA graph binding', extraFlags, loadAfter },
+    observed,
+  );
+}
+
+async function buildAddon(
+  torch: TorchPackage,
+  { name, description, extraFlags, loadAfter = [] }: Addon,
+  { onEvent }: Observed,
+): Promise<string> {
   const source = packageFile('src/backend/torch/binding.cc');
   const key = createHash('sha256')
     .update(readFileSync(source))
     .update(JSON.stringify([torch.folder, torch.version, process.arch, FLAGS]))
     .digest('hex');
-  const binding = resolve(cacheFolder(), `binding-${key.slice(0, 16)}.node`);
+  const addon = resolve(cacheFolder(), `${name}-${key.slice(0, 16)}.node`);
+  if (existsSync(addon)) return addon;
+  // Outside createOnce, because this may fetch into the cache, which takes the same lock.
+  const extra = (await extraFlags?.()) ?? [];
 
   async function compile(draft: string): Promise<void> {
     const compiler = await requireCompiler();
     onEvent?.({
       type: 'notice',
-      message: `Compiling the binding to PyTorch ${torch.version}. This is done once.`,
+      message: `Compiling the ${description} to PyTorch ${torch.version}. This is done once.`,
     });
     const lib = join(torch.folder, 'lib');
     const includes = [
@@ -43,18 +98,18 @@ export async function buildBinding(torch: TorchPackage, { onEvent }: Observed): 
     await runProgram(
       [
         ...[...compiler, ...FLAGS, ...includes.map((folder) => `-I${folder}`), source, '-o', draft],
-        ...[`-L${lib}`, '-ltorch_cpu', '-lc10', '-ldl', '-Xlinker', '-rpath', '-Xlinker', lib],
+        ...[`-L${lib}`, ...extra, '-ltorch_cpu', '-lc10', '-ldl', '-Xlinker', '-rpath', '-Xlinker', lib],
       ],
-      `The binding does not compile against ${torch.folder}.`,
+      `The ${description} does not compile against ${torch.folder}.`,
       { env: { TMPDIR: dirname(draft) } },
     );
     // A libtorch may link and still not load, as when it wants a newer libstdc++ than the one Node has loaded.
     await runProgram(
-      [process.execPath, '-e', 'require(process.argv[1])', draft],
-      `The binding compiles against ${torch.folder} but does not load.`,
+      [process.execPath, '-e', LOAD, draft, ...loadAfter],
+      `The ${description} compiles against ${torch.folder} but does not load.`,
     );
   }
 
-  await createOnce(binding, compile, { onEvent });
-  return binding;
+  await createOnce(addon, compile, { onEvent });
+  return addon;
 }

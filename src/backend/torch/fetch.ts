@@ -32,6 +32,23 @@ const CUDA_WHEELS = [
   'nvidia-nvtx==13.0.85',
 ];
 
+/** Headers that the CUDA runtime's own include, and that the torch wheel does not ask for. */
+const CRT_VERSION = '13.0.88';
+
+/** No Python code of a wheel is run, so the local Python's version doesn't matter. */
+function pipInstall(target: string): string[] {
+  return [
+    ...['python3', '-m', 'pip', 'install', '--target', target, '--no-user', '--no-deps', '--no-compile'],
+    ...['--only-binary', ':all:', '--python-version', '3.12', '--implementation', 'cp'],
+    ...['--no-cache-dir', '--no-input'],
+  ];
+}
+
+function pipVariables(target: string): NodeJS.ProcessEnv {
+  // /tmp may be small, and nothing would clear it after a kill.
+  return { TMPDIR: dirname(target), PIP_REQUIRE_VIRTUALENV: '0', PYTHONUNBUFFERED: '1' };
+}
+
 function torchFolder(cuda: boolean): string {
   return resolve(cacheFolder(), `torch-${VERSION}-${process.arch}-${cuda ? 'cuda' : 'cpu'}`, 'torch');
 }
@@ -57,24 +74,42 @@ export async function fetchTorch({ cuda, onEvent }: { cuda: boolean } & Observed
     const countsBytes = pipVersion.localeCompare('24.1', 'en', { numeric: true }) >= 0;
     await runProgram(
       [
-        ...['python3', '-m', 'pip', 'install', '--target', draft, '--no-user', '--no-deps', '--no-compile'],
-        // No Python code of the wheel is run, so the local Python's version doesn't matter.
-        ...['--only-binary', ':all:', '--python-version', '3.12', '--implementation', 'cp'],
-        ...['--no-cache-dir', '--no-input', '--progress-bar', countsBytes ? 'raw' : 'off'],
+        ...[...pipInstall(draft), '--progress-bar', countsBytes ? 'raw' : 'off'],
         ...(cuda ? CUDA_WHEELS : CPU_WHEELS),
       ],
       `pip could not fetch PyTorch ${VERSION}. Check the network, pip's settings and the free disk space (the wheels need glibc 2.28 or later), or set BERT_DCA_TORCH to an installed torch folder.`,
-      {
-        // /tmp may be small, and nothing would clear it after a kill.
-        env: { TMPDIR: dirname(draft), PIP_REQUIRE_VIRTUALENV: '0', PYTHONUNBUFFERED: '1' },
-        onLine: onEvent && pipReporter(onEvent),
-      },
+      { env: pipVariables(draft), onLine: onEvent && pipReporter(onEvent) },
     );
     await prune(draft, cuda);
   }
 
   await createOnce(target, install, { onEvent });
   return torchFolder(cuda);
+}
+
+/** Where the wheel of CUDA's crt/ headers is unpacked. */
+export function crtFolder(): string {
+  return resolve(cacheFolder(), `cuda-crt-${CRT_VERSION}`);
+}
+
+/** The include folder that `fetchCrtHeaders` makes. */
+export function fetchedCrtHeaders(): string {
+  return join(crtFolder(), 'nvidia/cu13/include');
+}
+
+export async function fetchCrtHeaders({ onEvent }: Observed): Promise<string> {
+  const wheel = `nvidia-cuda-crt==${CRT_VERSION}`;
+  async function install(draft: string): Promise<void> {
+    onEvent?.({ type: 'notice', message: `Fetching CUDA's crt/ headers into ${crtFolder()}.` });
+    await runProgram(
+      // An offline host tries this at each start, so it must fail quickly.
+      [...pipInstall(draft), '--quiet', '--retries', '0', '--timeout', '5', wheel],
+      `CUDA's crt/ headers are absent, and pip could not fetch them. Install ${wheel} beside PyTorch, or set CUDA_HOME to a CUDA toolkit.`,
+      { env: pipVariables(draft) },
+    );
+  }
+  await createOnce(crtFolder(), install, { onEvent });
+  return fetchedCrtHeaders();
 }
 
 /** Finding no GPU is no obstacle: an image may be built on one machine and run on another. */

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { buildBinding } from './build.js';
+import { buildBinding, buildGraphBinding } from './build.js';
+import { findCudaHeaders } from './cuda-headers.js';
 import { fetchTorch, findFetchedTorch } from './fetch.js';
-import { cudaLibraries, findInstalledTorch, inspectTorch } from './locate.js';
+import { cudaLibraries, findInstalledTorch, inspectTorch, type TorchPackage } from './locate.js';
 import { requireCompiler, requireSupportedPlatform } from './prerequisites.js';
 
 export interface PreparedTorch {
@@ -11,11 +12,29 @@ export interface PreparedTorch {
   binding: string;
   /** Shared objects to load globally, in this order, before any device query. Empty unless `cuda`. */
   libraries: string[];
+  /** With `cuda`: the .node file of the graph functions, to load after `libraries`, or the cause and the fix. */
+  graphs?: { binding: string } | { missing: string };
   version: string;
   cuda: boolean;
   source: 'installed' | 'fetched';
   /** The torch package's folder. */
   folder: string;
+}
+
+/** Training can go on without graphs, so a failure here is reported and not thrown. */
+async function prepareGraphs(
+  torch: TorchPackage,
+  binding: string,
+  observed: Observed,
+): Promise<PreparedTorch['graphs']> {
+  try {
+    return {
+      binding: await buildGraphBinding(torch, binding, () => findCudaHeaders(torch, observed), observed),
+    };
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    return { missing: error.message };
+  }
 }
 
 /** Finds or fetches libtorch and builds the binding to it. Each slow step is done once and cached. */
@@ -28,6 +47,7 @@ export async function prepareTorch({ cuda, onEvent }: { cuda: boolean } & Observ
     return {
       binding,
       libraries: cuda ? cudaLibraries(torch) : [],
+      ...(cuda && { graphs: await prepareGraphs(torch, binding, { onEvent }) }),
       version: torch.version,
       cuda,
       source,
