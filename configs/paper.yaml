@@ -11,4 +11,5 @@ loss:
   lambda: 0.1
 train:
   # One rate for the whole encoder.
+  learningRate: 3e-5
   layerDecay: 1

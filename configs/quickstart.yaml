@@ -9,4 +9,3 @@ train:
   epochs: 10
   batchSize: 16
   learningRate: 2e-4
-  layerDecay: 0.9

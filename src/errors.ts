@@ -15,3 +15,15 @@ export class TrainingError extends BertDcaError {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** As libtorch and TensorFlow word it. */
+export function isOutOfMemory(error: unknown): boolean {
+  return /out of memory|OOM when allocating|ALLOC_FAILED/i.test(messageOf(error));
+}
+
+export function outOfMemory(when: string): TrainingError {
+  return new TrainingError(
+    `Out of memory ${when}. Free the device, freeze layers with encoder.freeze, lower data.maxLength, ` +
+      'or choose a smaller --encoder.',
+  );
+}

@@ -7,6 +7,8 @@ export interface ProgramOptions {
   env?: NodeJS.ProcessEnv;
   /** Called with each line of standard output. */
   onLine?: (line: string) => void;
+  /** In milliseconds. The program is then killed. */
+  timeout?: number;
 }
 
 export interface ProgramResult {
@@ -19,9 +21,17 @@ export interface ProgramResult {
 const TAIL_LINES = 20;
 
 /** Runs a program and its arguments, with no shell. */
-export function tryProgram(command: string[], { env, onLine }: ProgramOptions = {}): Promise<ProgramResult> {
+export function tryProgram(
+  command: string[],
+  { env, onLine, timeout }: ProgramOptions = {},
+): Promise<ProgramResult> {
   const [program = '', ...args] = command;
-  const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(program, args, {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout,
+    killSignal: 'SIGKILL',
+  });
   const stdout: string[] = [];
   const both: string[] = [];
   createInterface(child.stderr).on('line', (line) => both.push(line));

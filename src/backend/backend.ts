@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import type { AdamWStep } from './adamw.js';
+import type { Graphs } from './graphs.js';
 import type { Ops } from './ops.js';
 import type { Runtime } from './runtime.js';
 
@@ -16,6 +17,8 @@ export interface Backend {
   workingCopy(master: tf.Variable): tf.Variable;
   /** Updates weights and moments. Returns the gradient norm before clipping. */
   adamW(step: AdamWStep): tf.Tensor;
+  /** Absent where there are none to be had, and a reason where there should be. */
+  graphs?: Graphs | { missing: string };
   /** Returns freed memory to the system, if the backend keeps any for reuse. */
   trim?(): void;
 }

@@ -2,15 +2,17 @@ import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { Backend } from './backend.js';
 import { findGpu } from './gpu.js';
-import type { BackendName, RuntimeOptions } from './runtime.js';
+import type { BackendName, CaptureMode, RuntimeOptions } from './runtime.js';
 import { openTensorflow } from './tensorflow/open.js';
 import { isLibtorchLoaded } from './torch/aten.js';
 import { openTorch } from './torch/open.js';
 
+type OpenOptions = RuntimeOptions & Observed & { capture?: CaptureMode };
+
 /** libtorch and libtensorflow each embed protobuf and OpenMP, so a process can hold only one of them. */
 let loadedBackend: BackendName | undefined;
 
-async function choose(options: RuntimeOptions & Observed): Promise<Backend> {
+async function choose(options: OpenOptions): Promise<Backend> {
   const { backend = 'auto', device = 'auto', precision = 'auto', onEvent } = options;
   if (loadedBackend && backend !== 'auto' && backend !== loadedBackend) {
     throw new InputError(
@@ -26,7 +28,12 @@ async function choose(options: RuntimeOptions & Observed): Promise<Backend> {
   const wanted = loadedBackend ?? backend;
   if (wanted === 'tensorflow') return openTensorflow({ device, precision });
   try {
-    return await openTorch({ gpu, precision, onEvent });
+    return await openTorch({
+      gpu,
+      precision,
+      onEvent,
+      kernelsFor: options.capture === 'strict' ? 'cuda' : undefined,
+    });
   } catch (torchError) {
     if (wanted === 'torch' || !(torchError instanceof SetupError) || isLibtorchLoaded()) {
       throw torchError;
@@ -45,7 +52,7 @@ async function choose(options: RuntimeOptions & Observed): Promise<Backend> {
 }
 
 /** Sets a backend up if need be, and reports what it runs on. */
-export async function openBackend(options: RuntimeOptions & Observed = {}): Promise<Backend> {
+export async function openBackend(options: OpenOptions = {}): Promise<Backend> {
   const opened = await choose(options);
   const { backend, device, precision, detail } = opened.runtime;
   loadedBackend = backend;

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { Category, type ModelInputs } from '../models/inputs.js';
 import { pack } from './packing.js';
+import { passagesOf, shapeOf } from './shape.js';
 import { categoriesFor, type Target } from './targets.js';
 
 export interface HostTensor {
@@ -24,14 +25,13 @@ export function upload<Name extends string>(tensors: Record<Name, HostTensor>): 
   return Object.fromEntries(entries) as Record<Name, tf.Tensor>;
 }
 
-/** Lays targets out as the model's inputs. Padding has index 0 and weight 0 throughout. */
-export function modelInputs(targets: Target[]): ModelInputs<HostTensor> {
-  const passages = [...new Set(targets.map(({ passage }) => passage))];
+/** Lays targets out as the model's inputs, in a `shape` that they fit. Padding has index 0 and weight 0 throughout. */
+export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelInputs<HostTensor> {
+  const { tokens: tokenCount, rows, rowLength, texts, textLength, entities, targetLength } = shape;
+  const passages = passagesOf(targets);
   const textOf = new Map(passages.map((passage, text) => [passage, text]));
   const lengths = passages.map(({ ids }) => ids.length);
-  const { tokens: tokenCount, firstTokens, rows, rowLength, firstSlots } = pack(lengths);
-  const longestText = Math.max(...lengths);
-  const longestTarget = Math.max(...targets.map(({ tokens }) => tokens.length));
+  const { firstTokens, firstSlots } = pack(lengths, rowLength);
 
   const inputs: ModelInputs<HostTensor> = {
     tokenIds: integers(tokenCount),
@@ -39,14 +39,14 @@ export function modelInputs(targets: Target[]): ModelInputs<HostTensor> {
     rowTokens: integers(rows, rowLength),
     tokenSlots: integers(tokenCount),
     segments: integers(rows, rowLength),
-    textTokens: integers(passages.length, longestText),
-    reversal: integers(passages.length, longestText),
-    entityTexts: integers(targets.length),
-    targetTokens: integers(targets.length, longestTarget),
-    targetWeights: floats(targets.length, longestTarget),
-    tokenMask: floats(targets.length, longestText),
-    categories: integers(targets.length, longestText),
-    dictionaryMask: floats(targets.length, longestText),
+    textTokens: integers(texts, textLength),
+    reversal: integers(texts, textLength),
+    entityTexts: integers(entities),
+    targetTokens: integers(entities, targetLength),
+    targetWeights: floats(entities, targetLength),
+    tokenMask: floats(entities, textLength),
+    categories: integers(entities, textLength),
+    dictionaryMask: floats(entities, textLength),
   };
 
   function seat(token: number, slot: number, segment: number): void {
@@ -56,10 +56,10 @@ export function modelInputs(targets: Target[]): ModelInputs<HostTensor> {
   }
 
   passages.forEach(({ ids }, text) => {
-    const [start, row] = [firstTokens[text]!, text * longestText];
+    const [start, row] = [firstTokens[text]!, text * textLength];
     inputs.tokenIds.values.set(ids, start);
 
-    for (let token = 0; token < longestText; token++) {
+    for (let token = 0; token < textLength; token++) {
       inputs.reversal.values[row + token] = row + (token < ids.length ? ids.length - 1 - token : token);
     }
     for (let token = 0; token < ids.length; token++) {
@@ -78,11 +78,11 @@ export function modelInputs(targets: Target[]): ModelInputs<HostTensor> {
     const text = textOf.get(target.passage)!;
     inputs.entityTexts.values[entity] = text;
     target.tokens.forEach((token, place) => {
-      inputs.targetTokens.values[entity * longestTarget + place] = firstTokens[text]! + token;
-      inputs.targetWeights.values[entity * longestTarget + place] = 1 / target.tokens.length;
+      inputs.targetTokens.values[entity * targetLength + place] = firstTokens[text]! + token;
+      inputs.targetWeights.values[entity * targetLength + place] = 1 / target.tokens.length;
     });
     categoriesFor(target).forEach((category, token) => {
-      const place = entity * longestText + token;
+      const place = entity * textLength + token;
       inputs.tokenMask.values[place] = 1;
       inputs.categories.values[place] = category;
       inputs.dictionaryMask.values[place] = category === Category.other ? 0 : 1;

@@ -1,5 +1,6 @@
 import { Category, type LossInputs } from '../models/inputs.js';
 import { floats, type HostTensor } from './batch.js';
+import type { BatchShape } from './shape.js';
 import { categoriesFor, type Target } from './targets.js';
 
 export interface LossSettings {
@@ -30,22 +31,22 @@ export function lossInputs(
   targets: Target[],
   step: Target[],
   settings: LossSettings,
+  { entities, textLength }: BatchShape,
 ): LossInputs<HostTensor> {
   const { labels, classWeights } = settings;
   const labelOf = ({ example }: Target): number => labels.indexOf(example.label!);
   const totalWeight = step.reduce((sum, target) => sum + classWeights[labelOf(target)]!, 0);
-  const longestText = Math.max(...targets.map(({ passage }) => passage.ids.length));
   const inputs: LossInputs<HostTensor> = {
-    labelWeights: floats(targets.length, labels.length),
-    wantedAttention: floats(targets.length, longestText),
-    dictionaryWeights: floats(targets.length),
+    labelWeights: floats(entities, labels.length),
+    wantedAttention: floats(entities, textLength),
+    dictionaryWeights: floats(entities),
   };
   targets.forEach((target, entity) => {
     const label = labelOf(target);
     inputs.labelWeights.values[entity * labels.length + label] = classWeights[label]! / totalWeight;
     const wanted = wantedAttention(target, settings.target);
     if (!wanted) return;
-    inputs.wantedAttention.values.set(wanted, entity * longestText);
+    inputs.wantedAttention.values.set(wanted, entity * textLength);
     inputs.dictionaryWeights.values[entity] = 1 / step.length;
   });
   return inputs;

@@ -20,12 +20,12 @@ const ROW_MULTIPLE = 8;
 
 const roundUp = (length: number, multiple: number): number => Math.ceil(length / multiple) * multiple;
 
-export function pack(lengths: number[]): Packing {
+export function pack(lengths: number[], leastRowLength = 0): Packing {
   let tokens = 0;
   const firstTokens = lengths.map((length) => (tokens += length) - length);
 
   // First fit, longest text first.
-  const rowLength = roundUp(Math.max(...lengths), ROW_MULTIPLE);
+  const rowLength = roundUp(Math.max(leastRowLength, ...lengths), ROW_MULTIPLE);
   const used: number[] = [];
   const firstSlots = new Array<number>(lengths.length);
   for (const text of [...lengths.keys()].sort((a, b) => lengths[b]! - lengths[a]!)) {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BACKENDS, DEVICES, PRECISIONS } from '../backend/runtime.js';
+import { BACKENDS, CAPTURE_MODES, DEVICES, PRECISIONS } from '../backend/runtime.js';
 
 // The one definition of a config: its checks, its types, its defaults and the text of docs/config.md.
 
@@ -98,12 +98,12 @@ export const configSchema = z.strictObject({
         .default(1)
         .describe("Splits each step's batch into this many passes, for the same update in less memory."),
       seed: seed.default(0).describe("Decides the head's first weights, the order of the data and dropout."),
-      learningRate: z.number().positive().default(5e-5).describe("The peak rate of the encoder's top layer."),
+      learningRate: z.number().positive().default(1e-4).describe("The peak rate of the encoder's top layer."),
       layerDecay: z
         .number()
         .positive()
         .max(1)
-        .default(0.95)
+        .default(0.9)
         .describe("Each lower layer's rate, as a share of the one above."),
       headLearningRate: z
         .number()
@@ -124,7 +124,7 @@ export const configSchema = z.strictObject({
       patience: z
         .int()
         .nonnegative()
-        .default(3)
+        .default(5)
         .describe(
           'Stop after this many validations in a row, past the warm-up, without a better result; 0 never stops early.',
         ),
@@ -152,6 +152,12 @@ export const configSchema = z.strictObject({
         .enum(['auto', ...PRECISIONS])
         .default('auto')
         .describe('`bf16`, `fp32`, or `auto`: bf16 where the hardware has it.'),
+      capture: z
+        .enum(CAPTURE_MODES)
+        .default('auto')
+        .describe(
+          'CUDA graphs. `auto` uses them if they work, `off` never, and `strict` fails without them and rehearses them on a CPU.',
+        ),
     })
     .prefault({}),
 });

@@ -7,7 +7,8 @@ import { Batches } from './batches.js';
 import { type LoopState, notFinite, readState, saveBest, saveLast } from './checkpoint.js';
 import { nothingUnlogged, TrainingLog } from './log.js';
 import { rateFactor, warmupSteps } from './schedule.js';
-import { type Learner, trainStep } from './step.js';
+import type { Learner } from './step.js';
+import { Stepper } from './stepper.js';
 
 export interface LoopOptions extends Observed {
   folder: string;
@@ -46,6 +47,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
   const batches = new Batches(options.training, settings.batchSize, settings.seed);
   const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
   const log = new TrainingLog(folder, state, options);
+  const stepper = new Stepper(learner, options);
   const firstStep = state.step;
   let savedAt = performance.now();
   let detail: string | undefined;
@@ -70,7 +72,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     const started = performance.now();
     const batch = batches.at(state.step);
     const factor = rateFactor(state.step, totalSteps, settings);
-    log.add(trainStep(learner, batch, state.step, factor));
+    log.add(stepper.step(batch, state.step, factor));
     state.step++;
     if (isDue(settings.logEvery) || validationIsDue()) {
       detail = `loss ${log.logSteps(epoch(), factor * settings.learningRate, loss.lambda).toFixed(3)}`;
@@ -116,6 +118,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
   }
 
   try {
+    await stepper.capture(batches, totalSteps);
     report();
     while (!state.ended && !signal?.aborted) {
       if (validationIsDue()) {
@@ -137,6 +140,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
       saveBest(folder, learner.weights, { step: state.step, validation: null });
     checkpoint();
   } finally {
+    stepper.dispose();
     log.dispose();
   }
 }

@@ -1,5 +1,6 @@
 import { labelKey } from '../data/labels.js';
 import type { LossSettings } from '../data/loss-inputs.js';
+import { passagesOf } from '../data/shape.js';
 import type { Target } from '../data/targets.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
@@ -53,7 +54,7 @@ export async function prepareMaterial(
   );
   for (const dataset of [datasets.train, datasets.validation]) if (dataset) reportNotes(dataset, observer);
 
-  const passages = [...new Set(training.map(({ passage }) => passage))];
+  const passages = passagesOf(training);
   let [tokens, unknown] = [0, 0];
   for (const { ids } of passages) {
     tokens += ids.length - 2;

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import type { AdamWGroup } from '../backend/adamw.js';
+import { isOutOfMemory, outOfMemory } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import type { Weight, Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
@@ -51,7 +52,11 @@ export class Optimizer {
       groups.get(key)!.slots.push({ ...weight, gradient: gradients[index]! });
     });
     const { clipNorm } = this.config.train;
-    return this.weights.backend.adamW({ groups: [...groups.values()], stepNumber, rateFactor, clipNorm });
+    try {
+      return this.weights.backend.adamW({ groups: [...groups.values()], stepNumber, rateFactor, clipNorm });
+    } catch (error) {
+      throw isOutOfMemory(error) ? outOfMemory('while updating the weights') : error;
+    }
   }
 
   private peakRate({ depth }: ParameterSpec): number {

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
-import { modelInputs, upload } from '../data/batch.js';
+import { type HostTensor, modelInputs, upload } from '../data/batch.js';
 import { lossInputs, type LossSettings } from '../data/loss-inputs.js';
-import type { Target } from '../data/targets.js';
+import { type BatchShape, shapeOf } from '../data/shape.js';
 import type { DropoutRates } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
 import type { LossInputs, ModelInputs } from '../models/inputs.js';
@@ -9,7 +9,7 @@ import { loss } from '../models/loss.js';
 import type { Weights } from '../models/weights.js';
 import { deriveSeed } from '../random.js';
 import type { Config } from '../run/config.js';
-import { intoPasses } from './batches.js';
+import type { Passes } from './buckets.js';
 import type { Optimizer } from './optimizer.js';
 
 export interface Learner {
@@ -19,7 +19,7 @@ export interface Learner {
   lossSettings: LossSettings;
 }
 
-type PassInputs = ModelInputs<tf.Tensor> & LossInputs<tf.Tensor>;
+type PassInputs<Value = tf.Tensor> = ModelInputs<Value> & LossInputs<Value>;
 
 export type Differentiated = {
   /** [2] The cross-entropy and the dictionary loss. */
@@ -28,11 +28,10 @@ export type Differentiated = {
   gradients: tf.Tensor[];
 };
 
-/** All that differs from one step to the next, already on the device. */
-export interface StepInputs {
-  passes: PassInputs[];
-  stepNumber: tf.Tensor;
-  rateFactor: tf.Tensor;
+/** All that differs from one step to the next. */
+export interface StepInputs<Value = tf.Tensor> {
+  passes: PassInputs<Value>[];
+  schedule: Record<'stepNumber' | 'rateFactor', Value>;
 }
 
 function dropoutRates({ weights, config }: Learner): DropoutRates {
@@ -44,10 +43,27 @@ function dropoutRates({ weights, config }: Learner): DropoutRates {
   };
 }
 
-export function uploadPasses({ config, lossSettings }: Learner, batch: Target[]): PassInputs[] {
-  return intoPasses(batch, config.train.accumulationSteps).map((targets) =>
-    upload({ ...modelInputs(targets), ...lossInputs(targets, batch, lossSettings) }),
-  );
+/** Each pass takes the smallest shape that holds it, unless one is given. */
+export function hostStep(
+  learner: Learner,
+  passes: Passes,
+  step: number,
+  rateFactor: number,
+  shape?: BatchShape,
+): StepInputs<HostTensor> {
+  const batch = passes.flat();
+  const scalar = (value: number): HostTensor => ({ shape: [], values: Float32Array.of(value) });
+  return {
+    passes: passes.map((targets) => {
+      const sizes = shape ?? shapeOf(targets);
+      return { ...modelInputs(targets, sizes), ...lossInputs(targets, batch, learner.lossSettings, sizes) };
+    }),
+    schedule: { stepNumber: scalar(step + 1), rateFactor: scalar(rateFactor) },
+  };
+}
+
+export function uploadStep({ passes, schedule }: StepInputs<HostTensor>): StepInputs {
+  return { passes: passes.map(upload), schedule: upload(schedule) };
 }
 
 function differentiatePass(learner: Learner, inputs: PassInputs): Differentiated {
@@ -90,21 +106,26 @@ export function differentiate(learner: Learner, passes: PassInputs[]): Different
  * Forward, backward, clipping and AdamW. It uploads nothing, reads nothing back and depends on its inputs'
  * shapes alone, which is what recording it as a CUDA graph requires.
  */
-export function deviceStep(learner: Learner, { passes, stepNumber, rateFactor }: StepInputs): tf.Tensor {
+export function deviceStep(learner: Learner, { passes, schedule }: StepInputs): tf.Tensor {
   const { losses, gradients } = differentiate(learner, passes);
-  const norm = learner.optimizer.update(gradients, stepNumber, rateFactor);
+  const norm = learner.optimizer.update(gradients, schedule.stepNumber, schedule.rateFactor);
   return tf.concat([losses, tf.reshape(norm, [1])]);
 }
 
+export function seedStep({ weights, config }: Learner, step: number): void {
+  weights.backend.seed(deriveSeed(config.train.seed, 'dropout', step));
+}
+
 /** Trains on one batch. Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
-export function trainStep(learner: Learner, batch: Target[], step: number, rateFactor: number): tf.Tensor {
-  const { backend } = learner.weights;
-  return backend.tidy(() => {
-    backend.seed(deriveSeed(learner.config.train.seed, 'dropout', step));
-    return deviceStep(learner, {
-      passes: uploadPasses(learner, batch),
-      stepNumber: tf.scalar(step + 1),
-      rateFactor: tf.scalar(rateFactor),
-    });
+export function trainStep(
+  learner: Learner,
+  passes: Passes,
+  step: number,
+  rateFactor: number,
+  shape?: BatchShape,
+): tf.Tensor {
+  return learner.weights.backend.tidy(() => {
+    seedStep(learner, step);
+    return deviceStep(learner, uploadStep(hostStep(learner, passes, step, rateFactor, shape)));
   });
 }

@@ -1,6 +1,6 @@
 import type { Runtime } from '../backend/runtime.js';
 import { notesOf } from '../data/split.js';
-import { InputError, messageOf, TrainingError } from '../errors.js';
+import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import type { Metrics } from '../infer/metrics.js';
 import { withSafetensors } from '../models/safetensors.js';
 import { initialValues, Weights } from '../models/weights.js';
@@ -124,6 +124,10 @@ export async function train(options: TrainOptions): Promise<TrainResult> {
   const destination = await claimDestination(options);
   try {
     return await trainIn(destination, options);
+  } catch (error) {
+    throw isOutOfMemory(error) && !(error instanceof BertDcaError)
+      ? outOfMemory('outside a training step')
+      : error;
   } finally {
     await destination.unlock();
   }

@@ -1,18 +1,34 @@
 import { expect } from 'vitest';
 import type { Backend } from '../../src/backend/backend.js';
+import { openBackend } from '../../src/backend/open.js';
+import type { Device, Precision } from '../../src/backend/runtime.js';
 import { withSafetensors } from '../../src/models/safetensors.js';
 import { initialValues, Weights } from '../../src/models/weights.js';
 import { prepareMaterial } from '../../src/train/material.js';
 import { Optimizer } from '../../src/train/optimizer.js';
 import { givenSettings, type TrainOptions } from '../../src/train/options.js';
 import { prepareNew } from '../../src/train/prepare.js';
-import { RUNTIME } from './tiny.js';
+import { BACKEND, RUNTIME } from './tiny.js';
+
+/** Where the device tests run. */
+export const DEVICE = (process.env.TEST_DEVICE ?? 'cpu') as Device;
+/** Whose kernels they run there: a CPU rehearses a GPU's too. */
+export const KERNELS: Device[] = BACKEND === 'torch' && DEVICE === 'cpu' ? ['cpu', 'cuda'] : [DEVICE];
+
+export function openKernels(kernelsFor: Device, precision: Precision): Promise<Backend> {
+  return openBackend({
+    backend: BACKEND,
+    device: DEVICE,
+    precision,
+    capture: kernelsFor === 'cuda' ? 'strict' : 'auto',
+  });
+}
 
 export const NO_DROPOUT = { 'encoder.dropout': 0, 'model.dropout': 0 };
 
 /** A model and its optimiser as `train` builds them, with every row as a training target and nothing written. */
 export async function makeLearner(options: TrainOptions, otherBackend?: Backend) {
-  const all = { ...RUNTIME, ...options, set: { 'data.validationShare': 0, ...options.set } };
+  const all = { ...RUNTIME, device: DEVICE, ...options, set: { 'data.validationShare': 0, ...options.set } };
   const prepared = await prepareNew('unused', givenSettings(all), all);
   const { run, config, source } = prepared;
   const { training: targets, lossSettings } = await prepareMaterial(prepared, {});

@@ -1,19 +1,41 @@
 import * as tf from '@tensorflow/tfjs';
 import { type AdamWSlot, type AdamWStep, BETA1, BETA2, EPSILON, NORM_EPSILON } from '../adamw.js';
-import { aten, atenList, float32, type Handle, ScalarType, scoped } from './aten.js';
+import { aten, atenList, binding, float32, type Handle, ScalarType, scoped } from './aten.js';
 import { handleOf, type TorchStorage } from './storage.js';
 
 /** How the optimiser walks over the parameters. */
 export interface Sweep {
-  /** The fp32 norm of each gradient. */
+  /** The fp32 norm of each gradient, in any order. */
   norms(gradients: Handle[]): Handle[];
   /** The slots to update in one call. */
   portions(slots: AdamWSlot[]): AdamWSlot[][];
 }
 
+const isReduced = (tensor: Handle): boolean => binding.scalarType(tensor) === ScalarType.bfloat16;
+
+/** Contiguous fp32 gradients, with one call for all the bf16 ones. */
+function widened(gradients: Handle[]): Handle[] {
+  const dense = gradients.map((gradient) => aten('contiguous', gradient));
+  const wide = dense.map((gradient) =>
+    isReduced(gradient) ? aten('empty_like', gradient, ScalarType.float32) : gradient,
+  );
+  const reduced = dense.filter(isReduced);
+  if (reduced.length > 0)
+    atenList(
+      '_foreach_copy_',
+      wide.filter((gradient, index) => gradient !== dense[index]),
+      reduced,
+    );
+  return wide;
+}
+
 /** On a GPU, launches are what costs. */
 export const sweepTogether: Sweep = {
-  norms: (gradients) => atenList('_foreach_norm.Scalar', gradients, 2, ScalarType.float32),
+  // A list of mixed types would take a kernel for each tensor.
+  norms: (gradients) =>
+    [gradients.filter(isReduced), gradients.filter((gradient) => !isReduced(gradient))].flatMap((alike) =>
+      alike.length > 0 ? atenList('_foreach_norm.Scalar', alike, 2, ScalarType.float32) : [],
+    ),
   portions: (slots) => [slots],
 };
 
@@ -46,7 +68,7 @@ export function adamW({ groups, stepNumber, rateFactor, clipNorm }: AdamWStep, s
           atenList(
             '_fused_adamw_.tensor_lr',
             handles('master'),
-            handles('gradient').map((gradient) => aten('contiguous', float32(gradient))),
+            widened(handles('gradient')),
             handles('firstMoment'),
             handles('secondMoment'),
             [],
@@ -59,6 +81,6 @@ export function adamW({ groups, stepNumber, rateFactor, clipNorm }: AdamWStep, s
         });
       }
     }
-    return tf.engine().makeTensorFromTensorInfo((tf.backend() as TorchStorage).adopt(norm, 'float32'));
+    return (tf.backend() as TorchStorage).toTensor(norm);
   });
 }

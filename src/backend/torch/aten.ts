@@ -57,12 +57,6 @@ export function release(tensors: Handle[]): void {
   if (unused.length > 0) binding.free(unused);
 }
 
-/** Hands a new tensor to the enclosing scope. */
-export function temporary(tensor: Handle): Handle {
-  temporaries.push(retain(tensor));
-  return tensor;
-}
-
 export function scoped<Result>(work: (temporaries: readonly Handle[]) => Result): Result {
   const outer = temporaries;
   temporaries = [];
@@ -84,14 +78,44 @@ function findOp(name: string): Op {
   return op;
 }
 
+type Observer = (name: string, args: Argument[], results: Handle[]) => void;
+let observer: Observer | undefined;
+
+/** Shows `watcher` every call into libtorch that `work` makes. */
+export function observed<Result>(watcher: Observer, work: () => Result): Result {
+  observer = watcher;
+  try {
+    return work();
+  } finally {
+    observer = undefined;
+  }
+}
+
+/** Hands new tensors to the enclosing scope. */
+function made(name: string, args: Argument[], results: Handle[]): Handle[] {
+  for (const result of results) temporaries.push(retain(result));
+  observer?.(name, args, results);
+  return results;
+}
+
 /** Calls an op that returns one tensor, by its name and overload in native_functions.yaml: `add.Tensor`. */
 export function aten(name: string, ...args: Argument[]): Handle {
-  return temporary(findOp(name)(...args) as Handle);
+  return made(name, args, [findOp(name)(...args) as Handle])[0]!;
 }
 
 /** Calls an op that returns several tensors, or none. */
 export function atenList(name: string, ...args: Argument[]): Handle[] {
-  return (findOp(name)(...args) as Handle[]).map(temporary);
+  return made(name, args, findOp(name)(...args) as Handle[]);
+}
+
+/** libtorch's own gradients of `output` by each of `inputs`. */
+export function autograd(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[] {
+  return made('grad', [output, inputs, outputGradient], binding.grad(output, inputs, outputGradient));
+}
+
+/** A CPU tensor over the array's own memory. Every upload and every read goes through here. */
+export function borrow(values: ArrayBufferView, shape: number[], type: ScalarType): Handle {
+  return made('borrow', [], [binding.borrow(values, shape, type)])[0]!;
 }
 
 export function cast(tensor: Handle, type: ScalarType): Handle {

@@ -87,7 +87,8 @@ using Info = const Napi::CallbackInfo&;
 
 // Worker threads each have their own handles.
 thread_local std::unordered_map<int64_t, at::Tensor> tensors;
-thread_local int64_t lastHandle = 0;
+// Far above any size or axis, so that a trace of calls can tell the two apart.
+thread_local int64_t lastHandle = 1 << 30;
 
 int64_t integer(Napi::Value value) { return value.As<Napi::Number>().Int64Value(); }
 std::string text(Napi::Value value) { return value.As<Napi::String>().Utf8Value(); }

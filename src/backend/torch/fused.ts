@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { aten, binding, type Handle, release, retain, scoped, temporary } from './aten.js';
+import { aten, autograd, type Handle, release, retain, scoped } from './aten.js';
 import { handleOf, type TorchStorage } from './storage.js';
 
 /** One run of a fused op. */
@@ -68,8 +68,7 @@ tf.registerGradient({
     });
     // TF.js would keep it until the whole pass is over.
     tf.dispose(outputGradient);
-    const asTensor = (gradient: () => Handle) => (): tf.Tensor =>
-      scoped(() => tf.engine().makeTensorFromTensorInfo(storage.adopt(gradient(), 'float32')));
+    const asTensor = (gradient: () => Handle) => (): tf.Tensor => scoped(() => storage.toTensor(gradient()));
     return { ...gradients.map(asTensor) } as unknown as tf.NamedTensorMap & Record<string, () => tf.Tensor>;
   },
 });
@@ -95,10 +94,7 @@ export function fusedByAutograd(
       output: aten('detach', output),
       saved: [output, ...leaves],
       backward: (outputGradient) =>
-        binding
-          .grad(output, leaves, outputGradient)
-          .map(temporary)
-          .map((gradient) => () => gradient),
+        autograd(output, leaves, outputGradient).map((gradient) => () => gradient),
     };
   });
 }

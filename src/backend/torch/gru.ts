@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { bidirectional, sizeOf } from '../core-ops.js';
 import type { Affine, Ops } from '../ops.js';
-import { aten, atenList, float32, type Handle, ScalarType } from './aten.js';
+import { aten, atenList, binding, float32, type Handle, ScalarType } from './aten.js';
 import { fused, fusedByAutograd } from './fused.js';
 import { linear, type Product } from './layers.js';
 
@@ -10,7 +10,16 @@ export const libraryBiGru = bidirectional((x, textTokens, input, hidden) =>
   fusedByAutograd(
     [tf.gather(x, textTokens), input.weight, hidden.weight, input.bias, hidden.bias],
     (inputs, recording) => {
-      const [texts, ...weights] = inputs.map(float32);
+      const [texts, ...parts] = inputs.map(float32);
+      // cuDNN wants its weights end to end in one buffer, and warns on every call that they are not.
+      const buffer = aten(
+        'cat',
+        parts.map((part) => aten('view', part, [-1])),
+      );
+      const sizes = parts.map((part) => tf.util.sizeFromShape(binding.shape(part)));
+      const weights = atenList('split_with_sizes', buffer, sizes).map((flat, index) =>
+        aten('view', flat, binding.shape(parts[index]!)),
+      );
       const start = aten('new_zeros', texts, [1, sizeOf(textTokens, 0), sizeOf(hidden.weight, 1)]);
       // has_biases, num_layers, dropout, train, bidirectional, batch_first
       return atenList('gru.input', texts, start, weights, true, 1, 0, recording, false, true)[0]!;

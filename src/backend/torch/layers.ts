@@ -31,7 +31,7 @@ export function linear(x: tf.Tensor, layer: Dense<tf.Tensor>, product: Product):
     const type = binding.scalarType(weight!);
     const rows = asRows(input!, type); // [rows, in]
     return {
-      output: aten('view', product(rows, weight!, bias), x.shape.with(-1, layer.weight.shape[0]!)),
+      output: aten('view', product(rows, weight!, bias), x.shape.with(-1, layer.weight.shape[0])),
       saved: [rows, weight!],
       backward(outputGradient) {
         const gradient = asRows(outputGradient, type); // [rows, out]

@@ -1,62 +1,30 @@
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs';
-import { InputError, messageOf, SetupError } from '../../errors.js';
+import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { type Backend, tapeGradients, tidyOn } from '../backend.js';
 import { coreOps } from '../core-ops.js';
 import type { Gpu } from '../gpu.js';
 import type { Device, Precision } from '../runtime.js';
 import { adamW, sweepSingly, sweepTogether } from './adamw.js';
-import { aten, binding, cast, isLibtorchLoaded, loadBinding, ScalarType, scoped } from './aten.js';
+import { binding, cast, ScalarType, scoped } from './aten.js';
 import { attendByProducts, attendFused, attention } from './attention.js';
 import { registerCoreKernels } from './core-kernels.js';
 import { freshMasks, pooledMasks } from './dropout.js';
 import { registerFusedKernel, releaseSaved } from './fused.js';
+import { cudaRecorder, torchGraphs } from './graphs.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
 import { defaultProduct, dropout, gelu, layerNorm, linear, oneDnnProduct } from './layers.js';
-import { prepareTorch } from './setup.js';
+import { cudaBinding, loadLibtorch } from './load.js';
+import { rehearsalRecorder } from './rehearsal.js';
 import { handleOf, TorchStorage } from './storage.js';
 
 export interface TorchOptions extends Observed {
   /** Without one, the CPU. */
   gpu?: Gpu;
   precision: Precision | 'auto';
-  /** Whose choice of kernels to run. Tests run a GPU's choice on the CPU. */
+  /** Whose choice of kernels to run. On a CPU, a GPU's choice comes with rehearsed graphs. */
   kernelsFor?: Device;
-}
-
-let loaded: Awaited<ReturnType<typeof prepareTorch>> | undefined;
-
-async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promise<string> {
-  if (loaded && !cuda) return loaded.version;
-  const torch = await prepareTorch({ cuda, onEvent });
-  if (loaded && loaded.binding !== torch.binding) {
-    throw new SetupError(
-      'This process has loaded a libtorch without CUDA. Use the GPU first, or another process.',
-    );
-  }
-  // oneDNN and its wrapper would each keep a thousand kernels, one for each shape met: about 1 GB in all.
-  process.env.ONEDNN_PRIMITIVE_CACHE_CAPACITY ??= '384';
-  process.env.LRU_CACHE_CAPACITY ??= '1';
-  try {
-    if (!isLibtorchLoaded()) loadBinding(torch.binding);
-    loaded = torch;
-    if (cuda) startCuda(torch.libraries);
-  } catch (error) {
-    const advice = cuda ? 'Check the driver with nvidia-smi, or pass --device cpu.' : 'See docs/setup.md.';
-    throw new SetupError(`libtorch in ${torch.folder} did not start: ${messageOf(error)}\n${advice}`);
-  }
-  return torch.version;
-}
-
-function startCuda(libraries: string[]): void {
-  for (const library of libraries) binding.loadLibrary(library);
-  binding.initCuda();
-  // cuDNN's masked attention can give NaN gradients at some lengths, and its GRU would round fp32 to TF32.
-  binding.allowCudnnAttention(false);
-  binding.allowCudnnTf32(false);
-  // A GPU too old or too new for this build fails only when a kernel runs.
-  scoped(() => aten('_to_copy', aten('ones', [2], null, null, 'cuda'), null, null, 'cpu'));
 }
 
 function register(device: Device): string {
@@ -79,17 +47,26 @@ function choosePrecision({ gpu, precision }: TorchOptions): Precision {
   return precision === 'auto' ? (hasBf16 ? 'bf16' : 'fp32') : precision;
 }
 
+function graphsOn(storage: TorchStorage, forCpu: boolean): Backend['graphs'] {
+  if (storage.device === 'cpu') return forCpu ? undefined : torchGraphs(rehearsalRecorder, storage);
+  const cuda = cudaBinding();
+  return 'missing' in cuda ? cuda : torchGraphs(cudaRecorder(cuda, storage), storage);
+}
+
 export async function openTorch(options: TorchOptions): Promise<Backend> {
   const device: Device = options.gpu ? 'cuda' : 'cpu';
   const version = await loadLibtorch(device === 'cuda', options);
   const precision = choosePrecision(options);
   const backendName = register(device);
+  const storage = tf.findBackend(backendName) as TorchStorage;
 
   const forCpu = (options.kernelsFor ?? device) === 'cpu';
   const masks = forCpu ? pooledMasks() : freshMasks(device);
   const attend = forCpu ? attendByProducts(masks) : attendFused;
   const product = forCpu && process.arch === 'x64' ? oneDnnProduct : defaultProduct;
-  const hardware = options.gpu?.name ?? `${binding.threads()} threads`;
+  const hardware = options.gpu
+    ? `${options.gpu.name}, driver ${options.gpu.driver}`
+    : `${binding.threads()} threads`;
 
   return {
     runtime: { backend: 'torch', device, precision, detail: `libtorch ${version}, ${hardware}` },
@@ -115,10 +92,9 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
     },
     workingCopy(master) {
       if (precision === 'fp32') return master;
-      const storage = tf.backend() as TorchStorage;
-      const copy = scoped(() => storage.adopt(cast(handleOf(master), ScalarType.bfloat16), 'float32'));
-      return tf.variable(tf.engine().makeTensorFromTensorInfo(copy));
+      return tf.variable(scoped(() => storage.toTensor(cast(handleOf(master), ScalarType.bfloat16))));
     },
+    graphs: graphsOn(storage, forCpu),
     trim: () => binding.trimHeap(),
     adamW: (step) => adamW(step, forCpu ? sweepSingly : sweepTogether),
   };

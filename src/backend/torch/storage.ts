@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Device } from '../runtime.js';
-import { aten, binding, type Handle, release, retain, ScalarType, scoped, temporary } from './aten.js';
+import { aten, binding, borrow, cast, type Handle, release, retain, ScalarType, scoped } from './aten.js';
 
 /** TF.js's data id is any object, so it can be the record itself. */
 interface Stored {
@@ -28,6 +28,11 @@ export function handleOf(tensor: tf.TensorInfo): Handle {
   return (tensor.dataId as Stored).handle;
 }
 
+function isConstant(values: Values): boolean {
+  for (let index = 1; index < values.length; index++) if (values[index] !== values[0]) return false;
+  return true;
+}
+
 /** The TF.js backend object: it owns the libtorch tensors of one device. Kernels are registered apart. */
 export class TorchStorage extends tf.KernelBackend {
   private count = 0;
@@ -43,15 +48,32 @@ export class TorchStorage extends tf.KernelBackend {
     return { dataId, dtype, shape: binding.shape(handle) };
   }
 
+  /** A float tensor that is no op's output, so the tape knows nothing of it. */
+  toTensor(handle: Handle): tf.Tensor {
+    return tf.engine().makeTensorFromTensorInfo(this.adopt(handle, 'float32'), this);
+  }
+
+  /** From pinned memory, a copy to a GPU is queued behind its work and the host need not wait for it. */
+  private copyIn(target: Handle, values: Values, dtype: tf.DataType): Handle {
+    const types = typesOf(dtype);
+    const source = borrow(values, binding.shape(target), types.host);
+    if (this.device === 'cpu') return aten('copy_', target, source);
+    return aten('copy_', target, aten('_pin_memory', cast(source, types.device)), true);
+  }
+
+  overwrite(target: tf.TensorInfo, values: Values): void {
+    scoped(() => this.copyIn(handleOf(target), values, target.dtype));
+  }
+
   override write(values: Values, shape: number[], dtype: tf.DataType): object {
     const types = typesOf(dtype);
     return scoped(() => {
-      // TF.js makes constants such as the 1 in a gradient this way. Filled on the device, they are no upload.
-      if (values.length === 1) {
+      // TF.js's gradients make their constants this way. Filled on the device, they are no upload.
+      if (values.length > 0 && isConstant(values)) {
         return this.adopt(aten('full', shape, values[0], types.device, null, this.device), dtype).dataId;
       }
-      const source = temporary(binding.borrow(values, shape, types.host));
-      return this.adopt(aten('_to_copy', source, types.device, null, this.device), dtype).dataId;
+      const target = aten('empty.memory_format', shape, types.device, null, this.device);
+      return this.adopt(this.copyIn(target, values, dtype), dtype).dataId;
     });
   }
 
@@ -59,7 +81,7 @@ export class TorchStorage extends tf.KernelBackend {
     const types = typesOf(dtype);
     const shape = binding.shape(handle);
     const values = new types.array(tf.util.sizeFromShape(shape));
-    scoped(() => aten('copy_', temporary(binding.borrow(values, shape, types.host)), handle));
+    scoped(() => aten('copy_', borrow(values, shape, types.host), handle));
     return values;
   }
 

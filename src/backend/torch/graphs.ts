@@ -1,0 +1,73 @@
+import * as tf from '@tensorflow/tfjs';
+import type { Graphs, Snapshot } from '../graphs.js';
+import { aten, float32, release, retain, scoped } from './aten.js';
+import { handleOf, type TorchStorage } from './storage.js';
+
+/** The CUDA part of binding.cc. */
+export interface CudaBinding {
+  useSideStream(): void;
+  captureBegin(): void;
+  captureEnd(): number;
+  replay(graph: number): void;
+  freeGraphs(): void;
+  emptyCache(): void;
+}
+
+export type Recorder = Pick<Graphs, 'record' | 'clear'>;
+
+export function cudaRecorder(cuda: CudaBinding, storage: TorchStorage): Recorder {
+  const outputs: tf.Tensor[] = [];
+  return {
+    record(work) {
+      cuda.captureBegin();
+      let output: tf.Tensor;
+      try {
+        output = tf.keep(tf.tidy(work));
+      } catch (error) {
+        // The stream must leave capture mode. That may fail too, but the first error is the cause.
+        try {
+          cuda.captureEnd();
+        } catch {
+          throw error;
+        }
+        throw error;
+      }
+      outputs.push(output);
+      const graph = cuda.captureEnd();
+      return () => {
+        cuda.replay(graph);
+        // Graphs share their memory, so the next replay of any of them may overwrite the output.
+        return scoped(() => storage.toTensor(aten('clone', handleOf(output))));
+      };
+    },
+    clear() {
+      tf.dispose(outputs.splice(0));
+      cuda.freeGraphs();
+      cuda.emptyCache();
+    },
+  };
+}
+
+function snapshot(tensors: tf.Tensor[], storage: TorchStorage): Snapshot {
+  const originals = tensors.map(handleOf);
+  const copies = scoped(() => originals.map((original) => aten('clone', original)).map(retain));
+  return {
+    restore: () =>
+      scoped(() => originals.forEach((original, index) => aten('copy_', original, copies[index]))),
+    distance() {
+      if (originals.length === 0) return 0;
+      const moved = (index: number): tf.Tensor =>
+        scoped(() => storage.toTensor(aten('dist', float32(originals[index]!), float32(copies[index]!))));
+      return tf.tidy(() => Math.hypot(...tf.stack([...originals.keys()].map(moved)).dataSync()));
+    },
+    dispose: () => release(copies),
+  };
+}
+
+export function torchGraphs(recorder: Recorder, storage: TorchStorage): Graphs {
+  return {
+    ...recorder,
+    overwrite: (target, values) => storage.overwrite(target, values),
+    snapshot: (tensors) => snapshot(tensors, storage),
+  };
+}

@@ -1,0 +1,54 @@
+import { createRequire } from 'node:module';
+import { messageOf, SetupError } from '../../errors.js';
+import type { Observed } from '../../events.js';
+import { aten, binding, isLibtorchLoaded, loadBinding, scoped } from './aten.js';
+import type { CudaBinding } from './graphs.js';
+import { type PreparedTorch, prepareTorch } from './setup.js';
+
+let loaded: PreparedTorch | undefined;
+let cudaPart: CudaBinding | { missing: string } | undefined;
+
+/** Once libtorch has been loaded with CUDA. */
+export function cudaBinding(): CudaBinding | { missing: string } {
+  return cudaPart!;
+}
+
+/** Sets libtorch up and loads it, once for the process. Returns its version. */
+export async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promise<string> {
+  if (loaded && (!cuda || cudaPart)) return loaded.version;
+  const torch = await prepareTorch({ cuda, onEvent });
+  if (loaded && loaded.binding !== torch.binding) {
+    throw new SetupError(
+      'This process has loaded a libtorch without CUDA. Use the GPU first, or another process.',
+    );
+  }
+  // oneDNN and its wrapper would each keep a thousand kernels, one for each shape met: about 1 GB in all.
+  process.env.ONEDNN_PRIMITIVE_CACHE_CAPACITY ??= '384';
+  process.env.LRU_CACHE_CAPACITY ??= '1';
+  try {
+    if (!isLibtorchLoaded()) loadBinding(torch.binding);
+    loaded = torch;
+    if (cuda) startCuda(torch);
+  } catch (error) {
+    const advice = cuda ? 'Check the driver with nvidia-smi, or pass --device cpu.' : 'See docs/setup.md.';
+    throw new SetupError(`libtorch in ${torch.folder} did not start: ${messageOf(error)}\n${advice}`);
+  }
+  return torch.version;
+}
+
+function startCuda({ libraries, graphs }: PreparedTorch): void {
+  for (const library of libraries) binding.loadLibrary(library);
+  binding.initCuda();
+  // cuDNN's masked attention can give NaN gradients at some lengths, and its GRU would round fp32 to TF32.
+  binding.allowCudnnAttention(false);
+  binding.allowCudnnTf32(false);
+  // A GPU too old or too new for this build fails only when a kernel runs.
+  scoped(() => aten('_to_copy', aten('ones', [2], null, null, 'cuda'), null, null, 'cpu'));
+  if (!graphs || 'missing' in graphs) cudaPart = graphs;
+  else {
+    const cuda = createRequire(import.meta.url)(graphs.binding) as CudaBinding;
+    // The default stream cannot be captured, and with one stream for all work, nothing needs synchronising.
+    cuda.useSideStream();
+    cudaPart = cuda;
+  }
+}

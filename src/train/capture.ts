@@ -1,0 +1,149 @@
+import * as tf from '@tensorflow/tfjs';
+import type { Graphs, Snapshot } from '../backend/graphs.js';
+import type { HostTensor } from '../data/batch.js';
+import { type BatchShape, fits } from '../data/shape.js';
+import { messageOf, TrainingError } from '../errors.js';
+import type { Bucket, Passes } from './buckets.js';
+import { MOMENTS } from './optimizer.js';
+import {
+  deviceStep,
+  hostStep,
+  type Learner,
+  seedStep,
+  type StepInputs,
+  trainStep,
+  uploadStep,
+} from './step.js';
+
+/** Libraries choose algorithms and allocate workspaces on their first calls, which a capture cannot do. */
+const WARM_UP_RUNS = 3;
+/** Atomic sums make two runs of a step differ on a GPU, though by far less than a frozen input would. */
+const TOLERANCE = 0.02;
+const MEASURES = [
+  'cross-entropy',
+  'dictionary loss',
+  'gradient norm',
+  'change in the weights',
+  'change in the bf16 weights',
+  'change in the first moments',
+  'change in the second moments',
+];
+
+interface Recording {
+  shape: BatchShape;
+  inputs: StepInputs;
+  replay(): tf.Tensor;
+}
+
+/** The training step, recorded for each bucket. Call its methods inside the backend's `tidy`. */
+export class CapturedSteps {
+  private readonly recordings: Recording[] = [];
+  private readonly staticInputs: StepInputs[] = [];
+
+  constructor(
+    private readonly learner: Learner,
+    private readonly graphs: Graphs,
+  ) {}
+
+  /** Records and checks each bucket. Whether or not that succeeds, weights and moments end as they began. */
+  capture(buckets: Bucket[]): void {
+    const { trained } = this.learner.optimizer;
+    const parts = [
+      trained.map(({ master }) => master),
+      trained.flatMap(({ master, working }) => (working === master ? [] : working)),
+      ...MOMENTS.map((moment) => trained.map((weight) => weight[moment])),
+    ];
+    const snapshots: Snapshot[] = [];
+    const restore = (): void => snapshots.forEach((snapshot) => snapshot.restore());
+    try {
+      for (const tensors of parts) snapshots.push(this.graphs.snapshot(tensors));
+      // All inputs predate all captures, and the largest capture sizes the memory that they share.
+      const inputs = buckets.map((bucket) => this.allocate(bucket));
+      for (const [index, { shape }] of [...buckets.entries()].reverse()) this.record(shape, inputs[index]!);
+      // Only now, since a later capture could spoil an earlier one.
+      buckets.forEach(({ examples }, index) =>
+        this.check(this.recordings[index]!, examples[1], snapshots, restore),
+      );
+      restore();
+    } catch (error) {
+      this.recover(error, restore);
+      throw error;
+    } finally {
+      for (const snapshot of snapshots) snapshot.dispose();
+    }
+  }
+
+  /** Like `trainStep`. Gives nothing if no bucket holds the batch. */
+  step(passes: Passes, step: number, rateFactor: number): tf.Tensor | undefined {
+    const recording = this.recordings.find(
+      ({ shape, inputs }) =>
+        passes.length === inputs.passes.length && passes.every((targets) => fits(targets, shape)),
+    );
+    return recording && this.replay(recording, passes, step, rateFactor);
+  }
+
+  dispose(): void {
+    this.recordings.length = 0;
+    this.graphs.clear();
+    tf.dispose(this.staticInputs.splice(0) as unknown as tf.TensorContainer);
+  }
+
+  private allocate({ shape, examples }: Bucket): StepInputs {
+    const inputs = uploadStep(hostStep(this.learner, examples[0], 0, 0, shape));
+    for (const tensors of [...inputs.passes, inputs.schedule])
+      Object.values<tf.Tensor>({ ...tensors }).forEach(tf.keep);
+    this.staticInputs.push(inputs);
+    return inputs;
+  }
+
+  private record(shape: BatchShape, inputs: StepInputs): void {
+    const work = (): tf.Tensor => deviceStep(this.learner, inputs);
+    for (let run = 0; run < WARM_UP_RUNS; run++) tf.tidy(work).dispose();
+    this.recordings.unshift({ shape, inputs, replay: this.graphs.record(work) });
+  }
+
+  private replay(recording: Recording, passes: Passes, step: number, rateFactor: number): tf.Tensor {
+    const { shape, inputs } = recording;
+    const host = hostStep(this.learner, passes, step, rateFactor, shape);
+    const fill = <Name extends string>(
+      targets: Record<Name, tf.Tensor>,
+      sources: Record<Name, HostTensor>,
+    ): void => {
+      for (const name in targets) this.graphs.overwrite(targets[name], sources[name].values);
+    };
+    inputs.passes.forEach((targets, pass) => fill(targets, host.passes[pass]!));
+    fill(inputs.schedule, host.schedule);
+    seedStep(this.learner, step);
+    return recording.replay();
+  }
+
+  /** With another batch, step number and rate than were recorded, so that anything frozen by mistake shows. */
+  private check(recording: Recording, passes: Passes, snapshots: Snapshot[], restore: () => void): void {
+    const [step, rateFactor] = [6, 0.5];
+    const measure = (run: () => tf.Tensor): number[] => {
+      restore();
+      return [...tf.tidy(() => run().dataSync()), ...snapshots.map((snapshot) => snapshot.distance())];
+    };
+    const expected = measure(() => trainStep(this.learner, passes, step, rateFactor, recording.shape));
+    measure(() => this.replay(recording, passes, step, rateFactor)).forEach((actual, index) => {
+      if (Math.abs(actual - expected[index]!) <= TOLERANCE * Math.abs(expected[index]!)) return;
+      throw new Error(
+        `a replayed step's ${MEASURES[index]} was ${actual}, but the uncaptured step's was ${expected[index]}`,
+      );
+    });
+  }
+
+  /** A failed capture can leave CUDA's allocator or generator capturing, so that nothing runs any more. */
+  private recover(cause: unknown, restore: () => void): void {
+    try {
+      this.dispose();
+      restore();
+      tf.tidy(() => this.learner.weights.backend.ops.dropout(tf.ones([2]), 0.5).dataSync());
+    } catch {
+      throw new TrainingError(
+        `Capturing the step failed and left the GPU unusable for this process: ${messageOf(cause)}\n` +
+          'Nothing is lost. Run the same command with --resume --set runtime.capture=off.',
+      );
+    }
+  }
+}

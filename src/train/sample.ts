@@ -1,0 +1,59 @@
+// A small random model and data that need no files, for checking a device.
+import type { Backend } from '../backend/backend.js';
+import type { Target } from '../data/targets.js';
+import type { Architecture } from '../models/architecture.js';
+import type { ParameterSpec } from '../models/parameters.js';
+import { initialValues, Weights } from '../models/weights.js';
+import { seededRandom } from '../random.js';
+import { type ConfigInput, configSchema } from '../run/config.js';
+import { Optimizer } from './optimizer.js';
+import type { Learner } from './step.js';
+
+const LABELS = ['negative', 'neutral', 'positive'];
+
+/** Its head is as wide as BERT-base's, so libtorch picks the same attention kernel. */
+const ARCHITECTURE: Architecture = {
+  encoder: {
+    vocabulary: 50,
+    positions: 32,
+    tokenTypes: 2,
+    width: 64,
+    layers: 1,
+    heads: 1,
+    expandedWidth: 64,
+    normEpsilon: 1e-12,
+    hiddenDropout: 0.1,
+    attentionDropout: 0.1,
+  },
+  gruSize: 8,
+  labelCount: LABELS.length,
+};
+
+/** Two entities in each text of these lengths. */
+export function sampleTargets(lengths = [5, 19, 8, 12, 23, 6]): Target[] {
+  const random = seededRandom('sample');
+  const below = (limit: number): number => Math.floor(random() * limit);
+  return lengths.flatMap((length) => {
+    const passage = {
+      ids: Array.from({ length }, () => below(ARCHITECTURE.encoder.vocabulary)),
+      categories: new Uint8Array(length).map(() => below(2) * below(4)),
+      owners: new Int32Array(length).map((_, token) => token),
+    };
+    return [0, 1].map(() => ({
+      example: { text: '', entity: '', spans: [], label: LABELS[below(LABELS.length)] },
+      passage,
+      tokens: [below(length)],
+    }));
+  });
+}
+
+export function sampleLearner(backend: Backend, settings: ConfigInput = {}): Learner {
+  function draw(spec: ParameterSpec): Float32Array {
+    const centre = /norm\.weight$/i.test(spec.name) ? 1 : 0;
+    return initialValues({ initialBound: 0.15, ...spec }, 0).map((value) => centre + value);
+  }
+  const config = configSchema.parse(settings);
+  const weights = new Weights(backend, ARCHITECTURE, draw, 'training');
+  const lossSettings = { labels: LABELS, classWeights: LABELS.map(() => 1), target: config.loss.target };
+  return { weights, optimizer: new Optimizer(weights, config), config, lossSettings };
+}

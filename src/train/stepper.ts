@@ -1,0 +1,81 @@
+import type * as tf from '@tensorflow/tfjs';
+import type { Target } from '../data/targets.js';
+import { BertDcaError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
+import type { Observed } from '../events.js';
+import { type Batches, intoPasses } from './batches.js';
+import { planBuckets } from './buckets.js';
+import { CapturedSteps } from './capture.js';
+import { probeCapture } from './probe.js';
+import { type Learner, trainStep } from './step.js';
+
+/** Steps whose shapes decide the buckets. A later one that fits none runs uncaptured. */
+const PLANNED_STEPS = 1000;
+
+/** Runs each step the quickest way that works: replayed, uncaptured, or uncaptured in smaller passes. */
+export class Stepper {
+  private captured?: CapturedSteps;
+  private passCount: number;
+
+  constructor(
+    private readonly learner: Learner,
+    private readonly observer: Observed,
+  ) {
+    this.passCount = learner.config.train.accumulationSteps;
+  }
+
+  /** Records the step as graphs, where the backend has them. */
+  async capture(batches: Batches, totalSteps: number): Promise<void> {
+    const { backend } = this.learner.weights;
+    const { capture } = this.learner.config.runtime;
+    const { graphs, runtime } = backend;
+    if (capture === 'off' || (!graphs && capture === 'auto')) return;
+    try {
+      if (!graphs) throw new Error(`the ${runtime.backend} backend has no graphs`);
+      if ('missing' in graphs) throw new Error(graphs.missing);
+      if (capture === 'auto' && runtime.device === 'cuda') await probeCapture(runtime);
+      const steps = Array.from({ length: Math.min(totalSteps, PLANNED_STEPS) }, (_, step) =>
+        intoPasses(batches.at(step), this.passCount),
+      );
+      const buckets = planBuckets(steps.filter(({ length }) => length === steps[0]!.length));
+      const captured = new CapturedSteps(this.learner, graphs);
+      backend.tidy(() => captured.capture(buckets));
+      this.captured = captured;
+      const kind = runtime.device === 'cuda' ? 'CUDA graphs' : 'rehearsals of CUDA graphs';
+      this.notice(
+        `Captured the step in ${buckets.length} shapes, as ${kind}, and checked each against the uncaptured step`,
+      );
+    } catch (error) {
+      if (error instanceof TrainingError) throw error;
+      if (capture === 'strict') throw new TrainingError(`The step cannot be captured: ${messageOf(error)}`);
+      this.notice(`Training without CUDA graphs, which is slower: ${messageOf(error)}`);
+    }
+  }
+
+  /** Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
+  step(batch: Target[], step: number, rateFactor: number): tf.Tensor {
+    const { backend } = this.learner.weights;
+    const { accumulationSteps } = this.learner.config.train;
+    try {
+      return backend.tidy(
+        () =>
+          this.captured?.step(intoPasses(batch, accumulationSteps), step, rateFactor) ??
+          trainStep(this.learner, intoPasses(batch, this.passCount), step, rateFactor),
+      );
+    } catch (error) {
+      // The optimiser reports its own failure, since a step that has begun to update cannot be tried again.
+      if (error instanceof BertDcaError || !isOutOfMemory(error)) throw error;
+      if (this.passCount >= batch.length) throw outOfMemory('with one entity in a pass');
+      this.passCount = Math.min(2 * this.passCount, batch.length);
+      this.notice(`Out of memory: from here on, each batch is split into ${this.passCount} passes`);
+      return this.step(batch, step, rateFactor);
+    }
+  }
+
+  dispose(): void {
+    this.captured?.dispose();
+  }
+
+  private notice(message: string): void {
+    this.observer.onEvent?.({ type: 'notice', message });
+  }
+}
