@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../version.js';
 import { addDataCommand } from './data.js';
+import { addDoctorCommand } from './doctor.js';
 import { addEvaluateCommand } from './evaluate.js';
 import { runCommand } from './exit.js';
 import { addPredictCommand } from './predict.js';
@@ -13,7 +14,14 @@ const program = new Command('bert-dca')
   .description('Train BERT-DCA, a model of entity-level financial sentiment, and score texts with it.')
   .version(VERSION)
   .exitOverride();
-for (const add of [addTrainCommand, addEvaluateCommand, addPredictCommand, addDataCommand, addSetupCommand])
+for (const add of [
+  addTrainCommand,
+  addEvaluateCommand,
+  addPredictCommand,
+  addDataCommand,
+  addSetupCommand,
+  addDoctorCommand,
+])
   add(program);
 
 await runCommand(() => program.parseAsync());

@@ -1,0 +1,96 @@
+import * as tf from '@tensorflow/tfjs';
+import type { Backend } from '../backend/backend.js';
+import type { GruWeights, Ops } from '../backend/ops.js';
+import { modelInputs, upload } from '../data/batch.js';
+import type { ModelInputs } from '../models/inputs.js';
+import { seededRandom } from '../random.js';
+import { sampleTargets } from '../train/sample.js';
+
+interface Sizes {
+  tokens: number;
+  entities: number;
+  length: number;
+}
+
+export interface OpCase {
+  /** Of the inputs to differentiate by. */
+  shapes(sizes: Sizes): number[][];
+  run(ops: Ops<tf.Tensor>, inputs: tf.Tensor[], batch: ModelInputs<tf.Tensor>): tf.Tensor;
+}
+
+const GRU_SHAPES = [[9, 4], [9], [9, 3], [9]];
+
+function gru([inputWeight, inputBias, weight, bias]: tf.Tensor[]): GruWeights<tf.Tensor> {
+  return { input: { weight: inputWeight!, bias: inputBias! }, hidden: { weight: weight!, bias: bias! } };
+}
+
+const eachToken = ({ entities, length }: Sizes): number[][] => [
+  [entities, length, 3],
+  [entities, 3],
+];
+
+/** A small use of each op that has no randomness. */
+export const OP_CASES: Record<string, OpCase> = {
+  linear: {
+    shapes: ({ tokens }) => [[tokens / 2, 2, 5], [3, 5], [3]],
+    run: (ops, [x, weight, bias]) => ops.linear(x!, { weight: weight!, bias }),
+  },
+  gelu: { shapes: ({ tokens }) => [[tokens, 5]], run: (ops, [x]) => ops.gelu(x!) },
+  layerNorm: {
+    shapes: ({ tokens }) => [[tokens, 6], [6], [6]],
+    run: (ops, [x, weight, bias]) => ops.layerNorm(x!, { weight: weight!, bias: bias! }, 1e-5),
+  },
+  attention: {
+    shapes: ({ tokens }) => [[tokens, 48]],
+    run: (ops, [qkv], batch) =>
+      ops.attention(qkv!, { ...batch, mask: ops.attentionMask(batch.segments) }, 2, 0),
+  },
+  biGru: {
+    shapes: ({ tokens }) => [[tokens, 4], ...GRU_SHAPES, ...GRU_SHAPES],
+    run: (ops, [x, ...weights], batch) =>
+      ops.biGru(x!, batch, { forward: gru(weights), backward: gru(weights.slice(4)) }),
+  },
+  gather: {
+    shapes: ({ tokens }) => [[tokens, 3]],
+    run: (ops, [x], batch) => ops.gather(x!, batch.textTokens),
+  },
+  'add, tanh, concat, softmax': {
+    shapes: ({ tokens }) => [
+      [tokens, 3],
+      [tokens, 3],
+    ],
+    run: (ops, [a, b]) => ops.softmax(ops.concat([ops.tanh(ops.add(a!, b!)), b!])),
+  },
+  addToEachToken: { shapes: eachToken, run: (ops, [tokens, vector]) => ops.addToEachToken(tokens!, vector!) },
+  dotEachToken: { shapes: eachToken, run: (ops, [tokens, vector]) => ops.dotEachToken(tokens!, vector!) },
+  'maskedSoftmax, weightedSum': {
+    shapes: ({ entities, length }) => [
+      [entities, length],
+      [entities, length, 3],
+    ],
+    run: (ops, [scores, tokens], batch) =>
+      ops.weightedSum(ops.maskedSoftmax(scores!, batch.tokenMask), tokens!),
+  },
+};
+
+/** The op's output for texts of these lengths, then its gradient by each input. All in fp32. */
+export function runOpCase(backend: Backend, op: OpCase, lengths: number[]): Float32Array[] {
+  const random = seededRandom(...lengths);
+  const draw = (shape: number[]): tf.Tensor =>
+    tf.tensor(
+      new Float32Array(tf.util.sizeFromShape(shape)).map(() => 2 * random() - 1),
+      shape,
+    );
+  return backend.tidy(() => {
+    const batch = upload(modelInputs(sampleTargets(lengths)));
+    const [entities, length] = batch.tokenMask.shape as [number, number];
+    const inputs = op.shapes({ tokens: batch.tokenIds.size, entities, length }).map(draw);
+    const output = op.run(backend.ops, inputs, batch);
+    const weights = draw(output.shape);
+    const gradients = backend.gradients(
+      () => tf.sum(tf.mul(op.run(backend.ops, inputs, batch), weights)),
+      inputs,
+    );
+    return [output, ...gradients].map((tensor) => tensor.dataSync<'float32'>());
+  });
+}

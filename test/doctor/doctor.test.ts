@@ -1,0 +1,43 @@
+import * as tf from '@tensorflow/tfjs';
+import { expect, test } from 'vitest';
+import { deviceChecks } from '../../src/doctor/checks.js';
+import { doctor } from '../../src/index.js';
+import { probeCapture } from '../../src/train/probe.js';
+import { openKernels } from '../support/learner.js';
+import { setVariables } from '../support/machine.js';
+
+test('a sound CPU passes every check', async () => {
+  const { passed, verdict, checks } = await doctor({ backend: 'torch', device: 'cpu', precision: 'bf16' });
+  expect(checks.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['attention', 'biGru', 'dropout', '3 training steps in bf16']),
+  );
+  expect([passed, verdict]).toEqual([true, 'Ready to train on cpu in bf16.']);
+});
+
+test('a missing GPU fails, with the fix', async () => {
+  setVariables({ CUDA_VISIBLE_DEVICES: '' });
+  expect(await doctor({ device: 'cuda' })).toMatchObject({
+    passed: false,
+    runtime: null,
+    verdict: expect.stringMatching(/^Not ready.*(Install driver|Unset it)/),
+  });
+});
+
+test.each([1.01, NaN])('an op whose result is %f times the truth is caught', async (factor) => {
+  const backend = await openKernels('cpu', 'fp32');
+  const checks = deviceChecks({
+    ...backend,
+    ops: { ...backend.ops, gelu: (x) => tf.mul(backend.ops.gelu(x), factor) },
+  });
+  expect(checks.get('gelu')).toThrow(/differs from the CPU/);
+  expect(checks.get('linear')!()).toMatch(/differs from the CPU by \de(-[6-9]|\+0)/);
+});
+
+test('the trial capture passes in a process of its own, or says why not', async () => {
+  const { runtime } = await openKernels('cpu', 'fp32');
+  await probeCapture(runtime, { afresh: true });
+  setVariables({ CUDA_VISIBLE_DEVICES: '' });
+  await expect(probeCapture({ ...runtime, device: 'cuda' }, { afresh: true })).rejects.toThrow(
+    /trial capture failed.*usable GPU/,
+  );
+});
