@@ -11,21 +11,35 @@ import { wholeNumber } from '../src/cli/options.js';
 import { splitData } from '../src/data/split.js';
 import { resolveEncoder } from '../src/models/hub.js';
 import { packageFile } from '../src/paths.js';
-import { type Measurement, measureOurs, measurePeer, type Workload } from './measure.js';
+import {
+  type Floor,
+  measureFloor,
+  type Measurement,
+  measureOurs,
+  measurePeer,
+  type Workload,
+} from './measure.js';
 
-/** Enough for the mean batch of a random sample to be near the whole file's. */
-const OUR_STEPS = 45;
-/** The peers choose batches whose mean size is the whole file's, so they need fewer. */
-const PEER_STEPS = 12;
-const SLOW_STEPS = 3;
+/**
+ * Timed steps. Our batches are random, so it takes about an epoch for their mean size to be the file's; the peers
+ * choose batches that have that mean. On a GPU, fewer steps would be over too soon to time.
+ */
+const STEPS = {
+  cpu: { ours: 45, peer: 12, slow: 3 },
+  cuda: { ours: 300, peer: 100, slow: 50 },
+};
+
+function stepsFor({ device }: Workload, kind: keyof typeof STEPS.cpu): number {
+  return options.steps ?? STEPS[device][kind];
+}
 
 const CONTENDERS: Record<string, (workload: Workload) => Measurement> = {
-  torch: (workload) => measureOurs(workload, 'torch', OUR_STEPS),
-  tuned: (workload) => measurePeer(workload, 'tuned', PEER_STEPS),
-  sharing: (workload) => measurePeer(workload, 'sharing', PEER_STEPS),
-  compiled: (workload) => measurePeer(workload, 'sharing', PEER_STEPS, true),
-  default: (workload) => measurePeer(workload, 'default', SLOW_STEPS),
-  tensorflow: (workload) => measureOurs(workload, 'tensorflow', PEER_STEPS),
+  torch: (workload) => measureOurs(workload, 'torch', stepsFor(workload, 'ours')),
+  tuned: (workload) => measurePeer(workload, 'tuned', stepsFor(workload, 'peer')),
+  sharing: (workload) => measurePeer(workload, 'sharing', stepsFor(workload, 'peer')),
+  compiled: (workload) => measurePeer(workload, 'sharing', stepsFor(workload, 'peer'), true),
+  default: (workload) => measurePeer(workload, 'default', stepsFor(workload, 'slow')),
+  tensorflow: (workload) => measureOurs(workload, 'tensorflow', stepsFor(workload, 'peer')),
 };
 
 const program = new Command('npm run bench --')
@@ -36,6 +50,7 @@ const program = new Command('npm run bench --')
   )
   .option('--encoder <name|dir>', 'the encoder', 'google-bert/bert-base-uncased')
   .option('--batch-size <number>', 'labelled entities a step', wholeNumber, 32)
+  .option('--steps <number>', 'timed steps for each, in place of numbers that suit the device', wholeNumber)
   .option('--rounds <number>', 'turns that each takes; the median counts', wholeNumber, 3)
   .addOption(
     new Option('--against <names...>', 'what to compare the torch backend with')
@@ -50,9 +65,19 @@ const program = new Command('npm run bench --')
     packageFile('.cache/python/bin/python'),
   )
   .parse();
-const options = program.opts<Workload & { rounds: number; against: string[] }>();
+const options = program.opts<Workload & { rounds: number; steps?: number; against: string[] }>();
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1]!;
+
+function describeFloor(floor: Floor, entitiesPerSecond: number): string {
+  const ms = (seconds: number): string => `${(1000 * seconds).toFixed(1)} ms`;
+  return (
+    `Our step of ${floor.tokensPerStep.toFixed(0)} tokens takes ${ms(floor.entitiesPerStep / entitiesPerSecond)}. ` +
+    `Its floor is ${ms(floor.productSeconds + floor.optimizerSeconds)}: ` +
+    `${ms(floor.productSeconds)} of products at ${(floor.flopsPerSecond / 1e9).toFixed(0)} GFLOP/s ` +
+    `and ${ms(floor.optimizerSeconds)} of AdamW at ${(floor.bytesPerSecond / 1e9).toFixed(0)} GB/s.`
+  );
+}
 
 await runCommand(async () => {
   const scratch = mkdtempSync(join(tmpdir(), 'bert-dca-bench-'));
@@ -85,6 +110,9 @@ await runCommand(async () => {
       `${options.encoder}, ${options.batchSize} entities a step, ${device}, ${precision} (${detail}, ${cpus()[0]?.model})\n`,
     );
     console.log(table([['', 'entities/s', 'range', 'peak GB', 'our ratio'], ...rows]));
+    console.log(
+      `\n${describeFloor(measureFloor(workload, stepsFor(workload, 'ours')), median(speeds('torch')))}`,
+    );
   } finally {
     rmSync(scratch, { recursive: true });
   }

@@ -21,6 +21,16 @@ export interface Measurement {
   peakMemoryBytes: number;
 }
 
+/** The large matrix products at the machine's best measured rate, and AdamW's traffic at its copying rate. */
+export interface Floor {
+  flopsPerSecond: number;
+  bytesPerSecond: number;
+  tokensPerStep: number;
+  entitiesPerStep: number;
+  productSeconds: number;
+  optimizerSeconds: number;
+}
+
 export const WARMUP_STEPS = 2;
 /** Loaded into our process, so that it ends by printing its peak memory. */
 const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS*1024))`;
@@ -33,16 +43,25 @@ function run(program: string, args: (string | number)[]): string[] {
   return output.trim().split('\n');
 }
 
-/** The command line as a user runs it, with its own figure for the speed. */
-export function measureOurs(workload: Workload, backend: string, steps: number): Measurement {
-  const { data, encoder, batchSize, device, precision, scratch } = workload;
-  const out = join(scratch, 'run');
-  const settings = {
+export function ourSettings({ batchSize }: Workload, steps: number): Record<string, number> {
+  return {
     'train.batchSize': batchSize,
     'train.maxSteps': WARMUP_STEPS + steps,
     'data.validationShare': 0,
     'data.maxLength': 512,
   };
+}
+
+export function measureFloor(workload: Workload, steps: number): Floor {
+  const args = [...process.execArgv, packageFile('bench/floor.ts'), JSON.stringify({ workload, steps })];
+  return JSON.parse(run(process.execPath, args).at(-1)!) as Floor;
+}
+
+/** The command line as a user runs it, with its own figure for the speed. */
+export function measureOurs(workload: Workload, backend: string, steps: number): Measurement {
+  const { data, encoder, device, precision, scratch } = workload;
+  const out = join(scratch, 'run');
+  const settings = ourSettings(workload, steps);
   const [result, memory] = run(process.execPath, [
     ...['--import', REPORT_MEMORY, packageFile('dist/cli/main.js'), 'train', '--json'],
     ...['--data', data, '--encoder', encoder, '--out', out, '--backend', backend, '--device', device],
