@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { progressLine } from '../../src/cli/progress.js';
+
+const training = { type: 'progress', task: 'Training', total: 100, unit: 'steps' } as const;
+
+test.each([
+  ['at the start', 0, 0, 0, '[........................] 0/100 steps'],
+  ['a quarter in', 25, 25, 30, '[######..................] 25/100 steps, 1:30 left'],
+  ['with hours to go', 1, 1, 37, '[........................] 1/100 steps, 1:01:03 left'],
+  ['when resumed at 40', 50, 10, 20, '[############............] 50/100 steps, 1:40 left'],
+  ['at the end', 100, 100, 59.6, '[########################] 100/100 steps, 1:00 in all'],
+])('the line %s', (_, done, advanced, seconds, line) => {
+  expect(progressLine({ ...training, done }, advanced, seconds * 1000)).toBe(`Training ${line}`);
+});
+
+test('bytes are shown as megabytes, and the detail comes last', () => {
+  const event = {
+    ...training,
+    task: 'Fetching',
+    unit: 'bytes',
+    done: 110e6,
+    total: 440e6,
+    detail: 'weights',
+  };
+  expect(progressLine(event, 110e6, 2000)).toBe(
+    'Fetching [######..................] 110/440 MB, 0:06 left, weights',
+  );
+});
