@@ -111,9 +111,20 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
       gruRecurrence(tf.gather(linear(x, input), textTokens), hidden),
     ),
     addToEachToken: (tokens, vector) => tf.add(tokens, tf.reshape(vector, [sizeOf(vector, 0), 1, -1])),
-    dotEachToken: (tokens, vector) =>
-      tf.sum(tf.mul(tokens, tf.reshape(vector, [sizeOf(vector, 0), 1, -1])), 2),
+    dotEachToken(tokens, vector) {
+      const [count, width] = [sizeOf(vector, 0), sizeOf(vector, 1)];
+      const products = tf.matMul(
+        tf.reshape(vector, [count, 1, width]),
+        tf.reshape(tokens, [count, -1, width]),
+        false,
+        true,
+      );
+      return tf.reshape(products, tokens.shape.slice(0, 2));
+    },
     maskedSoftmax: (scores, mask) => tf.softmax(tf.add(scores, tf.mul(tf.sub(1, mask), MASKED))),
-    weightedSum: (weights, tokens) => tf.sum(tf.mul(tokens, tf.reshape(weights, [...weights.shape, 1])), 1),
+    weightedSum(weights, tokens) {
+      const entities = sizeOf(weights, 0);
+      return tf.reshape(tf.matMul(tf.reshape(weights, [entities, 1, -1]), tokens), [entities, -1]);
+    },
   };
 }

@@ -40,6 +40,12 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
   }
   kernel(tf.NotEqual, ({ a, b }) => aten('ne.Tensor', a, b));
 
+  kernel<tf.BatchMatMulAttrs>(tf.BatchMatMul, ({ a, b }, { transposeA, transposeB }) => {
+    const operand = (x: Handle, transposed: boolean): Handle =>
+      transposed ? aten('mT', float32(x)) : float32(x);
+    return aten('bmm', operand(a!, transposeA), operand(b!, transposeB));
+  });
+
   kernel(tf.Identity, ({ x }) => x!);
   kernel(tf.ZerosLike, ({ x }) => aten('zeros_like', x));
   kernel<tf.FillAttrs>(tf.Fill, (_, { shape, value, dtype }) =>
