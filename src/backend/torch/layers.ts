@@ -12,13 +12,16 @@ export const defaultProduct: Product = (rows, weight, bias) => aten('linear', ro
 /** In multiplications. Below it, compiling a oneDNN kernel for a new shape takes longer than the kernel saves. */
 const LARGE_PRODUCT = 2 ** 27;
 
-/** libtorch gives fp32 products to MKL, which on AMD CPUs is half as quick as oneDNN. */
+/**
+ * libtorch gives fp32 products to MKL, which on AMD CPUs is half as quick as oneDNN's AVX-512 kernels. Without
+ * AVX-512, or given a transposed weight, oneDNN takes an older kernel that corrupts memory when a signal arrives.
+ */
 export const oneDnnProduct: Product = (rows, weight, bias) => {
   const multiplications = binding
     .shape(weight)
     .reduce((count, size) => count * size, binding.shape(rows)[0]!);
   return binding.scalarType(weight) === ScalarType.float32 && multiplications >= LARGE_PRODUCT
-    ? aten('mkldnn::_linear_pointwise', rows, weight, bias ?? null, 'none', [], '')
+    ? aten('mkldnn::_linear_pointwise', rows, aten('contiguous', weight), bias ?? null, 'none', [], '')
     : defaultProduct(rows, weight, bias);
 };
 

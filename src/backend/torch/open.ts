@@ -38,10 +38,13 @@ function register(device: Device): string {
   return backendName;
 }
 
+function cpuHas(...features: RegExp[]): boolean {
+  const description = readFileSync('/proc/cpuinfo', 'utf8');
+  return features.every((feature) => feature.test(description));
+}
+
 function choosePrecision({ gpu, precision }: TorchOptions): Precision {
-  const hasBf16 = gpu
-    ? gpu.computeCapability >= 8
-    : /\b(avx512_|amx_)?bf16\b/.test(readFileSync('/proc/cpuinfo', 'utf8'));
+  const hasBf16 = gpu ? gpu.computeCapability >= 8 : cpuHas(/\b(avx512_|amx_)?bf16\b/);
   if (precision === 'bf16' && gpu && !hasBf16)
     throw new InputError(`The ${gpu.name} has no bf16. Use fp32 precision.`);
   return precision === 'auto' ? (hasBf16 ? 'bf16' : 'fp32') : precision;
@@ -63,7 +66,7 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
   const forCpu = (options.kernelsFor ?? device) === 'cpu';
   const masks = forCpu ? pooledMasks() : freshMasks(device);
   const attend = forCpu ? attendByProducts(masks) : attendFused;
-  const product = forCpu && process.arch === 'x64' ? oneDnnProduct : defaultProduct;
+  const product = forCpu && cpuHas(/AuthenticAMD/, /\bavx512vl\b/) ? oneDnnProduct : defaultProduct;
   const hardware = options.gpu
     ? `${options.gpu.name}, driver ${options.gpu.driver}`
     : `${binding.threads()} threads`;
