@@ -42,6 +42,9 @@ const CONTENDERS: Record<string, (workload: Workload) => Measurement> = {
   tensorflow: (workload) => measureOurs(workload, 'tensorflow', stepsFor(workload, 'peer')),
 };
 
+/** These take minutes, so they get one turn. */
+const SLOW = ['default', 'tensorflow', 'compiled'];
+
 const program = new Command('npm run bench --')
   .option(
     '--data <file>',
@@ -90,6 +93,7 @@ await runCommand(async () => {
     const results = new Map(['torch', ...options.against].map((name) => [name, [] as Measurement[]]));
     for (let round = 1; round <= options.rounds; round++) {
       for (const [name, measurements] of results) {
+        if (round > 1 && SLOW.includes(name)) continue;
         measurements.push(CONTENDERS[name]!(workload));
         console.error(
           `Round ${round}, ${name}: ${measurements.at(-1)!.entitiesPerSecond.toFixed(1)} entities a second`,

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Backend } from '../backend/backend.js';
+import { InputError } from '../errors.js';
 import { seededRandom } from '../random.js';
 import type { Architecture } from './architecture.js';
 import { type Parameters, type ParameterSpec, parameterSpecs } from './parameters.js';
@@ -20,7 +21,10 @@ export function initialValues({ name, shape, initialBound }: ParameterSpec, seed
 /** A model's parameters on a backend. */
 export class Weights {
   private readonly byName = new Map<string, Weight>();
-  readonly parameters: Parameters<tf.Tensor> = (name) => this.byName.get(name)!.working;
+  readonly parameters: Parameters<tf.Tensor> = (name) => {
+    if (this.byName.size === 0) throw new InputError('The model has been disposed of. Load it again.');
+    return this.byName.get(name)!.working;
+  };
 
   constructor(
     readonly backend: Backend,

@@ -121,6 +121,10 @@ export function writeRun(
   writeAtomically(runFile(folder, 'lexicon'), json(lexicon));
   writeAtomically(runFile(folder, 'seen'), json(seen));
   if (notes.length > 0) writeAtomically(runFile(folder, 'notes'), jsonLines(notes));
+  writeConfig(folder, config);
+}
+
+export function writeConfig(folder: string, config: Config): void {
   writeAtomically(runFile(folder, 'config'), stringify(config));
 }
 

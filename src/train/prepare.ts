@@ -103,6 +103,10 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
   const backend = await openBackend({ ...config.runtime, onEvent });
   const keepsLabels = task.labels === earlier?.record.labels;
   if (earlier && !keepsLabels) {
+    // Weights inherited by label name would name the old labels.
+    if (typeof config.loss.classWeights === 'object' && !given.has('loss.classWeights'))
+      config.loss.classWeights = 'none';
+
     onEvent?.({
       type: 'notice',
       message: `The labels differ from those of ${init}, so the output layer starts afresh`,

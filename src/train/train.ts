@@ -4,7 +4,7 @@ import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, Traini
 import type { Metrics } from '../infer/metrics.js';
 import { withSafetensors } from '../models/safetensors.js';
 import { initialValues, Weights } from '../models/weights.js';
-import { isRun, readRun, writeRun } from '../run/folder.js';
+import { isRun, readRun, writeConfig, writeRun } from '../run/folder.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
 import { claimDestination, type Destination } from './destination.js';
 import { initialState, runLoop } from './loop.js';
@@ -61,7 +61,9 @@ async function trainPrepared(
   try {
     optimizer = new Optimizer(weights, config);
     if (state.step > 0) restoreMoments(run.folder, optimizer);
-    if (!resuming) {
+    // The data may have moved, and the next resume should find it.
+    if (resuming) writeConfig(run.folder, config);
+    else {
       const notes = [datasets.train, datasets.validation].flatMap((dataset) =>
         dataset ? notesOf(dataset).map((note) => ({ file: dataset.file, ...note })) : [],
       );

@@ -7,7 +7,7 @@ import { messageOf, SetupError } from '../../errors.js';
 const PACKAGE = '@tensorflow/tfjs-node-gpu';
 const require = createRequire(import.meta.url);
 
-/** Registers TF.js's 'tensorflow' backend. The first call also makes it the current one. */
+/** Registers TF.js's 'tensorflow' backend.  */
 export function loadTensorflow(): void {
   if (tf.findBackendFactory('tensorflow')) return;
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '3';
@@ -16,7 +16,10 @@ export function loadTensorflow(): void {
   try {
     const entry = require.resolve(folder ? resolve(folder) : PACKAGE);
     shareTfjs(entry);
+    const previous = tf.getBackend();
     require(entry);
+    // Loading it makes it the current backend, even if the caller's own code had chosen another.
+    if (previous) void tf.setBackend(previous);
   } catch (error) {
     const [cause] = messageOf(error).split('\n');
     throw new SetupError(
