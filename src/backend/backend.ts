@@ -39,10 +39,32 @@ export function tidyOn(backendName: string): Backend['tidy'] {
   };
 }
 
+type Tape = NonNullable<ReturnType<typeof tf.engine>['state']['activeTape']>;
+
+/**
+ * TF.js keeps every saved tensor and every intermediate gradient until the backward pass is over, which doubles
+ * a step's memory. The tape visits each op once, so when it reaches one, the one before can be freed.
+ */
+function freeAsItGoes(tape: Tape): void {
+  let finished: tf.Tensor[] = [];
+  for (const node of tape) {
+    const { gradient, saved = [] } = node;
+    node.gradient &&= (outputGradients) => {
+      tf.dispose(finished);
+      finished = [...saved, ...outputGradients];
+      return gradient!(outputGradients);
+    };
+  }
+}
+
 export function tapeGradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[] {
   const engine = tf.engine();
   try {
-    return engine.gradients(loss, inputs).grads;
+    return engine.gradients(() => {
+      const value = loss();
+      freeAsItGoes(engine.state.activeTape!);
+      return value;
+    }, inputs).grads;
   } catch (error) {
     // TF.js frees what its tape saved only after a backward pass that succeeds.
     engine.state.activeTape?.forEach((node) => tf.dispose(node.saved));

@@ -10,15 +10,42 @@ export function sizeOf(x: tf.Tensor, axis: number): number {
 
 function linear(x: tf.Tensor, { weight, bias }: Dense<tf.Tensor>): tf.Tensor {
   // Flattened, since TF.js's gradient of a 3-D by 2-D product is broken.
-  const product = tf.matMul(tf.reshape(x, [-1, sizeOf(x, -1)]), weight, false, true);
-  return tf.reshape(bias ? tf.add(product, bias) : product, [...x.shape.slice(0, -1), sizeOf(weight, 0)]);
+  const rows = tf.reshape(x, [-1, sizeOf(x, -1)]);
+  const product = tf.fused.matMul({ a: rows, b: weight, transposeB: true, bias });
+  return tf.reshape(product, [...x.shape.slice(0, -1), sizeOf(weight, 0)]);
 }
 
-function layerNorm(x: tf.Tensor, { weight, bias }: Affine<tf.Tensor>, epsilon: number): tf.Tensor {
-  const centred = tf.sub(x, tf.mean(x, -1, true));
-  const scale = tf.rsqrt(tf.add(tf.mean(tf.square(centred), -1, true), epsilon));
-  return tf.add(tf.mul(tf.mul(centred, scale), weight), bias);
+/** With a gradient of its own, for the same reason as `gelu`. */
+function standardized(input: tf.Tensor, epsilon: number): tf.Tensor {
+  const rowMean = (x: tf.Tensor): tf.Tensor => tf.mean(x, -1, true);
+  return tf.customGrad((x, save) => {
+    const centred = tf.sub(x as tf.Tensor, rowMean(x as tf.Tensor));
+    const inverseSpread = tf.rsqrt(tf.add(rowMean(tf.square(centred)), epsilon));
+    const value = tf.mul(centred, inverseSpread);
+    (save as tf.GradSaveFunc)([value, inverseSpread]);
+    const gradFunc = (gradient: tf.Tensor, [output, scale]: tf.Tensor[]): tf.Tensor =>
+      tf.tidy(() => {
+        const along = tf.mul(output!, rowMean(tf.mul(gradient, output!)));
+        return tf.mul(tf.sub(tf.sub(gradient, rowMean(gradient)), along), scale!);
+      });
+    return { value, gradFunc };
+  })(input);
 }
+
+const normalCdf = (x: tf.Tensor): tf.Tensor => tf.mul(tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1), 0.5);
+const normalDensity = (x: tf.Tensor): tf.Tensor =>
+  tf.mul(tf.exp(tf.mul(tf.square(x), -0.5)), (2 * Math.PI) ** -0.5);
+
+/** With a gradient of its own, since the tape would save five copies of the model's widest activation. */
+const gelu = tf.customGrad((input, save) => {
+  const x = input as tf.Tensor;
+  (save as tf.GradSaveFunc)([x]);
+  return {
+    value: tf.mul(x, normalCdf(x)),
+    gradFunc: (gradient, [saved]) =>
+      tf.tidy(() => tf.mul(gradient, tf.add(normalCdf(saved!), tf.mul(saved!, normalDensity(saved!))))),
+  };
+});
 
 /** [S, T, 3G] gate inputs → [S, T, G] states, from a zero state. */
 function gruRecurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>): tf.Tensor {
@@ -89,13 +116,13 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
     scope: (work) => tf.tidy(work),
     add: (a, b) => tf.add(a, b),
     tanh: (x) => tf.tanh(x),
-    gelu: (x) => tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1)),
+    gelu: (x) => gelu(x),
     softmax: (x) => tf.softmax(x),
     zerosLike: (x) => tf.zerosLike(x),
     concat: (parts) => tf.concat(parts, -1),
     gather: (table, indices) => tf.gather(table, indices),
     linear,
-    layerNorm,
+    layerNorm: (x, { weight, bias }, epsilon) => tf.add(tf.mul(standardized(x, epsilon), weight), bias),
     dropout,
     addDropout: (residual, x, rate) => tf.add(residual, dropout(x, rate)),
     attentionMask(segments) {

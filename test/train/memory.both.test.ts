@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
 import { binding } from '../../src/backend/torch/aten.js';
@@ -7,13 +9,19 @@ import { BACKEND, RUNTIME, toyRows, writeTinyEncoder } from '../support/tiny.js'
 
 const STEPS = 400;
 
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc') as () => void;
+
 test('the tensor count and the memory of the process stay flat over hundreds of steps', async () => {
   const tensors = () => [tf.memory().numTensors, BACKEND === 'torch' ? binding.liveTensors() : 0].join();
   const [counts, resident] = [new Set<string>(), [] as number[]];
   function onEvent(event: ProgressEvent) {
     if (event.type !== 'train') return;
     counts.add(tensors());
-    resident.push(process.memoryUsage.rss());
+    collectGarbage();
+    // Less V8's own heap, whose size follows its collector's moods; what is alive in it still counts.
+    const { rss, heapTotal, heapUsed } = process.memoryUsage();
+    resident.push(rss - heapTotal + heapUsed);
   }
   // Wide enough that leaking one activation a step, or one gradient of a matrix, would add over 50 MB.
   const encoder = writeTinyEncoder(scratchFolder(), {
@@ -44,5 +52,5 @@ test('the tensor count and the memory of the process stay flat over hundreds of 
   // The least of each stretch, since the garbage collector's timing moves single readings.
   const least = (from: number, to: number) =>
     Math.min(...resident.slice(from * resident.length, to * resident.length));
-  expect(least(0.85, 1) - least(0.35, 0.5)).toBeLessThan(25e6);
+  expect(least(0.85, 1) - least(0.35, 0.5)).toBeLessThan(15e6);
 });

@@ -61,13 +61,11 @@ tf.registerGradient({
     letGo(differentiated);
     differentiated = computed;
     const gradients = scoped((temporaries) => {
-      const handle = handleOf(outputGradient as tf.Tensor);
-      const made = computed.backward(handle);
-      held.get(computed)!.push(...[handle, ...temporaries].map(retain));
+      const made = computed.backward(handleOf(outputGradient as tf.Tensor));
+      held.get(computed)!.push(...temporaries.map(retain));
       return made;
     });
-    // TF.js would keep it until the whole pass is over.
-    tf.dispose(outputGradient);
+
     const asTensor = (gradient: () => Handle) => (): tf.Tensor => scoped(() => storage.toTensor(gradient()));
     return { ...gradients.map(asTensor) } as unknown as tf.NamedTensorMap & Record<string, () => tf.Tensor>;
   },
