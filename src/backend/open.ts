@@ -27,14 +27,18 @@ async function choose(options: OpenOptions): Promise<Backend> {
 
   const wanted = loadedBackend ?? backend;
   if (wanted === 'tensorflow') return openTensorflow({ device, precision });
+  const kernelsFor = options.capture === 'strict' ? 'cuda' : undefined;
   try {
-    return await openTorch({
-      gpu,
-      precision,
-      onEvent,
-      kernelsFor: options.capture === 'strict' ? 'cuda' : undefined,
-    });
+    return await openTorch({ gpu, precision, onEvent, kernelsFor });
   } catch (torchError) {
+    if (gpu && device === 'auto' && torchError instanceof SetupError) {
+      const onCpu = await choose({ ...options, device: 'cpu' });
+      onEvent?.({
+        type: 'notice',
+        message: `Using the CPU, as the ${gpu.name} cannot be used. ${torchError.message}`,
+      });
+      return onCpu;
+    }
     if (wanted === 'torch' || !(torchError instanceof SetupError) || isLibtorchLoaded()) {
       throw torchError;
     }

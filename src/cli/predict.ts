@@ -12,6 +12,7 @@ interface PredictFlags extends ScoringFlags {
   text?: string;
   entity?: string[];
   out?: string;
+  overwrite?: boolean;
 }
 
 function inputOf({ data, text, entity }: PredictFlags): Data {
@@ -20,16 +21,22 @@ function inputOf({ data, text, entity }: PredictFlags): Data {
   return entity?.map((name) => ({ text, entity: name })) ?? [{ text }];
 }
 
+function cannotWrite(out: string, error: unknown): InputError {
+  return new InputError(`Cannot write to ${out}: ${messageOf(error)}. Choose another --out.`);
+}
+
 /** Checked before scoring, which can take long. */
-function requireWritable(out: string, data?: string): void {
+function requireWritable(out: string, { data, overwrite }: PredictFlags): void {
   try {
+    if (out === '') throw new Error('the name is empty');
     accessSync(dirname(out), constants.W_OK);
     const [target, source] = [out, data].map((file) => file && statSync(file, { throwIfNoEntry: false }));
     if (target && !target.isFile()) throw new Error('it is not a plain file');
     if (target && source && target.ino === source.ino && target.dev === source.dev)
       throw new Error('it is the input');
+    if (target && target.size > 0 && !overwrite) throw new Error('it exists, and --overwrite was not given');
   } catch (error) {
-    throw new InputError(`Cannot write to ${out}: ${messageOf(error)}. Choose another --out.`);
+    throw cannotWrite(out, error);
   }
 }
 
@@ -40,10 +47,11 @@ export function addPredictCommand(program: Command): void {
     .addOption(new Option('--data <file>', 'rows to score').conflicts(['text', 'entity']))
     .option('--text <text>', 'one text to score')
     .option('--entity <name...>', 'the entities of that text', collect)
-    .option('--out <file>', 'write there instead of to standard output');
+    .option('--out <file>', 'write the JSON lines there instead of to standard output')
+    .option('--overwrite', 'replace that file');
   withScoringFlags(command).action(async (model: string, flags: PredictFlags) => {
     const data = inputOf(flags);
-    if (flags.out !== undefined) requireWritable(flags.out, flags.data);
+    if (flags.out !== undefined) requireWritable(flags.out, flags);
     const [{ predict }, { writeAtomically }] = await Promise.all([
       import('../infer/predict.js'),
       import('../files.js'),
@@ -56,7 +64,13 @@ export function addPredictCommand(program: Command): void {
     });
     const pieces = jsonLines(flags.json ? [{ predictions }] : predictions);
     if (flags.out === undefined) for (const piece of pieces) process.stdout.write(piece);
-    else writeAtomically(flags.out, pieces);
+    else {
+      try {
+        writeAtomically(flags.out, pieces);
+      } catch (error) {
+        throw cannotWrite(flags.out, error);
+      }
+    }
     const errors = predictions.flatMap(({ error }) => error ?? []);
     if (errors.length > 0) {
       throw new InputError(

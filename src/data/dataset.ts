@@ -17,7 +17,12 @@ const MAX_ROWS = 2_000_000;
 const NOTES_SHOWN = 3;
 
 export async function readDataset(file: string, options: ReadOptions): Promise<Dataset> {
-  const { entries, sha256 } = await readTable(file, (cells) => headerScore(cells, options.columns ?? {}));
+  const { entries, sha256 } = await readTable(file, (cells) =>
+    Math.max(
+      headerScore(cells, options.columns ?? {}),
+      headerScore(cells, { ...options.trainedColumns, ...options.columns }),
+    ),
+  );
   return buildDataset(file, sha256, entries, options);
 }
 

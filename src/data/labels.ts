@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { quoted } from './entry.js';
 import type { Row } from './example.js';
 
@@ -8,6 +9,8 @@ const SENTIMENTS = new Map(
     positive: ['positive', 'pos', 'bullish'],
   }).flatMap(([name, spellings]) => spellings.map((spelling) => [spelling, name] as const)),
 );
+
+export const SENTIMENT_LABELS = [...new Set(SENTIMENTS.values())];
 
 /** What spreadsheets, pandas, R and databases write for a missing value. */
 const MISSING = /^(|#?n\/a|<?na>?|nan|null|\\n|-)$/i;
@@ -38,6 +41,18 @@ export function unifyLabels(rows: Row[]): void {
     if (!spellings.has(key)) spellings.set(key, SENTIMENTS.get(key) ?? label.trim());
   }
   for (const row of rows) if (row.label !== undefined) row.label = spellings.get(labelKey(row.label));
+}
+
+/** A label that is a slip of the keys for a sentiment among the same `labels`, and would become a class of its own. */
+export function findMisspelling(labels: string[]): { wrong: string; right: string } | undefined {
+  const sentiments = labels.filter((label) => SENTIMENT_LABELS.includes(label));
+  for (const wrong of labels.filter((label) => !sentiments.includes(label))) {
+    const right = sentiments.find(
+      (sentiment) => distance(labelKey(wrong), sentiment) <= 2 && /^\p{L}+$/u.test(wrong),
+    );
+    if (right) return { wrong, right };
+  }
+  return undefined;
 }
 
 /** The distinct labels in code unit order, which is the same in every locale. */

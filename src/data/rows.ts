@@ -15,6 +15,8 @@ export interface ReadOptions {
   /** Each row is about its whole text; entity columns are ignored. */
   wholeText?: boolean;
   columns?: Columns;
+  /** Those that a model was trained with. Each applies if the file has it and `columns` does not say otherwise. */
+  trainedColumns?: Columns;
 }
 
 /** One target, with its values still as the file has them. */
@@ -23,13 +25,26 @@ export interface RawRow extends Entry {
   emptyList?: boolean;
 }
 
+function chosenColumns(entries: Entry[], { columns = {}, trainedColumns = {} }: ReadOptions): Columns {
+  const isIn = ({ fields }: Entry, role: Role): boolean =>
+    [fields, ...Object.values(fields).flat().filter(isObject)].some(
+      (record) => candidates(role, Object.keys(record), trainedColumns).length > 0,
+    );
+  const present = Object.entries(trainedColumns).filter(([role]) =>
+    entries.some((entry) => isIn(entry, role as Role)),
+  );
+  return Object.fromEntries(
+    [...present, ...Object.entries(columns)].filter(([, name]) => name !== undefined),
+  );
+}
+
 /** Gives the entries' fields their roles, and unfolds lists into a row for each entity. */
 export function toRows(
   file: string,
   entries: Entry[],
   options: ReadOptions,
 ): { rows: RawRow[]; wholeText: boolean } {
-  const chosen = options.columns ?? {};
+  const chosen = chosenColumns(entries, options);
   const names = columnNames(entries.map(({ fields }) => fields));
   const targetRoles: Role[] = options.wholeText ? [] : ['entity', 'start', 'end'];
   const roles: Role[] = options.labelled ? [...targetRoles, 'label'] : targetRoles;

@@ -100,7 +100,7 @@ function fillEmptyParts(groups: Group[], shares: readonly number[]): void {
 
 type ByPart<Value> = Record<'train' | 'validation' | 'test', Value>;
 
-export interface SplitOptions extends Omit<ReadOptions, 'labelled'>, Observed {
+export interface SplitOptions extends Pick<ReadOptions, 'columns' | 'wholeText'>, Observed {
   data: string;
   /** The folder to write to. */
   out: string;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { isInteger, parse as parseLossless } from 'lossless-json';
 import { InputError, messageOf } from '../errors.js';
 import { type HeaderScore, parseDelimited } from './delimited.js';
 import { type Entry, inputError, isObject } from './entry.js';
@@ -55,10 +56,18 @@ function parseTable(file: string, text: string, headerScore: HeaderScore): Entry
   return parseDelimited(file, text, headerScore);
 }
 
+/** A whole number too long for a double, such as a tweet's id, is kept as its digits and not rounded. */
+function parseJson(text: string): unknown {
+  if (!/[:[,]\s*-?\d{16}/.test(text)) return JSON.parse(text);
+  return parseLossless(text, null, (digits) =>
+    isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? digits : Number(digits),
+  );
+}
+
 function parseJsonList(file: string, text: string): Entry[] {
   let items: unknown[];
   try {
-    items = JSON.parse(text) as unknown[];
+    items = parseJson(text) as unknown[];
   } catch (error) {
     // The engine's message quotes the text at fault, line breaks and all.
     const cause = messageOf(error).replace(/\s+/g, ' ');
@@ -73,7 +82,7 @@ function parseJsonLines(file: string, text: string): Entry[] {
     if (line.trim() === '') return [];
     let item: unknown;
     try {
-      item = JSON.parse(line.trim());
+      item = parseJson(line.trim());
     } catch (error) {
       const fix = 'Write one object on each line, or one list of objects.';
       throw inputError(file, place, `not valid JSON (${messageOf(error)}). ${fix}`);

@@ -1,6 +1,8 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Backend } from '../backend/backend.js';
 import { javascriptBackend } from '../backend/javascript.js';
+import { ScalarType } from '../backend/torch/aten.js';
+import { fusedAttentionKernel } from '../backend/torch/attention.js';
 import { probeCapture } from '../train/probe.js';
 import { sampleLearner, sampleTargets } from '../train/sample.js';
 import { trainStep } from '../train/step.js';
@@ -66,6 +68,8 @@ export function deviceChecks(backend: Backend): Map<string, Check> {
     compare(trainingFigures(backend), trainingFigures(reference), TOLERANCE[runtime.precision]),
   );
   if (backend.graphs) {
+    const type = runtime.precision === 'bf16' ? ScalarType.bfloat16 : ScalarType.float32;
+    checks.set('attention kernel', () => fusedAttentionKernel(runtime.device, type));
     checks.set('CUDA graphs', async () => {
       await probeCapture(runtime, { afresh: true });
       return 'a replayed step matches the uncaptured one';

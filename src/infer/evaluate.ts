@@ -55,7 +55,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
   const { onEvent, signal, columns } = options;
   const model = typeof options.model === 'string' ? await loadModel(options.model, options) : options.model;
   try {
-    const dataset = await readDataFor(model.run.record, options.data, { labelled: true, columns });
+    const dataset = await readDataFor(model.run.record, options.data, { labelled: true, columns, onEvent });
     const seenTexts = new Set(options.includeSeen ? [] : Object.values(model.run.seen).flat());
     const unseen = dataset.examples.filter(({ text }) => !seenTexts.has(textHash(text)));
     const seen = dataset.examples.length - unseen.length;

@@ -1,3 +1,4 @@
+import { SENTIMENT_LABELS } from '../data/labels.js';
 import { readDataFor, reportNotes, usableTargets } from '../run/reading.js';
 import { likeliest } from './metrics.js';
 import { loadModel } from './model.js';
@@ -23,14 +24,15 @@ interface Unscored {
 /** The input's own fields, then the result. */
 export type Prediction = (Scored | Unscored) & Record<string, unknown>;
 
-const SENTIMENTS = ['negative', 'neutral', 'positive'];
 const RESULT_FIELDS = ['prediction', 'probabilities', 'score', 'error'];
 
 function scored(labels: string[], values: number[]): Scored {
   const probabilities = Object.fromEntries(labels.map((label, index) => [label, values[index]!]));
   const { positive, negative } = probabilities;
   const isSentiment =
-    positive !== undefined && negative !== undefined && labels.every((label) => SENTIMENTS.includes(label));
+    positive !== undefined &&
+    negative !== undefined &&
+    labels.every((label) => SENTIMENT_LABELS.includes(label));
   return {
     prediction: labels[likeliest(values)]!,
     probabilities,
@@ -52,7 +54,7 @@ export async function predict(options: ScoringOptions): Promise<Prediction[]> {
   const { onEvent, signal, columns } = options;
   const model = typeof options.model === 'string' ? await loadModel(options.model, options) : options.model;
   try {
-    const dataset = await readDataFor(model.run.record, options.data, { labelled: false, columns });
+    const dataset = await readDataFor(model.run.record, options.data, { labelled: false, columns, onEvent });
     const targets = await usableTargets(dataset, model.preprocessor);
     reportNotes({ ...dataset, unusable: [] }, options);
     const total = targets.length;

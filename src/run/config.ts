@@ -81,7 +81,7 @@ export const configSchema = z.strictObject({
       classWeights: z
         .union(
           [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],
-          'expected none, balanced, or a positive weight for each label',
+          'expected none, balanced, or positive weights by label, as in "{negative: 2}" with its space',
         )
         .default('none')
         .describe(

@@ -18,6 +18,7 @@ export const RUN_FILES = {
   last: 'last.safetensors',
   config: 'config.yaml',
   metrics: 'metrics.jsonl',
+  result: 'result.json',
   notes: 'notes.jsonl',
   seen: 'seen.json',
   lexicon: 'lexicon.json',
@@ -37,6 +38,8 @@ const recordSchema = z.object({
   createdBy: z.string(),
   labels: z.array(z.string()),
   wholeText: z.boolean(),
+  /** The columns that had to be named for training. */
+  columns: z.record(z.string(), z.string()).default({}),
   maxLength: z.int(),
   architecture: architectureSchema,
   encoder: z.object({ name: z.string(), revision: z.string().optional() }),
@@ -114,7 +117,7 @@ export function writeRun(
 ): void {
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
   mkdirSync(folder, { recursive: true });
-  for (const name of ['config', 'last', 'best', 'metrics', 'notes'] as const)
+  for (const name of ['config', 'result', 'last', 'best', 'metrics', 'notes'] as const)
     rmSync(runFile(folder, name), { force: true });
   writeAtomically(runFile(folder, 'record'), json(record));
   writeAtomically(runFile(folder, 'tokenizer'), tokenizer.json);

@@ -1,3 +1,4 @@
+import { candidates } from '../data/columns.js';
 import { datasetFromRows, datasetNotices, readDataset, type ReadOptions } from '../data/dataset.js';
 import type { Dataset, Example, Origin, Row } from '../data/example.js';
 import { labelKey } from '../data/labels.js';
@@ -6,6 +7,9 @@ import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/ta
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { Run, RunRecord } from './folder.js';
+
+/** What a model expects of its data. */
+export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'columns'>;
 
 /** A file's path, or rows in memory. */
 export type Data = string | readonly Row[];
@@ -24,17 +28,28 @@ export function isWholeText({ examples }: Dataset): boolean {
 
 /** Reads data for a model that exists: with its kind of target and, if labelled, its label names. */
 export async function readDataFor(
-  { labels, wholeText }: Pick<RunRecord, 'labels' | 'wholeText'>,
+  { labels, wholeText, columns: trainedColumns }: Task,
   data: Data,
-  options: Omit<ReadOptions, 'wholeText'>,
+  options: Pick<ReadOptions, 'labelled' | 'columns'> & Observed,
 ): Promise<Dataset> {
-  const dataset = await readData(data, { ...options, wholeText });
+  const dataset = await readData(data, { ...options, wholeText, trainedColumns });
+  if (wholeText && candidates('entity', Object.keys(dataset.examples[0]?.fields ?? {}), {}).length > 0) {
+    const cause = 'the model was trained on whole texts, so it cannot tell the entities of a text apart';
+    if (!options.labelled && typeof data !== 'string')
+      throw new InputError(`An entity is named, but ${cause}. Leave it out.`);
+    options.onEvent?.({ type: 'notice', message: `${dataset.file}: ignoring the entities, as ${cause}` });
+  }
   if (!wholeText && isWholeText(dataset)) {
     throw new InputError(
       `${dataset.file}: no entity is named, but the model scores entities. Give each row an entity.`,
     );
   }
-  if (!options.labelled) return dataset;
+  if (options.labelled) respellLabels(dataset, labels);
+  return dataset;
+}
+
+/** Spells the dataset's labels as a model does. */
+export function respellLabels(dataset: Dataset, labels: string[]): void {
   const spellings = new Map(labels.map((label) => [labelKey(label), label]));
   for (const example of dataset.examples) {
     const known = spellings.get(labelKey(example.label!));
@@ -46,7 +61,6 @@ export async function readDataFor(
     }
     example.label = known;
   }
-  return dataset;
 }
 
 export async function preprocessorFor({ tokenizer, lexicon, record }: Run): Promise<Preprocessor> {

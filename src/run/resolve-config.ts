@@ -20,7 +20,12 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 function nearestKey(key: string): string {
   const keys = [...SETTINGS.keys()];
   const lastPart = (dotted: string): string => dotted.split('.').at(-1)!.toLowerCase().replace(/[_-]/g, '');
-  return keys.find((known) => lastPart(known) === lastPart(key)) ?? closest(key, keys);
+  const wanted = lastPart(key) === 'lr' ? 'learningrate' : lastPart(key);
+  return (
+    keys.find((known) => lastPart(known) === wanted) ??
+    keys.find((known) => key.startsWith(`${known}.`)) ??
+    closest(key, keys)
+  );
 }
 
 function withAbsolutePaths(key: string, value: unknown, folder: string): unknown {

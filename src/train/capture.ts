@@ -29,6 +29,8 @@ const MEASURES = [
   'change in the second moments',
 ];
 
+export class SpoiltProcessError extends TrainingError {}
+
 interface Recording {
   shape: BatchShape;
   inputs: StepInputs;
@@ -140,7 +142,7 @@ export class CapturedSteps {
       restore();
       tf.tidy(() => this.learner.weights.backend.ops.dropout(tf.ones([2]), 0.5).dataSync());
     } catch {
-      throw new TrainingError(
+      throw new SpoiltProcessError(
         `Capturing the step failed and left the GPU unusable for this process: ${messageOf(cause)}\n` +
           'Nothing is lost. Run the same command with --resume --set runtime.capture=off.',
       );

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type * as tf from '@tensorflow/tfjs';
-import { TrainingError } from '../errors.js';
+import { InputError, TrainingError } from '../errors.js';
 import { writeAtomically } from '../files.js';
 import type { Metrics } from '../infer/metrics.js';
 import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/safetensors.js';
@@ -37,7 +37,10 @@ interface States {
 export function readState<Name extends CheckpointName>(folder: string, name: Name): States[Name] | undefined {
   const file = runFile(folder, name);
   if (!existsSync(file)) return undefined;
-  return withSafetensors(file, ({ metadata }) => JSON.parse(metadata.state!) as States[Name]);
+  const { state } = withSafetensors(file, ({ metadata }) => metadata);
+  if (!state)
+    throw new InputError(`${file} has no training state. Put back the file that train wrote, or use --init.`);
+  return JSON.parse(state) as States[Name];
 }
 
 function named(name: string, tensor: tf.Tensor): NamedTensor {

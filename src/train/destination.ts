@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { InputError } from '../errors.js';
 import { tryLock } from '../lock.js';
-import { isRun, isVacant, runFile } from '../run/folder.js';
+import { isRun, isVacant, RUN_FILES, runFile } from '../run/folder.js';
 import type { TrainOptions } from './options.js';
 
 export interface Destination {
@@ -30,25 +30,43 @@ async function claimDefault(options: TrainOptions): Promise<Destination> {
   }
 }
 
-async function claim(folder: string, { resume, overwrite }: TrainOptions): Promise<Destination> {
+/** Why a run cannot go in `folder`, if it cannot. */
+function obstacle(folder: string, { resume, overwrite }: TrainOptions): string | undefined {
+  if (isVacant(folder)) return undefined;
+  if (!isRun(folder)) return 'exists and is not a run. Choose a new or empty folder for --out.';
+  if (overwrite) return undefined;
+  if (!resume)
+    return 'already holds a run. Pass --resume to go on with it or --overwrite to replace it, or choose another --out.';
+  const has = (name: keyof typeof RUN_FILES): boolean => existsSync(runFile(folder, name));
+  // Resuming either would start afresh and replace its weights.
+  if (!has('config') && (has('best') || has('last')))
+    return `has lost its ${RUN_FILES.config}. Put it back to resume the run.`;
+  if (has('result') && !has('last'))
+    return 'has already ended. To train further, start a new run from it with --init.';
+  return undefined;
+}
+
+async function claim(folder: string, options: TrainOptions): Promise<Destination> {
   const unlock = await tryLock(folder);
   if (!unlock)
     throw new InputError(`Another process is training in ${folder}. Stop it, or choose another --out.`);
-  if (isVacant(folder) || (isRun(folder) && (resume || overwrite))) {
-    return { folder: resolve(folder), resuming: !!resume && existsSync(runFile(folder, 'config')), unlock };
+  const problem = obstacle(folder, options);
+  if (problem) {
+    await unlock();
+    throw new InputError(`${folder} ${problem}`);
   }
-  await unlock();
-  throw new InputError(
-    isRun(folder)
-      ? `${folder} already holds a run. Pass --resume to go on with it or --overwrite to replace it, or choose another --out.`
-      : `${folder} exists and is not a run. Choose a new or empty folder for --out.`,
-  );
+  return {
+    folder: resolve(folder),
+    resuming: !!options.resume && existsSync(runFile(folder, 'config')),
+    unlock,
+  };
 }
 
 /** Chooses the run's folder and locks it. Nothing is written yet. */
 export async function claimDestination(options: TrainOptions): Promise<Destination> {
   if (options.resume && options.overwrite)
     throw new InputError('Pass either --resume or --overwrite, not both.');
+  if (options.out?.trim() === '') throw new InputError('--out is empty. Name a folder for the run.');
   if (options.out !== undefined) return claim(options.out, options);
   if (options.overwrite) throw new InputError('--overwrite needs --out to name the run that it replaces.');
   if (options.resume && !options.config && !options.data)

@@ -2,12 +2,12 @@ import { basename, resolve } from 'node:path';
 import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
 import type { Dataset } from '../data/example.js';
-import { labelKey, labelOrder } from '../data/labels.js';
+import { findMisspelling, labelKey, labelOrder } from '../data/labels.js';
 import { readLexicons } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
 import type { Config } from '../run/config.js';
 import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../run/folder.js';
-import { isWholeText, readData, readDataFor } from '../run/reading.js';
+import { isWholeText, readData, readDataFor, respellLabels, type Task } from '../run/reading.js';
 import { type Layer, resolveConfig } from '../run/resolve-config.js';
 import { VERSION } from '../version.js';
 import type { LoopState } from './checkpoint.js';
@@ -34,24 +34,32 @@ export interface Prepared {
 /** More is almost surely a column of ids or names taken for the labels. */
 const MAX_LABELS = 256;
 
-async function readTrainingData(config: Config, options: TrainOptions): Promise<Dataset> {
+async function readTrainingData(
+  config: Config,
+  options: TrainOptions,
+  trainedColumns?: Task['columns'],
+): Promise<Dataset> {
   const data = config.data.train ?? options.data;
   if (data === undefined) {
     throw new InputError(
       'No training data. Name a labelled file with --data, or try: bert-dca train quickstart',
     );
   }
-  return readData(data, { labelled: true, wholeText: config.data.wholeText, columns: config.data.columns });
+  return readData(data, {
+    labelled: true,
+    wholeText: config.data.wholeText,
+    columns: config.data.columns,
+    trainedColumns,
+  });
 }
 
 async function withValidation(
   train: Dataset,
-  model: Pick<RunRecord, 'labels' | 'wholeText'>,
+  model: Task,
   config: Config,
   options: TrainOptions,
 ): Promise<Datasets> {
-  const spellings = new Map(model.labels.map((label) => [labelKey(label), label]));
-  for (const example of train.examples) example.label = spellings.get(labelKey(example.label!));
+  respellLabels(train, model.labels);
   const data = config.data.validation ?? options.validation;
   if (data === undefined) return { train };
   return {
@@ -71,6 +79,13 @@ function provenance({ train, validation }: Datasets): RunRecord['data'] {
 /** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
 function chooseLabels({ file, examples }: Dataset, earlier?: Run): string[] {
   const labels = labelOrder(examples);
+  const slip = findMisspelling(labels);
+  if (slip) {
+    const { place } = examples.find(({ label }) => label === slip.wrong)!;
+    throw new InputError(
+      `${file}, ${place}: the label "${slip.wrong}" looks like a slip for "${slip.right}". Correct it, or give that class a more distinct name.`,
+    );
+  }
   const known = new Set(earlier?.record.labels.map(labelKey));
   if (earlier && labels.every((label) => known.has(labelKey(label)))) return earlier.record.labels;
   if (labels.length < 2 || labels.length > MAX_LABELS) {
@@ -94,8 +109,10 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
   const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
   const lexicon = earlier && !given.has('lexicon') ? earlier.lexicon : readLexicons(config.lexicon);
 
-  const train = await readTrainingData(config, options);
-  const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train) };
+  const train = await readTrainingData(config, options, earlier?.record.columns);
+  const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
+  const columns = { ...earlier?.record.columns, ...Object.fromEntries(named) };
+  const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train), columns };
   const datasets = await withValidation(train, task, config, options);
   const seen = assignTexts(datasets, config, earlier?.seen, options);
 
@@ -152,7 +169,12 @@ export async function prepareResumed(
   state: LoopState | undefined,
   options: TrainOptions,
 ): Promise<Prepared> {
-  const datasets = await withValidation(await readTrainingData(config, options), run.record, config, options);
+  const datasets = await withValidation(
+    await readTrainingData(config, options, run.record.columns),
+    run.record,
+    config,
+    options,
+  );
   requireSameData(run, provenance(datasets));
   const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
   const source = state

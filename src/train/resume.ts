@@ -1,4 +1,5 @@
-import { basename } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, isAbsolute } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readLexicons } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
@@ -10,11 +11,11 @@ import { type Layer, readLayer, resolveConfig, settingOf } from '../run/resolve-
 const MAY_CHANGE = /^(runtime\.|data\.train$|data\.validation$|lexicon$|train\.checkpointSeconds$)/;
 const FOLDERS = ['encoder.name', 'train.init'];
 
-/** Whether a setting's two values are alike. A folder may have moved, so only its name counts. */
+/** Whether a setting's two values are alike. Where the first is a folder that has gone, it may have moved. */
 export function isSame(key: string, ...configs: [Config, Config]): boolean {
   const [a, b] = configs.map((config) => settingOf(config, key));
-  const areFolders = FOLDERS.includes(key) && typeof a === 'string' && typeof b === 'string';
-  return areFolders ? basename(a) === basename(b) : isDeepStrictEqual(a, b);
+  const hasGone = FOLDERS.includes(key) && typeof a === 'string' && isAbsolute(a) && !existsSync(a);
+  return hasGone && typeof b === 'string' ? basename(a) === basename(b) : isDeepStrictEqual(a, b);
 }
 
 /** The run's own config. What the user gives again must agree with it. */

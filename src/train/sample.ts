@@ -1,5 +1,6 @@
 // A small random model and data that need no files, for checking a device.
 import type { Backend } from '../backend/backend.js';
+import { SENTIMENT_LABELS as LABELS } from '../data/labels.js';
 import type { Target } from '../data/targets.js';
 import type { Architecture } from '../models/architecture.js';
 import type { ParameterSpec } from '../models/parameters.js';
@@ -8,8 +9,6 @@ import { seededRandom } from '../random.js';
 import { type ConfigInput, configSchema } from '../run/config.js';
 import { Optimizer } from './optimizer.js';
 import type { Learner } from './step.js';
-
-const LABELS = ['negative', 'neutral', 'positive'];
 
 /** Its head is as wide as BERT-base's, so libtorch picks the same attention kernel. */
 const ARCHITECTURE: Architecture = {

@@ -4,7 +4,7 @@ import { BertDcaError, isOutOfMemory, messageOf, outOfMemory, TrainingError } fr
 import type { Observed } from '../events.js';
 import { type Batches, intoPasses } from './batches.js';
 import { planBuckets } from './buckets.js';
-import { CapturedSteps } from './capture.js';
+import { CapturedSteps, SpoiltProcessError } from './capture.js';
 import { probeCapture } from './probe.js';
 import { type Learner, trainStep } from './step.js';
 
@@ -45,25 +45,32 @@ export class Stepper {
         `Captured the step in ${buckets.length} shapes, as ${kind}, and checked each against the uncaptured step`,
       );
     } catch (error) {
-      if (error instanceof TrainingError) throw error;
+      if (error instanceof SpoiltProcessError) throw error;
       if (capture === 'strict') throw new TrainingError(`The step cannot be captured: ${messageOf(error)}`);
-      this.notice(`Training without CUDA graphs, which is slower: ${messageOf(error)}`);
+      const cause = isOutOfMemory(error)
+        ? 'they do not fit in memory. They may with a higher train.accumulationSteps.'
+        : messageOf(error);
+      this.notice(`Training without CUDA graphs, which is slower: ${cause}`);
     }
   }
 
   /** Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
   step(batch: Target[], step: number, rateFactor: number): tf.Tensor {
     const { backend } = this.learner.weights;
-    const { accumulationSteps } = this.learner.config.train;
+    const passes = intoPasses(batch, this.passCount);
     try {
       return backend.tidy(
         () =>
-          this.captured?.step(intoPasses(batch, accumulationSteps), step, rateFactor) ??
-          trainStep(this.learner, intoPasses(batch, this.passCount), step, rateFactor),
+          this.captured?.step(passes, step, rateFactor) ?? trainStep(this.learner, passes, step, rateFactor),
       );
     } catch (error) {
       // The optimiser reports its own failure, since a step that has begun to update cannot be tried again.
       if (error instanceof BertDcaError || !isOutOfMemory(error)) throw error;
+      if (this.captured) {
+        this.dispose();
+        this.notice('Out of memory: going on without CUDA graphs, which held some of it');
+        return this.step(batch, step, rateFactor);
+      }
       if (this.passCount >= batch.length) throw outOfMemory('with one entity in a pass');
       this.passCount = Math.min(2 * this.passCount, batch.length);
       this.notice(`Out of memory: from here on, each batch is split into ${this.passCount} passes`);
@@ -73,6 +80,7 @@ export class Stepper {
 
   dispose(): void {
     this.captured?.dispose();
+    this.captured = undefined;
   }
 
   private notice(message: string): void {

@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import type { Runtime } from '../backend/runtime.js';
 import { notesOf } from '../data/split.js';
 import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
+import { writeAtomically } from '../files.js';
 import type { Metrics } from '../infer/metrics.js';
 import { withSafetensors } from '../models/safetensors.js';
 import { initialValues, Weights } from '../models/weights.js';
-import { isRun, readRun, writeConfig, writeRun } from '../run/folder.js';
+import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
 import { claimDestination, type Destination } from './destination.js';
 import { initialState, runLoop } from './loop.js';
@@ -108,8 +110,7 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
 
   const { backend, device, precision } = prepared.backend.runtime;
   const best = readState(folder, 'best');
-  return {
-    run: folder,
+  const result: Omit<TrainResult, 'run'> = {
     status: state.ended ?? 'interrupted',
     backend,
     device,
@@ -119,6 +120,13 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
     bestStep: best?.step ?? null,
     validation: best?.validation ?? null,
   };
+  try {
+    if (state.ended && !existsSync(runFile(folder, 'result')))
+      writeAtomically(runFile(folder, 'result'), `${JSON.stringify(result, null, 2)}\n`);
+  } catch (error) {
+    throw explained(error, folder);
+  }
+  return { run: folder, ...result };
 }
 
 /** Fine-tunes BERT-DCA and saves the run. */

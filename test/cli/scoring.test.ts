@@ -91,6 +91,15 @@ describe('predict', () => {
     expect(readdirSync(cwd).sort()).toEqual(['news.csv', 'scores.jsonl']);
   });
 
+  test('--out replaces a file only when asked', async () => {
+    const out = rowsFile(STORED_ROWS);
+    const command = [...PREDICT, '--text', 'Acme rose', '--entity', 'Acme', '--out', out];
+    expectFailure(await cli(command), 2, /it exists, and --overwrite was not given/);
+    expect(parseLines(readFileSync(out, 'utf8'))).toEqual(STORED_ROWS);
+    await cli([...command, '--overwrite']);
+    expect(parseLines(readFileSync(out, 'utf8'))).toMatchObject([{ entity: 'Acme', prediction: 'positive' }]);
+  });
+
   test('--out never replaces the input', async () => {
     const data = rowsFile(STORED_ROWS);
     expectFailure(await cli([...PREDICT, '--data', data, '--out', data]), 2, /it is the input/);

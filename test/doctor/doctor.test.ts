@@ -14,6 +14,12 @@ test('a sound CPU passes every check', async () => {
   expect([passed, verdict]).toEqual([true, 'Ready to train on cpu in bf16.']);
 });
 
+test("libtorch names its attention kernel, and a GPU's checks pass when rehearsed", async () => {
+  const checks = deviceChecks(await openKernels('cuda', 'fp32'));
+  expect(checks.get('attention kernel')!()).toMatch(/^(math|flash)$/);
+  expect(await checks.get('CUDA graphs')!()).toMatch(/matches/);
+});
+
 test('a missing GPU fails, with the fix', async () => {
   setVariables({ CUDA_VISIBLE_DEVICES: '' });
   expect(await doctor({ device: 'cuda' })).toMatchObject({

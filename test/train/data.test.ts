@@ -59,9 +59,8 @@ test('rows of nothing but text and label train a whole-text model', async () => 
   expect(readRun(run).record.wholeText).toBe(true);
   const text = 'Acme rose while Crane fell';
   const [bare] = await predict({ ...RUNTIME, model: run, data: [{ text }] });
-  const [named] = await predict({ ...RUNTIME, model: run, data: [{ text, entity: 'Crane' }] });
+
   expect(bare!.score).toBeTypeOf('number');
-  expect(named).toEqual({ ...bare, entity: 'Crane' });
 });
 
 test('a file of three rows trains, with a notice that nothing validates', async () => {

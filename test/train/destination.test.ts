@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { train, type TrainOptions } from '../../src/index.js';
@@ -75,4 +75,20 @@ test('default folders are numbered after the data, and --resume takes the latest
   expect(await place(stopAt(1))).toBe('checkpoints/news-5');
   expect(await place({ resume: true })).toBe('checkpoints/news-5');
   await expectRefusal(place({ overwrite: true }), '--overwrite needs --out');
+});
+
+test('an empty --out, as from an unset variable, is not the working folder', async () => {
+  await expectRefusal(train({ ...toyOptions(), out: '' }), '--out is empty');
+});
+
+test.each([
+  ['config.yaml', 'has lost its config.yaml'],
+  ['last.safetensors', 'has already ended'],
+])('--resume leaves an ended run alone when its %s has been removed', async (name, message) => {
+  const options = toyOptions();
+  await train(options);
+  rmSync(join(options.out, name));
+  const before = fileHashes(options.out);
+  await expectRefusal(train({ ...options, resume: true }), message);
+  expect(fileHashes(options.out)).toEqual(before);
 });

@@ -108,6 +108,12 @@ export function atenList(name: string, ...args: Argument[]): Handle[] {
   return made(name, args, findOp(name)(...args) as Handle[]);
 }
 
+/** Calls an op that returns a number. */
+export function atenNumber(name: string, ...args: Argument[]): number {
+  observer?.(name, args, []);
+  return findOp(name)(...args) as number;
+}
+
 /** libtorch's own gradients of `output` by each of `inputs`. */
 export function autograd(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[] {
   return made('grad', [output, inputs, outputGradient], binding.grad(output, inputs, outputGradient));

@@ -1,6 +1,6 @@
 import type * as tf from '@tensorflow/tfjs';
 import type { RowLayout } from '../ops.js';
-import { aten, atenList, binding, cast, type Handle } from './aten.js';
+import { aten, atenList, atenNumber, binding, cast, type Handle, type ScalarType, scoped } from './aten.js';
 import type { MaskSource } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
 import { handleOf } from './storage.js';
@@ -10,6 +10,16 @@ export type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
 
 export const attendFused: Attend = (qkv, mask, dropoutRate) =>
   aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);
+
+/** The kernel that libtorch picks for `attendFused` in training. `math` is the slow one. */
+export function fusedAttentionKernel(device: string, type: ScalarType): string {
+  return scoped(() => {
+    const zeros = (...shape: number[]): Handle => aten('zeros', shape, type, null, device);
+    const heads = aten('requires_grad_', zeros(2, 2, 24, 64));
+    const choice = atenNumber('_fused_sdp_choice', heads, heads, heads, zeros(2, 1, 24, 24), 0.1);
+    return ['math', 'flash', 'memory-efficient', 'cuDNN'][choice] ?? 'unknown';
+  });
+}
 
 /** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
 export function attendByProducts(masks: MaskSource): Attend {

@@ -19,6 +19,8 @@ export function cudaRecorder(cuda: CudaBinding, storage: TorchStorage): Recorder
   const outputs: tf.Tensor[] = [];
   return {
     record(work) {
+      // What the warm-up left in the allocator's cache cannot serve the graphs' own pool.
+      cuda.emptyCache();
       cuda.captureBegin();
       let output: tf.Tensor;
       try {

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { messageOf, SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { aten, binding, isLibtorchLoaded, loadBinding, scoped } from './aten.js';
+import { aten, binding, loadBinding, scoped } from './aten.js';
 import type { CudaBinding } from './graphs.js';
 import { type PreparedTorch, prepareTorch } from './setup.js';
 
@@ -16,19 +16,20 @@ export function cudaBinding(): CudaBinding | { missing: string } {
 /** Sets libtorch up and loads it, once for the process. Returns its version. */
 export async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promise<string> {
   if (loaded && (!cuda || cudaPart)) return loaded.version;
-  const torch = await prepareTorch({ cuda, onEvent });
-  if (loaded && loaded.binding !== torch.binding) {
+  // Once it has run an op, libtorch remembers that it had no CUDA library.
+  if (loaded) {
     throw new SetupError(
-      'This process has loaded a libtorch without CUDA. Use the GPU first, or another process.',
+      'This process has loaded libtorch without CUDA. Use the GPU first, or another process.',
     );
   }
+  const torch = await prepareTorch({ cuda, onEvent });
   // oneDNN and its wrapper would each keep a thousand kernels, one for each shape met: about 1 GB in all.
   process.env.ONEDNN_PRIMITIVE_CACHE_CAPACITY ??= '384';
   process.env.LRU_CACHE_CAPACITY ??= '1';
   // By default idle OpenMP threads spin so long that training crawls once anything else wants a core.
   process.env.GOMP_SPINCOUNT ??= '3000';
   try {
-    if (!isLibtorchLoaded()) loadBinding(torch.binding);
+    loadBinding(torch.binding);
     loaded = torch;
     if (cuda) startCuda(torch);
   } catch (error) {

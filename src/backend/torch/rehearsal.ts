@@ -2,6 +2,10 @@ import * as tf from '@tensorflow/tfjs';
 import { binding, type Handle, observed } from './aten.js';
 import type { Recorder } from './graphs.js';
 
+/** A copy to or from JavaScript, and the ops that wait for a value or give a shape that depends on one. */
+const CROSSES_TO_HOST =
+  /^(borrow|item|_local_scalar_dense|is_nonzero|equal|allclose|nonzero|masked_select|_?unique\w*|bincount|repeat_interleave)\b/;
+
 /** Runs `work`, and describes each libtorch call with all that a CUDA graph would freeze. */
 function traced(work: () => tf.Tensor): { output: tf.Tensor; calls: string[] } {
   const calls: string[] = [];
@@ -9,7 +13,8 @@ function traced(work: () => tf.Tensor): { output: tf.Tensor; calls: string[] } {
   const made = new Map<unknown, string>();
   const output = observed(
     (name, args, results: Handle[]) => {
-      if (name === 'borrow') throw new Error('a tensor was uploaded or read back inside a captured step');
+      if (CROSSES_TO_HOST.test(name))
+        throw new Error('a tensor was uploaded or read back inside a captured step');
       const given = JSON.stringify(args, (_, value: unknown) => made.get(value) ?? value);
       const types = results.map((result) => `${binding.scalarType(result)}[${binding.shape(result).join()}]`);
       for (const result of results) made.set(result, `#${made.size}`);

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { evaluate, predict } from '../../src/index.js';
+import { STORED_RUN } from '../fixtures/stored-run.js';
+import { scratchFolder, writeFiles } from '../support/machine.js';
+import { RUNTIME, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
+import { expectRefusal, listener, trainToy } from '../train/toy.js';
+
+const fileOf = (rows: object[]) => writeRows(join(scratchFolder(), 'rows.jsonl'), rows);
+
+test('a column named for training is used again wherever a file has it', async () => {
+  const withDecoy = (seed: number) =>
+    toyRows(20, seed).map(({ label, ...row }) => ({ ...row, gold: label, sentiment: 'neutral' }));
+  const { run } = await trainToy({ data: fileOf(withDecoy(0)), set: { 'data.columns.label': 'gold' } });
+  const score = (rows: object[], columns = {}) =>
+    evaluate({ ...RUNTIME, model: run, data: fileOf(rows), columns });
+  expect(await score(withDecoy(1))).toEqual(await score(toyRows(20, 1)));
+  expect((await score(withDecoy(1), { label: 'sentiment' })).perClass.positive.support).toBe(0);
+});
+
+test('an id too long for a double keeps its digits', async () => {
+  const folder = scratchFolder();
+  writeFiles(folder, {
+    'a.jsonl': '{"id": 1234567890123456789, "price": 1.5, "text": "Acme rose", "entity": "Acme"}',
+  });
+  const [row] = await predict({ ...RUNTIME, model: STORED_RUN, data: join(folder, 'a.jsonl') });
+  expect(row).toMatchObject({ id: '1234567890123456789', price: 1.5 });
+});
+
+test('a model of whole texts does not pretend to score entities', async () => {
+  const { run } = await trainToy({ data: toyRows(20).map(({ text, label }) => ({ text, label })) });
+  const rows = [{ text: 'Acme rose', entity: 'Nobody' }];
+  await expectRefusal(predict({ ...RUNTIME, model: run, data: rows }), 'trained on whole texts');
+  const { notices, onEvent } = listener();
+  await predict({ ...RUNTIME, model: run, data: fileOf(rows), onEvent });
+  expect(notices).toContainEqual(expect.stringContaining('ignoring the entities'));
+});
+
+test('a mistyped label does not become a class', async () => {
+  const data = [...toyRows(20), { text: 'Acme rose', entity: 'Acme', label: 'postive' }];
+  await expectRefusal(
+    trainToy({ data }),
+    `row ${data.length}: the label "postive" looks like a slip for "positive"`,
+  );
+});
+
+test('another encoder in a folder of the same name is not the same encoder', async () => {
+  const { run } = await trainToy();
+  const encoder = writeTinyEncoder(join(scratchFolder(), 'tiny'));
+  await expectRefusal(trainToy({ init: run, encoder }), '--init cannot change it');
+});
