@@ -11,7 +11,14 @@ export default defineConfig({
     // Both libraries use every core, and their threads spin while they wait.
     maxWorkers: 1,
     projects: [
-      { test: { ...shared, name: 'torch', include: ['test/**/*.test.ts'], env: { TEST_BACKEND: 'torch' } } },
+      {
+        test: {
+          ...shared,
+          name: 'torch',
+          include: ['test/**/*.test.ts'],
+          env: { TEST_BACKEND: 'torch', GOMP_SPINCOUNT: '3000' },
+        },
+      },
       ...(existsSync(tfjsNode) || process.env.CI
         ? [
             {

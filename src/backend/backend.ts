@@ -62,7 +62,7 @@ export function tapeGradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Te
   try {
     return engine.gradients(() => {
       const value = loss();
-      freeAsItGoes(engine.state.activeTape!);
+      freeAsItGoes(engine.state.activeTape);
       return value;
     }, inputs).grads;
   } catch (error) {
