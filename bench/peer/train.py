@@ -65,8 +65,10 @@ def target_spans(row: dict[str, Any]) -> list[Span]:
     # Chinese puts no spaces between words, so its characters do not continue one.
     word_character = r"[^\W\u3400-\u9fff]"
     mention = f"(?<!{word_character}){re.escape(row['entity'])}(?!{word_character})"
-    matches = list(re.finditer(mention, row["text"]))
-    return [match.span() for match in matches or re.finditer(mention, row["text"], re.IGNORECASE)]
+    # As the product does: a whole word, then in any case, then inside a word.
+    patterns = [mention, f"(?i){mention}", re.escape(row["entity"])]
+    found = ([match.span() for match in re.finditer(p, row["text"])] for p in patterns)
+    return next(filter(None, found), [])
 
 
 def read_examples(args: argparse.Namespace) -> tuple[list[Example], list[str]]:
