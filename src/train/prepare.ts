@@ -5,6 +5,9 @@ import type { Dataset } from '../data/example.js';
 import { findMisspelling, labelKey, labelOrder } from '../data/labels.js';
 import { readLexicons } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
+import type { ParameterSpec } from '../models/parameters.js';
+import { withSafetensors } from '../models/safetensors.js';
+import { initialValues, Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
 import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../run/folder.js';
 import { isWholeText, readData, readDataFor, respellLabels, type Task } from '../run/reading.js';
@@ -29,6 +32,14 @@ export interface Prepared {
   datasets: Datasets;
   backend: Backend;
   source: WeightSource;
+}
+
+export function loadWeights({ run, config, backend, source }: Prepared): Weights {
+  return withSafetensors(source.file, (stored) => {
+    const read = (spec: ParameterSpec): Float32Array =>
+      source.read(stored, spec) ?? initialValues(spec, config.train.seed);
+    return new Weights(backend, run.record.architecture, read, 'training');
+  });
 }
 
 /** More is almost surely a column of ids or names taken for the labels. */

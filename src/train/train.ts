@@ -4,8 +4,6 @@ import { notesOf } from '../data/split.js';
 import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import { writeAtomically } from '../files.js';
 import type { Metrics } from '../infer/metrics.js';
-import { withSafetensors } from '../models/safetensors.js';
-import { initialValues, Weights } from '../models/weights.js';
 import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
 import { claimDestination, type Destination } from './destination.js';
@@ -13,7 +11,7 @@ import { initialState, runLoop } from './loop.js';
 import { prepareMaterial } from './material.js';
 import { Optimizer } from './optimizer.js';
 import { givenSettings, type TrainOptions } from './options.js';
-import { type Prepared, prepareNew, prepareResumed } from './prepare.js';
+import { loadWeights, type Prepared, prepareNew, prepareResumed } from './prepare.js';
 import { resumedConfig } from './resume.js';
 
 export interface TrainResult extends Omit<Runtime, 'detail'> {
@@ -47,18 +45,9 @@ async function trainPrepared(
   resuming: boolean,
   options: TrainOptions,
 ): Promise<void> {
-  const { run, config, datasets, backend, source } = prepared;
+  const { run, config, datasets } = prepared;
   const { training, validation, lossSettings } = await prepareMaterial(prepared, options);
-  const weights = withSafetensors(
-    source.file,
-    (stored) =>
-      new Weights(
-        backend,
-        run.record.architecture,
-        (spec) => source.read(stored, spec) ?? initialValues(spec, config.train.seed),
-        'training',
-      ),
-  );
+  const weights = loadWeights(prepared);
   let optimizer: Optimizer | undefined;
   try {
     optimizer = new Optimizer(weights, config);

@@ -2,12 +2,10 @@ import { expect } from 'vitest';
 import type { Backend } from '../../src/backend/backend.js';
 import { openBackend } from '../../src/backend/open.js';
 import type { Device, Precision } from '../../src/backend/runtime.js';
-import { withSafetensors } from '../../src/models/safetensors.js';
-import { initialValues, Weights } from '../../src/models/weights.js';
 import { prepareMaterial } from '../../src/train/material.js';
 import { Optimizer } from '../../src/train/optimizer.js';
 import { givenSettings, type TrainOptions } from '../../src/train/options.js';
-import { prepareNew } from '../../src/train/prepare.js';
+import { loadWeights, prepareNew } from '../../src/train/prepare.js';
 import { BACKEND, RUNTIME } from './tiny.js';
 
 /** Where the device tests run. */
@@ -30,19 +28,10 @@ export const NO_DROPOUT = { 'encoder.dropout': 0, 'model.dropout': 0 };
 export async function makeLearner(options: TrainOptions, otherBackend?: Backend) {
   const all = { ...RUNTIME, device: DEVICE, ...options, set: { 'data.validationShare': 0, ...options.set } };
   const prepared = await prepareNew('unused', givenSettings(all), all);
-  const { run, config, source } = prepared;
+  const { run, config } = prepared;
   const { training: targets, lossSettings } = await prepareMaterial(prepared, {});
   const backend = otherBackend ?? prepared.backend;
-  const weights = withSafetensors(
-    source.file,
-    (stored) =>
-      new Weights(
-        backend,
-        run.record.architecture,
-        (spec) => source.read(stored, spec) ?? initialValues(spec, 0),
-        'training',
-      ),
-  );
+  const weights = loadWeights({ ...prepared, backend });
   const optimizer = new Optimizer(weights, config);
   const dispose = () => [optimizer, weights].forEach((owner) => owner.dispose());
   return { weights, optimizer, config, lossSettings, backend, targets, run, dispose };
