@@ -58,8 +58,11 @@ export function toLayer(values: unknown, source: string, folder = '.'): Layer {
     } else {
       const inSection = [...SETTINGS.keys()].find((known) => known.startsWith(`${key}.`));
       if (inSection && (value === null || isRecord(value))) return;
+      const advice = inSection
+        ? ` It is a section: put its settings below it, each as "name: value" with a plain space.`
+        : '';
       throw new InputError(
-        `${source}: ${key} is not a setting. Did you mean ${inSection ?? nearestKey(key)}?`,
+        `${source}: ${key} is not a setting. Did you mean ${inSection ?? nearestKey(key)}?${advice}`,
       );
     }
   }
