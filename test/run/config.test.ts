@@ -18,7 +18,6 @@ test.each([
   [{ trian: { seed: 1 } }, 'trian.seed', 'train.seed'],
   [{ batch_size: 8 }, 'batch_size', 'train.batchSize'],
   [{ 'model.freeze': true }, 'model.freeze', 'encoder.freeze'],
-  [{ encoder: 'bert' }, 'encoder', 'encoder.name'],
 ])('the unknown key in %j suggests the nearest', (values, key, nearest) => {
   expect(() => toLayer(values, 'mine.yaml')).toThrow(
     new InputError(`mine.yaml: ${key} is not a setting. Did you mean ${nearest}?`),
@@ -95,4 +94,12 @@ test('the configs that ship load by name', () => {
     loss: { target: 'binary' },
     model: { gruSize: 128 },
   });
+});
+
+test('a section given as a value is explained', () => {
+  expect(() => toLayer({ encoder: 'bert' }, 'mine.yaml')).toThrow(
+    new InputError(
+      'mine.yaml: encoder is not a setting. Did you mean encoder.name? It is a section: put its settings below it, each as "name: value" with a plain space.',
+    ),
+  );
 });
