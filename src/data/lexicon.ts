@@ -16,7 +16,8 @@ const SHAPE = 'a dictionary is JSON or YAML with lists of words under "positive"
 const entries = z.array(z.string().trim()).default([]);
 const lexiconSchema = z.strictObject({ positive: entries, negative: entries, neutral: entries }, SHAPE);
 
-function parseLexicon(text: string): Lexicon {
+/** The category of each entry, in lower case. */
+function parseLexicon(text: string): Map<string, Polarity> {
   // JSON is YAML too. Under the failsafe schema, NULL and FALSE stay words.
   const lexicon = lexiconSchema.parse(parse(text, { schema: 'failsafe' }));
   const polarities = new Map<string, Polarity>();
@@ -29,21 +30,15 @@ function parseLexicon(text: string): Lexicon {
     }
   }
   if (polarities.size === 0) throw new Error(`it has no words: ${SHAPE}.`);
-  return lexicon;
+  return polarities;
 }
 
 /** Merges dictionaries, in lower case. Where they disagree on an entry, the later one wins. */
 export function readLexicons(files: string[]): Lexicon {
-  const polarities = new Map<string, Polarity>();
-  for (const file of files) {
-    const lexicon = readParsed(
-      file === BUILTIN_LEXICON ? packageFile('assets/lexicon-en.json') : file,
-      parseLexicon,
-    );
-    for (const polarity of POLARITIES) {
-      for (const entry of lexicon[polarity].filter(Boolean)) polarities.set(entry.toLowerCase(), polarity);
-    }
-  }
+  const paths = files.map((file) =>
+    file === BUILTIN_LEXICON ? packageFile('assets/lexicon-en.json') : file,
+  );
+  const polarities = new Map(paths.flatMap((path) => [...readParsed(path, parseLexicon)]));
   const merged: Lexicon = { positive: [], negative: [], neutral: [] };
   for (const [entry, polarity] of polarities) merged[polarity].push(entry);
   return merged;

@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.js';
 import { Category, type LossInputs } from '../models/inputs.js';
 import { floats, type HostTensor } from './batch.js';
 import type { BatchShape } from './shape.js';
@@ -12,12 +13,11 @@ export interface LossSettings {
 
 /** v, or nothing when the entity has no part in the dictionary loss. */
 export function wantedAttention(target: Target, kind: LossSettings['target']): Float32Array | undefined {
-  const matches = new Map<number, number[]>();
-  categoriesFor(target).forEach((category, token) => {
-    if (category === Category.other || category === Category.entity) return;
-    const owner = target.passage.owners[token]!;
-    if (!matches.get(owner)?.push(token)) matches.set(owner, [token]);
-  });
+  const categories = categoriesFor(target);
+  const matched = [...categories.keys()].filter(
+    (token) => categories[token] !== Category.other && categories[token] !== Category.entity,
+  );
+  const matches = groupBy(matched, (token) => target.passage.owners[token]!);
   if (kind === 'normalized' && matches.size === 0) return undefined;
   const wanted = new Float32Array(target.passage.ids.length);
   for (const tokens of matches.values()) {

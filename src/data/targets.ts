@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.js';
 import { Category } from '../models/inputs.js';
 import type { Example, Span } from './example.js';
 import type { Matcher, Matches } from './matching.js';
@@ -50,10 +51,7 @@ export async function toTargets<Source extends Example>(
   examples: readonly Source[],
   { tokenizer, matcher, maxLength }: Preprocessor,
 ): Promise<Target<Source>[]> {
-  const byText = new Map<string, number[]>();
-  examples.forEach(({ text }, index) => {
-    if (!byText.get(text)?.push(index)) byText.set(text, [index]);
-  });
+  const byText = groupBy(examples.keys(), (index) => examples[index]!.text);
   const texts = [...byText.keys()];
   const targets = new Array<Target<Source>>(examples.length);
   const room = maxLength - 2;

@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import type * as tf from '@tensorflow/tfjs';
 import { modelInputs, upload } from '../data/batch.js';
-import type { Passage, Target } from '../data/targets.js';
+import type { Target } from '../data/targets.js';
 import { isOutOfMemory } from '../errors.js';
+import { groupBy } from '../group-by.js';
 import { forward } from '../models/bert-dca.js';
 import type { Weights } from '../models/weights.js';
 
@@ -16,10 +17,7 @@ const BATCHES_PER_READ = 16;
 
 /** Indices of targets, cut into batches of texts of like length. */
 function scoringBatches(targets: Target[], tokenBudget: number): number[][] {
-  const byPassage = new Map<Passage, number[]>();
-  targets.forEach(({ passage }, index) => {
-    if (!byPassage.get(passage)?.push(index)) byPassage.set(passage, [index]);
-  });
+  const byPassage = groupBy(targets.keys(), (index) => targets[index]!.passage);
   const batches: number[][] = [];
   let tokens = Infinity;
   for (const [{ ids }, indices] of [...byPassage].sort(([a], [b]) => a.ids.length - b.ids.length)) {

@@ -1,4 +1,5 @@
-import type { Passage, Target } from '../data/targets.js';
+import type { Target } from '../data/targets.js';
+import { groupBy } from '../group-by.js';
 import { seededRandom, shuffled } from '../random.js';
 
 /** The batch of any step, from the seed alone, so that a resumed run needs only its step number. */
@@ -12,11 +13,7 @@ export class Batches {
     private readonly batchSize: number,
     private readonly seed: number,
   ) {
-    const byPassage = new Map<Passage, Target[]>();
-    for (const target of targets) {
-      if (!byPassage.get(target.passage)?.push(target)) byPassage.set(target.passage, [target]);
-    }
-    this.groups = [...byPassage.values()];
+    this.groups = [...groupBy(targets, ({ passage }) => passage).values()];
     this.stepsPerEpoch = Math.ceil(targets.length / batchSize);
   }
 
