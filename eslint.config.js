@@ -3,7 +3,15 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 /** Lowest first. A folder may import only from its own layer and those before it. */
-const layers = [['backend'], ['models', 'data'], ['run'], ['infer'], ['train'], ['doctor'], ['cli']];
+const layers = [
+  ['backend'],
+  ['models', 'data', 'stats'],
+  ['run'],
+  ['infer', 'report'],
+  ['train', 'export', 'baselines'],
+  ['ablate', 'studies', 'doctor'],
+  ['cli'],
+];
 
 const oneWayImports = layers.slice(0, -1).map((folders, level) => ({
   files: folders.map((folder) => `src/${folder}/**`),

@@ -12,6 +12,9 @@ export class SetupError extends BertDcaError {}
 /** Training could not go on. The last checkpoint is intact. */
 export class TrainingError extends BertDcaError {}
 
+/** A verification or a quality gate failed, and nothing was published. */
+export class CheckError extends BertDcaError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

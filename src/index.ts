@@ -2,7 +2,7 @@ export type { Runtime, RuntimeOptions } from './backend/runtime.js';
 export type { Row } from './data/example.js';
 export { splitData, type SplitOptions, type SplitResult } from './data/split.js';
 export { type Diagnosis, doctor } from './doctor/doctor.js';
-export { BertDcaError, InputError, SetupError, TrainingError } from './errors.js';
+export { BertDcaError, CheckError, InputError, SetupError, TrainingError } from './errors.js';
 export type { ProgressEvent } from './events.js';
 export { evaluate, type EvaluateOptions, type Evaluation } from './infer/evaluate.js';
 export type { ClassScores, Metrics } from './infer/metrics.js';

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { SplitOptions } from '../data/split.js';
+import { addCheckCommand } from './data-check.js';
 import { type CommonFlags, settingsFor, wholeNumber, withCommonFlags } from './options.js';
 import { showEvent } from './progress.js';
 
@@ -14,9 +15,9 @@ function threeShares(value: string): number[] {
 }
 
 export function addDataCommand(program: Command): void {
-  const split = program
-    .command('data')
-    .description('work with labelled files')
+  const parent = program.command('data').description('work with labelled files');
+  addCheckCommand(parent);
+  const split = parent
     .command('split')
     .description("write train, validation and test files, keeping each text's rows together")
     .argument('<file>', 'labelled rows')

@@ -1,13 +1,18 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../version.js';
+import { addAblateCommand } from './ablate.js';
 import { addDataCommand } from './data.js';
 import { addDoctorCommand } from './doctor.js';
 import { addEvaluateCommand } from './evaluate.js';
 import { runCommand } from './exit.js';
+import { addExplainCommand } from './explain.js';
+import { addExportCommand } from './export.js';
+import { addLexiconCommand } from './lexicon.js';
 import { addPredictCommand } from './predict.js';
 import { addSetupCommand } from './setup.js';
 import { addTrainCommand } from './train.js';
+import { addVerifyCommand } from './verify.js';
 
 // Each command imports the library only when it runs, so that --help and usage errors are instant.
 const program = new Command('bert-dca')
@@ -18,7 +23,12 @@ for (const add of [
   addTrainCommand,
   addEvaluateCommand,
   addPredictCommand,
+  addExplainCommand,
+  addAblateCommand,
+  addExportCommand,
+  addVerifyCommand,
   addDataCommand,
+  addLexiconCommand,
   addSetupCommand,
   addDoctorCommand,
 ])

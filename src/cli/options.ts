@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { BACKENDS, DEVICES, PRECISIONS, type RuntimeOptions } from '../backend/runtime.js';
+import type { Reading } from '../data/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { Config } from '../run/config.js';
 import type { CheckpointName } from '../run/folder.js';
@@ -32,6 +33,11 @@ export function withCommonFlags(command: Command, example: string): Command {
     .option('--json', 'print the result as one JSON object');
 }
 
+/** Flags that say how a file is read. Each is short for a `--set data.…`, and arrives as one. */
+export function withReadingFlags(command: Command): Command {
+  return command;
+}
+
 export function withRuntimeFlags(command: Command): Command {
   return command
     .addOption(deviceOption())
@@ -50,11 +56,11 @@ export function withRuntimeFlags(command: Command): Command {
 }
 
 export function withScoringFlags(command: Command): Command {
-  command.argument('<model>', 'a run folder');
+  command.argument('<model>', 'a run folder or an exported bundle');
   command.addOption(
     new Option('--checkpoint <name>', 'the weights to use; best by default').choices(['best', 'last']),
   );
-  return withCommonFlags(withRuntimeFlags(command), 'data.columns.text=Headline');
+  return withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'data.columns.text=Headline');
 }
 
 /** Values are YAML, as in a config file, except where the setting is text: a column may be called `2024`. */
@@ -91,13 +97,15 @@ export async function settingsFor(
 export async function scoringOptions(
   command: string,
   flags: ScoringFlags,
-): Promise<RuntimeOptions & { checkpoint?: CheckpointName; columns: Config['data']['columns'] }> {
-  const { data, runtime } = await settingsFor(command, ['data.columns', 'runtime'], flags.set);
+): Promise<RuntimeOptions & Reading & { checkpoint?: CheckpointName }> {
+  const { READING_KEYS, readingOf } = await import('../data/reading-settings.js');
+  const allowed = READING_KEYS.filter((key) => key !== 'data.wholeText');
+  const { data, runtime } = await settingsFor(command, [...allowed, 'runtime'], flags.set);
   const {
     backend = runtime.backend,
     device = runtime.device,
     precision = runtime.precision,
     checkpoint,
   } = flags;
-  return { backend, device, precision, checkpoint, columns: data.columns };
+  return { backend, device, precision, checkpoint, ...readingOf(data) };
 }

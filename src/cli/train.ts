@@ -4,7 +4,14 @@ import type { ProgressEvent } from '../events.js';
 import type { TrainOptions } from '../train/options.js';
 import type { TrainResult } from '../train/train.js';
 import { formatMetrics } from './format.js';
-import { collect, type CommonFlags, parseAssignments, withCommonFlags, withRuntimeFlags } from './options.js';
+import {
+  collect,
+  type CommonFlags,
+  parseAssignments,
+  withCommonFlags,
+  withReadingFlags,
+  withRuntimeFlags,
+} from './options.js';
 import { finishProgress, showEvent } from './progress.js';
 
 function formatResult({ run, status, steps, entitiesPerSecond, bestStep, validation }: TrainResult): string {
@@ -50,7 +57,7 @@ export function addTrainCommand(program: Command): void {
     .command('train')
     .description('fine-tune a pretrained encoder on labelled entities')
     .argument('[config]', 'a YAML file, or a config that ships: quickstart, paper')
-    .option('--data <file>', 'labelled rows in JSON Lines, JSON, CSV or TSV')
+    .option('--data <file>', 'labelled rows , or a public set: finentity, sentfin')
     .option(
       '--validation <file>',
       'labelled rows that choose the best checkpoint; by default a tenth of --data',
@@ -64,7 +71,7 @@ export function addTrainCommand(program: Command): void {
     .option('--resume', 'go on with the run from its last checkpoint')
     .option('--overwrite', 'replace the run in --out')
     .option('--init <run>', "start from an earlier run's weights");
-  withCommonFlags(withRuntimeFlags(command), 'loss.lambda=0.5').action(
+  withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'loss.lambda=0.5').action(
     async (config: string | undefined, { set, json, ...flags }: CommonFlags & Omit<TrainOptions, 'set'>) => {
       const result = await trainInTerminal({ ...flags, config, set: await parseAssignments(set) });
       if (json) console.log(JSON.stringify(result));

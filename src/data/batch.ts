@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs';
-import { Category, type ModelInputs } from '../models/inputs.js';
+import { Category, MAX_DISTANCE, type ModelInputs } from '../models/inputs.js';
 import { pack } from './packing.js';
 import { passagesOf, shapeOf } from './shape.js';
-import { categoriesFor, type Target } from './targets.js';
+import { categoriesFor, distancesFor, type Target } from './targets.js';
 
 export interface HostTensor {
   shape: number[];
@@ -17,12 +17,12 @@ export function floats(...shape: number[]): HostTensor {
   return { shape, values: new Float32Array(tf.util.sizeFromShape(shape)) };
 }
 
-export function upload<Name extends string>(tensors: Record<Name, HostTensor>): Record<Name, tf.Tensor> {
-  const entries = Object.entries<HostTensor>(tensors).map(([name, { values, shape }]) => [
+export function upload<Tensors extends object>(tensors: Tensors): { [Name in keyof Tensors]: tf.Tensor } {
+  const entries = Object.entries(tensors as Record<string, HostTensor>).map(([name, { values, shape }]) => [
     name,
     tf.tensor(values, shape),
   ]);
-  return Object.fromEntries(entries) as Record<Name, tf.Tensor>;
+  return Object.fromEntries(entries) as { [Name in keyof Tensors]: tf.Tensor };
 }
 
 /** Lays targets out as the model's inputs, in a `shape` that they fit. Padding has index 0 and weight 0 throughout. */
@@ -36,6 +36,7 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
   const inputs: ModelInputs<HostTensor> = {
     tokenIds: integers(tokenCount),
     positions: integers(tokenCount),
+    marks: floats(tokenCount, 1),
     rowTokens: integers(rows, rowLength),
     tokenSlots: integers(tokenCount),
     segments: integers(rows, rowLength),
@@ -47,6 +48,7 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
     tokenMask: floats(entities, textLength),
     categories: integers(entities, textLength),
     dictionaryMask: floats(entities, textLength),
+    distances: integers(entities, textLength),
   };
 
   function seat(token: number, slot: number, segment: number): void {
@@ -80,7 +82,13 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
     target.tokens.forEach((token, place) => {
       inputs.targetTokens.values[entity * targetLength + place] = firstTokens[text]! + token;
       inputs.targetWeights.values[entity * targetLength + place] = 1 / target.tokens.length;
+      inputs.marks.values[firstTokens[text]! + token] = 1;
     });
+    const clipped = (distance: number): number => Math.max(-MAX_DISTANCE, Math.min(distance, MAX_DISTANCE));
+    inputs.distances.values.set(
+      distancesFor(target).map((distance) => MAX_DISTANCE + clipped(distance)),
+      entity * textLength,
+    );
     categoriesFor(target).forEach((category, token) => {
       const place = entity * textLength + token;
       inputs.tokenMask.values[place] = 1;

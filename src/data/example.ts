@@ -38,6 +38,8 @@ export interface Dataset {
   file: string;
   /** Of the file's bytes. */
   sha256: string;
+  /** Of a public set that the file is, or was split from. */
+  terms?: { licence: string; credit: string };
   examples: (Example & Origin)[];
   /** Rows left out of `examples`. */
   unusable: RowNote[];

@@ -1,6 +1,7 @@
+import { basename } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { readParsed } from '../files.js';
+import { fileSha256, readParsed } from '../files.js';
 import { packageFile } from '../paths.js';
 
 export const POLARITIES = ['positive', 'negative', 'neutral'] as const;
@@ -10,7 +11,34 @@ export type Polarity = (typeof POLARITIES)[number];
 export type Lexicon = Record<Polarity, string[]>;
 
 /** Stands for the built-in English dictionary wherever a dictionary file is named. */
-export const BUILTIN_LEXICON = 'builtin';
+const BUILTIN_LEXICON = 'builtin';
+
+export function isBuiltinLexicon(name: string): boolean {
+  return name === BUILTIN_LEXICON;
+}
+
+export function defaultLexicons(texts: readonly { text: string }[]): string[] {
+  return texts.length >= 0 ? [BUILTIN_LEXICON] : [];
+}
+
+export interface LexiconSource {
+  /** Without its folder. */
+  name: string;
+  /** Absent for a built-in one, which changes between releases. */
+  sha256?: string;
+  licence?: string;
+  credit?: string;
+}
+
+export async function describeLexicons(files: string[]): Promise<LexiconSource[]> {
+  return Promise.all(
+    files.map(async (file) =>
+      isBuiltinLexicon(file)
+        ? { name: file, licence: 'MIT' }
+        : { name: basename(file), sha256: await fileSha256(file) },
+    ),
+  );
+}
 
 const SHAPE = 'a dictionary is JSON or YAML with lists of words under "positive", "negative" and "neutral"';
 const entries = z.array(z.string().trim()).default([]);
@@ -34,14 +62,14 @@ function parseLexicon(text: string): Map<string, Polarity> {
 }
 
 /** Merges dictionaries, in lower case. Where they disagree on an entry, the later one wins. */
-export function readLexicons(files: string[]): Lexicon {
+export function readLexicons(files: string[]): Promise<Lexicon> {
   const paths = files.map((file) =>
     file === BUILTIN_LEXICON ? packageFile('assets/lexicon-en.json') : file,
   );
   const polarities = new Map(paths.flatMap((path) => [...readParsed(path, parseLexicon)]));
   const merged: Lexicon = { positive: [], negative: [], neutral: [] };
   for (const [entry, polarity] of polarities) merged[polarity].push(entry);
-  return merged;
+  return Promise.resolve(merged);
 }
 
 /** A run's own dictionary, which may be empty. */

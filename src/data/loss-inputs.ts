@@ -1,29 +1,15 @@
 import { groupBy } from '../group-by.js';
-import { Category, type LossInputs } from '../models/inputs.js';
+import type { LossInputs } from '../models/inputs.js';
 import { floats, type HostTensor } from './batch.js';
+import { type LossTarget, wantedAttention } from './loss-targets.js';
 import type { BatchShape } from './shape.js';
-import { categoriesFor, type Target } from './targets.js';
+import type { Target } from './targets.js';
 
 export interface LossSettings {
   labels: string[];
   /** One for each label. */
   classWeights: number[];
-  target: 'binary' | 'normalized';
-}
-
-/** v, or nothing when the entity has no part in the dictionary loss. */
-export function wantedAttention(target: Target, kind: LossSettings['target']): Float32Array | undefined {
-  const categories = categoriesFor(target);
-  const matched = [...categories.keys()].filter(
-    (token) => categories[token] !== Category.other && categories[token] !== Category.entity,
-  );
-  const matches = groupBy(matched, (token) => target.passage.owners[token]!);
-  if (kind === 'normalized' && matches.size === 0) return undefined;
-  const wanted = new Float32Array(target.passage.ids.length);
-  for (const tokens of matches.values()) {
-    for (const token of tokens) wanted[token] = kind === 'binary' ? 1 : 1 / (matches.size * tokens.length);
-  }
-  return wanted;
+  target: LossTarget;
 }
 
 /** The loss's inputs for one pass over `targets`, as their share of the mean over the whole `step`. */
@@ -49,5 +35,13 @@ export function lossInputs(
     inputs.wantedAttention.values.set(wanted, entity * textLength);
     inputs.dictionaryWeights.values[entity] = 1 / step.length;
   });
+  if (settings.target === 'averaged') {
+    inputs.averaging = floats(1, entities, entities);
+    // By `ids`, which the entities of a text share even if each has a pass of its own.
+    for (const mates of groupBy(targets.keys(), (entity) => targets[entity]!.passage.ids).values()) {
+      for (const row of mates)
+        for (const mate of mates) inputs.averaging.values[row * entities + mate] = 1 / mates.length;
+    }
+  }
   return inputs;
 }

@@ -1,3 +1,4 @@
+import type { Observed } from '../events.js';
 import {
   candidates,
   columnNames,
@@ -8,13 +9,12 @@ import {
   type Role,
 } from './columns.js';
 import { type Entry, type Fields, inputError, isObject, quoted } from './entry.js';
+import type { Reading } from './reading-settings.js';
 
-export interface ReadOptions {
+export interface ReadOptions extends Reading, Observed {
   /** Whether every row must have a label. If not, labels are neither checked nor returned. */
   labelled: boolean;
-  /** Each row is about its whole text; entity columns are ignored. */
-  wholeText?: boolean;
-  columns?: Columns;
+
   /** Those that a model was trained with. Each applies if the file has it and `columns` does not say otherwise. */
   trainedColumns?: Columns;
 }

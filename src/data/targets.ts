@@ -22,6 +22,8 @@ export interface Preprocessor {
   matcher: Matcher;
   /** In tokens, [CLS] and [SEP] included. */
   maxLength: number;
+  /** Whether each target needs an encoder pass of its own. */
+  separate?: boolean;
 }
 
 /** Texts tokenised at a time, which bounds the tokenizer's native memory. */
@@ -49,7 +51,7 @@ export function windowStart(length: number, room: number, mention: number[]): nu
 
 export async function toTargets<Source extends Example>(
   examples: readonly Source[],
-  { tokenizer, matcher, maxLength }: Preprocessor,
+  { tokenizer, matcher, maxLength, separate }: Preprocessor,
 ): Promise<Target<Source>[]> {
   const byText = groupBy(examples.keys(), (index) => examples[index]!.text);
   const texts = [...byText.keys()];
@@ -77,6 +79,7 @@ export async function toTargets<Source extends Example>(
           .map((token) => token - skipped)
           .filter((token) => token >= 1 && token <= room);
         const wholeText = example.entity === undefined && tokens.length > 0;
+        if (separate) passage = { ...passage };
         targets[index] = { example, passage, tokens: wholeText ? [...passage.ids.keys()] : tokens };
       }
     });
@@ -95,4 +98,13 @@ export function categoriesFor({ example, passage, tokens }: Target): Uint8Array 
       categories[token] = Category.entity;
   }
   return categories;
+}
+
+/** For each token of the passage, how far it lies after the target's nearest token; on a tie, the earlier. */
+export function distancesFor({ passage, tokens }: Target): Int32Array {
+  let nearest = 0;
+  return new Int32Array(passage.ids.length).map((_, token) => {
+    while ((tokens[nearest + 1] ?? Infinity) - token < token - tokens[nearest]!) nearest++;
+    return token - tokens[nearest]!;
+  });
 }

@@ -1,37 +1,24 @@
-import type { Runtime } from '../backend/runtime.js';
 import { textHash } from '../data/split.js';
 import type { Target } from '../data/targets.js';
 import { InputError } from '../errors.js';
-import type { Weights } from '../models/weights.js';
+
+import { readingOf } from '../data/reading-settings.js';
 import { readDataFor, reportNotes, usableTargets } from '../run/reading.js';
-import { computeMetrics, type Metrics, type Outcome } from './metrics.js';
+import type { ScoringRuntime } from './engine.js';
+import { computeMetrics, type Metrics, type Outcome, outcomesOf } from './metrics.js';
 import { loadModel } from './model.js';
 import type { ScoringOptions } from './options.js';
-import { type ScoreOptions, scoreTargets } from './score.js';
 
 export interface EvaluateOptions extends ScoringOptions {
   /** Also score the texts that the run trained or validated on. That flatters it. */
   includeSeen?: boolean;
 }
 
-export interface Evaluation extends Metrics, Omit<Runtime, 'detail'> {
+export interface Evaluation extends Metrics, Omit<ScoringRuntime, 'detail'> {
   /** Entities left out: those of texts that the run saw, and those that could not be found in their text. */
   setAside: { seen: number; unusable: number };
   /** The texts whose entities have different labels: the hard case for an entity-level model. */
   conflicting: Pick<Metrics, 'count' | 'accuracy' | 'macroF1'> | null;
-}
-
-export async function outcomesOf(
-  weights: Weights,
-  labels: string[],
-  targets: Target[],
-  options: ScoreOptions,
-): Promise<Outcome[]> {
-  const scores = await scoreTargets(weights, targets, options);
-  return targets.map(({ example }, index) => ({
-    truth: labels.indexOf(example.label!),
-    probabilities: scores[index]!,
-  }));
 }
 
 function conflictingSlice(
@@ -52,14 +39,20 @@ function conflictingSlice(
 
 /** Scores a model on labelled data, leaving out the texts that it has seen. */
 export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
-  const { onEvent, signal, columns } = options;
+  const { onEvent, signal } = options;
   const model = typeof options.model === 'string' ? await loadModel(options.model, options) : options.model;
   try {
-    const dataset = await readDataFor(model.run.record, options.data, { labelled: true, columns, onEvent });
-    const seenTexts = new Set(options.includeSeen ? [] : Object.values(model.run.seen).flat());
+    const dataset = await readDataFor(model.parts.task, options.data, {
+      labelled: true,
+      ...readingOf(options),
+      onEvent,
+    });
+    const seenTexts = new Set(
+      options.includeSeen || 'files' in model.parts.seen ? [] : model.parts.seen.texts,
+    );
     const unseen = dataset.examples.filter(({ text }) => !seenTexts.has(textHash(text)));
     const seen = dataset.examples.length - unseen.length;
-    const targets = await usableTargets(dataset, model.preprocessor, unseen);
+    const targets = await usableTargets(dataset, model.parts.preprocessor, unseen);
     reportNotes(dataset, options);
     if (targets.length === 0) {
       throw new InputError(
@@ -74,10 +67,11 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
       });
     }
     const total = targets.length;
-    const outcomes = await outcomesOf(model.weights, model.labels, targets, {
+    const scores = await model.parts.engine.score(targets, {
       signal,
       onProgress: (done) => onEvent?.({ type: 'progress', task: 'Scoring', done, total, unit: 'entities' }),
     });
+    const outcomes = outcomesOf(model.labels, targets, scores);
     const { backend, device, precision } = model.runtime;
     return {
       ...computeMetrics(model.labels, outcomes),

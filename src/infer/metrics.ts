@@ -1,3 +1,6 @@
+import type { Target } from '../data/targets.js';
+import type { Scores } from './engine.js';
+
 export interface ClassScores {
   precision: number;
   recall: number;
@@ -22,6 +25,13 @@ export interface Outcome {
   /** The index of the true label. */
   truth: number;
   probabilities: number[];
+}
+
+export function outcomesOf(labels: string[], targets: Target[], scores: Scores[]): Outcome[] {
+  return targets.map(({ example }, index) => ({
+    truth: labels.indexOf(example.label!),
+    probabilities: scores[index]!.probabilities,
+  }));
 }
 
 /** Keeps the cross-entropy finite when a probability underflows float32. */

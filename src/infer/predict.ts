@@ -1,9 +1,9 @@
 import { SENTIMENT_LABELS } from '../data/labels.js';
+import { readingOf } from '../data/reading-settings.js';
 import { readDataFor, reportNotes, usableTargets } from '../run/reading.js';
 import { likeliest } from './metrics.js';
 import { loadModel } from './model.js';
 import type { ScoringOptions } from './options.js';
-import { scoreTargets } from './score.js';
 
 interface Scored {
   prediction: string;
@@ -51,20 +51,24 @@ function withFields(fields: Record<string, unknown>, result: Scored | Unscored):
 
 /** One prediction for each row, in input order. A row that cannot be scored keeps its place and has an `error`. */
 export async function predict(options: ScoringOptions): Promise<Prediction[]> {
-  const { onEvent, signal, columns } = options;
+  const { onEvent, signal } = options;
   const model = typeof options.model === 'string' ? await loadModel(options.model, options) : options.model;
   try {
-    const dataset = await readDataFor(model.run.record, options.data, { labelled: false, columns, onEvent });
-    const targets = await usableTargets(dataset, model.preprocessor);
+    const dataset = await readDataFor(model.parts.task, options.data, {
+      labelled: false,
+      ...readingOf(options),
+      onEvent,
+    });
+    const targets = await usableTargets(dataset, model.parts.preprocessor);
     reportNotes({ ...dataset, unusable: [] }, options);
     const total = targets.length;
-    const scores = await scoreTargets(model.weights, targets, {
+    const scores = await model.parts.engine.score(targets, {
       signal,
       onProgress: (done) => onEvent?.({ type: 'progress', task: 'Scoring', done, total, unit: 'entities' }),
     });
     const predictions = new Array<Prediction>(total + dataset.unusable.length);
     targets.forEach(({ example: { index, fields } }, position) => {
-      predictions[index] = withFields(fields, scored(model.labels, scores[position]!));
+      predictions[index] = withFields(fields, scored(model.labels, scores[position]!.probabilities));
     });
     for (const { index, fields, place, cause } of dataset.unusable) {
       predictions[index] = withFields(fields, {

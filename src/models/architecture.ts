@@ -2,12 +2,15 @@ import { z } from 'zod';
 
 const size = z.int().positive();
 
+export const SEMANTIC_CHANNELS = ['bigru', 'projection', 'entity'] as const;
+export const ENTITY_PASSES = ['shared', 'separate'] as const;
+
 /** All that fixes the model's tensors and arithmetic. A run stores it. */
 export const architectureSchema = z.object({
   encoder: z.object({
     vocabulary: size,
     positions: size,
-    tokenTypes: size,
+    tokenTypes: z.int().nonnegative(),
     width: size,
     layers: size,
     heads: size,
@@ -18,6 +21,11 @@ export const architectureSchema = z.object({
   }),
   gruSize: size,
   labelCount: size,
+  // The defaults are the one model of run format 1, and must never change.
+  semantic: z.enum(SEMANTIC_CHANNELS).default('bigru'),
+  dictionaryChannel: z.boolean().default(true),
+  distance: z.boolean().default(false),
+  entityPass: z.enum(ENTITY_PASSES).default('shared'),
 });
 
 export type Architecture = z.infer<typeof architectureSchema>;

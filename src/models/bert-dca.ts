@@ -10,13 +10,13 @@ export interface ModelOutputs<Value> {
   logits: Value;
   /** [E, C] */
   probabilities: Value;
-  /** [E, T] α */
-  attention: Value;
-  /** [E, T] β */
-  dictionaryAttention: Value;
+  /** [E, T] α, if the model has that channel. */
+  attention?: Value;
+  /** [E, T] β, likewise. */
+  dictionaryAttention?: Value;
 }
 
-/** BERT-DCA. One encoder pass serves all the entities of a text. */
+/** BERT-DCA and its variants. */
 export function forward<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
@@ -24,17 +24,24 @@ export function forward<Value>(
   inputs: ModelInputs<Value>,
   dropout: DropoutRates = NO_DROPOUT,
 ): ModelOutputs<Value> {
-  const tokens = encode(ops, parameters, architecture.encoder, inputs, dropout); // [N, H]
+  const tokens = encode(ops, parameters, architecture, inputs, dropout); // [N, H]
   const entities = ops.weightedSum(inputs.targetWeights, ops.gather(tokens, inputs.targetTokens)); // [E, H]
-  const semantic = semanticChannel(ops, parameters, { tokens, entities }, inputs);
-  const dictionary = dictionaryChannel(ops, parameters, { tokens, entities }, inputs);
+  const encoded = { tokens, entities };
+  const semantic =
+    architecture.semantic === 'entity'
+      ? undefined
+      : semanticChannel(ops, parameters, architecture, encoded, inputs);
+  const dictionary = architecture.dictionaryChannel
+    ? dictionaryChannel(ops, parameters, encoded, inputs)
+    : undefined;
+  const meaning = semantic?.vector ?? entities;
   // The two channels stacked as rows and flattened: [E, 2D].
-  const fused = ops.dropout(ops.concat([semantic.vector, dictionary.vector]), dropout.fusion);
+  const fused = ops.dropout(dictionary ? ops.concat([meaning, dictionary.vector]) : meaning, dropout.fusion);
   const logits = ops.linear(fused, affine(parameters, 'output'));
   return {
     logits,
     probabilities: ops.softmax(logits),
-    attention: semantic.attention,
-    dictionaryAttention: dictionary.attention,
+    attention: semantic?.attention,
+    dictionaryAttention: dictionary?.attention,
   };
 }

@@ -1,4 +1,5 @@
 import type { GruWeights, Ops } from '../backend/ops.js';
+import type { Architecture } from './architecture.js';
 import type { ModelInputs } from './inputs.js';
 import { affine, type Parameters } from './parameters.js';
 
@@ -16,20 +17,36 @@ export interface Encoded<Value> {
   entities: Value;
 }
 
-/** h = BiGRU(x),  α = softmax(wᵀ tanh(W_h h + W_e e + b)),  V_s = Σ α h */
-export function semanticChannel<Value>(
+/** h = BiGRU(x), or without the BiGRU, tanh(W x + b): [S, T, D] */
+function tokenStates<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
-  { tokens, entities }: Encoded<Value>,
-  { textTokens, reversal, entityTexts, tokenMask }: ModelInputs<Value>,
-): Channel<Value> {
+  { semantic }: Architecture,
+  tokens: Value,
+  { textTokens, reversal }: ModelInputs<Value>,
+): Value {
+  if (semantic === 'projection') {
+    return ops.gather(ops.tanh(ops.linear(tokens, affine(parameters, 'semantic.projection'))), textTokens);
+  }
   const gru = (direction: string): GruWeights<Value> => ({
     input: affine(parameters, `semantic.gru.${direction}.input`),
     hidden: affine(parameters, `semantic.gru.${direction}.hidden`),
   });
-  const layout = { textTokens, reversal };
-  const states = ops.biGru(tokens, layout, { forward: gru('forward'), backward: gru('backward') }); // [S, T, D]
-  const keys = ops.gather(ops.linear(states, affine(parameters, 'semantic.key')), entityTexts); // [E, T, D]
+  return ops.biGru(tokens, { textTokens, reversal }, { forward: gru('forward'), backward: gru('backward') });
+}
+
+/** α = softmax(wᵀ tanh(W_h h + W_e e + b + Embed(distance))),  V_s = Σ α h */
+export function semanticChannel<Value>(
+  ops: Ops<Value>,
+  parameters: Parameters<Value>,
+  architecture: Architecture,
+  { tokens, entities }: Encoded<Value>,
+  inputs: ModelInputs<Value>,
+): Channel<Value> {
+  const { entityTexts, tokenMask, distances } = inputs;
+  const states = tokenStates(ops, parameters, architecture, tokens, inputs);
+  let keys = ops.gather(ops.linear(states, affine(parameters, 'semantic.key')), entityTexts); // [E, T, D]
+  if (architecture.distance) keys = ops.add(keys, ops.gather(parameters('semantic.distance'), distances));
   const query = ops.linear(entities, { weight: parameters('semantic.query.weight') }); // [E, D]
   const scores = ops.dotEachToken(
     ops.tanh(ops.addToEachToken(keys, query)),

@@ -1,5 +1,5 @@
 import type { Ops } from '../backend/ops.js';
-import type { DropoutRates, EncoderArchitecture } from './architecture.js';
+import type { Architecture, DropoutRates } from './architecture.js';
 import type { ModelInputs } from './inputs.js';
 import { affine, type Parameters } from './parameters.js';
 
@@ -7,8 +7,8 @@ import { affine, type Parameters } from './parameters.js';
 export function encode<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
-  { layers, heads, normEpsilon }: EncoderArchitecture,
-  { tokenIds, positions, segments, rowTokens, tokenSlots }: ModelInputs<Value>,
+  { encoder: { layers, heads, normEpsilon, tokenTypes }, entityPass }: Architecture,
+  { tokenIds, positions, marks, segments, rowTokens, tokenSlots }: ModelInputs<Value>,
   dropout: DropoutRates,
 ): Value {
   const linear = (x: Value, name: string): Value => ops.linear(x, affine(parameters, name));
@@ -17,13 +17,14 @@ export function encode<Value>(
   const layout = { rowTokens, tokenSlots, mask: ops.attentionMask(segments) };
 
   function embed(): Value {
-    const words = ops.gather(parameters('encoder.embeddings.word'), tokenIds); // [N, H]
-    const places = ops.gather(parameters('encoder.embeddings.position'), positions);
-    const types = ops.gather(parameters('encoder.embeddings.tokenType'), ops.zerosLike(tokenIds));
-    return ops.dropout(
-      norm(ops.add(ops.add(words, types), places), 'encoder.embeddings.norm'),
-      dropout.hidden,
-    );
+    const table = (name: string, rows: Value): Value =>
+      ops.gather(parameters(`encoder.embeddings.${name}`), rows);
+    let sum = table('word', tokenIds); // [N, H]
+    if (tokenTypes > 0) sum = ops.add(sum, table('tokenType', ops.zerosLike(tokenIds)));
+    sum = ops.add(sum, table('position', positions));
+    if (entityPass === 'separate')
+      sum = ops.add(sum, ops.linear(marks, { weight: parameters('marker.weight') }));
+    return ops.dropout(norm(sum, 'encoder.embeddings.norm'), dropout.hidden);
   }
 
   function transform(x: Value, layer: string): Value {

@@ -3,11 +3,16 @@
 /** The rows of the category embedding. */
 export const Category = { other: 0, positive: 1, negative: 2, neutral: 3, entity: 4 } as const;
 
+/** Distances to the target beyond this many tokens count as this many. */
+export const MAX_DISTANCE = 16;
+
 export interface ModelInputs<Value> {
   /** [N] The texts end to end. */
   tokenIds: Value;
   /** [N] From 0 in each text. */
   positions: Value;
+  /** [N, 1] 1 at targets' tokens. Read only where each entity has a pass of its own. */
+  marks: Value;
   /** [R, L] The text in each slot of the attention rows, from 1; 0 for an empty slot. */
   segments: Value;
   /** [R, L] See `RowLayout`. */
@@ -30,6 +35,8 @@ export interface ModelInputs<Value> {
   categories: Value;
   /** [E, T] 1 where the category is not `other`. */
   dictionaryMask: Value;
+  /** [E, T] `MAX_DISTANCE` plus the signed distance from the target's nearest token, or on a tie the earlier. */
+  distances: Value;
 }
 
 /** Every mean's divisor is already in the weights, so the losses of a step's passes simply add up. */
@@ -40,4 +47,6 @@ export interface LossInputs<Value> {
   wantedAttention: Value;
   /** [E] The entity's share of the dictionary loss. */
   dictionaryWeights: Value;
+  /** [1, E, E] If v is to fit the mean attention of a text's entities: the weights of that mean. */
+  averaging?: Value;
 }

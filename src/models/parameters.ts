@@ -1,6 +1,6 @@
 import type { Affine } from '../backend/ops.js';
 import type { Architecture, EncoderArchitecture } from './architecture.js';
-import { Category } from './inputs.js';
+import { Category, MAX_DISTANCE } from './inputs.js';
 
 /** Looks a parameter up by name. */
 export type Parameters<Value> = (name: string) => Value;
@@ -43,7 +43,7 @@ export function encoderSpecs(encoder: EncoderArchitecture): ParameterSpec[] {
     { name: 'encoder.embeddings.position', shape: [encoder.positions, width], depth: 0 },
     { name: 'encoder.embeddings.tokenType', shape: [encoder.tokenTypes, width], depth: 0 },
     ...norm('encoder.embeddings.norm', 0),
-  ];
+  ].filter(({ shape }) => shape[0]! > 0); // DistilBERT has no token types.
   for (let layer = 0; layer < encoder.layers; layer++) {
     const prefix = `encoder.layers.${layer}`;
     const traits = { depth: layer + 1, reducible: true };
@@ -60,28 +60,41 @@ export function encoderSpecs(encoder: EncoderArchitecture): ParameterSpec[] {
 }
 
 /** They start as PyTorch's layers do: within ± 1/√inputs, and the GRU within ± 1/√G. */
-export function headSpecs({ encoder: { width }, gruSize, labelCount }: Architecture): ParameterSpec[] {
+export function headSpecs(architecture: Architecture): ParameterSpec[] {
+  const { encoder, gruSize, labelCount, semantic, dictionaryChannel, distance, entityPass } = architecture;
+  const { width } = encoder;
   const channel = 2 * gruSize;
-  const layer = (
-    name: string,
-    outputs: number,
-    inputs: number,
-    traits?: Partial<ParameterSpec>,
-  ): ParameterSpec[] => dense(name, outputs, inputs, { initialBound: inputs ** -0.5, ...traits });
-  const gru = { initialBound: gruSize ** -0.5 };
-  return [
-    ...['forward', 'backward'].flatMap((direction) => [
-      ...layer(`semantic.gru.${direction}.input`, 3 * gruSize, width, { ...gru, reducible: true }),
-      ...layer(`semantic.gru.${direction}.hidden`, 3 * gruSize, gruSize, gru),
-    ]),
-    ...layer('semantic.key', channel, channel),
-    layer('semantic.query', channel, width)[0]!,
-    layer('semantic.score', 1, channel)[0]!,
-    layer('dictionary.value', channel, width, { reducible: true })[0]!,
-    { name: 'dictionary.category', shape: [Object.keys(Category).length, channel], initialBound: 0.5 },
-    layer('dictionary.query', channel, width)[0]!,
-    ...layer('output', labelCount, 2 * channel),
-  ];
+  const specs: ParameterSpec[] = [];
+  const layer = (name: string, outputs: number, inputs: number, traits?: Partial<ParameterSpec>): void =>
+    void specs.push(...dense(name, outputs, inputs, { initialBound: inputs ** -0.5, ...traits }));
+  const matrix: typeof layer = (...parts) => {
+    layer(...parts);
+    specs.pop();
+  };
+  const table = (name: string, rows: number): void =>
+    void specs.push({ name, shape: [rows, channel], initialBound: 0.5 });
+
+  // About the size of an entry of a pretrained embedding.
+  if (entityPass === 'separate') matrix('marker', width, 1, { initialBound: 0.05 });
+  if (semantic === 'projection') layer('semantic.projection', channel, width, { reducible: true });
+  for (const direction of semantic === 'bigru' ? ['forward', 'backward'] : []) {
+    const initialBound = gruSize ** -0.5;
+    layer(`semantic.gru.${direction}.input`, 3 * gruSize, width, { initialBound, reducible: true });
+    layer(`semantic.gru.${direction}.hidden`, 3 * gruSize, gruSize, { initialBound });
+  }
+  if (semantic !== 'entity') {
+    layer('semantic.key', channel, channel);
+    matrix('semantic.query', channel, width);
+    matrix('semantic.score', 1, channel);
+    if (distance) table('semantic.distance', 2 * MAX_DISTANCE + 1);
+  }
+  if (dictionaryChannel) {
+    matrix('dictionary.value', channel, width, { reducible: true });
+    table('dictionary.category', Object.keys(Category).length);
+    matrix('dictionary.query', channel, width);
+  }
+  layer('output', labelCount, (semantic === 'entity' ? width : channel) + (dictionaryChannel ? channel : 0));
+  return specs;
 }
 
 export function parameterSpecs(architecture: Architecture): ParameterSpec[] {

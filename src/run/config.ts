@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { BACKENDS, CAPTURE_MODES, DEVICES, PRECISIONS } from '../backend/runtime.js';
+import { LOSS_TARGETS } from '../data/loss-targets.js';
+import { readingSchema } from '../data/reading-settings.js';
+import { ENTITY_PASSES, SEMANTIC_CHANNELS } from '../models/architecture.js';
 
 // The one definition of a config: its checks, its types, its defaults and the text of docs/config.md.
 
@@ -7,8 +10,6 @@ const count = z.int().positive();
 const share = z.number().min(0).lt(1);
 const path = z.string().min(1);
 const seed = z.int().nonnegative();
-const column = (what: string): z.ZodOptional<z.ZodString> =>
-  z.string().optional().describe(`The column that holds ${what}, if its name is not a usual one.`);
 
 export const configSchema = z.strictObject({
   data: z
@@ -30,16 +31,7 @@ export const configSchema = z.strictObject({
         .describe(
           "The most tokens read at once, up to the encoder's own limit. A longer text gives a window around the entity.",
         ),
-      wholeText: z.boolean().default(false).describe('Label whole texts and ignore entities.'),
-      columns: z
-        .strictObject({
-          text: column('the text'),
-          entity: column("the entity's name"),
-          start: column("the entity's start"),
-          end: column("the entity's end"),
-          label: column('the label'),
-        })
-        .prefault({}),
+      ...readingSchema.shape,
     })
     .prefault({}),
   encoder: z
@@ -60,10 +52,32 @@ export const configSchema = z.strictObject({
   lexicon: z
     .preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(path))
     .default(['builtin'])
-    .describe('Dictionary files; `builtin` is the English one that ships. `--lexicon` sets it.'),
+    .describe(
+      'Dictionary files. `builtin` and `builtin-zh` ship; Chinese texts get both by default. `--lexicon` sets it.',
+    ),
   model: z
     .strictObject({
       gruSize: count.max(4096).default(128).describe("The BiGRU's width in each direction."),
+      semantic: z
+        .enum(SEMANTIC_CHANNELS)
+        .default('bigru')
+        .describe(
+          "The semantic channel: attention over a `bigru`, over a `projection` of each token, or just the `entity`'s vector.",
+        ),
+      dictionaryChannel: z
+        .boolean()
+        .default(true)
+        .describe('Whether the model has the dictionary-word channel.'),
+      distance: z
+        .boolean()
+        .default(false)
+        .describe("Whether the semantic attention sees each token's distance to the target."),
+      entityPass: z
+        .enum(ENTITY_PASSES)
+        .default('shared')
+        .describe(
+          "`shared`: one encoder pass for all of a text's entities. `separate`: one for each, with its tokens marked.",
+        ),
       dropout: share.default(0.1).describe('On the fused vector.'),
     })
     .prefault({}),
@@ -75,9 +89,9 @@ export const configSchema = z.strictObject({
         .default(0.1)
         .describe('The weight λ of the dictionary-attention loss.'),
       target: z
-        .enum(['normalized', 'binary'])
+        .enum(LOSS_TARGETS)
         .default('normalized')
-        .describe("The attention that loss asks for: `normalized` sums to 1, `binary` is the paper's."),
+        .describe('The attention that loss asks for: `normalized`, `binary`, `averaged` or `nearby`.'),
       classWeights: z
         .union(
           [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],
@@ -135,6 +149,10 @@ export const configSchema = z.strictObject({
         .nonnegative()
         .default(120)
         .describe('Time between checkpoints for resuming.'),
+      calibrate: z
+        .boolean()
+        .default(true)
+        .describe('Scale the logits by the temperature that best fits the validation data.'),
       init: path.optional().describe('An earlier run whose weights to start from. `--init` sets it.'),
     })
     .prefault({}),

@@ -11,7 +11,7 @@ import { architectureSchema } from '../models/architecture.js';
 import type { Config } from './config.js';
 
 /** Raise it, with a migration and a stored example in test/fixtures, when old runs would be misread. */
-export const RUN_FORMAT = 1;
+export const RUN_FORMAT = 2;
 
 export const RUN_FILES = {
   best: 'best.safetensors',
@@ -30,11 +30,12 @@ export function runFile(folder: string, name: keyof typeof RUN_FILES): string {
   return join(folder, RUN_FILES[name]);
 }
 
-const dataFile = z.object({ name: z.string(), sha256: z.string() });
+const terms = { licence: z.string().optional(), credit: z.string().optional() };
+const dataFile = z.object({ name: z.string(), sha256: z.string(), ...terms });
 
 /** All that scoring needs is here and not in the config, so configs can change between releases. */
 const recordSchema = z.object({
-  format: z.literal(RUN_FORMAT),
+  format: z.int().min(1).max(RUN_FORMAT),
   createdBy: z.string(),
   labels: z.array(z.string()),
   wholeText: z.boolean(),
@@ -42,7 +43,9 @@ const recordSchema = z.object({
   columns: z.record(z.string(), z.string()).default({}),
   maxLength: z.int(),
   architecture: architectureSchema,
-  encoder: z.object({ name: z.string(), revision: z.string().optional() }),
+  encoder: z.object({ name: z.string(), revision: z.string().optional(), ...terms }),
+  /** Absent in format 1. A built-in one has no hash. */
+  lexicons: z.array(dataFile.partial({ sha256: true })).optional(),
   data: z.object({ train: dataFile, validation: dataFile.optional() }),
 });
 export type RunRecord = z.infer<typeof recordSchema>;

@@ -30,7 +30,7 @@ export function isWholeText({ examples }: Dataset): boolean {
 export async function readDataFor(
   { labels, wholeText, columns: trainedColumns }: Task,
   data: Data,
-  options: Pick<ReadOptions, 'labelled' | 'columns'> & Observed,
+  options: Omit<ReadOptions, 'trainedColumns'>,
 ): Promise<Dataset> {
   const dataset = await readData(data, { ...options, wholeText, trainedColumns });
   if (wholeText && candidates('entity', Object.keys(dataset.examples[0]?.fields ?? {}), {}).length > 0) {
@@ -64,7 +64,13 @@ export function respellLabels(dataset: Dataset, labels: string[]): void {
 }
 
 export async function preprocessorFor({ tokenizer, lexicon, record }: Run): Promise<Preprocessor> {
-  return { tokenizer, matcher: await Matcher.build(lexicon, tokenizer), maxLength: record.maxLength };
+  const separate = record.architecture.entityPass === 'separate';
+  return {
+    tokenizer,
+    matcher: await Matcher.build(lexicon, tokenizer),
+    maxLength: record.maxLength,
+    separate,
+  };
 }
 
 /** Tokenises `examples`. One whose target vanishes in the tokenizer joins the dataset's unusable rows. */

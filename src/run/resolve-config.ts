@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { parse } from 'yaml';
-import { BUILTIN_LEXICON } from '../data/lexicon.js';
+import { isBuiltinLexicon } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
 import { readParsed } from '../files.js';
 import { packageFile } from '../paths.js';
@@ -30,7 +30,7 @@ function nearestKey(key: string): string {
 
 function withAbsolutePaths(key: string, value: unknown, folder: string): unknown {
   if (key === 'lexicon')
-    return (value as string[]).map((file) => (file === BUILTIN_LEXICON ? file : resolve(folder, file)));
+    return (value as string[]).map((file) => (isBuiltinLexicon(file) ? file : resolve(folder, file)));
   if (typeof value !== 'string') return value;
   const isFolder = key === 'encoder.name' && (value.startsWith('.') || existsSync(resolve(folder, value)));
   return isFolder || ['data.train', 'data.validation', 'train.init'].includes(key)

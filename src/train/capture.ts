@@ -107,11 +107,9 @@ export class CapturedSteps {
   private replay(recording: Recording, passes: Passes, step: number, rateFactor: number): tf.Tensor {
     const { shape, inputs } = recording;
     const host = hostStep(this.learner, passes, step, rateFactor, shape);
-    const fill = <Name extends string>(
-      targets: Record<Name, tf.Tensor>,
-      sources: Record<Name, HostTensor>,
-    ): void => {
-      for (const name in targets) this.graphs.overwrite(targets[name], sources[name].values);
+    const fill = (targets: object, sources: object): void => {
+      for (const [name, { values }] of Object.entries(sources as Record<string, HostTensor>))
+        this.graphs.overwrite((targets as Record<string, tf.Tensor>)[name]!, values);
     };
     inputs.passes.forEach((targets, pass) => fill(targets, host.passes[pass]!));
     fill(inputs.schedule, host.schedule);

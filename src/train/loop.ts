@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Target } from '../data/targets.js';
 import type { Observed } from '../events.js';
-import { outcomesOf } from '../infer/evaluate.js';
-import { computeMetrics } from '../infer/metrics.js';
+
+import { computeMetrics, outcomesOf } from '../infer/metrics.js';
+import { scoreTargets } from '../infer/score.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite, readState, saveBest, saveLast } from './checkpoint.js';
 import { nothingUnlogged, TrainingLog } from './log.js';
@@ -87,7 +88,8 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
 
   async function validate(): Promise<void> {
     const { labels } = learner.lossSettings;
-    const metrics = computeMetrics(labels, await outcomesOf(learner.weights, labels, validation, { signal }));
+    const scores = await scoreTargets(learner.weights, validation, { signal });
+    const metrics = computeMetrics(labels, outcomesOf(labels, validation, scores));
     const { accuracy, macroF1, crossEntropy } = metrics;
     if (!Number.isFinite(crossEntropy)) throw notFinite(`the validation loss at step ${state.step}`);
     const best = beats(metrics, state.bestValidation);

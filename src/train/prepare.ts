@@ -3,26 +3,23 @@ import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
 import type { Dataset } from '../data/example.js';
 import { findMisspelling, labelKey, labelOrder } from '../data/labels.js';
-import { readLexicons } from '../data/lexicon.js';
+import { defaultLexicons, describeLexicons, readLexicons } from '../data/lexicon.js';
+import { readingOf } from '../data/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
-import { withSafetensors } from '../models/safetensors.js';
+
 import { initialValues, Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
 import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../run/folder.js';
 import { isWholeText, readData, readDataFor, respellLabels, type Task } from '../run/reading.js';
 import { type Layer, resolveConfig } from '../run/resolve-config.js';
+import { shapingOf } from '../run/stored-config.js';
 import { VERSION } from '../version.js';
 import type { LoopState } from './checkpoint.js';
 import { assignTexts, type Datasets } from './holdout.js';
+import { inheritedConfig } from './inherit.js';
 import type { TrainOptions } from './options.js';
-import {
-  checkpointSource,
-  inheritedConfig,
-  pretrainedOrigin,
-  runOrigin,
-  type WeightSource,
-} from './origin.js';
+import { checkpointSource, pretrainedOrigin, runOrigin, type WeightSource } from './origin.js';
 import { requireSameData } from './resume.js';
 
 /** A run that is ready to train. Every input has been checked, and nothing has been written. */
@@ -35,9 +32,9 @@ export interface Prepared {
 }
 
 export function loadWeights({ run, config, backend, source }: Prepared): Weights {
-  return withSafetensors(source.file, (stored) => {
+  return source((stored) => {
     const read = (spec: ParameterSpec): Float32Array =>
-      source.read(stored, spec) ?? initialValues(spec, config.train.seed);
+      stored(spec) ?? initialValues(spec, config.train.seed);
     return new Weights(backend, run.record.architecture, read, 'training');
   });
 }
@@ -57,10 +54,10 @@ async function readTrainingData(
     );
   }
   return readData(data, {
+    ...readingOf(config.data),
     labelled: true,
-    wholeText: config.data.wholeText,
-    columns: config.data.columns,
     trainedColumns,
+    onEvent: options.onEvent,
   });
 }
 
@@ -75,14 +72,19 @@ async function withValidation(
   if (data === undefined) return { train };
   return {
     train,
-    validation: await readDataFor(model, data, { labelled: true, columns: config.data.columns }),
+    validation: await readDataFor(model, data, {
+      ...readingOf(config.data),
+      labelled: true,
+      onEvent: options.onEvent,
+    }),
   };
 }
 
 function provenance({ train, validation }: Datasets): RunRecord['data'] {
-  const describe = ({ file, sha256 }: Dataset): RunRecord['data']['train'] => ({
+  const describe = ({ file, sha256, terms }: Dataset): RunRecord['data']['train'] => ({
     name: basename(file),
     sha256,
+    ...terms,
   });
   return { train: describe(train), validation: validation && describe(validation) };
 }
@@ -118,9 +120,11 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
     throw new InputError('--init and --out name the same run. Choose another --out.');
   const earlier = init === undefined ? undefined : readRun(init);
   const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
-  const lexicon = earlier && !given.has('lexicon') ? earlier.lexicon : readLexicons(config.lexicon);
 
   const train = await readTrainingData(config, options, earlier?.record.columns);
+  if (!earlier && !given.has('lexicon')) config.lexicon = defaultLexicons(train.examples);
+  const keepsLexicon = earlier && !given.has('lexicon');
+  const lexicon = keepsLexicon ? earlier.lexicon : await readLexicons(config.lexicon);
   const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
   const columns = { ...earlier?.record.columns, ...Object.fromEntries(named) };
   const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train), columns };
@@ -154,10 +158,11 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
     maxLength: Math.min(config.data.maxLength, positions),
     architecture: {
       encoder: origin.architecture,
-      gruSize: config.model.gruSize,
+      ...shapingOf(config.model),
       labelCount: task.labels.length,
     },
     encoder: origin.encoder,
+    lexicons: keepsLexicon ? earlier.record.lexicons : await describeLexicons(config.lexicon),
     data: provenance(datasets),
   };
   const run = { folder, record, tokenizer: origin.tokenizer, lexicon, seen };

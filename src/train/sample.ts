@@ -2,7 +2,7 @@
 import type { Backend } from '../backend/backend.js';
 import { SENTIMENT_LABELS as LABELS } from '../data/labels.js';
 import type { Target } from '../data/targets.js';
-import type { Architecture } from '../models/architecture.js';
+import { architectureSchema } from '../models/architecture.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import { initialValues, Weights } from '../models/weights.js';
 import { seededRandom } from '../random.js';
@@ -11,7 +11,7 @@ import { Optimizer } from './optimizer.js';
 import type { Learner } from './step.js';
 
 /** Its head is as wide as BERT-base's, so libtorch picks the same attention kernel. */
-const ARCHITECTURE: Architecture = {
+const ARCHITECTURE = architectureSchema.parse({
   encoder: {
     vocabulary: 50,
     positions: 32,
@@ -26,7 +26,7 @@ const ARCHITECTURE: Architecture = {
   },
   gruSize: 8,
   labelCount: LABELS.length,
-};
+});
 
 /** Two entities in each text of these lengths. */
 export function sampleTargets(lengths = [5, 19, 8, 12, 23, 6]): Target[] {

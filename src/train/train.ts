@@ -86,7 +86,7 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
   let prepared: Prepared;
   if (resuming) {
     const run = readRun(folder);
-    prepared = await prepareResumed(run, resumedConfig(run, given), saved, options);
+    prepared = await prepareResumed(run, await resumedConfig(run, given), saved, options);
   } else {
     if (options.resume)
       options.onEvent?.({ type: 'notice', message: `There is no run to resume in ${folder}; starting one` });

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { datasetFromRows } from '../../src/data/dataset.js';
 import type { Row } from '../../src/data/example.js';
 import type { Lexicon } from '../../src/data/lexicon.js';
-import { wantedAttention } from '../../src/data/loss-inputs.js';
+import { wantedAttention } from '../../src/data/loss-targets.js';
 import { Matcher } from '../../src/data/matching.js';
 import { categoriesFor, toTargets } from '../../src/data/targets.js';
 import { Tokenizer } from '../../src/data/tokenizer.js';

@@ -106,7 +106,7 @@ describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
     const longest = host.textTokens.shape[1];
     backend.tidy(() => {
       const inputs = upload(host);
-      const hidden = encode(backend.ops, parameters, architecture.encoder, inputs, NO_RATES).dataSync();
+      const hidden = encode(backend.ops, parameters, architecture, inputs, NO_RATES).dataSync();
       const outputs = forward(backend.ops, parameters, architecture, inputs);
       targets.forEach(({ passage: { ids } }, entity) => {
         const first = host.textTokens.values[host.entityTexts.values[entity] * longest];
@@ -160,7 +160,9 @@ describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
       return crossEntropy + CASES[0].lambda * dictionary;
     });
     expectClose(losses, expected.read('training/losses', [TRAINING.steps]), 1e-4);
-    const probabilities = (await scoreTargets(learner.weights, learner.targets)).flat();
+    const probabilities = (await scoreTargets(learner.weights, learner.targets)).flatMap(
+      (scores) => scores.probabilities,
+    );
     expectClose(probabilities, expected.read('training/probabilities', [ROWS.length, 3]), 1e-4);
     learner.dispose();
   });

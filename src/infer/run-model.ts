@@ -1,0 +1,30 @@
+import { statSync } from 'node:fs';
+import { openBackend } from '../backend/open.js';
+import { Weights } from '../models/weights.js';
+import { checkpointFile, readRun } from '../run/folder.js';
+import { preprocessorFor } from '../run/reading.js';
+import { withScoringWeights } from '../run/scoring-weights.js';
+import type { LoadOptions, ModelParts } from './model.js';
+import { scoreTargets } from './score.js';
+
+export async function openRun(folder: string, options: LoadOptions): Promise<ModelParts> {
+  const run = readRun(folder);
+  const file = checkpointFile(folder, options.checkpoint);
+  const [backend, preprocessor] = await Promise.all([openBackend(options), preprocessorFor(run)]);
+  const { size, mtimeMs } = statSync(file);
+  const weights = withScoringWeights(
+    file,
+    (read) => new Weights(backend, run.record.architecture, read, 'scoring'),
+  );
+  return {
+    task: run.record,
+    preprocessor,
+    engine: {
+      runtime: backend.runtime,
+      score: (targets, scoring) => scoreTargets(weights, targets, scoring),
+      dispose: () => weights.dispose(),
+    },
+    seen: { texts: Object.values(run.seen).flat() },
+    fingerprint: `${size}-${mtimeMs}`,
+  };
+}

@@ -1,0 +1,19 @@
+import type { ParameterSpec } from '../models/parameters.js';
+import { withSafetensors } from '../models/safetensors.js';
+
+/**
+ * A checkpoint's weights as they score. Its calibration, a `temperature` in the metadata, is folded into the
+ * output layer, so the logits of a run and of its export are calibrated alike.
+ */
+export function withScoringWeights<Result>(
+  file: string,
+  use: (read: (spec: ParameterSpec) => Float32Array) => Result,
+): Result {
+  return withSafetensors(file, (stored) => {
+    const temperature = Number(stored.metadata.temperature ?? 1);
+    return use(({ name, shape }) => {
+      const values = stored.read(name, shape);
+      return name.startsWith('output.') ? values.map((value) => value / temperature) : values;
+    });
+  });
+}

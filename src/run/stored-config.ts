@@ -1,0 +1,30 @@
+import { type Run, runFile, type RunRecord } from './folder.js';
+import { type Layer, readLayer } from './resolve-config.js';
+
+/** The settings under `model` that fix its tensors. */
+export const SHAPING_SETTINGS = [
+  'gruSize',
+  'semantic',
+  'dictionaryChannel',
+  'distance',
+  'entityPass',
+] as const;
+
+export function shapingOf<From extends Pick<RunRecord['architecture'], (typeof SHAPING_SETTINGS)[number]>>({
+  gruSize,
+  semantic,
+  dictionaryChannel,
+  distance,
+  entityPass,
+}: From): Pick<From, (typeof SHAPING_SETTINGS)[number]> {
+  return { gruSize, semantic, dictionaryChannel, distance, entityPass };
+}
+
+/** A run's settings. One that is newer than the run has the value that the run behaved by, not today's default. */
+export function storedLayer({ folder, record }: Run): Layer {
+  return new Map([
+    ['train.calibrate', false],
+    ...readLayer(runFile(folder, 'config')),
+    ...SHAPING_SETTINGS.map((name): [string, unknown] => [`model.${name}`, record.architecture[name]]),
+  ]);
+}
