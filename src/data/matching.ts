@@ -7,6 +7,11 @@ interface TrieNode {
   category?: number;
 }
 
+export interface MatcherEntry {
+  ids: number[];
+  category: number;
+}
+
 export interface Matches {
   /** The `Category` of each token. */
   categories: Uint8Array;
@@ -43,6 +48,15 @@ export class Matcher {
     return matcher;
   }
 
+  /** The distinct token sequences that match. */
+  get entries(): MatcherEntry[] {
+    const below = ({ next, category }: TrieNode, ids: number[]): MatcherEntry[] => [
+      ...(category === undefined ? [] : [{ ids, category }]),
+      ...[...next].flatMap(([id, node]) => below(node, [...ids, id])),
+    ];
+    return below(this.root, []);
+  }
+
   private insert(ids: number[], category: number): void {
     let node = this.root;
     for (const id of ids) {
@@ -57,9 +71,11 @@ export class Matcher {
     const categories = new Uint8Array(ids.length);
     const owners = new Int32Array(ids.length);
     const ownerLengths = new Int32Array(ids.length);
-    const isBoundary = (place: number): boolean => !this.tokenizer.continuesWord(ids[place] ?? -1);
+    const { starts, ends } = this.tokenizer.wordEdges;
+    const isBoundary = (place: number): boolean =>
+      place === 0 || place === ids.length || !(ends[ids[place - 1]!] && starts[ids[place]!]);
     for (let start = 0; start < ids.length; start++) {
-      // No entry begins with a later piece of a word, so a match starts at a boundary by itself.
+      if (!isBoundary(start)) continue;
       let node = this.root.next.get(ids[start]!);
       for (let end = start + 1; node; node = node.next.get(ids[end++] ?? -1)) {
         if (node.category === undefined || !isBoundary(end)) continue;

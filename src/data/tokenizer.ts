@@ -1,6 +1,7 @@
 import { Tokenizer as NativeTokenizer } from 'tokenizers';
 import { z } from 'zod';
 import { readParsed } from '../files.js';
+import type { WordEdges } from './word-edges.js';
 
 const definitionSchema = z.looseObject({
   added_tokens: z.array(z.looseObject({ special: z.boolean() })).default([]),
@@ -26,8 +27,8 @@ export class Tokenizer {
   readonly unknownId: number;
   /** One more than the largest id. */
   readonly size: number;
+  readonly wordEdges: WordEdges;
   private readonly native: NativeTokenizer;
-  private readonly continuations = new Set<number>();
 
   static fromFile(file: string): Tokenizer {
     return readParsed(file, (text) => new Tokenizer(definitionSchema.parse(JSON.parse(text))));
@@ -41,18 +42,15 @@ export class Tokenizer {
     this.native = NativeTokenizer.fromString(this.json);
     this.unknownId = model.vocab[model.unk_token]!;
     this.size = this.native.getVocabSize(true);
+    this.wordEdges = { starts: new Uint8Array(this.size), ends: new Uint8Array(this.size) };
     for (const [token, id] of Object.entries(model.vocab)) {
-      if (token.startsWith(model.continuing_subword_prefix)) this.continuations.add(id);
+      if (token.startsWith(model.continuing_subword_prefix)) this.wordEdges.starts[id] = 1;
+      if (!/^\[.+\]$/.test(token)) this.wordEdges.ends[id] = 1;
     }
   }
 
   async tokenize(texts: string[]): Promise<Tokens[]> {
     const encodings = await this.native.encodeBatch(texts);
     return encodings.map((encoding) => ({ ids: encoding.getIds(), offsets: encoding.getOffsets() }));
-  }
-
-  /** Whether the token is a later piece of a word, such as `##ing`. */
-  continuesWord(id: number): boolean {
-    return this.continuations.has(id);
   }
 }
