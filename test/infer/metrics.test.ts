@@ -18,6 +18,7 @@ test('a case worked by hand', () => {
     accuracy: 0.6,
     macroF1: expect.closeTo(7 / 12, 12),
     crossEntropy: expect.closeTo(1.4 * Math.LN2, 12),
+    calibrationError: expect.closeTo(0.1, 12),
     labels: LABELS,
     perClass: {
       a: { precision: 0.75, recall: 0.75, f1: 0.75, support: 4 },
@@ -43,4 +44,14 @@ test('a probability of 0 for the true label leaves the cross-entropy finite', ()
   const { crossEntropy } = computeMetrics(LABELS, [{ truth: 0, probabilities: [0, 1, 0] }]);
   expect(crossEntropy).toBeGreaterThan(50);
   expect(crossEntropy).toBeLessThan(Infinity);
+});
+
+test('calibration error weighs each bin by its rows, and lets errors cancel only within a bin', () => {
+  const outcome = (truth: number, confidence: number) => ({
+    truth,
+    probabilities: [confidence, 1 - confidence, 0],
+  });
+  // (9/15, 10/15] has confidence 0.63 and accuracy 1/2, (10/15, 11/15] 0.7 and 1, and the last 1 and 0.
+  const outcomes = [outcome(0, 0.61), outcome(1, 0.65), outcome(0, 0.7), outcome(1, 1)];
+  expect(computeMetrics(LABELS, outcomes).calibrationError).toBeCloseTo((2 * 0.13 + 0.3 + 1) / 4, 12);
 });
