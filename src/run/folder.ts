@@ -20,6 +20,7 @@ export const RUN_FILES = {
   metrics: 'metrics.jsonl',
   result: 'result.json',
   notes: 'notes.jsonl',
+  validation: 'validation.jsonl',
   seen: 'seen.json',
   lexicon: 'lexicon.json',
   tokenizer: 'tokenizer.json',
@@ -120,7 +121,7 @@ export function writeRun(
 ): void {
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
   mkdirSync(folder, { recursive: true });
-  for (const name of ['config', 'result', 'last', 'best', 'metrics', 'notes'] as const)
+  for (const name of ['config', 'result', 'last', 'best', 'metrics', 'notes', 'validation'] as const)
     rmSync(runFile(folder, name), { force: true });
   writeAtomically(runFile(folder, 'record'), json(record));
   writeAtomically(runFile(folder, 'tokenizer'), tokenizer.json);
