@@ -1,0 +1,40 @@
+import type { TopLevelSpec } from 'vega-lite';
+import type { PositionFieldDef } from 'vega-lite/types_unstable/channeldef.js';
+import { drawnWidth, printable } from './text.js';
+import { THEME } from './theme.js';
+
+export interface Figure {
+  /** Its files' name, without a suffix. */
+  name: string;
+  caption: string;
+  /** With its data inline. The theme gives sizes, fonts and colours. */
+  spec: TopLevelSpec;
+}
+
+/** An `x` or `y` encoding that several layers share. */
+export type Position = PositionFieldDef<string>;
+
+/** Vega's hook for measuring text, which its type definitions leave out. */
+interface Measuring {
+  textMetrics: { width(item: { fontSize?: number; fontWeight?: string | number }, text: unknown): number };
+}
+
+export async function renderSvg(spec: TopLevelSpec): Promise<string> {
+  const [vega, { compile }] = await Promise.all([import('vega'), import('vega-lite')]);
+  // Without a canvas Vega takes each character for 0.8 em: too wide for Latin, and too narrow for Chinese.
+  (vega as unknown as Measuring).textMetrics.width = (item, text) => {
+    const { fontSize = 11, fontWeight, limit } = item as typeof item & { limit?: number };
+    const width = drawnWidth(
+      String(text as string),
+      fontSize,
+      fontWeight === 'bold' || Number(fontWeight) > 500,
+    );
+    return limit ? Math.min(width, limit) : width;
+  };
+  const view = new vega.View(vega.parse(compile(spec, { config: THEME }).spec), { renderer: 'none' });
+  try {
+    return printable(await view.toSVG());
+  } finally {
+    view.finalize();
+  }
+}

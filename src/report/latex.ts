@@ -1,0 +1,71 @@
+import { joinPieces, type ShownCell, shownCells, type Table } from './tables.js';
+import { printable } from './text.js';
+
+/** TeX's own characters, then those of statistics that pdfLaTeX would refuse. */
+const REPLACEMENTS: Record<string, string> = {
+  ...Object.fromEntries([...'#$%&_{}'].map((character) => [character, `\\${character}`])),
+  '\\': '\\textbackslash{}',
+  '^': '\\textasciicircum{}',
+  '~': '\\textasciitilde{}',
+  '<': '\\textless{}',
+  '>': '\\textgreater{}',
+  '|': '\\textbar{}',
+  '`': '\\textasciigrave{}',
+  // First in a row, these would be read as arguments of the \\ before.
+  '[': '{[}',
+  '*': '{*}',
+  '\ufffd': '?',
+  α: '$\\alpha$',
+  β: '$\\beta$',
+  λ: '$\\lambda$',
+  σ: '$\\sigma$',
+  χ: '$\\chi$',
+  Δ: '$\\Delta$',
+  '−': '$-$',
+  '≤': '$\\leq$',
+  '≥': '$\\geq$',
+};
+
+function escapeLatex(text: string): string {
+  return (
+    printable(text)
+      .replace(/./gu, (character) => REPLACEMENTS[character] ?? character)
+      // Two hyphens would join into a dash.
+      .replace(/-(?=-)/g, '-{}')
+  );
+}
+
+function cellLatex(cell: ShownCell): string {
+  const bold = (text: string): string => `\\textbf{${text}}`;
+  const escaped = joinPieces(cell, escapeLatex, bold);
+  const text = cell.numeric ? escaped.replace(/(?<![\w$])-(?=\d)/g, () => '$-$') : escaped;
+  return cell.strong ? bold(text) : text;
+}
+
+/** A float to `\input`. It needs the booktabs package, and for Chinese text XeLaTeX with ctex. */
+export function tableLatex(table: Table): string {
+  const { header, body } = shownCells(table);
+  const line = (row: ShownCell[]): string => `${row.map(cellLatex).join(' & ')} \\\\`;
+  const proseShare = (0.5 / header.filter(({ prose }) => prose).length).toFixed(2);
+  const alignment = header.map(({ numeric, prose }) =>
+    numeric ? 'r' : prose ? `p{${proseShare}\\linewidth}` : 'l',
+  );
+  const notes = (table.notes ?? []).map(escapeLatex).join(' ');
+  return [
+    '\\begin{table}[htbp]',
+    '\\centering\\small',
+    `\\caption{${escapeLatex(table.caption)}}`,
+    `\\label{tab:${table.name}}`,
+    `\\begin{tabular}{${alignment.join('')}}`,
+    '\\toprule',
+    line(header),
+    '\\midrule',
+    ...body.flatMap((row, index) =>
+      index > 0 && table.groupStarts?.includes(index) ? ['\\midrule', line(row)] : line(row),
+    ),
+    '\\bottomrule',
+    '\\end{tabular}',
+    ...(notes ? [`\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize ${notes}}`] : []),
+    '\\end{table}\n',
+  ].join('\n');
+}

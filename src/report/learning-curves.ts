@@ -1,0 +1,122 @@
+import type { StepMetrics, ValidationMetrics } from '../events.js';
+import type { Figure, Position } from './figure.js';
+import { COLOURS, INK } from './theme.js';
+
+/** A line of metrics.jsonl. */
+export type LogLine = StepMetrics | ValidationMetrics;
+
+type Point = [epoch: number, value: number];
+
+interface Chart {
+  name: string;
+  caption: string;
+  title: string;
+  series: Record<string, Point[]>;
+  zero: boolean;
+}
+
+/** More would hide the trend and swell the file. */
+const MAX_POINTS = 200;
+/** A series with no more than this has its points marked. */
+const FEW_POINTS = 30;
+
+/** Means of neighbours, where there are too many to draw. */
+function thinned(points: Point[]): Point[] {
+  const size = Math.ceil(points.length / MAX_POINTS);
+  return Array.from({ length: Math.ceil(points.length / size) }, (_, index) => {
+    const near = points.slice(index * size, (index + 1) * size);
+    const mean = (axis: 0 | 1): number => near.reduce((total, point) => total + point[axis], 0) / near.length;
+    return [mean(0), mean(1)];
+  });
+}
+
+function curveFigure(
+  { name, caption, title, series, zero }: Chart,
+  lastEpoch: number,
+  bestEpoch?: number,
+): Figure[] {
+  const drawn = Object.entries(series).filter(([, points]) => points.length > 0);
+  if (drawn.length === 0) return [];
+  const values = drawn.flatMap(([label, points]) =>
+    thinned(points).map(([epoch, value]) => ({ label, epoch, value, marked: points.length <= FEW_POINTS })),
+  );
+  const scale = { domain: drawn.map(([label]) => label) };
+  const x: Position = {
+    field: 'epoch',
+    type: 'quantitative',
+    title: 'Epoch',
+    scale: { domain: [0, lastEpoch], nice: false },
+    axis: { format: '~g', ...(lastEpoch >= 2 && { tickMinStep: 1 }) },
+  };
+  const y: Position = {
+    field: 'value',
+    type: 'quantitative',
+    title,
+    scale: { zero, ...(!zero && { padding: 12 }) },
+  };
+  const color = { field: 'label', type: 'nominal', title: null, scale } as const;
+  const best = bestEpoch === undefined ? [] : [{ epoch: bestEpoch }];
+  const spec: Figure['spec'] = {
+    data: { values },
+    layer: [
+      {
+        data: { values: best },
+        mark: { type: 'rule', color: COLOURS.grey, strokeDash: [4, 3] },
+        encoding: { x },
+      },
+      {
+        data: { values: best },
+        mark: { type: 'text', text: 'best', color: INK.muted, align: 'right', dx: -4, y: 6 },
+        encoding: { x },
+      },
+      { mark: 'line', encoding: { x, y, color } },
+      // Shapes keep the series apart in black and white.
+      { transform: [{ filter: 'datum.marked' }], mark: 'point', encoding: { x, y, color, shape: color } },
+    ],
+  };
+  return [{ name, caption, spec }];
+}
+
+/** The figures that the log has lines for. */
+export function learningCurves(log: LogLine[]): Figure[] {
+  const training = log.filter((line) => line.type === 'train');
+  const validation = log.filter((line) => line.type === 'validation');
+  const points = <Line extends LogLine>(lines: Line[], value: (line: Line) => number): Point[] =>
+    lines.map((line) => [line.epoch, value(line)]);
+  const charts: Chart[] = [
+    {
+      name: 'loss',
+      caption: 'Cross-entropy. Training values are means over neighbouring steps, with dropout on.',
+      title: 'Cross-entropy',
+      series: {
+        Training: points(training, (line) => line.crossEntropy),
+        Validation: points(validation, (line) => line.crossEntropy),
+      },
+      zero: true,
+    },
+    {
+      name: 'validation-scores',
+      caption: 'Scores on the validation rows. The dashed line marks the best checkpoint.',
+      title: 'Validation score',
+      series: {
+        'Macro-F1': points(validation, (line) => line.macroF1),
+        Accuracy: points(validation, (line) => line.accuracy),
+      },
+      zero: false,
+    },
+    {
+      name: 'dictionary-loss',
+      caption:
+        'The dictionary loss, before it is multiplied by λ. It falls as attention moves to dictionary words.',
+      title: 'Dictionary loss',
+      series: {
+        Training: training.some((line) => line.dictionaryLoss > 0)
+          ? points(training, (line) => line.dictionaryLoss)
+          : [],
+      },
+      zero: true,
+    },
+  ];
+  const bestEpoch = validation.findLast((line) => line.best)?.epoch;
+  return charts.flatMap((chart) => curveFigure(chart, log.at(-1)?.epoch ?? 0, bestEpoch));
+}

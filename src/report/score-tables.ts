@@ -1,0 +1,84 @@
+import type { Span } from '../data/example.js';
+import { codePointLength, sliceCodePoints } from '../data/spans.js';
+import { type LabelMetrics, likeliest, type Outcome } from '../infer/metrics.js';
+import type { StyledCell, Table } from './tables.js';
+
+export interface ScoredRow extends Outcome {
+  text: string;
+  /** Absent where the whole text is the target. */
+  entity?: string;
+  spans: Span[];
+}
+
+export function labelScoresTable({ labels, perClass }: LabelMetrics, subject: string): Table {
+  return {
+    name: 'labels',
+    caption: `Scores on the ${subject}, by label`,
+    columns: [
+      { header: 'Label' },
+      { header: 'Rows' },
+      ...['Precision', 'Recall', 'F1'].map((header) => ({ header, digits: 3 })),
+    ],
+    rows: labels.map((label) => {
+      const { support, precision, recall, f1 } = perClass[label]!;
+      return [label, support, precision, recall, f1];
+    }),
+  };
+}
+
+/** In characters. CSV keeps the whole text. */
+const EXCERPT_LENGTH = 280;
+
+function excerpt({ text, entity, spans }: ScoredRow): StyledCell {
+  const length = codePointLength(text);
+  const start = Math.max(0, Math.min((spans[0]?.start ?? 0) - EXCERPT_LENGTH / 2, length - EXCERPT_LENGTH));
+  const end = Math.min(length, start + EXCERPT_LENGTH);
+  const [before, after] = [start > 0 ? '…' : '', end < length ? '…' : ''];
+  const moved = (offset: number): number => Math.min(offset, end) - start + before.length;
+  const shown = entity === undefined ? [] : spans.filter((span) => span.start < end);
+  return {
+    value: text,
+    text: before + sliceCodePoints(text, { start, end }) + after,
+    marks: shown.map((span) => ({ start: moved(span.start), end: moved(span.end) })),
+  };
+}
+
+export function confidentErrorsTable(
+  labels: string[],
+  rows: ScoredRow[],
+  subject: string,
+  limit = 15,
+): Table {
+  const errors = rows
+    .map((row) => ({
+      row,
+      predicted: likeliest(row.probabilities),
+      confidence: Math.max(...row.probabilities),
+    }))
+    .filter(({ row, predicted }) => predicted !== row.truth)
+    .sort((a, b) => b.confidence - a.confidence);
+  const named = rows.some(({ entity }) => entity !== undefined);
+  return {
+    name: 'confident-errors',
+    caption: `The most confident errors on the ${subject}`,
+    columns: [
+      { header: 'Text', prose: true },
+      ...(named ? [{ header: 'Entity' }] : []),
+      { header: 'Label' },
+      { header: 'Predicted' },
+      { header: 'Probability', digits: 3 },
+    ],
+    rows: errors
+      .slice(0, limit)
+      .map(({ row, predicted, confidence }) => [
+        excerpt(row),
+        ...(named ? [row.entity ?? null] : []),
+        labels[row.truth]!,
+        labels[predicted]!,
+        confidence,
+      ]),
+    notes: [
+      `${Math.min(limit, errors.length)} of ${errors.length} errors. A confident error can be a mistake in the label.`,
+    ],
+  };
+}
