@@ -4,12 +4,15 @@ export { splitData, type SplitOptions, type SplitResult } from './data/split.js'
 export { type Diagnosis, doctor } from './doctor/doctor.js';
 export { BertDcaError, CheckError, InputError, SetupError, TrainingError } from './errors.js';
 export type { ProgressEvent } from './events.js';
+export { exportModel, type ExportOptions, type ExportResult } from './export/export.js';
+export { type Verification, verify, type VerifyOptions } from './export/verify.js';
 export { evaluate, type EvaluateOptions, type Evaluation } from './infer/evaluate.js';
 export type { ClassScores, Metrics } from './infer/metrics.js';
 export { loadModel, type LoadOptions, type Model } from './infer/model.js';
 export type { ScoringOptions } from './infer/options.js';
 export { predict, type Prediction } from './infer/predict.js';
 export type { ConfigInput } from './run/config.js';
+export type { Manifest } from './run/manifest.js';
 export { setup, type SetupOptions, type SetupResult } from './setup.js';
 export type { TrainOptions } from './train/options.js';
 export { train, type TrainResult } from './train/train.js';

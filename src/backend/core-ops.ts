@@ -1,8 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import type { Affine, Dense, Ops, RowLayout, TextLayout } from './ops.js';
-
-/** Finite, so that a row with nothing unmasked gives no NaN. */
-const MASKED = -1e9;
+import { type Affine, type Dense, MASKED, type Ops, type RowLayout, type TextLayout } from './ops.js';
 
 export function sizeOf(x: tf.Tensor, axis: number): number {
   return x.shape.at(axis)!;

@@ -2,7 +2,7 @@ import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { Backend } from './backend.js';
 import { findGpu } from './gpu.js';
-import type { BackendName, CaptureMode, RuntimeOptions } from './runtime.js';
+import { type BackendName, type CaptureMode, describeRuntime, type RuntimeOptions } from './runtime.js';
 import { openTensorflow } from './tensorflow/open.js';
 import { isLibtorchLoaded } from './torch/aten.js';
 import { openTorch } from './torch/open.js';
@@ -58,11 +58,7 @@ async function choose(options: OpenOptions): Promise<Backend> {
 /** Sets a backend up if need be, and reports what it runs on. */
 export async function openBackend(options: OpenOptions = {}): Promise<Backend> {
   const opened = await choose(options);
-  const { backend, device, precision, detail } = opened.runtime;
-  loadedBackend = backend;
-  options.onEvent?.({
-    type: 'notice',
-    message: `Backend ${backend}, device ${device}, precision ${precision} (${detail})`,
-  });
+  loadedBackend = opened.runtime.backend;
+  options.onEvent?.({ type: 'notice', message: describeRuntime(opened.runtime) });
   return opened;
 }

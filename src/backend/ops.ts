@@ -4,6 +4,9 @@
 //   E  entities                                K  tokens of the longest target
 //   H  encoder width     G  GRU width a direction     D  2 × G     C  labels
 
+/** Added to a score that is masked. Finite, so that a row with nothing unmasked gives no NaN. */
+export const MASKED = -1e9;
+
 /** `weight` is [out, in], as in PyTorch. */
 export interface Dense<Value> {
   weight: Value;

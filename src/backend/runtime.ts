@@ -23,3 +23,12 @@ export interface RuntimeOptions {
   device?: Device | 'auto';
   precision?: Precision | 'auto';
 }
+
+export function describeRuntime({
+  backend,
+  device,
+  precision,
+  detail,
+}: Record<keyof Runtime, string>): string {
+  return `Backend ${backend}, device ${device}, precision ${precision} (${detail})`;
+}

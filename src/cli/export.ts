@@ -1,5 +1,70 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { ExportOptions, ExportResult } from '../export/export.js';
+import {
+  backendOption,
+  checkpointOption,
+  type CommonFlags,
+  scoringOptions,
+  withCommonFlags,
+  withReadingFlags,
+} from './options.js';
+import { showEvent } from './progress.js';
 
-export function addExportCommand(parent: Command): void {
-  parent.command('export').description('write an ONNX bundle');
+type ExportFlags = CommonFlags &
+  Pick<
+    ExportOptions,
+    'out' | 'quantize' | 'data' | 'minF1' | 'validation' | 'overwrite' | 'backend' | 'checkpoint'
+  >;
+
+function share(value: string): number {
+  if (!/^(0?\.\d+|[01](\.0*)?)$/.test(value))
+    throw new InvalidArgumentError('Give a number from 0 to 1, such as 0.85.');
+  return Number(value);
+}
+
+function formatResult({
+  bundle,
+  precision,
+  largestDifference,
+  metrics: { int8, data },
+}: ExportResult): string {
+  const lines = [
+    `The fp32 graph matches the run to ${largestDifference.toExponential(0)}`,
+    int8 &&
+      `Macro-F1 on ${int8.count} validation rows: ${int8.fp32MacroF1.toFixed(4)} in fp32, ${int8.macroF1.toFixed(4)} in int8`,
+    data && `Macro-F1 on ${data.count} rows of ${data.name}: ${data.macroF1.toFixed(4)}`,
+    `The ${precision} bundle is in ${bundle}`,
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+export function addExportCommand(program: Command): void {
+  const command = program
+    .command('export')
+    .description('write a run as a checked ONNX bundle')
+    .argument('<run>', 'a run folder')
+    .requiredOption('--out <dir>', "the bundle's folder")
+    .addOption(
+      new Option('--quantize <type>', 'accepted if validation macro-F1 falls by under 0.01').choices([
+        'int8',
+      ]),
+    )
+    .option('--data <file>', 'labelled rows to score the exported graph on')
+    .option('--min-f1 <number>', 'publish only if macro-F1 on --data reaches this', share)
+    .option('--validation <file>', "labelled rows that judge int8; by default the run's own")
+    .option('--overwrite', 'replace the bundle in --out')
+    .addOption(checkpointOption())
+    .addOption(backendOption());
+  withCommonFlags(withReadingFlags(command), 'data.columns.text=Headline').action(
+    async (run: string, flags: ExportFlags) => {
+      const { exportModel } = await import('../export/export.js');
+      const { out, quantize, data, minF1, validation, overwrite } = flags;
+      const result = await exportModel({
+        ...(await scoringOptions('export', flags)),
+        ...{ run, out, quantize, data, minF1, validation, overwrite },
+        onEvent: showEvent,
+      });
+      console.log(flags.json ? JSON.stringify(result) : formatResult(result));
+    },
+  );
 }

@@ -27,6 +27,17 @@ export function deviceOption(): Option {
   return new Option('--device <device>', 'auto takes a GPU if there is one').choices(['auto', ...DEVICES]);
 }
 
+export function backendOption(): Option {
+  return new Option('--backend <backend>', 'auto takes torch if it can be set up').choices([
+    'auto',
+    ...BACKENDS,
+  ]);
+}
+
+export function checkpointOption(): Option {
+  return new Option('--checkpoint <name>', 'the weights to use; best by default').choices(['best', 'last']);
+}
+
 export function withCommonFlags(command: Command, example: string): Command {
   return command
     .option('--set <key=value>', `change a setting, as in ${example}; repeatable`, collect)
@@ -41,12 +52,7 @@ export function withReadingFlags(command: Command): Command {
 export function withRuntimeFlags(command: Command): Command {
   return command
     .addOption(deviceOption())
-    .addOption(
-      new Option('--backend <backend>', 'auto takes torch if it can be set up').choices([
-        'auto',
-        ...BACKENDS,
-      ]),
-    )
+    .addOption(backendOption())
     .addOption(
       new Option('--precision <precision>', 'auto takes bf16 where the hardware has it').choices([
         'auto',
@@ -57,9 +63,7 @@ export function withRuntimeFlags(command: Command): Command {
 
 export function withScoringFlags(command: Command): Command {
   command.argument('<model>', 'a run folder or an exported bundle');
-  command.addOption(
-    new Option('--checkpoint <name>', 'the weights to use; best by default').choices(['best', 'last']),
-  );
+  command.addOption(checkpointOption());
   return withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'data.columns.text=Headline');
 }
 

@@ -1,7 +1,8 @@
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Preprocessor } from '../data/targets.js';
 import type { Observed } from '../events.js';
-import type { CheckpointName } from '../run/folder.js';
+import { type CheckpointName, isRun } from '../run/folder.js';
+import { isBundle } from '../run/manifest.js';
 import type { Task } from '../run/reading.js';
 import type { Engine, ScoringRuntime } from './engine.js';
 
@@ -38,7 +39,11 @@ export class Model {
   }
 }
 
+/** Opens a run or a bundle. Only a run needs TF.js and a backend, so each is imported when it is met. */
 export async function loadModel(folder: string, options: LoadOptions = {}): Promise<Model> {
-  const { openRun } = await import('./run-model.js');
-  return new Model(await openRun(folder, options));
+  const open =
+    isBundle(folder) && !isRun(folder)
+      ? (await import('./bundle-model.js')).openBundle
+      : (await import('./run-model.js')).openRun;
+  return new Model(await open(folder, options));
 }

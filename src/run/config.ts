@@ -153,7 +153,10 @@ export const configSchema = z.strictObject({
         .boolean()
         .default(true)
         .describe('Scale the logits by the temperature that best fits the validation data.'),
-      report: z.boolean().default(true).describe('When the run ends, write its HTML report, figures, tables and TensorBoard log.'),
+      report: z
+        .boolean()
+        .default(true)
+        .describe('When the run ends, write its HTML report, figures, tables and TensorBoard log.'),
       init: path.optional().describe('An earlier run whose weights to start from. `--init` sets it.'),
     })
     .prefault({}),

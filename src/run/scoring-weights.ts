@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { ParameterSpec } from '../models/parameters.js';
 import { withSafetensors } from '../models/safetensors.js';
 
@@ -16,4 +17,17 @@ export function withScoringWeights<Result>(
       return name.startsWith('output.') ? values.map((value) => value / temperature) : values;
     });
   });
+}
+
+const summarySchema = z.object({
+  step: z.int().default(0),
+  validation: z
+    .object({ count: z.int(), accuracy: z.number(), macroF1: z.number() })
+    .nullable()
+    .default(null),
+});
+
+/** When a checkpoint was taken, and if it is the best, how it scored. */
+export function checkpointSummary(file: string): z.output<typeof summarySchema> {
+  return summarySchema.parse(JSON.parse(withSafetensors(file, ({ metadata }) => metadata.state ?? '{}')));
 }

@@ -1,0 +1,168 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { z } from 'zod';
+import type { Dataset, Example } from '../data/example.js';
+import type { Reading } from '../data/reading-settings.js';
+import { readingOf } from '../data/reading-settings.js';
+import { textHash } from '../data/split.js';
+import { type Preprocessor, type Target, toTargets } from '../data/targets.js';
+import { CheckError, InputError } from '../errors.js';
+import type { Observed } from '../events.js';
+import { readParsed } from '../files.js';
+import type { Engine } from '../infer/engine.js';
+import { computeMetrics, type Metrics, outcomesOf } from '../infer/metrics.js';
+import { type Run, runFile } from '../run/folder.js';
+import type { Manifest } from '../run/manifest.js';
+import { type Data, readDataFor, reportNotes, usableTargets } from '../run/reading.js';
+
+export const MAX_INT8_FALL = 0.01;
+
+export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
+  /** Labelled rows to score the exported graph on. */
+  data?: Data;
+  /** The least macro-F1 on `data` that may be published. */
+  minF1?: number;
+  /** Labelled rows that judge int8, in place of the run's own validation rows. */
+  validation?: Data;
+  signal?: AbortSignal;
+}
+
+export interface GateRows {
+  dataset: Dataset;
+  targets: Target[];
+  /** Whether they are the texts that chose the checkpoint. */
+  isValidation: boolean;
+}
+
+/** The rows whose texts the run did not train on; and with `unseen`, did not validate on either, if there are any. */
+async function untrainedRows(
+  run: Run,
+  preprocessor: Preprocessor,
+  data: Data,
+  unseen: boolean,
+  options: GateOptions,
+): Promise<GateRows> {
+  const { onEvent } = options;
+  const dataset = await readDataFor(run.record, data, { ...readingOf(options), labelled: true, onEvent });
+  const without = (examples: Dataset['examples'], ...hashes: string[][]): Dataset['examples'] => {
+    const known = new Set(hashes.flat());
+    return examples.filter(({ text }) => !known.has(textHash(text)));
+  };
+  const untrained = without(dataset.examples, run.seen.trained);
+  const fresh = without(untrained, run.seen.validation, run.seen.earlierValidation);
+  const isValidation = fresh.length === 0;
+  const kept = unseen && !isValidation ? fresh : untrained;
+  const targets = await usableTargets(dataset, preprocessor, kept);
+  reportNotes(dataset, options);
+  if (targets.length === 0) {
+    throw new InputError(
+      `${dataset.file}: nothing is left to score, as the run trained on its texts. Give other texts.`,
+    );
+  }
+  const notice = (message: string): void =>
+    onEvent?.({ type: 'notice', message: `${dataset.file}: ${message}` });
+  const setAside = dataset.examples.length - kept.length;
+  if (setAside > 0) notice(`set aside ${setAside} rows whose texts the run has seen`);
+  if (unseen && isValidation) notice('these texts chose the checkpoint, so their score flatters it a little');
+  return { dataset, targets, isValidation };
+}
+
+export async function gateRows(
+  run: Run,
+  preprocessor: Preprocessor,
+  options: GateOptions,
+): Promise<GateRows | undefined> {
+  const { data, minF1 } = options;
+  if (minF1 !== undefined && !(minF1 >= 0 && minF1 <= 1))
+    throw new InputError(`--min-f1 is ${minF1}. Give a number from 0 to 1, such as 0.85.`);
+  if (minF1 !== undefined && data === undefined)
+    throw new InputError('--min-f1 needs labelled rows to score. Name them with --data.');
+  return data === undefined ? undefined : untrainedRows(run, preprocessor, data, true, options);
+}
+
+const storedRow = z.object({
+  text: z.string(),
+  entity: z.string().optional(),
+  label: z.string(),
+  spans: z.array(z.object({ start: z.int(), end: z.int() })),
+});
+
+/** What judges int8: the rows given for it, else the run's own validation rows, else the gate's. */
+export async function int8Targets(
+  run: Run,
+  preprocessor: Preprocessor,
+  gate: GateRows | undefined,
+  options: GateOptions,
+): Promise<Target[]> {
+  if (options.validation !== undefined)
+    return (await untrainedRows(run, preprocessor, options.validation, false, options)).targets;
+  const file = runFile(run.folder, 'validation');
+  if (existsSync(file)) {
+    const parse = (text: string): Example[] =>
+      text
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => storedRow.parse(JSON.parse(line)));
+    return toTargets(readParsed(file, parse), preprocessor);
+  }
+  if (gate) return gate.targets;
+  throw new InputError(
+    `${run.folder} keeps no validation rows, and int8 must be checked on some. Name a labelled file with --validation.`,
+  );
+}
+
+async function score(
+  engine: Engine,
+  labels: string[],
+  targets: Target[],
+  task: string,
+  { onEvent, signal }: GateOptions,
+): Promise<Metrics> {
+  const onProgress = (done: number): void =>
+    onEvent?.({ type: 'progress', task, done, total: targets.length, unit: 'entities' });
+  return computeMetrics(
+    labels,
+    outcomesOf(labels, targets, await engine.score(targets, { signal, onProgress })),
+  );
+}
+
+export async function judgeInt8(
+  engines: Record<'fp32' | 'int8', Engine>,
+  labels: string[],
+  targets: Target[],
+  options: GateOptions,
+): Promise<Manifest['metrics']['int8']> {
+  const before = await score(engines.fp32, labels, targets, 'Validating fp32', options);
+  const { count, macroF1 } = await score(engines.int8, labels, targets, 'Validating int8', options);
+  if (!(before.macroF1 - macroF1 < MAX_INT8_FALL)) {
+    throw new CheckError(
+      `int8 lowers macro-F1 on ${count} validation rows from ${before.macroF1.toFixed(4)} to ${macroF1.toFixed(4)}, ` +
+        `and the fall must be under ${MAX_INT8_FALL}. Nothing was published. Export without --quantize.`,
+    );
+  }
+  return { count, fp32MacroF1: before.macroF1, macroF1 };
+}
+
+export async function judgeGate(
+  engine: Engine,
+  labels: string[],
+  { dataset, targets, isValidation }: GateRows,
+  options: GateOptions,
+): Promise<Manifest['metrics']['data']> {
+  const { minF1 } = options;
+  const { count, accuracy, macroF1 } = await score(engine, labels, targets, 'Scoring the graph', options);
+  if (minF1 !== undefined && macroF1 < minF1) {
+    throw new CheckError(
+      `Macro-F1 is ${macroF1.toFixed(4)} on ${count} rows of ${dataset.file}, which is under --min-f1 ${minF1}. Nothing was published.`,
+    );
+  }
+  return {
+    name: basename(dataset.file),
+    sha256: dataset.sha256,
+    isValidation,
+    count,
+    accuracy,
+    macroF1,
+    minF1,
+  };
+}

@@ -1,0 +1,36 @@
+import type { Preprocessor } from '../../data/targets.js';
+import { forward } from '../../models/bert-dca.js';
+import { parameterSpecs } from '../../models/parameters.js';
+import type { RunRecord } from '../../run/folder.js';
+import { OUTPUT_NAMES } from '../../run/manifest.js';
+import { Graph } from './graph.js';
+import { graphInputs } from './inputs.js';
+import { recorder, type RecorderOptions } from './recorder.js';
+
+/** Runs the model's own forward function once, on ops that emit nodes. */
+export function recordModel(
+  { architecture, wholeText }: Pick<RunRecord, 'architecture' | 'wholeText'>,
+  preprocessor: Preprocessor,
+  { read, quantize }: Pick<RecorderOptions, 'read' | 'quantize'>,
+): Graph {
+  const graph = new Graph();
+  const specs = new Map(parameterSpecs(architecture).map((spec) => [spec.name, spec]));
+  for (const spec of specs.values())
+    graph.initializer({ ...spec, type: 'float32', values: () => read(spec) });
+
+  const { inputs, lengths, valid, toOutput } = graphInputs(graph, preprocessor, wholeText);
+  const ops = recorder(graph, { specs, read, quantize, lengths, width: architecture.encoder.width });
+  const outputs = forward(ops, (name) => name, architecture, inputs);
+
+  for (const key of ['logits', 'probabilities', 'attention', 'dictionaryAttention'] as const) {
+    const rows = outputs[key];
+    const last = key === 'logits' || key === 'probabilities' ? architecture.labelCount : 'tokens';
+    if (rows)
+      graph.output(
+        { name: OUTPUT_NAMES[key], type: 'float32', shape: ['batch', 'entities', last] },
+        toOutput(rows),
+      );
+  }
+  graph.output({ name: 'valid', type: 'bool', shape: ['batch', 'entities'] }, valid);
+  return graph;
+}
