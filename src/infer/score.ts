@@ -4,10 +4,12 @@ import { modelInputs, upload } from '../data/batch.js';
 import type { Target } from '../data/targets.js';
 import { isOutOfMemory } from '../errors.js';
 
+import { NO_DROPOUT } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
 import type { Weights } from '../models/weights.js';
 import { scoringBatches } from './batching.js';
 import { SCORE_NAMES, type ScoreOptions, type Scores, scoresOf } from './engine.js';
+import type { FrozenCache } from './frozen.js';
 
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */
 const TOKEN_BUDGET = { cpu: 1024, cuda: 16384 };
@@ -19,7 +21,7 @@ const BATCHES_PER_READ = 16;
 export async function scoreTargets(
   weights: Weights,
   targets: Target[],
-  options: ScoreOptions = {},
+  options: ScoreOptions & { cache?: FrozenCache } = {},
 ): Promise<Scores[]> {
   const { backend, parameters, architecture } = weights;
   const scores = new Array<Scores>(targets.length);
@@ -29,10 +31,19 @@ export async function scoreTargets(
   let done = 0;
 
   function launch(batch: number[]): void {
-    const inputs = modelInputs(batch.map((index) => targets[index]!));
+    const members = batch.map((index) => targets[index]!);
+    const inputs = modelInputs(members);
+    options.cache?.supply(inputs, members);
     try {
       const outputs = backend.tidy(() => {
-        const all = forward(backend.ops, parameters, architecture, upload(inputs));
+        const all = forward(
+          backend.ops,
+          parameters,
+          architecture,
+          upload(inputs),
+          NO_DROPOUT,
+          options.cache?.layers,
+        );
         return Object.fromEntries(wanted.flatMap((name) => (all[name] ? [[name, all[name]]] : [])));
       });
       unread.push({ batch, outputs });

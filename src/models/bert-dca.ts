@@ -23,8 +23,9 @@ export function forward<Value>(
   architecture: Architecture,
   inputs: ModelInputs<Value>,
   dropout: DropoutRates = NO_DROPOUT,
+  frozenLayers?: number,
 ): ModelOutputs<Value> {
-  const tokens = encode(ops, parameters, architecture, inputs, dropout); // [N, H]
+  const tokens = encode(ops, parameters, architecture, inputs, dropout, frozenLayers); // [N, H]
   const entities = ops.weightedSum(inputs.targetWeights, ops.gather(tokens, inputs.targetTokens)); // [E, H]
   const encoded = { tokens, entities };
   const semantic =

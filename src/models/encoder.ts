@@ -1,22 +1,28 @@
 import type { Ops } from '../backend/ops.js';
-import type { Architecture, DropoutRates } from './architecture.js';
+import { type Architecture, type DropoutRates, NO_DROPOUT } from './architecture.js';
 import type { ModelInputs } from './inputs.js';
 import { affine, type Parameters } from './parameters.js';
 
-/** BERT over packed texts. Returns [N, H]. */
+/**
+ * BERT over packed texts. Returns [N, H]. Given `frozenLayers`, they and the embeddings run without dropout, so
+ * that their output is the same whether it is computed here or comes as `frozenStates`.
+ */
 export function encode<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
   { encoder: { layers, heads, normEpsilon, tokenTypes }, entityPass }: Architecture,
-  { tokenIds, positions, marks, segments, rowTokens, tokenSlots }: ModelInputs<Value>,
-  dropout: DropoutRates,
+  { tokenIds, positions, marks, segments, rowTokens, tokenSlots, frozenStates }: ModelInputs<Value>,
+  rates: DropoutRates,
+  frozenLayers?: number,
 ): Value {
+  if (frozenStates && frozenLayers === layers) return frozenStates;
+  const ratesAt = (depth: number): DropoutRates => (depth <= (frozenLayers ?? -1) ? NO_DROPOUT : rates);
   const linear = (x: Value, name: string): Value => ops.linear(x, affine(parameters, name));
   const norm = (x: Value, name: string): Value => ops.layerNorm(x, affine(parameters, name), normEpsilon);
 
   const layout = { rowTokens, tokenSlots, mask: ops.attentionMask(segments) };
 
-  function embed(): Value {
+  function embed(dropout: DropoutRates): Value {
     const table = (name: string, rows: Value): Value =>
       ops.gather(parameters(`encoder.embeddings.${name}`), rows);
     let sum = table('word', tokenIds); // [N, H]
@@ -27,7 +33,7 @@ export function encode<Value>(
     return ops.dropout(norm(sum, 'encoder.embeddings.norm'), dropout.hidden);
   }
 
-  function transform(x: Value, layer: string): Value {
+  function transform(x: Value, layer: string, dropout: DropoutRates): Value {
     const context = ops.attention(linear(x, `${layer}.qkv`), layout, heads, dropout.attention); // [N, H]
     const attended = linear(context, `${layer}.attentionOutput`);
     const mixed = norm(ops.addDropout(x, attended, dropout.hidden), `${layer}.attentionNorm`);
@@ -35,7 +41,8 @@ export function encode<Value>(
     return norm(ops.addDropout(mixed, transformed, dropout.hidden), `${layer}.outputNorm`);
   }
 
-  let x = ops.scope(embed);
-  for (let layer = 0; layer < layers; layer++) x = ops.scope(() => transform(x, `encoder.layers.${layer}`));
+  let x = frozenStates ?? ops.scope(() => embed(ratesAt(0)));
+  for (let layer = frozenStates ? frozenLayers! : 0; layer < layers; layer++)
+    x = ops.scope(() => transform(x, `encoder.layers.${layer}`, ratesAt(layer + 1)));
   return x;
 }

@@ -37,6 +37,8 @@ export interface ModelInputs<Value> {
   dictionaryMask: Value;
   /** [E, T] `MAX_DISTANCE` plus the signed distance from the target's nearest token, or on a tie the earlier. */
   distances: Value;
+  /** [N, H] The output of the frozen layers, where it is known already. */
+  frozenStates?: Value;
 }
 
 /** Every mean's divisor is already in the weights, so the losses of a step's passes simply add up. */

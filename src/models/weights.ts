@@ -18,9 +18,17 @@ export function initialValues({ name, shape, initialBound }: ParameterSpec, seed
   return new Float32Array(tf.util.sizeFromShape(shape)).map(() => (2 * random() - 1) * initialBound!);
 }
 
+export interface Sharing {
+  /** Some of the architecture's parameters, to load no others. */
+  specs?: ParameterSpec[];
+  /** Its parameters are used where they lie and stay its own, so they must not be trained. */
+  lender?: Weights;
+}
+
 /** A model's parameters on a backend. */
 export class Weights {
   private readonly byName = new Map<string, Weight>();
+  private readonly owned: Weight[] = [];
   readonly parameters: Parameters<tf.Tensor> = (name) => {
     if (this.byName.size === 0) throw new InputError('The model has been disposed of. Load it again.');
     return this.byName.get(name)!.working;
@@ -31,14 +39,22 @@ export class Weights {
     readonly architecture: Architecture,
     read: (spec: ParameterSpec) => Float32Array,
     purpose: 'training' | 'scoring',
+    { specs = parameterSpecs(architecture), lender }: Sharing = {},
   ) {
     try {
-      for (const spec of parameterSpecs(architecture)) {
+      for (const spec of specs) {
+        const lent = lender?.byName.get(spec.name);
+        if (lent) {
+          this.byName.set(spec.name, lent);
+          continue;
+        }
         backend.tidy(() => {
           const master = tf.variable(tf.tensor(read(spec), spec.shape));
           const working = spec.reducible ? backend.workingCopy(master) : master;
           if (purpose === 'scoring' && working !== master) master.dispose();
-          this.byName.set(spec.name, { spec, working, master: purpose === 'scoring' ? working : master });
+          const weight = { spec, working, master: purpose === 'scoring' ? working : master };
+          this.owned.push(weight);
+          this.byName.set(spec.name, weight);
         });
       }
     } catch (error) {
@@ -52,7 +68,7 @@ export class Weights {
   }
 
   dispose(): void {
-    for (const variable of new Set(this.all.flatMap(({ master, working }) => [master, working])))
+    for (const variable of new Set(this.owned.splice(0).flatMap(({ master, working }) => [master, working])))
       variable.dispose();
     this.byName.clear();
     this.backend.trim?.();

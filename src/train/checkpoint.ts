@@ -26,7 +26,11 @@ export interface LoopState {
 
 export interface BestState {
   step: number;
+  /** Of the calibrated probabilities. */
   validation: Metrics | null;
+  /** What chose it. In a checkpoint from before calibration, that is `validation`. */
+  uncalibrated?: LoopState['bestValidation'];
+  temperature?: number;
 }
 
 interface States {
@@ -43,7 +47,8 @@ export function readState<Name extends CheckpointName>(folder: string, name: Nam
   return JSON.parse(state) as States[Name];
 }
 
-function named(name: string, tensor: tf.Tensor): NamedTensor {
+/** Reading it stops the run if a value is not finite. */
+export function named(name: string, tensor: tf.Tensor): NamedTensor {
   function values(): Float32Array {
     const read = tensor.dataSync<'float32'>();
     for (let index = 0; index < read.length; index++) {
@@ -65,11 +70,13 @@ function save(
   folder: string,
   name: CheckpointName,
   weights: Weights,
-  state: object,
+  state: object & Pick<BestState, 'temperature'>,
   more: NamedTensor[] = [],
 ): void {
   const tensors = [...weights.all.map(({ spec, master }) => named(spec.name, master)), ...more];
-  writeAtomically(runFile(folder, name), safetensorsBytes(tensors, { state: JSON.stringify(state) }));
+  const metadata: Record<string, string> = { state: JSON.stringify(state) };
+  if (state.temperature !== undefined) metadata.temperature = String(state.temperature);
+  writeAtomically(runFile(folder, name), safetensorsBytes(tensors, metadata));
 }
 
 export function saveBest(folder: string, weights: Weights, state: BestState): void {
@@ -79,16 +86,17 @@ export function saveBest(folder: string, weights: Weights, state: BestState): vo
 /** One file holds weights, moments and state, so they can never be from different steps. */
 export function saveLast(folder: string, { weights, optimizer }: Learner, state: LoopState): void {
   // The moments are twice the size of the weights, and of no use once the run has ended.
-  const moments = state.ended
-    ? []
-    : optimizer.trained.flatMap((weight) =>
-        MOMENTS.map((moment) => named(`${moment}/${weight.spec.name}`, weight[moment])),
-      );
-  save(folder, 'last', weights, state, moments);
+  save(folder, 'last', weights, state, state.ended ? [] : namedMoments(optimizer));
 }
 
-export function restoreMoments(folder: string, optimizer: Optimizer): void {
-  withSafetensors(runFile(folder, 'last'), (stored) =>
+export function namedMoments({ trained }: Optimizer): NamedTensor[] {
+  return trained.flatMap((weight) =>
+    MOMENTS.map((moment) => named(`${moment}/${weight.spec.name}`, weight[moment])),
+  );
+}
+
+export function restoreMoments(file: string, optimizer: Optimizer): void {
+  withSafetensors(file, (stored) =>
     optimizer.restore((moment, { name, shape }) => stored.read(`${moment}/${name}`, shape)),
   );
 }

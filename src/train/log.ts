@@ -1,25 +1,12 @@
-import { appendFileSync, statSync, truncateSync } from 'node:fs';
 import type * as tf from '@tensorflow/tfjs';
-import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
-import { runFile } from '../run/folder.js';
+import type { StepMetrics } from '../events.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 
-/** Collects each step's figures and writes metrics.jsonl. Figures stay on the device until they are needed. */
+/** Collects each step's figures, which stay on the device until they are needed. */
 export class TrainingLog {
-  private readonly file: string;
   private pending: tf.Tensor[] = [];
 
-  constructor(
-    folder: string,
-    private readonly state: LoopState,
-    private readonly observer: Observed,
-  ) {
-    this.file = runFile(folder, 'metrics');
-    appendFileSync(this.file, '');
-    // Lines from after the checkpoint are about to be written again.
-    state.metricsBytes = Math.min(state.metricsBytes, statSync(this.file).size);
-    truncateSync(this.file, state.metricsBytes);
-  }
+  constructor(private readonly state: LoopState) {}
 
   /** Takes over the result of `trainStep`. */
   add(figures: tf.Tensor): void {
@@ -42,14 +29,15 @@ export class TrainingLog {
     });
   }
 
-  /** Writes the means since the last line, and returns the mean loss. */
-  logSteps(epoch: number, learningRate: number, lambda: number): number {
+  /** The means since it was last called. */
+  means(epoch: number, learningRate: number, lambda: number): StepMetrics {
     this.settle();
     const { steps, ...sums } = this.state.unlogged;
     const [crossEntropy, dictionaryLoss] = [sums.crossEntropy / steps, sums.dictionaryLoss / steps];
     const loss = crossEntropy + lambda * dictionaryLoss;
     const gradientNorm = sums.gradientNorm / steps;
-    this.write({
+    this.state.unlogged = nothingUnlogged();
+    return {
       type: 'train',
       step: this.state.step,
       epoch,
@@ -58,16 +46,7 @@ export class TrainingLog {
       dictionaryLoss,
       gradientNorm,
       learningRate,
-    });
-    this.state.unlogged = nothingUnlogged();
-    return loss;
-  }
-
-  write(entry: StepMetrics | ValidationMetrics): void {
-    const line = `${JSON.stringify(entry)}\n`;
-    appendFileSync(this.file, line);
-    this.state.metricsBytes += Buffer.byteLength(line);
-    this.observer.onEvent?.(entry);
+    };
   }
 
   dispose(): void {

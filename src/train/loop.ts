@@ -1,18 +1,26 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Target } from '../data/targets.js';
-import type { Observed } from '../events.js';
-
-import { computeMetrics, outcomesOf } from '../infer/metrics.js';
+import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
+import { computeMetrics, type Metrics, type Outcome, outcomesOf } from '../infer/metrics.js';
 import { scoreTargets } from '../infer/score.js';
 import { Batches } from './batches.js';
-import { type LoopState, notFinite, readState, saveBest, saveLast } from './checkpoint.js';
+import { type LoopState, notFinite } from './checkpoint.js';
 import { nothingUnlogged, TrainingLog } from './log.js';
 import { rateFactor, warmupSteps } from './schedule.js';
 import type { Learner } from './step.js';
 import { Stepper } from './stepper.js';
 
+/** Where the loop's results go: a run's folder, or a cell of a sweep. */
+export interface Store {
+  record(entry: StepMetrics | ValidationMetrics): void;
+  /** The weights are the best so far, by these uncalibrated validation results. */
+  keepBest(metrics: Metrics, outcomes: Outcome[]): void;
+  /** Called now and then, and when the loop stops or ends. */
+  checkpoint(): void;
+}
+
 export interface LoopOptions extends Observed {
-  folder: string;
+  store: Store;
   training: Target[];
   validation: Target[];
   signal?: AbortSignal;
@@ -33,7 +41,7 @@ export function initialState(): LoopState {
   };
 }
 
-function beats(
+export function beats(
   result: NonNullable<LoopState['bestValidation']>,
   other?: LoopState['bestValidation'] | null,
 ): boolean {
@@ -43,11 +51,11 @@ function beats(
 
 /** Trains from `state`, which it updates, until the run ends or the signal stops it. */
 export async function runLoop(learner: Learner, state: LoopState, options: LoopOptions): Promise<void> {
-  const { folder, validation, signal, onEvent } = options;
+  const { store, validation, signal, onEvent } = options;
   const { train: settings, loss } = learner.config;
   const batches = new Batches(options.training, settings.batchSize, settings.seed);
   const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
-  const log = new TrainingLog(folder, state, options);
+  const log = new TrainingLog(state);
   const stepper = new Stepper(learner, options);
   const firstStep = state.step;
   let savedAt = performance.now();
@@ -69,6 +77,11 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
       detail,
     });
 
+  function record(entry: StepMetrics | ValidationMetrics): void {
+    store.record(entry);
+    onEvent?.(entry);
+  }
+
   function step(): void {
     const started = performance.now();
     const batch = batches.at(state.step);
@@ -76,7 +89,9 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     log.add(stepper.step(batch, state.step, factor));
     state.step++;
     if (isDue(settings.logEvery) || validationIsDue()) {
-      detail = `loss ${log.logSteps(epoch(), factor * settings.learningRate, loss.lambda).toFixed(3)}`;
+      const means = log.means(epoch(), factor * settings.learningRate, loss.lambda);
+      record(means);
+      detail = `loss ${means.loss.toFixed(3)}`;
     }
     if (state.step - firstStep <= UNTIMED_STEPS) log.settle();
     else {
@@ -88,8 +103,9 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
 
   async function validate(): Promise<void> {
     const { labels } = learner.lossSettings;
-    const scores = await scoreTargets(learner.weights, validation, { signal });
-    const metrics = computeMetrics(labels, outcomesOf(labels, validation, scores));
+    const scores = await scoreTargets(learner.weights, validation, { signal, cache: learner.cache });
+    const outcomes = outcomesOf(labels, validation, scores);
+    const metrics = computeMetrics(labels, outcomes);
     const { accuracy, macroF1, crossEntropy } = metrics;
     if (!Number.isFinite(crossEntropy)) throw notFinite(`the validation loss at step ${state.step}`);
     const best = beats(metrics, state.bestValidation);
@@ -98,24 +114,13 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     const warm = state.step > warmupSteps(totalSteps, settings);
     state.staleValidations = best || !warm ? 0 : state.staleValidations + 1;
     state.validatedStep = state.step;
-    // After a crash the file can be ahead of `state`, so it is the file's own score that must be beaten.
-    if (beats(metrics, readState(folder, 'best')?.validation)) {
-      saveBest(folder, learner.weights, { step: state.step, validation: metrics });
-    }
-    log.write({
-      type: 'validation',
-      step: state.step,
-      epoch: epoch(),
-      accuracy,
-      macroF1,
-      crossEntropy,
-      best,
-    });
+    if (best) store.keepBest(metrics, outcomes);
+    record({ type: 'validation', step: state.step, epoch: epoch(), accuracy, macroF1, crossEntropy, best });
   }
 
   function checkpoint(): void {
     log.settle();
-    saveLast(folder, learner, state);
+    store.checkpoint();
     savedAt = performance.now();
   }
 
@@ -138,8 +143,6 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
       // Signal handlers run only here.
       await setImmediate();
     }
-    if (state.ended && validation.length === 0)
-      saveBest(folder, learner.weights, { step: state.step, validation: null });
     checkpoint();
   } finally {
     stepper.dispose();

@@ -4,16 +4,12 @@ import { isOutOfMemory, outOfMemory } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import type { Weight, Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
+import { frozenLayers, isFrozen } from './freezing.js';
 
 export const MOMENTS = ['firstMoment', 'secondMoment'] as const;
 export type Moment = (typeof MOMENTS)[number];
 
 export type TrainedWeight = Weight & Record<Moment, tf.Variable>;
-
-function isFrozen({ depth }: ParameterSpec, freeze: boolean | number): boolean {
-  if (depth === undefined) return false;
-  return typeof freeze === 'boolean' ? freeze : depth <= freeze;
-}
 
 /** AdamW over the weights that are not frozen, with a learning rate for each layer. */
 export class Optimizer {
@@ -23,7 +19,8 @@ export class Optimizer {
     private readonly weights: Weights,
     private readonly config: Config,
   ) {
-    for (const weight of weights.all.filter(({ spec }) => !isFrozen(spec, config.encoder.freeze))) {
+    const frozen = frozenLayers(config, weights.architecture);
+    for (const weight of weights.all.filter(({ spec }) => !isFrozen(spec, frozen))) {
       weights.backend.tidy(() => {
         const zeros = (): tf.Variable => tf.variable(tf.zerosLike(weight.master));
         this.trained.push({ ...weight, firstMoment: zeros(), secondMoment: zeros() });

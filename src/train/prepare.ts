@@ -3,7 +3,7 @@ import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
 import type { Dataset } from '../data/example.js';
 import { findMisspelling, labelKey, labelOrder } from '../data/labels.js';
-import { defaultLexicons, describeLexicons, readLexicons } from '../data/lexicon.js';
+import { defaultLexicons, describeLexicons, type Lexicon, readLexicons } from '../data/lexicon.js';
 import { readingOf } from '../data/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
@@ -19,7 +19,7 @@ import type { LoopState } from './checkpoint.js';
 import { assignTexts, type Datasets } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
 import type { TrainOptions } from './options.js';
-import { checkpointSource, pretrainedOrigin, runOrigin, type WeightSource } from './origin.js';
+import { checkpointSource, type Origin, pretrainedOrigin, runOrigin, type WeightSource } from './origin.js';
 import { requireSameData } from './resume.js';
 
 /** A run that is ready to train. Every input has been checked, and nothing has been written. */
@@ -80,13 +80,12 @@ async function withValidation(
   };
 }
 
+export function describeData({ file, sha256, terms }: Dataset): RunRecord['data']['train'] {
+  return { name: basename(file), sha256, ...terms };
+}
+
 function provenance({ train, validation }: Datasets): RunRecord['data'] {
-  const describe = ({ file, sha256, terms }: Dataset): RunRecord['data']['train'] => ({
-    name: basename(file),
-    sha256,
-    ...terms,
-  });
-  return { train: describe(train), validation: validation && describe(validation) };
+  return { train: describeData(train), validation: validation && describeData(validation) };
 }
 
 /** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
@@ -113,8 +112,18 @@ function chooseLabels({ file, examples }: Dataset, earlier?: Run): string[] {
   return labels;
 }
 
-export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
-  const { onEvent } = options;
+/** The user's own files, read and checked. */
+export interface Inputs {
+  config: Config;
+  /** The run that `--init` names. */
+  earlier?: Run;
+  task: Task;
+  datasets: Datasets;
+  lexicon: Lexicon;
+  lexicons: RunRecord['lexicons'];
+}
+
+export async function readInputs(folder: string, given: Layer, options: TrainOptions): Promise<Inputs> {
   const { init } = resolveConfig(given).train;
   if (init !== undefined && resolve(init) === folder)
     throw new InputError('--init and --out name the same run. Choose another --out.');
@@ -129,29 +138,33 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
   const columns = { ...earlier?.record.columns, ...Object.fromEntries(named) };
   const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train), columns };
   const datasets = await withValidation(train, task, config, options);
-  const seen = assignTexts(datasets, config, earlier?.seen, options);
-
-  // Mistakes in the user's own files are reported before anything is downloaded.
-  const backend = await openBackend({ ...config.runtime, onEvent });
-  const keepsLabels = task.labels === earlier?.record.labels;
-  if (earlier && !keepsLabels) {
+  if (earlier && task.labels !== earlier.record.labels) {
     // Weights inherited by label name would name the old labels.
     if (typeof config.loss.classWeights === 'object' && !given.has('loss.classWeights'))
       config.loss.classWeights = 'none';
-
-    onEvent?.({
+    options.onEvent?.({
       type: 'notice',
       message: `The labels differ from those of ${init}, so the output layer starts afresh`,
     });
   }
-  const origin = earlier ? runOrigin(earlier, keepsLabels) : await pretrainedOrigin(config.encoder, options);
+  const lexicons = keepsLexicon ? earlier.record.lexicons : await describeLexicons(config.lexicon);
+  return { config, earlier, task, datasets, lexicon, lexicons };
+}
+
+export async function originOf({ config, earlier, task }: Inputs, options: TrainOptions): Promise<Origin> {
+  return earlier
+    ? runOrigin(earlier, task.labels === earlier.record.labels)
+    : pretrainedOrigin(config.encoder, options);
+}
+
+export function recordOf({ config, task, datasets, lexicons }: Inputs, origin: Origin): RunRecord {
   const { layers, positions } = origin.architecture;
   if (typeof config.encoder.freeze === 'number' && config.encoder.freeze > layers) {
     throw new InputError(
       `encoder.freeze is ${config.encoder.freeze}, but the encoder has ${layers} layers. Lower it.`,
     );
   }
-  const record: RunRecord = {
+  return {
     format: RUN_FORMAT,
     createdBy: `bert-dca ${VERSION}`,
     ...task,
@@ -162,10 +175,19 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
       labelCount: task.labels.length,
     },
     encoder: origin.encoder,
-    lexicons: keepsLexicon ? earlier.record.lexicons : await describeLexicons(config.lexicon),
+    lexicons,
     data: provenance(datasets),
   };
-  const run = { folder, record, tokenizer: origin.tokenizer, lexicon, seen };
+}
+
+export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
+  const inputs = await readInputs(folder, given, options);
+  const { config, datasets, lexicon } = inputs;
+  const seen = assignTexts(datasets, config, inputs.earlier?.seen, options);
+  // Mistakes in the user's own files are reported before anything is downloaded.
+  const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
+  const origin = await originOf(inputs, options);
+  const run = { folder, record: recordOf(inputs, origin), tokenizer: origin.tokenizer, lexicon, seen };
   return { run, config, datasets, backend, source: origin.weights };
 }
 

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { type HostTensor, modelInputs, upload } from '../data/batch.js';
 import { lossInputs, type LossSettings } from '../data/loss-inputs.js';
 import { type BatchShape, shapeOf } from '../data/shape.js';
+import type { FrozenCache } from '../infer/frozen.js';
 import type { DropoutRates } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
 import type { LossInputs, ModelInputs } from '../models/inputs.js';
@@ -10,6 +11,7 @@ import type { Weights } from '../models/weights.js';
 import { deriveSeed } from '../random.js';
 import type { Config } from '../run/config.js';
 import type { Passes } from './buckets.js';
+import { frozenLayers } from './freezing.js';
 import type { Optimizer } from './optimizer.js';
 
 export interface Learner {
@@ -17,6 +19,7 @@ export interface Learner {
   optimizer: Optimizer;
   config: Config;
   lossSettings: LossSettings;
+  cache?: FrozenCache;
 }
 
 type PassInputs<Value = tf.Tensor> = ModelInputs<Value> & LossInputs<Value>;
@@ -56,7 +59,9 @@ export function hostStep(
   return {
     passes: passes.map((targets) => {
       const sizes = shape ?? shapeOf(targets);
-      return { ...modelInputs(targets, sizes), ...lossInputs(targets, batch, learner.lossSettings, sizes) };
+      const inputs = modelInputs(targets, sizes);
+      learner.cache?.supply(inputs, targets);
+      return { ...inputs, ...lossInputs(targets, batch, learner.lossSettings, sizes) };
     }),
     schedule: { stepNumber: scalar(step + 1), rateFactor: scalar(rateFactor) },
   };
@@ -68,11 +73,12 @@ export function uploadStep({ passes, schedule }: StepInputs<HostTensor>): StepIn
 
 function differentiatePass(learner: Learner, inputs: PassInputs): Differentiated {
   const { backend, parameters, architecture } = learner.weights;
+  const frozen = frozenLayers(learner.config, architecture);
   let losses: tf.Tensor | undefined;
   try {
     const gradients = backend.gradients(
       () => {
-        const outputs = forward(backend.ops, parameters, architecture, inputs, dropoutRates(learner));
+        const outputs = forward(backend.ops, parameters, architecture, inputs, dropoutRates(learner), frozen);
         const { crossEntropy, dictionary, total } = loss(outputs, inputs, learner.config.loss.lambda);
         losses = tf.keep(tf.stack([crossEntropy, dictionary]));
         return total;

@@ -3,16 +3,19 @@ import type { Runtime } from '../backend/runtime.js';
 import { notesOf } from '../data/split.js';
 import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import { writeAtomically } from '../files.js';
+import { FrozenCache } from '../infer/frozen.js';
 import type { Metrics } from '../infer/metrics.js';
 import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
 import { claimDestination, type Destination } from './destination.js';
+import { cachedLayers } from './freezing.js';
 import { initialState, runLoop } from './loop.js';
 import { prepareMaterial } from './material.js';
 import { Optimizer } from './optimizer.js';
 import { givenSettings, type TrainOptions } from './options.js';
 import { loadWeights, type Prepared, prepareNew, prepareResumed } from './prepare.js';
 import { resumedConfig } from './resume.js';
+import { runStore } from './run-store.js';
 
 export interface TrainResult extends Omit<Runtime, 'detail'> {
   /** The run's folder. */
@@ -22,8 +25,10 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
   /** Over the training steps after the first two, batching included; null if there were none. */
   entitiesPerSecond: number | null;
   bestStep: number | null;
-  /** Of the best checkpoint; null if there was no validation. */
+  /** Of the best checkpoint, calibrated; null if there was no validation. */
   validation: Metrics | null;
+  /** What the best checkpoint's logits are divided by; 1 without calibration. */
+  temperature: number;
 }
 
 /** Turns the file system's refusal into a message that says what survived and what to do. */
@@ -51,7 +56,7 @@ async function trainPrepared(
   let optimizer: Optimizer | undefined;
   try {
     optimizer = new Optimizer(weights, config);
-    if (state.step > 0) restoreMoments(run.folder, optimizer);
+    if (state.step > 0) restoreMoments(runFile(run.folder, 'last'), optimizer);
     // The data may have moved, and the next resume should find it.
     if (resuming) writeConfig(run.folder, config);
     else {
@@ -65,13 +70,12 @@ async function trainPrepared(
       type: 'notice',
       message: resuming ? `Resuming ${run.folder} at step ${state.step}` : `Saving to ${run.folder}`,
     });
-    await runLoop({ weights, optimizer, config, lossSettings }, state, {
-      folder: run.folder,
-      training,
-      validation,
-      signal,
-      onEvent,
-    });
+    const layers = cachedLayers(config, weights.architecture, training);
+    const cache = layers === undefined ? undefined : new FrozenCache(layers);
+    for (const targets of [training, validation]) await cache?.fill(weights, targets, options);
+    const learner = { weights, optimizer, config, lossSettings, cache };
+    const store = runStore(run.folder, learner, state, validation);
+    await runLoop(learner, state, { store, training, validation, signal, onEvent });
   } catch (error) {
     throw explained(error, run.folder);
   } finally {
@@ -108,6 +112,7 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
     entitiesPerSecond: state.timed.entities > 0 ? state.timed.entities / state.timed.seconds : null,
     bestStep: best?.step ?? null,
     validation: best?.validation ?? null,
+    temperature: best?.temperature ?? 1,
   };
   try {
     if (state.ended && !existsSync(runFile(folder, 'result')))

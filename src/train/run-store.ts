@@ -1,0 +1,57 @@
+import { appendFileSync, statSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Target } from '../data/targets.js';
+import { writeAtomically } from '../files.js';
+import { computeMetrics } from '../infer/metrics.js';
+import { jsonLines } from '../json-lines.js';
+import { runFile } from '../run/folder.js';
+import { fitTemperature, tempered } from './calibration.js';
+import { type LoopState, readState, saveBest, saveLast } from './checkpoint.js';
+import { beats, type Store } from './loop.js';
+import type { Learner } from './step.js';
+
+/** Keeps what the loop produces in a run's folder. */
+export function runStore(folder: string, learner: Learner, state: LoopState, validation: Target[]): Store {
+  const { weights, config, lossSettings } = learner;
+  const metricsFile = runFile(folder, 'metrics');
+  appendFileSync(metricsFile, '');
+  // Lines from after the checkpoint are about to be written again.
+  state.metricsBytes = Math.min(state.metricsBytes, statSync(metricsFile).size);
+  truncateSync(metricsFile, state.metricsBytes);
+
+  return {
+    record(entry) {
+      const line = `${JSON.stringify(entry)}\n`;
+      appendFileSync(metricsFile, line);
+      state.metricsBytes += Buffer.byteLength(line);
+    },
+    keepBest({ macroF1, crossEntropy }, outcomes) {
+      // After a crash the file can be ahead of `state`, so it is the file's own score that must be beaten.
+      const stored = readState(folder, 'best');
+      if (!beats({ macroF1, crossEntropy }, stored?.uncalibrated ?? stored?.validation)) return;
+      const temperature = config.train.calibrate ? fitTemperature(outcomes) : 1;
+      const calibrated = outcomes.map(({ truth, probabilities }) => ({
+        truth,
+        probabilities: tempered(probabilities, temperature),
+      }));
+      const { labels } = lossSettings;
+      const rows = validation.map(({ example: { text, entity, spans, label } }, row) => {
+        const byLabel = labels.map((name, index) => [name, calibrated[row]!.probabilities[index]!] as const);
+        return { text, entity, spans, label, probabilities: Object.fromEntries(byLabel) };
+      });
+      // The rows go first: after a crash between the two, this validation is repeated and writes both.
+      writeAtomically(join(folder, 'validation.jsonl'), jsonLines(rows));
+      saveBest(folder, weights, {
+        step: state.step,
+        validation: computeMetrics(labels, calibrated),
+        uncalibrated: { macroF1, crossEntropy },
+        temperature,
+      });
+    },
+    checkpoint() {
+      if (state.ended && validation.length === 0)
+        saveBest(folder, weights, { step: state.step, validation: null });
+      saveLast(folder, learner, state);
+    },
+  };
+}
