@@ -19,6 +19,7 @@ export const SWEEP_FILES = {
   cells: 'cells',
   placebos: 'placebos',
   winner: 'winner.yaml',
+  parts: 'parts',
 } as const;
 
 export function sweepFile(folder: string, name: keyof typeof SWEEP_FILES): string {

@@ -1,5 +1,84 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { AblateResult } from '../ablate/ablate.js';
+import type { AblateOptions } from '../ablate/options.js';
+import { InputError, TrainingError } from '../errors.js';
+import { collect, type CommonFlags, parseAssignments, wholeNumber } from './options.js';
+import { inTerminal, withTrainingFlags } from './train.js';
 
-export function addAblateCommand(parent: Command): void {
-  parent.command('ablate').description('compare settings over seeds');
+type Flags = CommonFlags & Omit<AblateOptions, 'set' | 'grid'> & { grid?: string[]; resume?: boolean };
+
+function listed(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(',').map((item) => item.trim())].filter(Boolean);
+}
+
+function numbers(value: string, earlier: number[] = []): number[] {
+  const given = listed(value).map(Number);
+  if (given.length === 0 || !given.every((number) => Number.isFinite(number) && number >= 0))
+    throw new InvalidArgumentError('Give numbers from 0 with commas between them, as in 0,0.1,1.');
+  return [...earlier, ...given];
+}
+
+/** Each value is read as `--set` reads one. Commas inside brackets belong to a value. */
+async function parseGrid(assignments: string[] = []): Promise<Record<string, unknown[]>> {
+  const grid = new Map<string, unknown[]>();
+  for (const assignment of assignments) {
+    const [, key, text] = /^\s*([^=\s]+)\s*=(.*)$/s.exec(assignment) ?? [];
+    if (key === undefined || text === undefined)
+      throw new InputError(`--grid ${assignment}: write it as KEY=a,b.`);
+    const values = grid.get(key) ?? [];
+    for (const value of text.match(/(?:\[[^\]]*\]|\{[^}]*\}|[^,])+/g) ?? [])
+      if (value.trim()) values.push((await parseAssignments([`${key}=${value.trim()}`]))[key]);
+    grid.set(key, values);
+  }
+  return Object.fromEntries(grid);
+}
+
+function formatResult({ sweep, cells, winner }: AblateResult): string {
+  return [
+    `${cells.done} of ${cells.total} cells are done${cells.failed > 0 ? `, and ${cells.failed} failed` : ''}. The sweep is in ${sweep}`,
+    ...(winner
+      ? [`${winner.arm} is best on validation data. Train it with: bert-dca train ${winner.config}`]
+      : []),
+  ].join('\n');
+}
+
+export function addAblateCommand(program: Command): void {
+  const command = program
+    .command('ablate')
+    .description('train λ × variants × seeds on one split, and say what helps')
+    .requiredOption('--out <dir>', 'the sweep folder; a sweep that is there is resumed or extended')
+    .option(
+      '--lambda <values>',
+      "weights of the dictionary loss, as in 0,0.1,1; by default the config's",
+      numbers,
+    )
+    .option('--seeds <count>', 'how many seeds each arm runs; by default 3', wholeNumber)
+    .option(
+      '--variants <names...>',
+      'full, no-bigru, no-dictionary, normalized, binary, averaged, nearby, distance, separate, placebo, plain; + combines',
+      listed,
+    )
+    .option('--grid <key=values>', 'try values of a setting, as in train.epochs=3,5; repeatable', collect)
+    .option('--no-controls', 'do not add λ = 0, nor no-dictionary with λ = 0')
+    .option('--test <file>', 'labelled rows to report on; by default a fifth of --data')
+    .option('--hide-test', 'report validation results only')
+    .option('--folds <count>', 'rotate the validation texts through this many parts', wholeNumber)
+    .option('--resume', 'changes nothing, as a sweep always resumes')
+    .option('--overwrite', 'replace the sweep in --out');
+  withTrainingFlags(command).action(
+    async (config: string | undefined, { set, grid, json, resume, ...flags }: Flags) => {
+      if (resume && flags.overwrite) throw new InputError('Pass either --resume or --overwrite, not both.');
+      const options = { ...flags, config, set: await parseAssignments(set), grid: await parseGrid(grid) };
+      const { ablate } = await import('../ablate/ablate.js');
+      const result = await inTerminal((watched) => ablate({ ...options, ...watched }));
+      if (json) console.log(JSON.stringify(result));
+      if (result.status === 'interrupted') {
+        const { done, total } = result.cells;
+        throw new TrainingError(
+          `Interrupted with ${done} of ${total} cells done. Run the same command to go on.`,
+        );
+      }
+      if (!json) console.log(formatResult(result));
+    },
+  );
 }

@@ -21,9 +21,10 @@ function formatResult({ run, status, steps, entitiesPerSecond, bestStep, validat
   return `${scores}${verb} ${steps} steps${speed}. The run is in ${run}`;
 }
 
-/** Trains with progress shown. Once there is something to lose, Ctrl-C and SIGTERM save before they stop. */
-export async function trainInTerminal(options: TrainOptions): Promise<TrainResult> {
-  const { train } = await import('../train/train.js');
+/** Runs `work` with progress shown. Once there is something to lose, Ctrl-C and SIGTERM save before they stop. */
+export async function inTerminal<Result>(
+  work: (watched: Pick<TrainOptions, 'signal' | 'onEvent'>) => Promise<Result>,
+): Promise<Result> {
   const stop = new AbortController();
   const signals = ['SIGINT', 'SIGTERM'] as const;
   // It stays for a second signal: npm passes on the one that the terminal has already sent.
@@ -38,11 +39,16 @@ export async function trainInTerminal(options: TrainOptions): Promise<TrainResul
     showEvent(event);
   }
   try {
-    return await train({ ...options, signal: stop.signal, onEvent });
+    return await work({ signal: stop.signal, onEvent });
   } finally {
     finishProgress();
     for (const name of signals) process.off(name, onSignal);
   }
+}
+
+export async function trainInTerminal(options: TrainOptions): Promise<TrainResult> {
+  const { train } = await import('../train/train.js');
+  return inTerminal((watched) => train({ ...options, ...watched }));
 }
 
 export function requireEnded({ status, steps, run }: TrainResult): void {
@@ -52,12 +58,11 @@ export function requireEnded({ status, steps, run }: TrainResult): void {
   );
 }
 
-export function addTrainCommand(program: Command): void {
-  const command = program
-    .command('train')
-    .description('fine-tune a pretrained encoder on labelled entities')
+/** What `train` and `ablate` both take. */
+export function withTrainingFlags(command: Command): Command {
+  command
     .argument('[config]', 'a YAML file, or a config that ships: quickstart, paper')
-    .option('--data <file>', 'labelled rows , or a public set: finentity, sentfin')
+    .option('--data <file>', 'labelled rows, or a public set: finentity, sentfin')
     .option(
       '--validation <file>',
       'labelled rows that choose the best checkpoint; by default a tenth of --data',
@@ -67,11 +72,18 @@ export function addTrainCommand(program: Command): void {
       'a Hugging Face name or a folder; by default google-bert/bert-base-uncased',
     )
     .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
+    .option('--init <run>', "start from an earlier run's weights");
+  return withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'loss.lambda=0.5');
+}
+
+export function addTrainCommand(program: Command): void {
+  const command = program
+    .command('train')
+    .description('fine-tune a pretrained encoder on labelled entities')
     .option('--out <dir>', 'the run folder; by default a new one under checkpoints/')
     .option('--resume', 'go on with the run from its last checkpoint')
-    .option('--overwrite', 'replace the run in --out')
-    .option('--init <run>', "start from an earlier run's weights");
-  withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'loss.lambda=0.5').action(
+    .option('--overwrite', 'replace the run in --out');
+  withTrainingFlags(command).action(
     async (config: string | undefined, { set, json, ...flags }: CommonFlags & Omit<TrainOptions, 'set'>) => {
       const result = await trainInTerminal({ ...flags, config, set: await parseAssignments(set) });
       if (json) console.log(JSON.stringify(result));

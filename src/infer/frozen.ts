@@ -16,39 +16,56 @@ export const FROZEN_CACHE_BYTES = 2 ** 31;
 /** As in scoring on a CPU. On a GPU, reading each batch back takes longer than computing it. */
 const TOKEN_BUDGET = 1024;
 
+type Model = Pick<Weights, 'backend' | 'parameters' | 'architecture'>;
+type Watched = Observed & { signal?: AbortSignal };
+
 /** The output of the embeddings and the lowest `layers`, which training does not change, for each passage. */
 export class FrozenCache {
   bytes = 0;
   /** By a passage's `ids`, which it keeps when another dictionary is matched on it. */
   private readonly states = new Map<number[], Float32Array>();
 
-  constructor(
-    readonly layers: number,
-    private readonly limit = FROZEN_CACHE_BYTES,
-  ) {}
+  private constructor(readonly layers: number) {}
 
-  /** Computes those of the targets' passages that it lacks, or none of them if they would pass its limit. */
-  async fill(
-    { backend, parameters, architecture }: Weights,
+  /** Holds each of `parts` whole or not at all, up to the first that would take it past `limit` bytes. */
+  static async of(
+    model: Model,
+    layers: number,
+    parts: Target[][],
+    { limit = FROZEN_CACHE_BYTES, ...watched }: Watched & { limit?: number } = {},
+  ): Promise<FrozenCache> {
+    const cache = new FrozenCache(layers);
+    for (const targets of parts) if (!(await cache.add(model, targets, limit, watched))) break;
+    return cache;
+  }
+
+  holds(targets: Target[]): boolean {
+    return targets.every(({ passage }) => this.states.has(passage.ids));
+  }
+
+  private async add(
+    { backend, parameters, architecture }: Model,
     targets: Target[],
-    { signal, onEvent }: Observed & { signal?: AbortSignal } = {},
-  ): Promise<void> {
+    limit: number,
+    { signal, onEvent }: Watched,
+  ): Promise<boolean> {
     const { width } = architecture.encoder;
     const byPassage = new Map(targets.map((target) => [target.passage.ids, target]));
     const missing = [...byPassage.values()].filter(({ passage }) => !this.states.has(passage.ids));
     const bytes = missing.reduce((sum, { passage }) => sum + 4 * width * passage.ids.length, 0);
-    if (this.bytes + bytes > this.limit) {
+    if (this.bytes + bytes > limit) {
       const gibibytes = (count: number): string => `${Number((count / 2 ** 30).toFixed(1))} GiB`;
       const message =
         `The frozen layers run afresh for ${missing.length} texts, as their output (${gibibytes(bytes)}) ` +
-        `would take the cache past ${gibibytes(this.limit)}`;
-      return onEvent?.({ type: 'notice', message });
+        `would take the cache past ${gibibytes(limit)}`;
+      onEvent?.({ type: 'notice', message });
+      return false;
     }
 
     const lower = { ...architecture, encoder: { ...architecture.encoder, layers: this.layers } };
-    let done = 0;
+    const computed = new Map<number[], Float32Array>();
     for (const indices of scoringBatches(missing, TOKEN_BUDGET)) {
-      if (signal?.aborted) return;
+      if (signal?.aborted) return false;
       const batch = indices.map((index) => missing[index]!);
       let values: Float32Array;
       try {
@@ -63,24 +80,26 @@ export class FrozenCache {
         );
       } catch (error) {
         // The step and scoring can split their batches, and compute what is missing here.
-        if (isOutOfMemory(error)) return;
+        if (isOutOfMemory(error)) return false;
         throw error;
       }
       let start = 0;
       for (const { ids } of passagesOf(batch))
-        this.states.set(ids, values.subarray(start, (start += ids.length * width)));
-      this.bytes += 4 * start;
-      done += batch.length;
+        computed.set(ids, values.subarray(start, (start += ids.length * width)));
+      const done = computed.size;
       onEvent?.({ type: 'progress', task: 'Frozen layers', done, total: missing.length, unit: 'texts' });
       await setImmediate();
     }
+    for (const [ids, states] of computed) this.states.set(ids, states);
+    this.bytes += bytes;
+    return true;
   }
 
   /** Gives a batch's `inputs` their `frozenStates`, if it has all of the batch's passages. */
   supply(inputs: ModelInputs<HostTensor>, targets: Target[]): void {
+    if (!this.holds(targets)) return;
     const passages = passagesOf(targets);
-    const states = passages.flatMap(({ ids }) => this.states.get(ids) ?? []);
-    if (states.length < passages.length) return;
+    const states = passages.map(({ ids }) => this.states.get(ids)!);
     const all = floats(inputs.tokenIds.shape[0]!, states[0]!.length / passages[0]!.ids.length);
     let start = 0;
     for (const state of states) {

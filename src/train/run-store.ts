@@ -1,5 +1,4 @@
 import { appendFileSync, statSync, truncateSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Target } from '../data/targets.js';
 import { writeAtomically } from '../files.js';
 import { computeMetrics } from '../infer/metrics.js';
@@ -40,7 +39,7 @@ export function runStore(folder: string, learner: Learner, state: LoopState, val
         return { text, entity, spans, label, probabilities: Object.fromEntries(byLabel) };
       });
       // The rows go first: after a crash between the two, this validation is repeated and writes both.
-      writeAtomically(join(folder, 'validation.jsonl'), jsonLines(rows));
+      writeAtomically(runFile(folder, 'validation'), jsonLines(rows));
       saveBest(folder, weights, {
         step: state.step,
         validation: computeMetrics(labels, calibrated),

@@ -19,6 +19,7 @@ export interface Learner {
   optimizer: Optimizer;
   config: Config;
   lossSettings: LossSettings;
+  /** It holds all of the training passages or none, since a captured step has fixed inputs. */
   cache?: FrozenCache;
 }
 

@@ -71,8 +71,10 @@ async function trainPrepared(
       message: resuming ? `Resuming ${run.folder} at step ${state.step}` : `Saving to ${run.folder}`,
     });
     const layers = cachedLayers(config, weights.architecture, training);
-    const cache = layers === undefined ? undefined : new FrozenCache(layers);
-    for (const targets of [training, validation]) await cache?.fill(weights, targets, options);
+    const cache =
+      layers === undefined
+        ? undefined
+        : await FrozenCache.of(weights, layers, [training, validation], options);
     const learner = { weights, optimizer, config, lossSettings, cache };
     const store = runStore(run.folder, learner, state, validation);
     await runLoop(learner, state, { store, training, validation, signal, onEvent });

@@ -1,0 +1,85 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { Lexicon } from '../data/lexicon.js';
+import { InputError } from '../errors.js';
+import type { Observed } from '../events.js';
+import { PARTIAL_SUFFIX, writeAtomically } from '../files.js';
+import type { Inputs } from '../train/prepare.js';
+import type { Plan } from './plan.js';
+import {
+  readStoredRows,
+  readSweepLexicon,
+  readSweepRecord,
+  type StoredRows,
+  SWEEP_FILES,
+  sweepFile,
+  type SweepRecord,
+} from './sweep-folder.js';
+
+/** A sweep to go on with. */
+export interface Stored {
+  folder: string;
+  record: SweepRecord;
+}
+
+/** The sweep that `folder` holds, if it has a cell to keep. A folder that holds anything else is refused. */
+export function findStored(folder: string, overwrite = false): Stored | undefined {
+  if (!existsSync(folder)) return undefined;
+  if (!existsSync(sweepFile(folder, 'record'))) {
+    const isLeftOver = (name: string): boolean => name === SWEEP_FILES.record + PARTIAL_SUFFIX;
+    if (statSync(folder).isDirectory() && readdirSync(folder).every(isLeftOver)) return undefined;
+    throw new InputError(`${folder} exists and is not a sweep. Choose a new or empty folder for --out.`);
+  }
+  const record = readSweepRecord(folder);
+  const cells = sweepFile(folder, 'cells');
+  return overwrite || !existsSync(cells) || readdirSync(cells).length === 0 ? undefined : { folder, record };
+}
+
+function changed({ folder }: Stored, what: string): InputError {
+  return new InputError(
+    `Cannot go on with the sweep in ${folder}: ${what}. Undo the change, choose another --out, or pass --overwrite.`,
+  );
+}
+
+/** A built-in dictionary grows between releases. The sweep goes on with its own copy. */
+export function keptLexicon(stored: Stored, { lexicon, lexicons }: Inputs, { onEvent }: Observed): Lexicon {
+  const kept = readSweepLexicon(stored.folder);
+  if (isDeepStrictEqual(kept, lexicon)) return lexicon;
+  const identities = (sources: Inputs['lexicons']): unknown =>
+    sources?.map(({ name, sha256 }) => sha256 ?? name);
+  if (!isDeepStrictEqual(identities(lexicons), identities(stored.record.lexicons)))
+    throw changed(stored, 'the dictionary has changed (to compare dictionaries, use --grid lexicon=a,b)');
+  onEvent?.({ type: 'notice', message: 'The built-in dictionary has changed; the sweep keeps its own copy' });
+  return kept;
+}
+
+/** By content, so the files may move or be saved in another format. */
+export function requireSameRows(stored: Stored, now: StoredRows, labels: string[]): void {
+  const before = readStoredRows(stored.folder);
+  if (before.folds.length !== now.folds.length)
+    throw changed(stored, `--folds was ${before.folds.length} and is now ${now.folds.length}`);
+  for (const part of ['train', 'validation', 'test'] as const) {
+    const contentOf = ({ rows, folds }: StoredRows): unknown =>
+      folds.map((fold) =>
+        fold[part].map((index) => {
+          const { text, entity, spans, label } = rows[index]!;
+          return [text, entity, spans, label];
+        }),
+      );
+    if (!isDeepStrictEqual(contentOf(before), contentOf(now)))
+      throw changed(stored, `its ${part} rows have changed, through the data or the way it is split`);
+  }
+  if (!isDeepStrictEqual(stored.record.labels, labels)) throw changed(stored, 'the labels have changed');
+}
+
+/** The record comes first and marks the folder as a sweep; the cells' folder comes last. */
+export function writePlan({ folder, record, rows, folds, lexicon }: Plan, keepsCells: boolean): void {
+  mkdirSync(folder, { recursive: true });
+  // Cells go before the record is replaced, so that none can pass for one of the new sweep.
+  for (const name of keepsCells ? [] : (['cells', 'placebos', 'parts', 'winner'] as const))
+    rmSync(sweepFile(folder, name), { recursive: true, force: true });
+  writeAtomically(sweepFile(folder, 'record'), `${JSON.stringify(record, null, 2)}\n`);
+  writeAtomically(sweepFile(folder, 'rows'), JSON.stringify({ rows, folds }));
+  writeAtomically(sweepFile(folder, 'lexicon'), `${JSON.stringify(lexicon, null, 2)}\n`);
+  mkdirSync(sweepFile(folder, 'cells'), { recursive: true });
+}

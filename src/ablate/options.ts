@@ -1,0 +1,20 @@
+import type { Data } from '../run/reading.js';
+import type { TrainOptions } from '../train/options.js';
+import type { Design } from './arms.js';
+
+export interface AblateOptions extends Omit<TrainOptions, 'out' | 'resume' | 'overwrite' | 'signal'>, Design {
+  /** The sweep's folder. A sweep that is there already is resumed or extended. */
+  out: string;
+  /** Replace the sweep in `out`. */
+  overwrite?: boolean;
+  /** How many, counting up from `train.seed`; 3 by default. */
+  seeds?: number;
+  /** By default, a fifth of `data` is held out, as `splitData` does. */
+  test?: Data;
+  /** Rotate the validation texts through this many parts of all that is not test data. */
+  folds?: number;
+  /** Report validation results only. Test rows are still scored, for a later call to report. */
+  hideTest?: boolean;
+  /** Aborting saves the cell in training, and `ablate` returns with the status `interrupted`. */
+  signal?: AbortSignal;
+}

@@ -1,0 +1,164 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { openBackend } from '../backend/open.js';
+import type { Example } from '../data/example.js';
+import { type Lexicon, readLexicons } from '../data/lexicon.js';
+import { readingOf } from '../data/reading-settings.js';
+import type { Target } from '../data/targets.js';
+import { InputError } from '../errors.js';
+import type { RunRecord } from '../run/folder.js';
+import { preprocessorFor, readDataFor, reportNotes, usableTargets } from '../run/reading.js';
+import { inheritedConfig } from '../train/inherit.js';
+import { classWeights, prepareMaterial } from '../train/material.js';
+import { givenSettings } from '../train/options.js';
+import type { Origin } from '../train/origin.js';
+import { describeData, type Inputs, originOf, readInputs, recordOf } from '../train/prepare.js';
+import { VERSION } from '../version.js';
+import { gridPoints, linkArms, planArms } from './arms.js';
+import { dictionaryTokens } from './coverage.js';
+import { keptLexicon, requireSameRows, type Stored } from './destination.js';
+import type { AblateOptions } from './options.js';
+import { splitParts } from './parts.js';
+import { type Arm, type StoredRows, SWEEP_FORMAT, type SweepRecord } from './sweep-folder.js';
+
+/** What an arm's cells start from. */
+export interface Setup {
+  arm: Arm;
+  origin: Origin;
+  record: RunRecord;
+  /** Its real dictionary. */
+  lexicon: Lexicon;
+}
+
+/** A sweep that is ready to run. Every input has been checked, and nothing has been written. */
+export interface Plan extends StoredRows {
+  folder: string;
+  record: SweepRecord;
+  lexicon: Lexicon;
+  /** By the arm's id. */
+  setups: Map<string, Setup>;
+  /** One for each row, as the config that the arms vary reads them. */
+  examples: Example[];
+  tokenised: { origin: Origin; maxLength: number; targets: Target[] };
+}
+
+const DEFAULT_SEEDS = 3;
+const MAX_SEEDS = 1000;
+
+/** The dictionaries that the grid names, by their files. */
+async function gridLexicons(options: AblateOptions): Promise<Map<string, Lexicon>> {
+  const lexicons = new Map<string, Lexicon>();
+  for (const { lexicon } of gridPoints(options.grid)) {
+    const key = JSON.stringify(lexicon);
+    if (lexicon && !lexicons.has(key)) lexicons.set(key, await readLexicons(lexicon as string[]));
+  }
+  return lexicons;
+}
+
+/** Finds each encoder once. A hub's encoder stays at the revision that the sweep began with. */
+function originFinder(options: AblateOptions, stored?: Stored): (inputs: Inputs) => Promise<Origin> {
+  const origins = new Map<string, Origin>();
+  return async (inputs) => {
+    const { config } = inputs;
+    const { name, revision } = config.encoder;
+    const key = JSON.stringify([name, revision]);
+    const pinned = stored?.record.config.encoder;
+    const isPinned = pinned?.name === name && pinned.revision === revision;
+    const encoder = { ...config.encoder, revision: isPinned ? stored!.record.encoder.revision : revision };
+    if (!origins.has(key))
+      origins.set(key, await originOf({ ...inputs, config: { ...config, encoder } }, options));
+    return origins.get(key)!;
+  };
+}
+
+export async function planSweep(folder: string, options: AblateOptions, stored?: Stored): Promise<Plan> {
+  const { seeds = DEFAULT_SEEDS, folds: foldCount = 1, onEvent } = options;
+  if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
+    throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
+  const inputs = await readInputs(folder, givenSettings(options), options);
+  if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
+  const { config, earlier, task, lexicon } = inputs;
+
+  const lexicons = await gridLexicons(options);
+  const lexiconOf = (files: string[]): Lexicon =>
+    isDeepStrictEqual(files, config.lexicon) ? lexicon : lexicons.get(JSON.stringify(files))!;
+  const hashOf = (words: Lexicon): string => createHash('sha256').update(JSON.stringify(words)).digest('hex');
+  const hashes = new Map([lexicon, ...lexicons.values()].map((words) => [words, hashOf(words)]));
+  const storedArms = stored ? [...stored.record.arms, ...stored.record.earlierArms] : [];
+  const planned = planArms(config, options, (files) => {
+    const hash = hashes.get(lexiconOf(files));
+    return hash === hashes.get(lexicon) ? undefined : hash;
+  });
+  const arms = linkArms(planned, storedArms);
+  for (const arm of arms) {
+    if (earlier) inheritedConfig(earlier, new Map(Object.entries(arm.overrides)));
+    classWeights(arm.config.loss.classWeights, task.labels, []);
+  }
+
+  const reading = { ...readingOf(config.data), labelled: true, onEvent };
+  const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
+  const parts = splitParts(inputs, test, foldCount, options);
+
+  // Mistakes in the user's own files are reported before anything is downloaded.
+  const backend = await openBackend({ ...config.runtime, onEvent });
+  const findOrigin = originFinder(options, stored);
+  const origin = await findOrigin(inputs);
+  const setups = new Map<string, Setup>();
+  for (const arm of arms) {
+    const own = { ...inputs, config: arm.config };
+    const found = await findOrigin(own);
+    const record = recordOf(own, found);
+    setups.set(arm.id, { arm, origin: found, record, lexicon: lexiconOf(arm.config.lexicon) });
+  }
+
+  const record = recordOf(inputs, origin);
+  const run = { folder, record, tokenizer: origin.tokenizer, lexicon, seen: parts.seen };
+  const prepared = { run, config, datasets: parts.datasets, backend, source: origin.weights };
+  const { training, validation } = await prepareMaterial(prepared, options);
+  const targets = [
+    ...training,
+    ...validation,
+    ...(await usableTargets(parts.test, await preprocessorFor(run))),
+  ];
+  reportNotes(parts.test, options);
+
+  const examples = targets.map(({ example }) => example);
+  const places = new Map(examples.map((example, index) => [example, index]));
+  const indices = (part: Example[]): number[] => part.flatMap((example) => places.get(example) ?? []);
+  const folds = parts.folds.map((fold) => ({
+    train: indices(fold.train),
+    validation: indices(fold.validation),
+    test: indices(fold.test),
+  }));
+  const rows = targets.map((target) => {
+    const { text, entity, spans, label } = target.example;
+    const dictionaryShare = dictionaryTokens(target).length / target.passage.ids.length;
+    return { text, entity, spans, label: label!, hasDictionaryWord: dictionaryShare > 0, dictionaryShare };
+  });
+  if (stored) requireSameRows(stored, { rows, folds }, task.labels);
+
+  return {
+    folder,
+    record: {
+      format: SWEEP_FORMAT,
+      createdBy: `bert-dca ${VERSION}`,
+      labels: task.labels,
+      wholeText: task.wholeText,
+      data: { ...record.data, test: test && describeData(test) },
+      setAside: parts.setAside,
+      encoder: record.encoder,
+      lexicons: record.lexicons,
+      config,
+      arms,
+      earlierArms: storedArms.filter(({ id }) => !setups.has(id)),
+      seeds: Array.from({ length: seeds }, (_, index) => config.train.seed + index),
+      testHidden: options.hideTest ?? false,
+    },
+    rows,
+    folds,
+    lexicon,
+    setups,
+    examples,
+    tokenised: { origin, maxLength: record.maxLength, targets },
+  };
+}

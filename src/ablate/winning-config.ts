@@ -1,0 +1,33 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { writeAtomically } from '../files.js';
+import { jsonLines } from '../json-lines.js';
+import { configSchema } from '../run/config.js';
+import type { Plan } from './plan.js';
+import { type Arm, SWEEP_FILES, sweepFile } from './sweep-folder.js';
+
+/** Writes the arm's config, and the first fold's rows for it, so that `train` repeats its first cell. */
+export function writeWinningConfig({ folder, record, examples, folds }: Plan, { name, config }: Arm): string {
+  mkdirSync(sweepFile(folder, 'parts'), { recursive: true });
+  const path = (part: string): string => join(SWEEP_FILES.parts, `${part}.jsonl`);
+  for (const [part, indices] of Object.entries(folds[0]!)) {
+    const rows = indices.map((index) => {
+      const { text, entity, start, end, label } = examples[index]!;
+      return { text, entity, start, end, label };
+    });
+    writeAtomically(join(folder, path(part)), jsonLines(rows));
+  }
+  // The rows are canonical now, so how the user's file had to be read no longer applies.
+  const { maxLength } = config.data;
+  const data = {
+    train: path('train'),
+    validation: path('validation'),
+    maxLength,
+    wholeText: record.wholeText,
+  };
+  const file = sweepFile(folder, 'winner');
+  const comment = `# ${name.replace(/\s/g, ' ')} had the highest mean validation macro-F1.\n`;
+  writeAtomically(file, comment + stringify({ ...configSchema.parse(config), data }));
+  return file;
+}
