@@ -1,8 +1,14 @@
-import type { Affine, BiGruWeights, Dense, Ops, RowLayout } from '../../backend/ops.js';
-import { MASKED } from '../../backend/ops.js';
+import {
+  type Affine,
+  type BiGruWeights,
+  type Dense,
+  MASKED,
+  type Ops,
+  type RowLayout,
+} from '../../backend/ops.js';
 import type { ParameterSpec } from '../../models/parameters.js';
 import type { Graph, Value } from './graph.js';
-import { quantizedProduct } from './int8.js';
+import { quantizedProduct, quantizedRows } from './int8.js';
 
 export interface RecorderOptions {
   /** By name. Each is an initializer of the graph already. */
@@ -112,7 +118,11 @@ export function recorder(
     softmax,
     zerosLike: (x) => op('Sub', [x, x]),
     concat: (parts) => op('Concat', parts, { axis: -1 }),
-    gather: (table, indices) => graph.gather(table, indices),
+    gather(table, indices) {
+      if (!quantize || table !== 'encoder.embeddings.word') return graph.gather(table, indices);
+      const spec = specs.get(table)!;
+      return quantizedRows(graph, { ...spec, values: () => read(spec) }, indices);
+    },
     linear,
     layerNorm: (x, { weight, bias }, epsilon) =>
       op('LayerNormalization', [x, weight, bias], { axis: -1, epsilon: { float: epsilon } }),
