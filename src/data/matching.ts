@@ -1,5 +1,6 @@
 import { Category } from '../models/inputs.js';
 import { type Lexicon, POLARITIES } from './lexicon.js';
+import { piecesHolding, spellingsOf } from './spellings.js';
 import type { Tokenizer } from './tokenizer.js';
 
 interface TrieNode {
@@ -19,12 +20,6 @@ export interface Matches {
   owners: Int32Array;
 }
 
-/** The ways a cased vocabulary may meet a lower-case entry. An uncased one makes them all the same. */
-function caseForms(entry: string): string[] {
-  const capitalise = (pattern: RegExp): string => entry.replace(pattern, (letter) => letter.toUpperCase());
-  return [...new Set([entry, capitalise(/^./u), capitalise(/(?<=^|[\s-])./gu), entry.toUpperCase()])];
-}
-
 /** Finds dictionary entries among token ids, so matching needs nothing but the model's own input. */
 export class Matcher {
   /** Entries that hold an unknown token. One of those would mark every unknown token of every text. */
@@ -35,16 +30,19 @@ export class Matcher {
 
   static async build(lexicon: Lexicon, tokenizer: Tokenizer): Promise<Matcher> {
     const matcher = new Matcher(tokenizer);
-    for (const polarity of POLARITIES) {
-      const forms = lexicon[polarity].flatMap((entry) => caseForms(entry).map((form) => ({ entry, form })));
-      const unreadable = new Set(lexicon[polarity]);
-      (await tokenizer.tokenize(forms.map(({ form }) => form))).forEach(({ ids }, index) => {
-        if (ids.length <= 2 || ids.includes(tokenizer.unknownId)) return;
-        matcher.insert(ids.slice(1, -1), Category[polarity]);
-        unreadable.delete(forms[index]!.entry);
-      });
-      for (const entry of unreadable) matcher.dropped.push(entry);
-    }
+    const entries = POLARITIES.flatMap((polarity) =>
+      lexicon[polarity].map((entry): [string, number] => [entry, Category[polarity]]),
+    );
+    // First, so that an entry which is the whole piece overrules this.
+    for (const [id, category] of piecesHolding(new Map(entries), tokenizer)) matcher.insert([id], category);
+    const spellings = await spellingsOf(
+      entries.map(([entry]) => entry),
+      tokenizer,
+    );
+    entries.forEach(([entry, category], index) => {
+      if (spellings[index]!.length === 0) matcher.dropped.push(entry);
+      for (const ids of spellings[index]!) matcher.insert(ids, category);
+    });
     return matcher;
   }
 
@@ -71,6 +69,7 @@ export class Matcher {
     const categories = new Uint8Array(ids.length);
     const owners = new Int32Array(ids.length);
     const ownerLengths = new Int32Array(ids.length);
+    if (this.root.next.size === 0) return { categories, owners };
     const { starts, ends } = this.tokenizer.wordEdges;
     const isBoundary = (place: number): boolean =>
       place === 0 || place === ids.length || !(ends[ids[place - 1]!] && starts[ids[place]!]);

@@ -29,15 +29,11 @@ export interface Preprocessor {
 /** Texts tokenised at a time, which bounds the tokenizer's native memory. */
 const CHUNK = 4096;
 
-function tokensIn({ offsets }: Tokens, spans: Span[]): number[] {
-  const found: number[] = [];
-  let span = 0;
-  for (let token = 1; token < offsets.length - 1; token++) {
-    const [start, end] = offsets[token] as [number, number];
-    while (span < spans.length && spans[span]!.end <= start) span++;
-    if (span < spans.length && spans[span]!.start < end) found.push(token);
-  }
-  return found;
+/** Two mentions may share a token. */
+function tokensIn(text: Tokens, spans: Span[]): number[] {
+  return spans.length === 1
+    ? text.within(spans[0]!)
+    : [...new Set(spans.flatMap((span) => text.within(span)))];
 }
 
 /**

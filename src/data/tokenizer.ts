@@ -1,56 +1,101 @@
-import { Tokenizer as NativeTokenizer } from 'tokenizers';
-import { z } from 'zod';
+import { type Encoding, Tokenizer as NativeTokenizer } from 'tokenizers';
 import { readParsed } from '../files.js';
-import type { WordEdges } from './word-edges.js';
+import type { Span } from './example.js';
+import {
+  type Definition,
+  definitionSchema,
+  familyOf,
+  piecesOf,
+  plain,
+  type TokenizerFamily,
+} from './tokenizer-definition.js';
+import { byteLevelEdges, isFragment, unigramEdges, type WordEdges, wordPieceEdges } from './word-edges.js';
 
-const definitionSchema = z.looseObject({
-  added_tokens: z.array(z.looseObject({ special: z.boolean() })).default([]),
-  model: z.looseObject({
-    unk_token: z.string('only WordPiece tokenizers are supported'),
-    continuing_subword_prefix: z.string('only WordPiece tokenizers are supported').min(1),
-    vocab: z.record(z.string(), z.int(), 'only WordPiece tokenizers are supported'),
-  }),
-  post_processor: z.looseObject({}, 'it must add [CLS] and [SEP]'),
-});
-
-export interface Tokens {
+/** A tokenised text. */
+export class Tokens {
   /** From [CLS] to [SEP]. */
-  ids: number[];
-  /** Each token's start and end, in code points. */
-  offsets: number[][];
-}
+  readonly ids: number[];
+  private allOffsets?: number[][];
 
-/** A WordPiece tokenizer that never pads or truncates, and takes all of a text as text. */
-export class Tokenizer {
-  /** The tokenizer.json that a run stores. */
-  readonly json: string;
-  readonly unknownId: number;
-  /** One more than the largest id. */
-  readonly size: number;
-  readonly wordEdges: WordEdges;
-  private readonly native: NativeTokenizer;
-
-  static fromFile(file: string): Tokenizer {
-    return readParsed(file, (text) => new Tokenizer(definitionSchema.parse(JSON.parse(text))));
+  constructor(private readonly encoding: Encoding) {
+    this.ids = encoding.getIds();
   }
 
-  private constructor(definition: z.infer<typeof definitionSchema>) {
-    const { model, added_tokens } = definition;
-    // Left in, a special token would turn a literal "[SEP]" in the news into a separator.
-    const ordinary = added_tokens.filter(({ special }) => !special);
-    this.json = JSON.stringify({ ...definition, added_tokens: ordinary, padding: null, truncation: null });
-    this.native = NativeTokenizer.fromString(this.json);
-    this.unknownId = model.vocab[model.unk_token]!;
-    this.size = this.native.getVocabSize(true);
-    this.wordEdges = { starts: new Uint8Array(this.size), ends: new Uint8Array(this.size) };
-    for (const [token, id] of Object.entries(model.vocab)) {
-      if (token.startsWith(model.continuing_subword_prefix)) this.wordEdges.starts[id] = 1;
-      if (!/^\[.+\]$/.test(token)) this.wordEdges.ends[id] = 1;
+  /** Each token's start and end, in code points. Costly: `within` reads only the few that it needs. */
+  get offsets(): number[][] {
+    return (this.allOffsets ??= this.encoding.getOffsets());
+  }
+
+  /** The places of the tokens that start before the span ends and end after it starts. */
+  within({ start, end }: Span): number[] {
+    const separator = this.ids.length - 1;
+    let token = 1;
+    for (let high = separator; token < high;) {
+      const middle = (token + high) >> 1;
+      if (this.encoding.tokenToChars(middle)![1] > start) high = middle;
+      else token = middle + 1;
     }
+    const found: number[] = [];
+    while (token < separator && this.encoding.tokenToChars(token)![0] < end) found.push(token++);
+    return found;
+  }
+}
+
+/** A tokenizer that never pads or truncates, and takes all of a text as text. */
+export class Tokenizer {
+  readonly family: TokenizerFamily;
+  /** -1 for byte-level BPE, which can spell anything. */
+  readonly unknownId: number;
+  /** Whether capitals make no difference to the tokens. */
+  readonly ignoresCase: boolean;
+  /** The vocabulary by id, added tokens included. */
+  readonly pieces: string[];
+  private readonly native: NativeTokenizer;
+  private readonly continuation: string;
+  private edges?: WordEdges;
+
+  /** Reads the tokenizer.json of a run or a bundle. For an encoder's folder, see `readEncoderTokenizer`. */
+  static fromFile(file: string): Tokenizer {
+    return readParsed(file, (text) => {
+      const stored = definitionSchema.parse(JSON.parse(text));
+      const definition = plain(stored);
+      return new Tokenizer(definition, definition === stored ? text : undefined);
+    });
+  }
+
+  constructor(
+    definition: Definition,
+    /** The tokenizer.json that a run stores. It holds all the preprocessing. */
+    readonly json = JSON.stringify(definition),
+  ) {
+    const { model, normalizer, added_tokens } = definition;
+    this.family = familyOf(definition);
+    this.native = NativeTokenizer.fromString(json);
+    this.unknownId = model.unk_id ?? (model.unk_token ? this.native.tokenToId(model.unk_token) : null) ?? -1;
+    this.ignoresCase = normalizer?.lowercase === true && added_tokens.length === 0;
+    this.continuation = model.continuing_subword_prefix ?? '';
+    this.pieces = piecesOf(definition);
+    for (const { content } of added_tokens) this.pieces[this.native.tokenToId(content)!] ??= content;
+  }
+
+  /** One more than the largest id. */
+  get size(): number {
+    return this.pieces.length;
+  }
+
+  get wordEdges(): WordEdges {
+    const { family, pieces } = this;
+    if (family === 'wordPiece') return (this.edges ??= wordPieceEdges(pieces, this.continuation));
+    return (this.edges ??= family === 'unigram' ? unigramEdges(pieces) : byteLevelEdges(pieces));
+  }
+
+  /** Whether the token stands for text that the vocabulary lacks: the unknown token, or a part of a character. */
+  isUnread(id: number): boolean {
+    return id === this.unknownId || (this.family === 'byteLevel' && isFragment(this.pieces[id] ?? ''));
   }
 
   async tokenize(texts: string[]): Promise<Tokens[]> {
-    const encodings = await this.native.encodeBatch(texts);
-    return encodings.map((encoding) => ({ ids: encoding.getIds(), offsets: encoding.getOffsets() }));
+    if (texts.length === 0) return [];
+    return (await this.native.encodeBatch(texts)).map((encoding) => new Tokens(encoding));
   }
 }

@@ -2,11 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { userCacheFolder } from '../paths.js';
+import { missingFiles } from './encoder-files.js';
 
 // The layout of Hugging Face's cache, which Python's client shares. The hub library has helpers for a part of
 // this, but importing it would slow down every run that needs no download.
-
-export const ENCODER_FILES = ['config.json', 'tokenizer.json', 'model.safetensors'];
 
 export function isCommit(revision: string): boolean {
   return /^[0-9a-f]{40}$/.test(revision);
@@ -17,8 +16,12 @@ function pathVariable(name: string): string | undefined {
   return process.env[name]?.replace(/^~(?=\/|$)/, homedir()) || undefined;
 }
 
-export function hubHome(): string {
+function hubHome(): string {
   return pathVariable('HF_HOME') ?? join(userCacheFolder(), 'huggingface');
+}
+
+export function tokenFile(): string {
+  return pathVariable('HF_TOKEN_PATH') ?? join(hubHome(), 'token');
 }
 
 /** The folder that holds a model's `blobs`, `refs` and `snapshots`. */
@@ -32,8 +35,9 @@ export function snapshotFolder(name: string, commit: string): string {
   return join(modelCache(name), 'snapshots', commit);
 }
 
-export function missingFiles(folder: string): string[] {
-  return ENCODER_FILES.filter((file) => !existsSync(join(folder, file)));
+/** An empty file that says that a commit has no such file. */
+export function absenceMarker(name: string, commit: string, file: string): string {
+  return join(modelCache(name), '.no_exist', commit, file);
 }
 
 /** The commit that `revision` stood for when it was fetched, if all its files are here. */

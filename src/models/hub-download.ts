@@ -1,24 +1,21 @@
-import { createHash } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import {
-  downloadFile,
-  HUB_URL,
-  HubApiError,
-  listFiles,
-  modelInfo,
-  type ListFileEntry,
-} from '@huggingface/hub';
-import { createOnce } from '../create-once.js';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { HUB_URL, HubApiError, listFiles, modelInfo, type ListFileEntry } from '@huggingface/hub';
 import { BertDcaError, InputError, messageOf, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { ENCODER_FILES, hubHome, isCommit, modelCache, snapshotFolder } from './hub-cache.js';
+import { readEncoderConfig } from './encoder-config.js';
+import { ENCODER_NEEDS, missingFiles, missingParts, MODEL_CARD, wantedFiles } from './encoder-files.js';
+import { absenceMarker, isCommit, modelCache, snapshotFolder, tokenFile } from './hub-cache.js';
+import { type Access, cacheFile, type Snapshot } from './hub-file.js';
 
-interface Access {
-  hubUrl: string;
-  accessToken?: string;
+/** The saved token is the one that `hf auth login` writes. */
+async function hubAccess(signal?: AbortSignal): Promise<Access> {
+  const token = process.env.HF_TOKEN || (await readFile(tokenFile(), 'utf8').catch(() => ''));
+  return {
+    hubUrl: (process.env.HF_ENDPOINT || HUB_URL).replace(/\/+$/, ''),
+    accessToken: token.trim() || undefined,
+    fetch: (url, options) => fetch(url, { ...options, signal }),
+  };
 }
 
 /**
@@ -26,24 +23,14 @@ interface Access {
  * it prints, takes no lock, writes no refs, and files each file under the commit that last changed it.
  */
 export async function downloadEncoder(name: string, revision: string, observed: Observed): Promise<string> {
-  const access: Access = {
-    hubUrl: (process.env.HF_ENDPOINT || HUB_URL).replace(/\/+$/, ''),
-    accessToken: process.env.HF_TOKEN || (await savedToken()),
-  };
+  const access = await hubAccess();
   try {
     const { sha: commit } = await modelInfo({ name, revision, additionalFields: ['sha'], ...access });
     if (!isCommit(commit)) throw new Error('the server named no commit');
-    for (const file of await listEncoderFiles(name, commit, access)) {
-      const blob = join(modelCache(name), 'blobs', checksumOf(file));
-      await createOnce(blob, (draft) => saveFile({ name, commit, file, draft, access }, observed), observed);
-      const link = join(snapshotFolder(name, commit), file.path);
-      await createOnce(link, (draft) => symlink(relative(dirname(link), blob), draft));
-    }
+    await downloadSnapshot({ name, commit, access }, observed);
     if (revision !== commit) {
       // A ref that is cut short names no commit, so the next run just writes it again.
-      const ref = join(modelCache(name), 'refs', revision);
-      await mkdir(dirname(ref), { recursive: true });
-      await writeFile(ref, commit);
+      await writeSmallFile(join(modelCache(name), 'refs', revision), commit);
     }
     return commit;
   } catch (error) {
@@ -51,56 +38,51 @@ export async function downloadEncoder(name: string, revision: string, observed: 
   }
 }
 
-/** The token that `hf auth login` saves. */
-async function savedToken(): Promise<string | undefined> {
-  return (await readFile(join(hubHome(), 'token'), 'utf8').catch(() => undefined))?.trim();
+const CARD_TIMEOUT_MS = 5000;
+
+/** The card gives only the licence, so training neither waits long for it nor stops without it. */
+export async function tryDownloadCard(name: string, commit: string): Promise<void> {
+  try {
+    const snapshot = { name, commit, access: await hubAccess(AbortSignal.timeout(CARD_TIMEOUT_MS)) };
+    const card = (await publishedFiles(snapshot)).get(MODEL_CARD);
+    await (card
+      ? cacheFile(snapshot, card, {})
+      : writeSmallFile(absenceMarker(name, commit, MODEL_CARD), ''));
+  } catch {
+    // The next run tries again.
+  }
 }
 
-async function listEncoderFiles(name: string, commit: string, access: Access): Promise<ListFileEntry[]> {
-  const files: ListFileEntry[] = [];
-  for await (const file of listFiles({ repo: name, revision: commit, ...access })) {
-    if (ENCODER_FILES.includes(file.path)) files.push(file);
-  }
-  const missing = ENCODER_FILES.filter((path) => !files.some((file) => file.path === path));
-  if (missing.length > 0) {
-    throw new InputError(
-      `${name} publishes no ${missing.join(' or ')}. Load its model and tokenizer in transformers, write them to a folder with save_pretrained, and give that folder as the encoder.`,
-    );
-  }
+async function writeSmallFile(file: string, content: string): Promise<void> {
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, content);
+}
+
+async function publishedFiles({ name, commit, access }: Snapshot): Promise<Map<string, ListFileEntry>> {
+  const files = new Map<string, ListFileEntry>();
+  for await (const file of listFiles({ repo: name, revision: commit, ...access })) files.set(file.path, file);
   return files;
 }
 
-/** SHA-256 for a large file, else git's object hash. It is also the blob's name in the cache. */
-function checksumOf(file: ListFileEntry): string {
-  const checksum = file.lfs?.oid ?? file.oid ?? '';
-  if (!/^[0-9a-f]{40,64}$/.test(checksum)) throw new Error(`the server gave no checksum for ${file.path}`);
-  return checksum;
-}
-
-async function saveFile(
-  job: { name: string; commit: string; file: ListFileEntry; draft: string; access: Access },
-  { onEvent }: Observed,
-): Promise<void> {
-  const { name, commit, file, draft, access } = job;
-  // Giving downloadInfo skips a request that fails on mirrors that send no ETag, and means plain HTTP, not Xet.
-  const url = `${access.hubUrl}/${name}/resolve/${commit}/${file.path}`;
-  const downloadInfo = { url, size: file.size, etag: checksumOf(file) };
-  const download = await downloadFile({ repo: name, path: file.path, downloadInfo, ...access });
-  const hash = file.lfs ? createHash('sha256') : createHash('sha1').update(`blob ${file.size}\0`);
-  const task = `Fetching ${name}/${file.path}`;
-  let done = 0;
-  await pipeline(
-    async function* () {
-      for await (const chunk of download!.stream() as AsyncIterable<Uint8Array>) {
-        hash.update(chunk);
-        done += chunk.length;
-        onEvent?.({ type: 'progress', task, done, total: file.size, unit: 'bytes' });
-        yield chunk;
-      }
-    },
-    createWriteStream(draft, { flush: true }),
-  );
-  if (hash.digest('hex') !== checksumOf(file)) throw new Error(`${file.path} does not match its checksum`);
+async function downloadSnapshot(snapshot: Snapshot, observed: Observed): Promise<void> {
+  const folder = snapshotFolder(snapshot.name, snapshot.commit);
+  const published = await publishedFiles(snapshot);
+  const has = (path: string): boolean => published.has(path);
+  const refuseWithout = (missing: string[]): void => {
+    if (missing.length === 0) return;
+    throw new InputError(
+      `${snapshot.name} publishes no ${missing.join(' or ')}, and an encoder needs ${ENCODER_NEEDS}. Load it in transformers, write it to a folder with save_pretrained, and give that folder.`,
+    );
+  };
+  refuseWithout(missingParts(has));
+  for (const path of wantedFiles(has)) {
+    await cacheFile(snapshot, published.get(path)!, observed);
+    // An unsupported architecture is refused before its weights are fetched.
+    if (path === 'config.json') readEncoderConfig(folder);
+  }
+  const shards = missingFiles(folder);
+  refuseWithout(shards.filter((path) => !has(path)));
+  for (const path of shards) await cacheFile(snapshot, published.get(path)!, observed);
 }
 
 function explain(error: unknown, name: string, revision: string, { hubUrl }: Access): Error {

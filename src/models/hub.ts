@@ -1,11 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { cachedCommit, ENCODER_FILES, missingFiles, modelCache, snapshotFolder } from './hub-cache.js';
+import { ENCODER_NEEDS, missingFiles, MODEL_CARD } from './encoder-files.js';
+import { absenceMarker, cachedCommit, modelCache, snapshotFolder } from './hub-cache.js';
 
 export interface ResolvedEncoder {
-  /** Holds config.json, tokenizer.json and model.safetensors. */
+  /** Holds a config, a tokenizer and weights. */
   folder: string;
   /** The commit hash, for an encoder from the Hub. */
   revision?: string;
@@ -32,9 +33,10 @@ export async function resolveEncoder(
       `"${revision}" is not a revision of ${name}. Give a branch, a tag or a commit hash.`,
     );
   }
+  const offline = /^(1|on|true|yes)$/i.test(process.env.HF_HUB_OFFLINE ?? '');
   let commit = cachedCommit(name, revision);
   if (!commit) {
-    if (/^(1|on|true|yes)$/i.test(process.env.HF_HUB_OFFLINE ?? '')) {
+    if (offline) {
       throw new SetupError(
         `HF_HUB_OFFLINE is set, and ${modelCache(name)} does not hold ${name} at ${revision}. Unset it for one run, or copy that folder from a machine that has it.`,
       );
@@ -42,11 +44,17 @@ export async function resolveEncoder(
     const { downloadEncoder } = await import('./hub-download.js');
     commit = await downloadEncoder(name, revision, { onEvent });
   }
-  return { folder: snapshotFolder(name, commit), revision: commit };
+  const folder = snapshotFolder(name, commit);
+  // transformers fills the cache without the card.
+  if (!offline && ![join(folder, MODEL_CARD), absenceMarker(name, commit, MODEL_CARD)].some(existsSync)) {
+    const { tryDownloadCard } = await import('./hub-download.js');
+    await tryDownloadCard(name, commit);
+  }
+  return { folder, revision: commit };
 }
 
 function checkedFolder(path: string): string {
-  const needs = `An encoder is a folder with ${ENCODER_FILES.join(', ')}`;
+  const needs = `An encoder is a folder with ${ENCODER_NEEDS}`;
   if (!statSync(path).isDirectory()) throw new InputError(`${path} is a file. ${needs}: give the folder.`);
   const missing = missingFiles(path);
   if (missing.length > 0) {

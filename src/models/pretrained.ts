@@ -1,57 +1,15 @@
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
 import { InputError } from '../errors.js';
-import { readJson } from '../files.js';
 import type { EncoderArchitecture } from './architecture.js';
-import type { ParameterSpec } from './parameters.js';
-import type { SafetensorsFile } from './safetensors.js';
-
-const only = (value: string): z.ZodType => z.literal(value, `only "${value}" is supported`).default(value);
-const size = z.int().positive();
-
-/** The defaults are those of transformers' BertConfig. */
-const bertConfig = z
-  .object({
-    vocab_size: size,
-    hidden_size: size,
-    num_hidden_layers: size,
-    num_attention_heads: size,
-    intermediate_size: size,
-    max_position_embeddings: size.default(512),
-    type_vocab_size: size.default(2),
-    layer_norm_eps: z.number().default(1e-12),
-    hidden_dropout_prob: z.number().default(0.1),
-    attention_probs_dropout_prob: z.number().default(0.1),
-    hidden_act: only('gelu'),
-    position_embedding_type: only('absolute'),
-    is_decoder: z.literal(false, 'a decoder is not supported').optional(),
-  })
-  .refine(
-    (config) => config.hidden_size % config.num_attention_heads === 0,
-    'the heads must divide hidden_size',
-  );
+import { type EncoderConfig, readEncoderConfig } from './encoder-config.js';
+import { weightFiles } from './encoder-files.js';
+import { encoderSpecs, type ParameterSpec } from './parameters.js';
+import { withSafetensors } from './safetensors.js';
+import { checkTensor, readTensor, type StoredTensor } from './stored-tensor.js';
 
 export function readEncoderArchitecture(folder: string): EncoderArchitecture {
-  const file = join(folder, 'config.json');
-  const { model_type } = readJson(file, z.object({ model_type: z.string().default('bert') }));
-  if (model_type !== 'bert') {
-    throw new InputError(
-      `${file}: a "${model_type}" encoder is not supported. Use one of type "bert", such as google-bert/bert-base-uncased.`,
-    );
-  }
-  const config = readJson(file, bertConfig);
-  return {
-    vocabulary: config.vocab_size,
-    positions: config.max_position_embeddings,
-    tokenTypes: config.type_vocab_size,
-    width: config.hidden_size,
-    layers: config.num_hidden_layers,
-    heads: config.num_attention_heads,
-    expandedWidth: config.intermediate_size,
-    normEpsilon: config.layer_norm_eps,
-    hiddenDropout: config.hidden_dropout_prob,
-    attentionDropout: config.attention_probs_dropout_prob,
-  };
+  return readEncoderConfig(folder).architecture;
 }
 
 /** Our name for each part, and the transformers modules that are stacked to make it. */
@@ -68,25 +26,87 @@ const MODULES: Record<string, string[]> = {
   outputNorm: ['output.LayerNorm'],
 };
 
-export function transformersNames(name: string): string[] {
+const DISTILBERT_MODULES: typeof MODULES = {
+  ...MODULES,
+  qkv: ['attention.q_lin', 'attention.k_lin', 'attention.v_lin'],
+  attentionOutput: ['attention.out_lin'],
+  attentionNorm: ['sa_layer_norm'],
+  expand: ['ffn.lin1'],
+  contract: ['ffn.lin2'],
+  outputNorm: ['output_layer_norm'],
+};
+
+export function transformersNames(name: string, family: EncoderConfig['module'] = 'bert'): string[] {
   const [, layer, part, kind = 'weight'] = /^encoder\.(?:embeddings|layers\.(\d+))\.(\w+)(?:\.(\w+))?$/.exec(
     name,
   )!;
-  const prefix = layer === undefined ? 'embeddings' : `encoder.layer.${layer}`;
-  return MODULES[part!]!.map((module) => `${prefix}.${module}.${kind}`);
+  const [stack, modules] =
+    family === 'distilbert' ? ['transformer', DISTILBERT_MODULES] : ['encoder', MODULES];
+  const prefix = layer === undefined ? 'embeddings' : `${stack}.layer.${layer}`;
+  return modules[part!]!.map((module) => `${prefix}.${module}.${kind}`);
 }
 
-/** Reads one encoder parameter from a transformers checkpoint. */
-export function readPretrained(weights: SafetensorsFile, { name, shape }: ParameterSpec): Float32Array {
-  const parts = transformersNames(name).map((usual, _, all) => {
-    const older = usual
-      .replace('LayerNorm.weight', 'LayerNorm.gamma')
-      .replace('LayerNorm.bias', 'LayerNorm.beta');
-    const stored = [usual, older, `bert.${usual}`, `bert.${older}`].find((spelling) => weights.has(spelling));
-    return weights.read(stored ?? usual, shape.with(0, shape[0]! / all.length));
-  });
-  if (parts.length === 1) return parts[0]!;
-  const stacked = new Float32Array(parts.length * parts[0]!.length);
-  parts.forEach((part, index) => stacked.set(part, index * part.length));
-  return stacked;
+async function indexWeights(folder: string): Promise<Map<string, StoredTensor>> {
+  const tensors = new Map<string, StoredTensor>();
+  for (const file of weightFiles(folder).map((name) => join(folder, name))) {
+    const found = file.endsWith('.safetensors')
+      ? withSafetensors(file, (stored) => stored.tensors.values())
+      : await (await import('./torch-file.js')).indexTorchFile(file);
+    for (const tensor of found) tensors.set(tensor.name, tensor);
+  }
+  return tensors;
+}
+
+function readValues(tensor: StoredTensor): Float32Array {
+  const descriptor = openSync(tensor.file, 'r');
+  try {
+    return readTensor(descriptor, tensor, tensor.shape);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export interface Pretrained {
+  architecture: EncoderArchitecture;
+  /** Reads one encoder parameter from its file. */
+  read: (spec: ParameterSpec) => Float32Array;
+}
+
+/** Checks that a transformers folder has every weight that its config calls for. Their values are read later. */
+export async function openPretrained(folder: string): Promise<Pretrained> {
+  const { architecture, module, unusedPositions } = readEncoderConfig(folder);
+  const tensors = await indexWeights(folder);
+  const skippedRows = (name: string): number =>
+    name === 'encoder.embeddings.position' ? unusedPositions : 0;
+
+  function partsOf({ name, shape }: ParameterSpec): StoredTensor[] {
+    return transformersNames(name, module).map((usual, _, all) => {
+      const older = usual
+        .replace('LayerNorm.weight', 'LayerNorm.gamma')
+        .replace('LayerNorm.bias', 'LayerNorm.beta');
+      const tensor = [usual, older, `${module}.${usual}`, `${module}.${older}`]
+        .map((spelling) => tensors.get(spelling))
+        .find(Boolean);
+      if (!tensor) {
+        throw new InputError(
+          `${folder} has no tensor ${usual}, which its config.json calls for. Use the weights that came with that config.`,
+        );
+      }
+      checkTensor(tensor, shape.with(0, shape[0]! / all.length + skippedRows(name)));
+      return tensor;
+    });
+  }
+
+  const stored = new Map(encoderSpecs(architecture).map((spec) => [spec.name, partsOf(spec)]));
+  return {
+    architecture,
+    read({ name }) {
+      const parts = stored.get(name)!.map(readValues);
+      if (skippedRows(name) > 0) return parts[0]!.slice(skippedRows(name) * architecture.width);
+      if (parts.length === 1) return parts[0]!;
+      const stacked = new Float32Array(parts.length * parts[0]!.length);
+      parts.forEach((part, index) => stacked.set(part, index * part.length));
+      return stacked;
+    },
+  };
 }

@@ -1,6 +1,7 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 import { z } from 'zod';
-import { InputError, messageOf } from '../errors.js';
+import { InputError } from '../errors.js';
+import { elementCount, fill, readTensor, type StoredTensor, unreadableWeights } from './stored-tensor.js';
 
 const entrySchema = z.object({
   dtype: z.string(),
@@ -12,8 +13,7 @@ const LENGTH_BYTES = 8;
 /** An open safetensors file. Tensors are read one at a time, so a model is never in memory twice. */
 export class SafetensorsFile {
   readonly metadata: Record<string, string>;
-  private readonly entries: Record<string, z.infer<typeof entrySchema>>;
-  private readonly dataStart: number;
+  readonly tensors = new Map<string, StoredTensor>();
   private readonly descriptor: number;
 
   constructor(readonly file: string) {
@@ -21,53 +21,35 @@ export class SafetensorsFile {
     try {
       descriptor = this.descriptor = openSync(file, 'r');
       const { size } = fstatSync(descriptor);
-      this.dataStart = LENGTH_BYTES + Number(this.fill(Buffer.alloc(LENGTH_BYTES), 0).readBigUInt64LE());
-      if (this.dataStart > size) throw new Error('it has no safetensors header');
-      const header = this.fill(Buffer.alloc(this.dataStart - LENGTH_BYTES), LENGTH_BYTES).toString();
+      const dataStart =
+        LENGTH_BYTES + Number(fill(descriptor, Buffer.alloc(LENGTH_BYTES), 0).readBigUInt64LE());
+      if (dataStart > size) throw new Error('it has no safetensors header');
+      const header = fill(descriptor, Buffer.alloc(dataStart - LENGTH_BYTES), LENGTH_BYTES).toString();
       const { __metadata__, ...entries } = JSON.parse(header) as { __metadata__?: Record<string, string> };
       this.metadata = __metadata__ ?? {};
-      this.entries = z.record(z.string(), entrySchema).parse(entries);
-      if (Object.values(this.entries).some(({ data_offsets: [, end] }) => this.dataStart + end > size)) {
-        throw new Error('it is cut short');
+      for (const [name, entry] of Object.entries(z.record(z.string(), entrySchema).parse(entries))) {
+        const [start, end] = entry.data_offsets.map((offset) => dataStart + offset) as [number, number];
+        if (end > size) throw new Error('it is cut short');
+        this.tensors.set(name, { file, name, dtype: entry.dtype, shape: entry.shape, start, end });
       }
     } catch (error) {
       if (descriptor !== undefined) closeSync(descriptor);
-      throw new InputError(
-        `${file} cannot be read as weights: ${messageOf(error)}. Copy or download it again.`,
-      );
+      throw unreadableWeights(file, error);
     }
   }
 
   has(name: string): boolean {
-    return Object.hasOwn(this.entries, name);
+    return this.tensors.has(name);
   }
 
   read(name: string, shape: number[]): Float32Array {
-    const entry = this.entries[name];
-    if (!entry) throw new InputError(`${this.file} has no tensor ${name}.`);
-    if (entry.dtype !== 'F32') {
-      throw new InputError(
-        `${this.file}: ${name} is ${entry.dtype}, but only F32 is read. Save the model in float32.`,
-      );
-    }
-    const [start, end] = entry.data_offsets;
-    if (entry.shape.join() !== shape.join() || end - start !== byteLength(shape)) {
-      throw new InputError(
-        `${this.file}: ${name} should have shape [${shape.join(', ')}], not [${entry.shape.join(', ')}].`,
-      );
-    }
-    return this.fill(new Float32Array((end - start) / 4), this.dataStart + start);
+    const tensor = this.tensors.get(name);
+    if (!tensor) throw new InputError(`${this.file} has no tensor ${name}.`);
+    return readTensor(this.descriptor, tensor, shape);
   }
 
   close(): void {
     closeSync(this.descriptor);
-  }
-
-  private fill<Target extends Buffer | Float32Array>(target: Target, position: number): Target {
-    if (readSync(this.descriptor, target, 0, target.byteLength, position) < target.byteLength) {
-      throw new Error('it is cut short');
-    }
-    return target;
   }
 }
 
@@ -88,7 +70,7 @@ export interface NamedTensor {
 }
 
 function byteLength(shape: number[]): number {
-  return shape.reduce((bytes, length) => bytes * length, Float32Array.BYTES_PER_ELEMENT);
+  return elementCount(shape) * Float32Array.BYTES_PER_ELEMENT;
 }
 
 /** The bytes of a safetensors file, a tensor at a time. */

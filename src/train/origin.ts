@@ -1,13 +1,13 @@
-import { join } from 'node:path';
-import { Tokenizer } from '../data/tokenizer.js';
+import { readEncoderTokenizer } from '../data/encoder-tokenizer.js';
+import type { Tokenizer } from '../data/tokenizer.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { EncoderArchitecture } from '../models/architecture.js';
 import { resolveEncoder } from '../models/hub.js';
+import { readLicence } from '../models/model-card.js';
 import type { ParameterSpec } from '../models/parameters.js';
-import { readEncoderArchitecture, readPretrained } from '../models/pretrained.js';
+import { openPretrained } from '../models/pretrained.js';
 import { withSafetensors } from '../models/safetensors.js';
-
 import { checkpointFile, type Run, type RunRecord } from '../run/folder.js';
 
 /** Gives nothing for a parameter that starts at random. */
@@ -29,22 +29,19 @@ export async function pretrainedOrigin(
   { onEvent }: Observed,
 ): Promise<Origin> {
   const resolved = await resolveEncoder(name, { revision, onEvent });
-  const architecture = readEncoderArchitecture(resolved.folder);
-  const tokenizer = Tokenizer.fromFile(join(resolved.folder, 'tokenizer.json'));
+  const { architecture, read } = await openPretrained(resolved.folder);
+  const tokenizer = await readEncoderTokenizer(resolved.folder);
   if (tokenizer.size > architecture.vocabulary) {
     throw new InputError(
-      `${name}: tokenizer.json has ${tokenizer.size} tokens but the weights have ${architecture.vocabulary}. ` +
+      `${name}: the tokenizer has ${tokenizer.size} tokens but the weights have ${architecture.vocabulary}. ` +
         'Use the tokenizer that came with them.',
     );
   }
   return {
-    encoder: { name, revision: resolved.revision },
+    encoder: { name, revision: resolved.revision, licence: readLicence(resolved.folder) },
     architecture,
     tokenizer,
-    weights: (use) =>
-      withSafetensors(join(resolved.folder, 'model.safetensors'), (stored) =>
-        use((spec) => (spec.depth === undefined ? undefined : readPretrained(stored, spec))),
-      ),
+    weights: (use) => use((spec) => (spec.depth === undefined ? undefined : read(spec))),
   };
 }
 
