@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { InputError, SetupError } from '../../src/errors.js';
 import type { ProgressEvent } from '../../src/events.js';
 import { resolveEncoder } from '../../src/models/hub.js';
@@ -13,12 +13,24 @@ import { scratchFolder, setVariables, startNode, writeFiles } from '../support/m
 const NAME = 'acme/tiny-bert';
 const COMMITS: Record<string, string> = { main: 'a'.repeat(40), v1: 'b'.repeat(40) };
 const WEIGHTS = 'weights '.repeat(50_000);
-const FILES = { 'config.json': '{"a":1}', 'tokenizer.json': '{"b":2}', 'model.safetensors': WEIGHTS };
+const SIZES = {
+  vocab_size: 9,
+  hidden_size: 4,
+  num_hidden_layers: 1,
+  num_attention_heads: 1,
+  intermediate_size: 4,
+};
+const FILES = {
+  'config.json': JSON.stringify(SIZES),
+  'tokenizer.json': '{"b":2}',
+  'model.safetensors': WEIGHTS,
+};
 const WEIGHTS_HASH = createHash('sha256').update(WEIGHTS).digest('hex');
 
 let home: string;
 let modelCache: string;
 let published: Record<string, string>;
+let refused: string | undefined;
 let requests: IncomingMessage[];
 let sendWeights: (response: ServerResponse) => void;
 
@@ -40,14 +52,21 @@ function answerAsHub(request: IncomingMessage, response: ServerResponse): unknow
     return response.end(JSON.stringify(entries));
   }
   if (!path.startsWith(`/${NAME}/resolve/`)) return response.writeHead(404).end();
+  if (last === refused) return response.writeHead(403).end();
   return last === 'model.safetensors' ? sendWeights(response) : response.end(published[last]);
 }
 
 beforeEach(async () => {
   home = scratchFolder();
   modelCache = join(home, 'hub/models--acme--tiny-bert');
-  published = { ...FILES, 'README.md': 'unwanted' };
+  published = {
+    ...FILES,
+    'vocab.txt': 'unwanted',
+    'pytorch_model.bin': 'unwanted',
+    'tf_model.h5': 'unwanted',
+  };
   requests = [];
+  refused = undefined;
   sendWeights = sendWhole;
   const server = createServer(answerAsHub).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -58,6 +77,7 @@ beforeEach(async () => {
     HUGGINGFACE_HUB_CACHE: undefined,
     HF_HUB_OFFLINE: undefined,
     HF_TOKEN: undefined,
+    HF_TOKEN_PATH: undefined,
   });
   return () => server.close().closeAllConnections();
 });
@@ -135,6 +155,104 @@ test.each<[string, typeof sendWeights]>([
   expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
 });
 
+/** Honours a range, and breaks the connection after `most` bytes. */
+function sendRange(most: number): typeof sendWeights {
+  return (response) => {
+    const start = Number(/\d+/.exec(response.req.headers.range ?? '0')![0]);
+    response.writeHead(start > 0 ? 206 : 200);
+    if (start + most >= WEIGHTS.length) response.end(WEIGHTS.slice(start));
+    else response.write(WEIGHTS.slice(start, start + most), () => setTimeout(() => response.destroy(), 100));
+  };
+}
+
+const rangesAsked = () =>
+  requests.filter(({ url }) => url!.endsWith('.safetensors')).map(({ headers }) => headers.range);
+
+test('a broken connection is taken up where it stopped', async () => {
+  sendWeights = sendRange(150_000);
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
+  expect(rangesAsked()).toEqual([undefined, expect.stringMatching(/^bytes=\d+-$/), expect.any(String)]);
+});
+
+test('what an earlier process fetched is kept, unless it is corrupt', async () => {
+  const part = `blobs/${WEIGHTS_HASH}.part`;
+  sendWeights = sendRange(Infinity);
+  writeFiles(modelCache, { [part]: 'WEIGHTS' });
+  await expectFailure(resolveEncoder(NAME), SetupError, /does not match its checksum/);
+  expect(existsSync(join(modelCache, part))).toBe(false);
+  writeFiles(modelCache, { [part]: WEIGHTS.slice(0, 1001) });
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
+  expect(rangesAsked()).toEqual(['bytes=7-', 'bytes=1001-']);
+});
+
+const SHARDS = JSON.stringify({ weight_map: { a: 'one.bin', b: 'two.bin', c: 'one.bin' } });
+
+test.each([
+  [{ 'vocab.txt': 'v', 'tokenizer_config.json': '{}', 'added_tokens.json': '', 'pytorch_model.bin': 'p' }],
+  [
+    {
+      'vocab.json': 'v',
+      'merges.txt': 'm',
+      'pytorch_model.bin.index.json': SHARDS,
+      'one.bin': '1',
+      'two.bin': '2',
+    },
+  ],
+])('an encoder published as %o is fetched, and no other file', async (files) => {
+  const wanted = { 'config.json': FILES['config.json'], ...files };
+  published = { ...wanted, 'training_args.bin': 'unwanted' };
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(wanted);
+  setVariables({ HF_HUB_OFFLINE: '1' });
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(wanted);
+});
+
+test('a shard outside the folder, or an unsupported architecture, is refused before any weights come', async () => {
+  const { 'model.safetensors': weights, ...small } = FILES;
+  published = { ...small, 'model.safetensors.index.json': JSON.stringify({ weight_map: { a: '../a.bin' } }) };
+  await expectFailure(resolveEncoder(NAME), InputError, /a shard must be a file beside its index/);
+  published = { ...small, 'model.safetensors': weights, 'config.json': '{"model_type":"gpt2"}' };
+  await expectFailure(
+    resolveEncoder(NAME, { revision: 'v1' }),
+    InputError,
+    /"gpt2" encoder is not supported/,
+  );
+  expect(rangesAsked()).toEqual([]);
+});
+
+test('the model card is added to a cached encoder when it can be had, and stops nothing when not', async () => {
+  published['README.md'] = 'card';
+  refused = 'README.md';
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
+  refused = undefined;
+  requests = [];
+  setVariables({ HF_HUB_OFFLINE: '1' });
+  await resolveEncoder(NAME);
+  expect(requests).toEqual([]);
+  setVariables({ HF_HUB_OFFLINE: undefined });
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual({ ...FILES, 'README.md': 'card' });
+});
+
+test('a gated model asks for a token', async () => {
+  refused = 'config.json';
+  await expectFailure(resolveEncoder(NAME), InputError, /HTTP 403.*needs a valid HF_TOKEN/);
+});
+
+test('a saved token goes to the Hub, but not to the host that it redirects to', async () => {
+  writeFiles(home, { token: 'hf_saved\n' });
+  const seen: (string | undefined)[] = [];
+  const storage = createServer(({ headers }, response) => {
+    seen.push(headers.authorization);
+    sendWhole(response);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => storage.close().closeAllConnections());
+  await once(storage, 'listening');
+  const location = `http://127.0.0.1:${(storage.address() as AddressInfo).port}/blob`;
+  sendWeights = (response) => response.writeHead(302, { location }).end();
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
+  expect(new Set(requests.map(({ headers }) => headers.authorization))).toEqual(new Set(['Bearer hf_saved']));
+  expect(seen).toEqual([undefined]);
+});
+
 test('what kill -9 leaves of a download is cleared by the next', { timeout: 60_000 }, async () => {
   const child = startNode(
     `import { resolveEncoder } from './src/models/hub.ts'; await resolveEncoder('${NAME}');`,
@@ -151,6 +269,7 @@ test('an unknown name or revision, or an unpublished file, is bad input', async 
   await expectFailure(resolveEncoder(NAME, { revision: 'v9' }), InputError, /revision v9/);
   await expectFailure(resolveEncoder(NAME, { revision: '../x' }), InputError, /not a revision/);
   delete published['model.safetensors'];
+  delete published['pytorch_model.bin'];
   await expectFailure(resolveEncoder(NAME), InputError, /publishes no model\.safetensors/);
 });
 
