@@ -26,7 +26,7 @@ test('a run of format 1 evaluates, and still knows the texts that it saw', async
 });
 
 test('a run of format 1 serves as --init', async () => {
-  const set = { train: { maxSteps: 1, learningRate: 1e-9, headLearningRate: 1e-9 } };
+  const set = { train: { maxSteps: 1, calibrate: false, learningRate: 1e-9, headLearningRate: 1e-9 } };
   const { run } = await train({
     ...RUNTIME,
     init: STORED_RUN,

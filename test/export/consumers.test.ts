@@ -1,0 +1,122 @@
+// Other programs, from raw text, against the trained model.
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { train } from '../../src/index.js';
+import { prepareOnnxRuntime } from '../../src/infer/onnx-runtime.js';
+import { packageFile } from '../../src/paths.js';
+import { cli } from '../support/cli.js';
+import { expectClose } from '../support/learner.js';
+import { scratchFolder, writeFiles } from '../support/machine.js';
+import { DEMO_ROWS, RUNTIME, toyRows, writeRows } from '../support/tiny.js';
+import { parseLines, toyOptions } from '../train/toy.js';
+import { exportTo, linesFrom, probabilitiesOf, python, toyBundle } from './bundles.js';
+
+const CHINESE = parseLines<(typeof DEMO_ROWS)[0]>(readFileSync(packageFile('assets/demo-zh.jsonl'), 'utf8'));
+
+function withSpan({ text, entity }: { text: string; entity: string }) {
+  const start = [...text.slice(0, text.indexOf(entity))].length;
+  return { text, entity, start, end: start + [...entity].length };
+}
+
+test("Python's ONNX Runtime gives the run's probabilities at any batch size and length", async () => {
+  const { run } = await train({
+    ...RUNTIME,
+    data: DEMO_ROWS.slice(100),
+    encoder: 'sentence-transformers/all-MiniLM-L6-v2',
+    lexicon: ['builtin', 'builtin-zh'],
+    out: join(scratchFolder(), 'run'),
+    set: {
+      train: { maxSteps: 6, batchSize: 16, headLearningRate: 0.01, report: false },
+      data: { maxLength: 512, validationShare: 0 },
+    },
+  });
+  const { bundle } = await exportTo(run);
+  const long = DEMO_ROWS.slice(0, 70)
+    .map(({ text }) => text)
+    .join(' ');
+  const rows = [
+    ...DEMO_ROWS.slice(0, 70),
+    ...CHINESE.slice(0, 40),
+    { text: 'Apple', entity: 'Apple' },
+    { text: '📉📉 [SEP] Zürcher slumped', entity: 'Zürcher' },
+    ...[0, 35, 69].map((row) => ({ text: long, entity: DEMO_ROWS[row].entity })),
+  ].map(withSpan);
+  const expected = await probabilitiesOf(run, rows);
+  expect(Math.max(...expected) - Math.min(...expected)).toBeGreaterThan(0.3);
+  const found = python(
+    'test/reference/bundle.py',
+    bundle,
+    writeRows(join(scratchFolder(), 'rows'), rows),
+    '1',
+    '7',
+    '64',
+  );
+  expect(found).toHaveLength(3);
+  for (const probabilities of found) expectClose(probabilities.flat(), expected, 1e-4);
+});
+
+test('both examples print what predict gives, past the length limit too', async () => {
+  const { bundle } = await toyBundle({ set: { 'data.maxLength': 12 } });
+  const text = '📉 Acme rose on record sales while the shares of Delta fell after a profit warning said Echo';
+  const entities = ['Acme', 'Delta', 'Echo'];
+  const expected = await probabilitiesOf(
+    bundle,
+    entities.map((entity) => ({ text, entity })),
+  );
+  // The folder that holds onnxruntime-node, which may be the cache.
+  const NODE_PATH = dirname(dirname(dirname(await prepareOnnxRuntime())));
+  for (const lines of [
+    python('examples/consumer.py', bundle, text, ...entities),
+    linesFrom(
+      process.execPath,
+      ['--import', 'tsx', packageFile('examples/consumer.ts'), bundle, text, ...entities],
+      { NODE_PATH },
+    ),
+  ]) {
+    expectClose(
+      lines.flatMap(({ negative, neutral, positive }) => [negative, neutral, positive]),
+      expected,
+      1e-6,
+    );
+  }
+  expect(readFileSync(packageFile('examples/consumer.py'), 'utf8').trim().split('\n').length).toBeLessThan(
+    40,
+  );
+});
+
+test("the release workflow's commands run as written", async () => {
+  const { jobs } = parse(readFileSync(packageFile('examples/release.yml'), 'utf8'));
+  const commands = [...jobs.build.steps, ...jobs.verify.steps].flatMap(({ run }) =>
+    run?.startsWith('npx') ? [run.split(' ').slice(2)] : [],
+  );
+  expect(commands.map(([name]) => name)).toEqual(['data', 'train', 'export', 'verify']);
+  const cwd = scratchFolder();
+  writeFiles(cwd, {
+    'data/labelled.csv': ['text,entity,label', ...toyRows(150).map((row) => Object.values(row).join())].join(
+      '\n',
+    ),
+  });
+  const { encoder, lexicon, set } = toyOptions({ set: { 'train.maxSteps': 300, 'model.distance': true } });
+  const small = [
+    '--encoder',
+    encoder!,
+    '--lexicon',
+    lexicon![0],
+    ...Object.entries(set!).flatMap(([key, value]) => ['--set', `${key}=${value}`]),
+  ];
+  for (const command of commands) {
+    // Without a compiler or a Python on the PATH, and with an empty cache, no backend could be set up.
+    const env =
+      command[0] === 'verify'
+        ? {
+            PATH: '',
+            BERT_DCA_CACHE: scratchFolder(),
+            NODE_PATH: dirname(dirname(dirname(await prepareOnnxRuntime()))),
+          }
+        : undefined;
+    const { code, stderr } = await cli([...command, ...(command[0] === 'train' ? small : [])], { cwd, env });
+    expect(code, stderr).toBe(0);
+  }
+});
