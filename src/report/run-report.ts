@@ -1,0 +1,73 @@
+import { rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import type { Observed } from '../events.js';
+import { learningCurves } from './learning-curves.js';
+import { readRunFacts, type RunFacts } from './run-facts.js';
+import { scoresTable, settingsTable, summaryTable, withoutFolder } from './run-tables.js';
+import { eventFilesOf, updateTensorboard } from './run-tensorboard.js';
+import { confusionFigure, reliabilityFigure } from './score-charts.js';
+import { confidentErrorsTable, labelScoresTable } from './score-tables.js';
+import { formatNumber } from './tables.js';
+import { type Block, type Report, REPORT_FILE, writeReport } from './write.js';
+
+const SUBJECT = 'validation rows';
+
+/** All that a run's report may write. Other files in those folders are the user's. */
+const FIGURES = ['loss', 'validation-scores', 'dictionary-loss', 'confusion-matrix', 'reliability'];
+const TABLES = ['scores', 'labels', 'confident-errors', 'run', 'settings'];
+
+function scoreBlocks({ record, validation, rows }: RunFacts): Block[] {
+  if (!validation) return ['The run has not been validated, so it has no scores.'];
+  const blocks = [
+    scoresTable(validation, record.labels, rows),
+    labelScoresTable(validation, SUBJECT),
+    confusionFigure(validation, SUBJECT),
+  ];
+  if (rows.length > 0) return [...blocks, reliabilityFigure(rows, SUBJECT)];
+  return [...blocks, 'The run kept no validation rows, so slices, reliability and errors are not shown.'];
+}
+
+function runReport(name: string, facts: RunFacts): Report {
+  const { record, settings, log, validation, rows } = facts;
+  const headline = [
+    validation && `Validation macro-F1 ${formatNumber(validation.macroF1)}`,
+    withoutFolder(record.encoder.name),
+    `λ = ${String(settings.get('loss.lambda'))}`,
+  ];
+  return {
+    title: `Run ${name}`,
+    subtitle: headline.filter(Boolean).join(' · '),
+    sections: [
+      { heading: 'Scores', blocks: scoreBlocks(facts) },
+      { heading: 'Learning curves', blocks: learningCurves(log) },
+      {
+        heading: 'Errors',
+        blocks: rows.length > 0 ? [confidentErrorsTable(record.labels, rows, SUBJECT)] : [],
+      },
+      { heading: 'Set-up', blocks: [summaryTable(facts), settingsTable(settings)] },
+    ],
+  };
+}
+
+function removePages(folder: string): void {
+  const files = [
+    REPORT_FILE,
+    ...FIGURES.flatMap((name) => ['png', 'svg'].map((suffix) => `figures/${name}.${suffix}`)),
+    ...TABLES.flatMap((name) => ['csv', 'md', 'tex'].map((suffix) => `tables/${name}.${suffix}`)),
+  ];
+  for (const file of files) rmSync(join(folder, file), { force: true });
+}
+
+/** For a run that is being replaced, whose report would describe other weights. */
+export function removeRunReport(folder: string): void {
+  removePages(folder);
+  for (const file of eventFilesOf(folder)) rmSync(file);
+}
+
+/** Writes a run's report.html, figures/, tables/ and tensorboard/ from its folder alone. Returns the page's path. */
+export async function writeRunReport(folder: string, options: Observed = {}): Promise<string> {
+  const report = runReport(basename(resolve(folder)), readRunFacts(folder));
+  removePages(folder);
+  updateTensorboard(folder);
+  return writeReport(folder, report, options);
+}
