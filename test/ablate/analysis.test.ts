@@ -1,0 +1,152 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { analyseSweep } from '../../src/ablate/analysis.js';
+import { analysisText, writeSweepReport } from '../../src/ablate/report.js';
+import type { DoneCell, Sweep } from '../../src/ablate/sweep-folder.js';
+import { cellMetrics } from '../../src/ablate/winner.js';
+import { mean } from '../../src/stats/summary.js';
+import { scratchFolder } from '../support/machine.js';
+import { simulatedSweep } from './simulated-sweep.js';
+
+const analysed = (sweep: Sweep) => analyseSweep(sweep, { baselines: false });
+const answers = async (sweep: Sweep) =>
+  Object.fromEntries((await analysed(sweep)).questions.map(({ name, answer }) => [name, answer]));
+const helpful = { 'full λ=0': 0.7, 'full λ=1': 0.85 };
+
+describe('verdicts', () => {
+  it('keep the loss, the dictionary and the placebo apart', async () => {
+    const arms = {
+      'full λ=0': 0.85,
+      'full λ=1': 0.85,
+      'no-dictionary λ=0': 0.7,
+      'placebo λ=1': 0.85,
+      plain: 0.6,
+    };
+    const sweep = simulatedSweep('', arms, { seeds: 5, texts: 2000, noise: 0.005 });
+    expect(await answers(sweep)).toEqual({ loss: 'no', dictionary: 'yes', placebo: 'no', others: 'no' });
+    const [loss, , , others] = (await analysed(sweep)).questions;
+    expect(loss!.verdict).toContain(`more than ${(100 * loss!.chosen!.high).toFixed(2)} points is ruled out`);
+    expect(others!.verdict).toMatch(/plain against full λ=0 .* It does worse\.$/);
+  });
+
+  it('do not call a wide interval a no', async () => {
+    const sweep = simulatedSweep('', { 'full λ=0': 0.8, 'full λ=1': 0.8 }, { texts: 100, noise: 0.3 });
+    expect(await answers(sweep)).toEqual({ loss: 'cannot tell', dictionary: 'not tested' });
+  });
+
+  it.each([
+    [{ seeds: 1 }, /^Cannot tell.*nothing can be concluded about other seeds/],
+    [{ texts: 20 }, /^Cannot tell.*20 texts are too few/],
+    [{}, /^Yes/],
+  ])('on a large effect, given %j', async (size, verdict) => {
+    expect((await analysed(simulatedSweep('', helpful, size))).questions[0]!.verdict).toMatch(verdict);
+  });
+
+  it('follow what validation chose, even when another arm does better on test', async () => {
+    const analysis = await analysed(
+      simulatedSweep('', { 'full λ=0': 0.7, 'full λ=0.1': [0.8, 0.7], 'full λ=1': [0.7, 0.9] }),
+    );
+    expect(analysis.winner).toBe('full λ=0.1');
+    expect(analysis.questions[0]).toMatchObject({ answer: 'cannot tell', chosen: { arm: 'full λ=0.1' } });
+  });
+
+  it('widen with the number of comparisons', async () => {
+    const low = async (arms: Record<string, number>) =>
+      (await analysed(simulatedSweep('', arms))).questions[0]!.comparisons[0]!.low;
+    expect(await low({ ...helpful, 'full λ=2': 0.7, 'full λ=3': 0.7 })).toBeLessThan(await low(helpful));
+  });
+});
+
+describe('analyseSweep', () => {
+  it('gives means over seeds, slices and attention, the same each time', async () => {
+    const sweep = simulatedSweep('', helpful);
+    const analysis = await analysed(sweep);
+    const metrics = sweep.cells
+      .filter(({ arm }) => arm === 'full λ=1')
+      .map((cell) => cellMetrics(sweep, cell as DoneCell, 'test'));
+    expect(analysis.standings[1]).toMatchObject({
+      macroF1: { estimate: expect.closeTo(mean(metrics.map(({ macroF1 }) => macroF1)), 12) },
+      calibrationError: expect.closeTo(mean(metrics.map(({ calibrationError }) => calibrationError)), 12),
+      attentionMass: { estimate: expect.closeTo(0.55, 12) },
+      seconds: 12,
+    });
+    expect(analysis).toMatchObject({ rows: 700, texts: 600, uniformAttention: 0.125 });
+    expect(analysis.sliceRows).toEqual({
+      conflicting: 200,
+      unseen: 300,
+      noDictionaryWord: 200,
+      negation: 140,
+    });
+    expect(await analysed(sweep)).toEqual(analysis);
+  });
+
+  it('does not count the test rows once for each fold', async () => {
+    const [one, three] = await Promise.all(
+      [1, 3].map((folds) => analysed(simulatedSweep('', helpful, { folds, noise: 0 }))),
+    );
+    expect(three!.rows).toBe(one!.rows);
+    expect(three!.questions[0]!.chosen!.low).toBeCloseTo(one!.questions[0]!.chosen!.low, 12);
+  });
+
+  it('pools the validation rows when there are no test rows, and says that they flatter', async () => {
+    const analysis = await analysed(simulatedSweep('', helpful, { texts: 0, folds: 2 }));
+    expect(analysis).toMatchObject({ part: 'validation', texts: 600 });
+    expect(analysisText(analysis)).toContain('they flatter');
+  });
+
+  it('pairs the seeds that both arms have finished, wherever the sweep stopped', async () => {
+    const sweep = simulatedSweep('', helpful, { folds: 2, texts: 40 });
+    const seeds = [];
+    for (let done = 1; done <= sweep.cells.length; done++) {
+      seeds.push(
+        (await analysed({ ...sweep, cells: sweep.cells.slice(0, done) })).questions[0]!.chosen?.seeds ?? 0,
+      );
+    }
+    expect(seeds).toEqual([0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3]);
+    await expect(analysed({ ...sweep, cells: [] })).rejects.toThrow('nothing to analyse');
+  });
+
+  it('fits the baselines once, and again only when their rows change', async () => {
+    const sweep = simulatedSweep(scratchFolder(), helpful, { texts: 40 });
+    const fits = async () => {
+      let count = 0;
+      const analysis = await analyseSweep(sweep, { onEvent: () => count++ });
+      return { count, analysis };
+    };
+    const first = await fits();
+    expect(first.count).toBe(9);
+    expect(await fits()).toEqual({ ...first, count: 0 });
+    sweep.folds[0]!.train.pop();
+    expect((await fits()).count).toBe(9);
+  });
+});
+
+it('writes a report with its figures, tables and logs, and shows a failed cell', async () => {
+  const sweep = simulatedSweep(
+    scratchFolder(),
+    { ...helpful, 'full λ=10': 0.8, 'no-dictionary λ=0': 0.7 },
+    { texts: 60 },
+  );
+  sweep.cells.push({ ...sweep.cells.pop()!, status: 'failed', cause: 'the loss <i>diverged' });
+  const page = readFileSync(await writeSweepReport(sweep, await analyseSweep(sweep)), 'utf8');
+  expect(page).toContain('1 of 12 cells failed');
+  expect(page.replace(/base64,[^"]*/g, '')).not.toMatch(/<i>|<b>|NaN|undefined/);
+  const listed = (folder: string) => readdirSync(join(sweep.folder, folder), { recursive: true }).map(String);
+  expect(listed('figures')).toEqual(
+    expect.arrayContaining(
+      ['f1-by-lambda', 'attention-by-lambda', 'loss', 'confusion-matrix'].flatMap((name) => [
+        `${name}.png`,
+        `${name}.svg`,
+      ]),
+    ),
+  );
+  expect(listed('tables')).toEqual(
+    expect.arrayContaining(['results.md', 'results.tex', 'confident-errors.csv']),
+  );
+  expect(readFileSync(join(sweep.folder, 'tables/results.csv'), 'utf8').trim().split('\n')).toHaveLength(
+    1 + 4 + 9,
+  );
+  expect(readFileSync(join(sweep.folder, 'figures/f1-by-lambda.svg'), 'utf8')).toMatch(/>0<.*>1<.*>10</);
+  expect(listed('tensorboard').filter((path) => path.includes('tfevents'))).toHaveLength(11);
+});
