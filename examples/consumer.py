@@ -1,5 +1,6 @@
 """Scores entities with a bundle: python consumer.py BUNDLE TEXT ENTITY..."""
 
+# pip install onnxruntime "tokenizers<1", as version 1.0 gives no offsets
 import json
 import sys
 from pathlib import Path

@@ -71,7 +71,7 @@ Texts of another kind, period or language than the training data may score far w
 
 ## Use
 
-1. Encode the text with \`tokenizer.json\` as it is. Its offsets count Unicode code points.
+1. Encode the text with \`tokenizer.json\` as it is. You need its offsets, in Unicode code points; in Python, \`tokenizers\` gives them before version 1.0.
 2. ${wholeText ? 'The target is every token, the first and last included.' : "The target is the tokens, other than the first and last, whose offsets overlap any of the entity's mentions."}
 3. The limit is ${maxLength} tokens. ${window}
 4. Pad on the right, and run \`model.onnx\`. It matches the dictionary itself.
