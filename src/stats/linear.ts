@@ -10,7 +10,7 @@ type RowSolver = (scores: Float64Array, rest: Float64Array, label: number, reach
 
 const MAX_PASSES = 300;
 /** Fitting ends when a pass moves the rows' scores by less than this, as a root mean square. */
-const TOLERANCE = 2e-3;
+const TOLERANCE = 0.01;
 
 /** [width + 1, classes]; the last row holds the intercepts. */
 type Coefficients = Float64Array;

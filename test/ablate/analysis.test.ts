@@ -131,7 +131,7 @@ it('writes a report with its figures, tables and logs, and shows a failed cell',
   sweep.cells.push({ ...sweep.cells.pop()!, status: 'failed', cause: 'the loss <i>diverged' });
   const page = readFileSync(await writeSweepReport(sweep, await analyseSweep(sweep)), 'utf8');
   expect(page).toContain('1 of 12 cells failed');
-  expect(page.replace(/base64,[^"]*/g, '')).not.toMatch(/<i>|<b>|NaN|undefined/);
+  expect(page.replace(/base64,[^"]*/g, '')).not.toMatch(/<i>|<u>|NaN|undefined/);
   const listed = (folder: string) => readdirSync(join(sweep.folder, folder), { recursive: true }).map(String);
   expect(listed('figures')).toEqual(
     expect.arrayContaining(

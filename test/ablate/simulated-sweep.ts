@@ -9,7 +9,7 @@ function rowsOf(part: string, texts: number): SweepRow[] {
   return Array.from({ length: texts }, (_, index) => {
     const verb = index % 4 === 0 ? 'meets' : ['slumps', 'is flat', 'gains'][index % 3];
     const names = [index % 2 ? 'Acme' : `Firm ${part}`, ...(index % 6 === 0 ? ['Bolt'] : [])];
-    const text = `${names.join(' or ')} ${verb} <b>&${index % 5 === 0 ? ', not ' : ' '}${part}${index}`;
+    const text = `${names.join(' or ')} ${verb} <u>&${index % 5 === 0 ? ', not ' : ' '}${part}${index}`;
     return names.map((entity, place) => ({
       text,
       entity,
