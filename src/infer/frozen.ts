@@ -69,15 +69,12 @@ export class FrozenCache {
       const batch = indices.map((index) => missing[index]!);
       let values: Float32Array;
       try {
-        values = backend.tidy(() =>
-          encode(
-            backend.ops,
-            parameters,
-            lower,
-            upload(modelInputs(batch)),
-            NO_DROPOUT,
-          ).dataSync<'float32'>(),
+        // Not inside `tidy`, which would search the array for tensors, number by number.
+        const output = backend.tidy(() =>
+          encode(backend.ops, parameters, lower, upload(modelInputs(batch)), NO_DROPOUT),
         );
+        values = output.dataSync<'float32'>();
+        output.dispose();
       } catch (error) {
         // The step and scoring can split their batches, and compute what is missing here.
         if (isOutOfMemory(error)) return false;
