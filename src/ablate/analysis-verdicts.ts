@@ -25,7 +25,7 @@ const LEAST_TEXTS = 30;
 const points = (value: number, signed = true): string => formatNumber(100 * value, { digits: 2, signed });
 
 function described({ arm, control, estimate, low, high }: Comparison): string {
-  return `${arm} against ${control} changes macro-F1 by ${points(estimate)} points (95% interval ${points(low)} to ${points(high)})`;
+  return `"${arm}" against "${control}" changes macro-F1 by ${points(estimate)} points (95% interval ${points(low)} to ${points(high)})`;
 }
 
 /** Whether its interval is more than a description of these very runs and texts. */

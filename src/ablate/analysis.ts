@@ -54,7 +54,7 @@ export interface Question extends Verdict {
   name: keyof typeof QUESTIONS;
   question: string;
   comparisons: Comparison[];
-  /** The comparison with the largest difference on validation rows, and that difference in each slice. */
+  /** The comparison whose arm does best on validation rows, with its difference in each slice. */
   chosen: (Comparison & { slices: Partial<Record<SliceName, Interval>> }) | null;
 }
 
@@ -152,12 +152,13 @@ function ask(name: Question['name'], matches: Match[], family: number, measures:
     validation: mean(match.runs.map(([run, other]) => validationF1.get(run)! - validationF1.get(other)!)),
     ...gain(match, macroF1, family),
   }));
-  const best = bestBy(comparisons, ({ validation }) => validation);
-  if (!best) {
+  // By the arm's own score: the largest difference may be where the control is merely at its worst.
+  const match = bestBy(matches, ({ runs }) => mean(runs.map(([run]) => validationF1.get(run)!)));
+  if (!match) {
     const verdict = `Not tested. It needs finished cells of ${needs}.`;
     return needs ? [{ name, question, answer: 'not tested', verdict, comparisons, chosen: null }] : [];
   }
-  const match = matches[comparisons.indexOf(best)]!;
+  const best = comparisons[matches.indexOf(match)]!;
   const bySlice = slices.map(
     ([slice, rows]) => [slice, gain(match, rows.resampleMacroF1(match.runs.flat()), slices.length)] as const,
   );

@@ -92,7 +92,7 @@ function lambdaFigure(
       { data: level, mark: { type: 'rule', color: COLOURS.grey, strokeDash: [4, 3] }, encoding: { y } },
       {
         data: level,
-        mark: { type: 'text', color: INK.muted, align: 'right', x: 'width', dy: 9 },
+        mark: { type: 'text', color: INK.muted, align: 'left', x: 'width', dx: 4, lineBreak: ' ' },
         encoding: { y, text: { field: 'label' } },
       },
       {
@@ -140,7 +140,7 @@ export function lambdaFigures(arms: Arm[], analysis: Analysis): Figure[] {
   return charts.flatMap((chart) => lambdaFigure(curves, chart));
 }
 
-export function differencesFigure({ name, comparisons }: Question, { part }: Analysis): Figure {
+export function differencesFigure({ name, question, comparisons }: Question, { part }: Analysis): Figure {
   const values = comparisons.map(({ arm, estimate, low, high }) => ({
     arm,
     estimate: 100 * estimate,
@@ -162,7 +162,7 @@ export function differencesFigure({ name, comparisons }: Question, { part }: Ana
   };
   return {
     name: `differences-${name}`,
-    caption: 'Each arm less its control, with 95% intervals that hold together.',
+    caption: `${question} Each arm less its control, with 95% intervals that hold together.`,
     spec: {
       data: { values },
       height: { step: 22 },

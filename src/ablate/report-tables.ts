@@ -71,7 +71,7 @@ export function comparisonsTable(
   const differences = [...(part === 'test' ? ['Validation', 'Test'] : ['Validation']), 'Low', 'High'];
   return {
     name: `comparisons-${name}`,
-    caption: `${question} Differences in macro-F1, in points`,
+    caption: `Differences in macro-F1, in points: ${question.toLowerCase()}`,
     columns: [
       { header: 'Arm' },
       { header: 'Against' },

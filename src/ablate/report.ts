@@ -130,6 +130,8 @@ export async function writeSweepReport(
     Answers: [answers, ...caveats(analysis), ...lambdaFigures(sweep.arms, analysis)],
     Results: [resultsTable(analysis)],
     Comparisons: asked.flatMap((question) => [
+      // A paragraph starts a new line, which keeps a figure from landing beside the next question's table.
+      `${question.question} ${question.verdict}`,
       comparisonsTable(question, analysis),
       ...(question.comparisons.length > 1 ? [differencesFigure(question, analysis)] : []),
     ]),

@@ -27,7 +27,7 @@ describe('verdicts', () => {
     expect(await answers(sweep)).toEqual({ loss: 'no', dictionary: 'yes', placebo: 'no', others: 'no' });
     const [loss, , , others] = (await analysed(sweep)).questions;
     expect(loss!.verdict).toContain(`more than ${(100 * loss!.chosen!.high).toFixed(2)} points is ruled out`);
-    expect(others!.verdict).toMatch(/plain against full λ=0 .* It does worse\.$/);
+    expect(others!.verdict).toMatch(/"plain" against "full λ=0" .* It does worse\.$/);
   });
 
   it('do not call a wide interval a no', async () => {
@@ -49,6 +49,11 @@ describe('verdicts', () => {
     );
     expect(analysis.winner).toBe('full λ=0.1');
     expect(analysis.questions[0]).toMatchObject({ answer: 'cannot tell', chosen: { arm: 'full λ=0.1' } });
+  });
+
+  it('do not credit the dictionary because a placebo does more harm at a λ that nobody would use', async () => {
+    const arms = { 'full λ=1': 0.85, 'full λ=10': 0.75, 'placebo λ=1': 0.85, 'placebo λ=10': 0.5 };
+    expect(await answers(simulatedSweep('', arms))).toMatchObject({ placebo: 'cannot tell' });
   });
 
   it('widen with the number of comparisons', async () => {

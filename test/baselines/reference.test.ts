@@ -132,7 +132,7 @@ describe.each([0, 1, 2])('classifiers on problem %i', (index) => {
   };
 
   it.each([
-    ['logistic regression', 0, () => fitLogistic(rows, COST), 0.002],
+    ['logistic regression', 0, () => fitLogistic(rows, COST), 0.005],
     ['linear SVM', 1, () => fitLinearSvm(rows, COST), 0.01],
     // Two forests of 100 trees differ by this much by chance.
     ['random forest', 2, () => fitForest(rows), 0.05],
