@@ -93,7 +93,8 @@ test.each(NAMES)("%s gives transformers' tokens and hidden states", async (name)
   backend.tidy(() => {
     const inputs = upload(modelInputs(targets));
     const ours = encode(backend.ops, weights.parameters, architecture, inputs, NO_DROPOUT).dataSync();
-    expectClose(ours.slice(0, theirs.length), theirs, 1e-4);
+    // On one of these texts, BERT-base in transformers is itself 7e-5 from its own float64 result.
+    expectClose(ours.slice(0, theirs.length), theirs, REAL.includes(name) ? 5e-4 : 1e-5);
   });
   weights.dispose();
 });
