@@ -9,7 +9,7 @@ import {
   plain,
   type TokenizerFamily,
 } from './tokenizer-definition.js';
-import { byteLevelEdges, isFragment, unigramEdges, type WordEdges, wordPieceEdges } from './word-edges.js';
+import { byteLevelEdges, unigramEdges, type WordEdges, wordPieceEdges } from './word-edges.js';
 
 /** A tokenised text. */
 export class Tokens {
@@ -87,11 +87,6 @@ export class Tokenizer {
     const { family, pieces } = this;
     if (family === 'wordPiece') return (this.edges ??= wordPieceEdges(pieces, this.continuation));
     return (this.edges ??= family === 'unigram' ? unigramEdges(pieces) : byteLevelEdges(pieces));
-  }
-
-  /** Whether the token stands for text that the vocabulary lacks: the unknown token, or a part of a character. */
-  isUnread(id: number): boolean {
-    return id === this.unknownId || (this.family === 'byteLevel' && isFragment(this.pieces[id] ?? ''));
   }
 
   async tokenize(texts: string[]): Promise<Tokens[]> {

@@ -49,7 +49,7 @@ type Stages = Pick<Definition, 'normalizer' | 'pre_tokenizer' | 'model' | 'post_
 
 /** Not at U+2028 and its like, which are tokens of the Chinese vocabulary. */
 function readLines(file: string): string[] {
-  return readParsed(file, (text) => text.replace(/(\r\n?|\n)+$/, '').split(/\r\n?|\n/));
+  return readParsed(file, (text) => text.replace(/[ \t\r\n]+$/, '').split(/[ \t]*(?:\r\n?|\n)/));
 }
 
 function withId(file: string, vocab: Vocabulary, special: string): [string, number] {

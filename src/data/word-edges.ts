@@ -1,5 +1,3 @@
-import { isUtf8 } from 'node:buffer';
-
 /** By token id. A word runs on between neighbouring tokens a, b exactly when `ends[a] && starts[b]`. */
 export interface WordEdges {
   starts: Uint8Array;
@@ -54,11 +52,6 @@ function bytesOf(piece: string): Buffer {
     bytes[index] = INVISIBLE_BYTES[code - 0x100] ?? code;
   }
   return bytes;
-}
-
-/** Whether a piece of byte-level BPE holds a part of a character. */
-export function isFragment(piece: string): boolean {
-  return /[^!-~Ġ]/.test(piece) && !isUtf8(bytesOf(piece));
 }
 
 /**

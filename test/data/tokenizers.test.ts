@@ -214,15 +214,11 @@ describe.each(TOKENIZER_KINDS)('%s', (kind) => {
     expect(await matchesIn('📈 𩸽公司')).toEqual([]);
   });
 
-  test('a stored tokenizer loads unchanged, and unread text shows', async () => {
+  test('a stored tokenizer loads unchanged', async () => {
     const folder = scratchFolder();
     const { tokenizer } = await open(kind);
     writeFiles(folder, { 'tokenizer.json': tokenizer.json });
     expect(Tokenizer.fromFile(join(folder, 'tokenizer.json')).json).toBe(tokenizer.json);
-    const unread = (await tokenizer.tokenize(['Acme 大', '𠮷'])).map(({ ids }) =>
-      ids.some((id) => tokenizer.isUnread(id)),
-    );
-    expect(unread).toEqual([false, true]);
   });
 });
 
@@ -266,13 +262,16 @@ describe('a folder with no tokenizer.json', () => {
     expect(await piecesOf(TOKENIZER_FILES.uncased, 'Acme')).toEqual(['acme']);
   });
 
-  test.each(['cased', 'byteLevel'] as const)('is the same when Windows saves its %s files', async (kind) => {
-    const saved = Object.entries(TOKENIZER_FILES[kind]).map(([name, text]) => [
-      name,
-      `\ufeff${text.replaceAll('\n', '\r\n')}`,
-    ]);
-    expect((await read(Object.fromEntries(saved))).json).toBe((await read(TOKENIZER_FILES[kind])).json);
-  });
+  test.each(['cased', 'byteLevel'] as const)(
+    'is the same when its %s files gain a BOM, CRLF and trailing spaces',
+    async (kind) => {
+      const saved = Object.entries(TOKENIZER_FILES[kind]).map(([name, text]) => [
+        name,
+        `\ufeff${text.replaceAll('\n', ' \r\n')}`,
+      ]);
+      expect((await read(Object.fromEntries(saved))).json).toBe((await read(TOKENIZER_FILES[kind])).json);
+    },
+  );
 
   test('keeps the ids of added tokens', async () => {
     const { size } = await read(cased);

@@ -1,4 +1,4 @@
-"""Writes small random encoders in each family and format, and records what transformers makes of them.
+"""Writes small random encoders in each family and format, and runs them in transformers.
 
     python encoders.py REQUEST.json OUT.safetensors
 
@@ -6,12 +6,12 @@ The request holds:
 
     texts         what to tokenise and encode
     awkwardTexts  more, for the stored tokenizer alone
-    cases         [{name, folder, options, stored, build}]. `options` go to transformers' tokenizer, and
-                  `stored` is the tokenizer.json that a run would keep. With `build`, {type, form}, a
-                  model is first written beside the folder's tokenizer.
+    cases         [{name, folder, options, stored, build}]. `options` go to transformers'
+                  tokenizer, and `stored` is the tokenizer.json that a run would keep. With
+                  `build`, {type, form}, a model is first written beside the folder's tokenizer.
 
-The output has `NAME/TEXT`, the last hidden states. Its metadata has, for each name, transformers' `ids`,
-and under `stored` the ids and offsets that plain `tokenizers` gives with the stored file.
+The output has `NAME/TEXT`, the last hidden states. Its metadata has, for each name, transformers'
+`ids`, and under `stored` the ids and offsets that plain `tokenizers` gives with the stored file.
 """
 
 import json
@@ -34,7 +34,12 @@ def random_model(model_type: str, *, head: bool) -> torch.nn.Module:
     if model_type == "distilbert":
         sizes = {"dim": 16, "n_layers": 2, "n_heads": 2, "hidden_dim": 24}
     else:
-        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 24}
+        sizes = {
+            "hidden_size": 16,
+            "num_hidden_layers": 2,
+            "num_attention_heads": 2,
+            "intermediate_size": 24,
+        }
     if "roberta" in model_type:
         sizes |= {"type_vocab_size": 1, "layer_norm_eps": 1e-5}
     config = AutoConfig.for_model(model_type, vocab_size=512, max_position_embeddings=130, **sizes)
@@ -46,7 +51,7 @@ def random_model(model_type: str, *, head: bool) -> torch.nn.Module:
 
 
 def as_views(state: Tensors) -> Tensors:
-    """The same values as views into one storage, with matrices transposed as converted checkpoints have them."""
+    """The same values as views into one storage, transposed as converted checkpoints have them."""
     storage = torch.cat([tensor.t().flatten() for tensor in state.values()])
     parts = storage.split([tensor.numel() for tensor in state.values()])
     pairs = zip(state.items(), parts, strict=True)
@@ -64,7 +69,9 @@ def save_pickles(model: torch.nn.Module, folder: Path, form: list[str]) -> None:
             state = {name.replace(new, old): tensor for name, tensor in state.items()}
     shards = {"pytorch_model.bin": state}
     if "shards" in form:
-        shards = {f"pytorch_model-{i + 1}-of-2.bin": dict(list(state.items())[i::2]) for i in range(2)}
+        shards = {
+            f"pytorch_model-{i + 1}-of-2.bin": dict(list(state.items())[i::2]) for i in range(2)
+        }
         weight_map = {name: file for file, shard in shards.items() for name in shard}
         index = {"metadata": {}, "weight_map": weight_map}
         (folder / "pytorch_model.bin.index.json").write_text(json.dumps(index))
@@ -75,7 +82,9 @@ def save_pickles(model: torch.nn.Module, folder: Path, form: list[str]) -> None:
 def build(folder: Path, recipe: Json) -> None:
     form = recipe["form"].split()
     model = random_model(recipe["type"], head="head" in form)
-    model.to(torch.float16 if "fp16" in form else torch.bfloat16 if "bf16" in form else torch.float32)
+    model.to(
+        torch.float16 if "fp16" in form else torch.bfloat16 if "bf16" in form else torch.float32
+    )
     if "safetensors" in form:
         model.save_pretrained(folder, max_shard_size="20KB" if "shards" in form else "1GB")
     else:
