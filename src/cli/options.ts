@@ -44,9 +44,47 @@ export function withCommonFlags(command: Command, example: string): Command {
     .option('--json', 'print the result as one JSON object');
 }
 
-/** Flags that say how a file is read. Each is short for a `--set data.…`, and arrives as one. */
+/** A flag that is short for `--set KEY=…`, and arrives as one, in its place among the others. */
+class SettingFlag extends Option {
+  constructor(flags: string, description: string, toValue = (text: string): string => text) {
+    super(flags, description);
+    this.argParser((text, earlier?: string[]) => collect(`data.${this.name()}=${toValue(text)}`, earlier));
+  }
+
+  override attributeName(): string {
+    return 'set';
+  }
+}
+
+function labelMapping(text: string): string {
+  const pairs = text.split(/[,，]/).map((pair) => pair.split('=').map((part) => part.trim()));
+  const isWellFormed = pairs.every((pair) => pair.length === 2 && !pair.includes(''));
+  if (!isWellFormed || new Set(pairs.map(([label]) => label)).size < pairs.length) {
+    throw new InvalidArgumentError('Name each label once, as in 0=negative,1=positive,2=neutral.');
+  }
+  return JSON.stringify(Object.fromEntries(pairs));
+}
+
 export function withReadingFlags(command: Command): Command {
-  return command;
+  const cuts = (text: string): string => (text.includes(',') ? `[${text}]` : text);
+  return command
+    .addOption(
+      new SettingFlag(
+        '--labels <mapping>',
+        'names for labels, as in 0=negative,1=positive,2=neutral',
+        labelMapping,
+      ),
+    )
+    .addOption(
+      new SettingFlag('--thresholds <low,high>', 'cut scores into negative, neutral and positive', cuts),
+    )
+    .addOption(
+      new SettingFlag(
+        '--encoding <name>',
+        "a text file's encoding, such as gbk or latin1; by default a guess",
+      ),
+    )
+    .addOption(new SettingFlag('--sheet <name>', "a workbook's sheet, by name or number"));
 }
 
 export function withRuntimeFlags(command: Command): Command {
@@ -74,7 +112,10 @@ export async function parseAssignments(assignments: string[] = []): Promise<Reco
     const [, key, text] = /^\s*([^=\s]+)\s*=(.*)$/s.exec(assignment) ?? [];
     if (key === undefined || text === undefined)
       throw new InputError(`--set ${assignment}: write it as KEY=VALUE.`);
-    const isText = /^data\.(columns\.|train$|validation$)|^encoder\.(name|revision)$|^train\.init$/.test(key);
+    const isText =
+      /^data\.(columns\.|(train|validation|encoding|sheet)$)|^encoder\.(name|revision)$|^train\.init$/.test(
+        key,
+      );
     if (isText && text !== '') return [key, text];
     const document = parseDocument(text);
     return [key, document.errors.length > 0 ? text : document.toJS()] as [string, unknown];

@@ -1,7 +1,7 @@
 import { InputError } from '../errors.js';
-import { type Fields, quoted } from './entry.js';
+import { quoted } from './entry.js';
 
-const ROLES = ['text', 'entity', 'start', 'end', 'label'] as const;
+export const ROLES = ['text', 'entity', 'start', 'end', 'label'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** The name of the column that plays each role. */
@@ -13,14 +13,17 @@ type UsualNames = Record<Role, string[][]>;
 const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
 
 const ROW_NAMES: UsualNames = {
-  text: ranks('text', 'sentence content headline title body paragraph tweet news'),
+  text: ranks(
+    'text',
+    'sentence content headline title body paragraph tweet news 文本 句子 内容 正文 标题 新闻',
+  ),
   entity: ranks(
     'entity entities',
-    'entityname target targets aspect aspects aspectterm term company companyname firm annotations decisions',
+    'entityname target targets aspect aspects aspectterm term company companyname firm annotations decisions 实体 实体名称 主体 公司 公司名称',
   ),
-  start: ranks('start', 'from begin startoffset startchar'),
-  end: ranks('end', 'to endoffset endchar'),
-  label: ranks('label sentiment polarity sentimentlabel', 'tag class'),
+  start: ranks('start', 'from begin startoffset startchar 开始 起始位置'),
+  end: ranks('end', 'to endoffset endchar 结束 结束位置'),
+  label: ranks('label sentiment polarity sentimentlabel 标签 情感 情感标签 情感倾向 极性', 'tag class'),
 };
 
 /** Inside a list of entities, "text" is the entity's own wording. */
@@ -30,15 +33,10 @@ export const LIST_ITEM_NAMES: UsualNames = {
   entity: [...ROW_NAMES.entity, ...ranks('value text mention', 'name')],
 };
 
-const nameKey = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
+export const TOKEN_COLUMN = /^(tokens?|words?|chars?)$/;
+export const TAG_COLUMN = /^(bio|iob2?|ner)?(tags?|labels?)$|^(bio|iob2?|ner)$/;
 
-export function columnNames(records: Fields[]): string[] {
-  const names = new Set<string>();
-  for (const fields of records) {
-    for (const name of Object.keys(fields)) if (fields[name] !== undefined) names.add(name);
-  }
-  return [...names];
-}
+export const nameKey = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
 export function candidates(role: Role, names: string[], chosen: Columns, usual = ROW_NAMES): string[] {
   const choice = chosen[role];
@@ -71,8 +69,15 @@ export function findColumns(
   return columns;
 }
 
+/** The column that `data.thresholds` cuts, in preference to a label column. */
+export function scoreColumn(names: string[]): string | undefined {
+  return names.find((name) => /^(sentiment)?score$/.test(nameKey(name)));
+}
+
 export function headerScore(cells: string[], chosen: Columns): number {
   const roles = ROLES.filter((role) => candidates(role, cells, chosen).length > 0);
+  const has = (pattern: RegExp): boolean => cells.some((cell) => pattern.test(nameKey(cell)));
+  if (has(TOKEN_COLUMN) && has(TAG_COLUMN)) return Math.max(2, roles.length);
   // One usual name alone proves little: Target is also a company.
   return roles.length > 1 || roles[0] === 'text' ? roles.length : 0;
 }

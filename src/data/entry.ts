@@ -6,6 +6,10 @@ export type Fields = Record<string, unknown>;
 export interface Entry {
   place: string;
   fields: Fields;
+  /** Why the record could not be read, and the fix. The reader goes on, and its caller decides. */
+  fault?: string;
+  /** Whether an empty row stands above it. */
+  afterBlank?: boolean;
 }
 
 export function inputError(file: string, place: string, causeAndFix: string): InputError {
@@ -18,6 +22,6 @@ export function isObject(value: unknown): value is Fields {
 
 /** A value as a message shows it: on one line, and short. */
 export function quoted(value: unknown): string {
-  const json = JSON.stringify(value);
+  const json = JSON.stringify(value) ?? 'missing';
   return json.length > 60 ? `${json.slice(0, 60)}…` : json;
 }

@@ -34,15 +34,22 @@ export interface RowNote extends Origin {
   cause: string;
 }
 
+export interface Terms {
+  licence: string;
+  credit: string;
+}
+
 export interface Dataset {
   file: string;
-  /** Of the file's bytes. */
+  /** Of the file's bytes; empty in a chunk of a stream. */
   sha256: string;
   /** Of a public set that the file is, or was split from. */
-  terms?: { licence: string; credit: string };
+  terms?: Terms;
   examples: (Example & Origin)[];
   /** Rows left out of `examples`. */
   unusable: RowNote[];
   /** Rows in `examples` that had to be mended. */
   repaired: RowNote[];
+  /** Texts in which the `entities` option found none. They give no row, so they take no index. */
+  withoutEntities?: Omit<Origin, 'index'>[];
 }

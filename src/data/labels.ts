@@ -1,13 +1,14 @@
 import { distance } from 'fastest-levenshtein';
 import { quoted } from './entry.js';
 import type { Row } from './example.js';
+import type { Reading } from './reading-settings.js';
 
 const SENTIMENTS = new Map(
   Object.entries({
-    negative: ['negative', 'neg', 'bearish'],
-    neutral: ['neutral', 'neu'],
-    positive: ['positive', 'pos', 'bullish'],
-  }).flatMap(([name, spellings]) => spellings.map((spelling) => [spelling, name] as const)),
+    negative: 'negative neg bearish 负面 负向 负 消极 利空 看空 看跌 負面 負向 負 消極',
+    neutral: 'neutral neu 中性 中立',
+    positive: 'positive pos bullish 正面 正向 正 积极 利好 利多 看多 看涨 積極 看漲',
+  }).flatMap(([name, spellings]) => spellings.split(' ').map((spelling) => [spelling, name] as const)),
 );
 
 export const SENTIMENT_LABELS = [...new Set(SENTIMENTS.values())];
@@ -23,24 +24,72 @@ export function labelKey(label: string): string {
   return SENTIMENTS.get(lowerCase.replace(/[.。]$/, '')) ?? lowerCase;
 }
 
-/** Why a label cannot be used, and the fix; undefined if it can. */
-export function labelProblem(label: string): string | undefined {
-  if (MISSING.test(labelKey(label))) return 'the label is blank. Label the row or remove it.';
-  if (!NUMBER.test(labelKey(label))) return undefined;
-  return (
-    `the label ${quoted(label)} is a number, and data sets disagree on what each number means. ` +
-    'Replace the numbers by names, such as negative, neutral and positive.'
-  );
+export function isSentiment(label: unknown): boolean {
+  return typeof label === 'string' && label.length < 20 && SENTIMENTS.has(labelKey(label));
+}
+
+/** A decimal comma is read, but not in 1,000, which could be a thousand. */
+function numberIn(label: string): number | undefined {
+  const key = labelKey(label).replace('−', '-');
+  if (!NUMBER.test(key) || /^[+-]?[1-9]\d{0,2},\d{3}$/.test(key)) return undefined;
+  const number = Number(key.replace(',', '.'));
+  return Number.isFinite(number) ? number : undefined;
+}
+
+/** Looks labels up in `data.labels`, where 1.0 is 1 and case does not count. */
+export function labelMapper(mapping: Reading['labels']): (label: string) => string | undefined {
+  if (mapping === undefined) return () => undefined;
+  const keyOf = (label: string): string => String(numberIn(label) ?? labelKey(label));
+  const names = new Map(Object.entries(mapping).map(([label, name]) => [keyOf(label), name]));
+  return (label) => names.get(keyOf(label));
+}
+
+/** The label that a cell stands for, or why it has none and the fix. */
+export type LabelReader = (cell: string) => string | { fault: string };
+
+export function labelReader({ labels, thresholds }: Reading): LabelReader {
+  const mapLabel = labelMapper(labels);
+  function read(cell: string): ReturnType<LabelReader> {
+    const mapped = mapLabel(cell);
+    if (mapped !== undefined) return mapped;
+    if (MISSING.test(labelKey(cell))) return { fault: 'the label is blank. Label the row or remove it.' };
+    if (thresholds !== undefined) {
+      const score = numberIn(cell);
+      if (score !== undefined) return cutScore(score, thresholds);
+      return { fault: `the label ${quoted(cell)} is not a score. Give a number, or leave --thresholds out.` };
+    }
+    if (!NUMBER.test(labelKey(cell))) return cell;
+    if (labels)
+      return { fault: `the label ${quoted(cell)} is a number that --labels does not name. Add it.` };
+    return {
+      fault:
+        `the label ${quoted(cell)} is a number, and data sets disagree on what each number means. ` +
+        'Give a mapping, as in --labels 0=negative,1=neutral,2=positive, or cut scores, as in --thresholds -0.1,0.1.',
+    };
+  }
+  // A million rows have three labels between them, but as many scores.
+  const known = new Map<string, ReturnType<LabelReader>>();
+  return (cell) => {
+    const label = known.get(cell) ?? read(cell);
+    if (known.size < 1000) known.set(cell, label);
+    return label;
+  };
+}
+
+function cutScore(score: number, thresholds: NonNullable<Reading['thresholds']>): string {
+  if (typeof thresholds === 'number') return score < thresholds ? 'negative' : 'positive';
+  return score < thresholds[0] ? 'negative' : score > thresholds[1] ? 'positive' : 'neutral';
 }
 
 /** Gives each label one spelling, which does not depend on the order of the rows. */
 export function unifyLabels(rows: Row[]): void {
-  const spellings = new Map<string, string>();
+  const [byKey, spellings] = [new Map<string, string>(), new Map<string, string>()];
   for (const label of labelOrder(rows)) {
     const key = labelKey(label);
-    if (!spellings.has(key)) spellings.set(key, SENTIMENTS.get(key) ?? label.trim());
+    if (!byKey.has(key)) byKey.set(key, SENTIMENTS.get(key) ?? label.trim());
+    spellings.set(label, byKey.get(key)!);
   }
-  for (const row of rows) if (row.label !== undefined) row.label = spellings.get(labelKey(row.label));
+  for (const row of rows) if (row.label !== undefined) row.label = spellings.get(row.label);
 }
 
 /** A label that is a slip of the keys for a sentiment among the same `labels`, and would become a class of its own. */

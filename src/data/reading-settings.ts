@@ -15,6 +15,35 @@ export const readingSchema = z.object({
       label: column('the label'),
     })
     .prefault({}),
+  labels: z
+    .record(
+      z.string(),
+      z.string().trim().min(1),
+      'expected names by label, as in "{0: negative, 1: positive}"',
+    )
+    .optional()
+    .describe('Names for labels, as in `{0: negative, 1: positive, 2: neutral}`. `--labels` sets it.'),
+  thresholds: z
+    .union(
+      [
+        z.number(),
+        z.tuple([z.number(), z.number()]).refine(([low, high]) => low <= high, 'expected the lower first'),
+      ],
+      'expected one number, or two as in [-0.1, 0.1]',
+    )
+    .optional()
+    .describe(
+      'Cuts scores into labels: neutral from the first to the second of two, or positive from a single one. `--thresholds` sets it.',
+    ),
+  encoding: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A text file's encoding, instead of a guess. `--encoding` sets it."),
+  sheet: z
+    .union([z.string().min(1), z.int().positive()], 'expected a name, or a number from 1')
+    .optional()
+    .describe("A workbook's sheet, by name or number. `--sheet` sets it."),
 });
 
 export type Reading = z.input<typeof readingSchema>;

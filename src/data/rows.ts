@@ -1,129 +1,195 @@
 import type { Observed } from '../events.js';
+import { columnsOf } from '../table/write.js';
 import {
   candidates,
-  columnNames,
   type Columns,
   findColumns,
   LIST_ITEM_NAMES,
   missingColumn,
   type Role,
+  scoreColumn,
 } from './columns.js';
+import { entityList, parseNested } from './entity-lists.js';
 import { type Entry, type Fields, inputError, isObject, quoted } from './entry.js';
+import type { Span } from './example.js';
+import type { Annotated, Mark } from './marks.js';
 import type { Reading } from './reading-settings.js';
 
-export interface ReadOptions extends Reading, Observed {
-  /** Whether every row must have a label. If not, labels are neither checked nor returned. */
-  labelled: boolean;
+export interface FoundEntity {
+  entity: string;
+  /** Every mention, in text order; never empty. */
+  spans: Span[];
+  /** Added to the row's own. */
+  fields?: Fields;
+}
 
+export interface ReadOptions extends Reading, Observed {
+  /** Whether every row must have a label. If not, labels are neither checked nor returned, and no row's fault is fatal. */
+  labelled: boolean;
   /** Those that a model was trained with. Each applies if the file has it and `columns` does not say otherwise. */
   trainedColumns?: Columns;
+  /** Finds the entities of each row that names none. */
+  entities?: (text: string) => FoundEntity[];
 }
 
 /** One target, with its values still as the file has them. */
-export interface RawRow extends Entry {
+export interface RawRow extends Entry, Pick<Mark, 'utf16' | 'mended' | 'setAside'> {
   values: Partial<Record<Role, unknown>>;
+  /** Stands for an entry that lists no entity. */
   emptyList?: boolean;
 }
 
-function chosenColumns(entries: Entry[], { columns = {}, trainedColumns = {} }: ReadOptions): Columns {
-  const isIn = ({ fields }: Entry, role: Role): boolean =>
-    [fields, ...Object.values(fields).flat().filter(isObject)].some(
-      (record) => candidates(role, Object.keys(record), trainedColumns).length > 0,
-    );
-  const present = Object.entries(trainedColumns).filter(([role]) =>
-    entries.some((entry) => isIn(entry, role as Role)),
-  );
-  return Object.fromEntries(
-    [...present, ...Object.entries(columns)].filter(([, name]) => name !== undefined),
-  );
+interface Layout {
+  columns: Columns;
+  itemColumns: Columns;
+  wholeText: boolean;
 }
 
-/** Gives the entries' fields their roles, and unfolds lists into a row for each entity. */
-export function toRows(
-  file: string,
-  entries: Entry[],
-  options: ReadOptions,
-): { rows: RawRow[]; wholeText: boolean } {
-  const chosen = chosenColumns(entries, options);
-  const names = columnNames(entries.map(({ fields }) => fields));
-  const targetRoles: Role[] = options.wholeText ? [] : ['entity', 'start', 'end'];
-  const roles: Role[] = options.labelled ? [...targetRoles, 'label'] : targetRoles;
-  const columns = findColumns(file, ['text', ...roles], names, chosen);
-  const textColumn = columns.text;
-  if (textColumn === undefined) throw missingColumn(file, 'text', names, chosen);
+/** Gives the fields of a file's entries their roles, chunk by chunk, and unfolds lists into a row for each entity. */
+export class RowReader {
+  /** What earlier chunks showed. The lines of a JSON file need not all have the same fields. */
+  private readonly present = new Set<Role>();
+  private known: string[] = [];
+  private knownInItems: string[] = [];
+  private hasMarks = false;
 
-  // The entity setting may name either the list or the field of its items that holds the name.
-  const listColumn = options.wholeText ? undefined : (columns.entity ?? candidates('entity', names, {})[0]);
-  const itemChoices = columns.entity === undefined ? chosen : { ...chosen, entity: undefined };
-  const lists = entries.map((entry) => entityList(file, entry, listColumn));
-  const itemNames = columnNames(lists.flatMap((list) => list?.filter(isObject) ?? []));
-  const itemColumns = findColumns(file, roles, itemNames, itemChoices, LIST_ITEM_NAMES);
+  constructor(
+    private readonly file: string,
+    private readonly options: ReadOptions,
+  ) {}
 
-  const has = (role: Role): boolean => (columns[role] ?? itemColumns[role]) !== undefined;
-  const missing = roles.find((role) => !has(role) && (role === 'label' || chosen[role] !== undefined));
-  if (missing) throw missingColumn(file, missing, [...names, ...itemNames], chosen);
-  if (itemNames.length > 0 && itemColumns.entity === undefined && itemColumns.start === undefined) {
-    throw missingColumn(file, 'entity', itemNames, itemChoices);
+  read(entries: Annotated[]): { rows: RawRow[]; wholeText: boolean } {
+    const sound = entries.filter(({ fault }) => fault === undefined);
+    if (sound.length === 0)
+      return { rows: entries.map((entry) => ({ ...entry, values: {} })), wholeText: false };
+    this.hasMarks ||= sound.some(({ marks }) => marks !== undefined);
+    const chosen = this.chosenColumns(sound);
+    const names = [...new Set([...this.known, ...columnsOf(sound.map(({ fields }) => fields))])];
+    if (this.options.thresholds !== undefined) chosen.label ??= scoreColumn(names);
+    const columns = findColumns(this.file, ['text', ...this.roles()], names, chosen);
+    if (columns.text === undefined) throw missingColumn(this.file, 'text', names, chosen);
+
+    // The entity setting may name either the list or the field of its items that holds the name.
+    const listColumn = this.options.wholeText
+      ? undefined
+      : (columns.entity ?? candidates('entity', names, {})[0]);
+    const cells = entries.map(({ fields, marks }) =>
+      listColumn === undefined || marks ? null : parseNested(fields[listColumn]),
+    );
+    const listFault = ({ fields }: Entry): string =>
+      `cannot read the entities ${quoted(fields[listColumn!])}. Write them as JSON.`;
+    // Before the layout is judged, as the labels may be in that very list.
+    const broken = this.options.labelled ? entries[cells.indexOf(undefined)] : undefined;
+    if (broken) throw inputError(this.file, broken.place, listFault(broken));
+    const lists = cells.map(entityList);
+    const layout = this.layout(names, lists, columns, chosen);
+    const kept = (found: Columns): string[] => Object.values(found).filter((name) => name !== undefined);
+    this.known = [...kept(columns), ...(listColumn === undefined ? [] : [listColumn])];
+    this.knownInItems = kept(layout.itemColumns);
+
+    const rows: RawRow[] = [];
+    entries.forEach((entry, position) => {
+      const { place, fields, marks, setAside } = entry;
+      const values = pick(fields, columns);
+      const items = layout.wholeText ? undefined : (marks ?? lists[position]);
+      const fault = entry.fault ?? (cells[position] === undefined ? listFault(entry) : undefined);
+      if (fault !== undefined || items === undefined) {
+        rows.push({ place, fields, values, fault, setAside, mended: entry.mended });
+      } else if (items.length === 0) rows.push({ place, fields, values, setAside, emptyList: true });
+      else unfold(entry, items, listColumn, layout, rows);
+    });
+    return { rows, wholeText: layout.wholeText };
   }
-  // Any other column might be a misnamed entity column, and ignoring it would train the wrong model.
-  const plainColumns = [textColumn, columns.label ?? candidates('label', names, chosen)[0]];
-  const wholeText = options.wholeText === true || names.every((name) => plainColumns.includes(name));
-  if (!wholeText && !has('entity') && !(has('start') && has('end'))) {
-    throw missingColumn(file, 'entity', names, chosen);
+
+  private roles(): Role[] {
+    const target: Role[] = this.options.wholeText ? [] : ['entity', 'start', 'end'];
+    return this.options.labelled ? [...target, 'label'] : target;
   }
 
-  const rows = entries.flatMap((entry, position): RawRow[] => {
-    const values = pick(entry.fields, columns);
-    const list = lists[position];
-    if (list === undefined) return [{ place: entry.place, fields: entry.fields, values }];
-    if (list.length === 0) return [{ ...entry, values, emptyList: true }];
-    const shared = Object.fromEntries(Object.entries(entry.fields).filter(([name]) => name !== listColumn));
-    return list.map((item, itemPosition) => {
-      const own = isObject(item) ? pick(item, itemColumns) : { entity: item, label: values.label };
-      return {
-        place: `${entry.place}, entity ${itemPosition + 1}`,
-        fields: { ...shared, ...(isObject(item) && item), [textColumn]: values.text, entity: own.entity },
-        values: { ...own, text: values.text },
-      };
+  private chosenColumns(entries: Entry[]): Columns {
+    const { columns = {}, trainedColumns = {} } = this.options;
+    const isIn = ({ fields }: Entry, role: Role): boolean =>
+      [fields, ...Object.values(fields).flat().filter(isObject)].some(
+        (record) => candidates(role, Object.keys(record), trainedColumns).length > 0,
+      );
+    const present = (Object.entries(trainedColumns) as [Role, string][]).filter(
+      ([role]) => this.present.has(role) || entries.some((entry) => isIn(entry, role)),
+    );
+    for (const [role] of present) this.present.add(role);
+    return Object.fromEntries(
+      [...present, ...Object.entries(columns)].filter(([, name]) => name !== undefined),
+    );
+  }
+
+  private layout(
+    names: string[],
+    lists: (unknown[] | undefined)[],
+    columns: Columns,
+    chosen: Columns,
+  ): Layout {
+    const { file, options } = this;
+    const items = lists.flatMap((list) => list?.filter(isObject) ?? []);
+    const itemNames = [...new Set([...this.knownInItems, ...columnsOf(items)])];
+    const itemChoices = columns.entity === undefined ? { ...chosen } : { ...chosen, entity: undefined };
+    if (options.thresholds !== undefined)
+      itemChoices.label = options.columns?.label ?? scoreColumn(itemNames);
+    const itemColumns = findColumns(file, this.roles(), itemNames, itemChoices, LIST_ITEM_NAMES);
+
+    const has = (role: Role): boolean => this.hasMarks || (columns[role] ?? itemColumns[role]) !== undefined;
+    const missing = this.roles().find(
+      (role) => !has(role) && (role === 'label' || chosen[role] !== undefined),
+    );
+    if (missing) throw missingColumn(file, missing, [...names, ...itemNames], chosen);
+    if (itemNames.length > 0 && itemColumns.entity === undefined && itemColumns.start === undefined) {
+      throw missingColumn(file, 'entity', itemNames, itemChoices);
+    }
+    const hasTargets = options.entities !== undefined || has('entity') || (has('start') && has('end'));
+    // Any other column might be a misnamed entity column, and ignoring it would train the wrong model.
+    const plainColumns = [columns.text, columns.label ?? candidates('label', names, chosen)[0]];
+    const wholeText =
+      options.wholeText === true || (!hasTargets && names.every((name) => plainColumns.includes(name)));
+    if (!wholeText && !hasTargets) throw missingColumn(file, 'entity', names, chosen);
+    return { columns, itemColumns, wholeText };
+  }
+}
+
+function unfold(
+  { place, fields, marks }: Annotated,
+  items: unknown[],
+  listColumn: string | undefined,
+  { columns, itemColumns }: Layout,
+  rows: RawRow[],
+): void {
+  const { text, label } = pick(fields, columns);
+  const shared = Object.fromEntries(Object.entries(fields).filter(([name]) => name !== listColumn));
+  items.forEach((item, position) => {
+    const { utf16, mended, setAside, ...marked } = marks?.[position] ?? {};
+    const own: RawRow['values'] = marks
+      ? marked
+      : isObject(item)
+        ? pick(item, itemColumns)
+        : { entity: item, label };
+    rows.push({
+      place: `${place}, entity ${position + 1}`,
+      fields: {
+        ...shared,
+        ...(marks ? marked : isObject(item) && item),
+        [columns.text!]: text,
+        entity: own.entity,
+      },
+      values: { ...own, text },
+      utf16,
+      mended,
+      setAside,
     });
   });
-  return { rows, wholeText };
 }
 
 function pick(fields: Fields, columns: Columns): RawRow['values'] {
   const values: RawRow['values'] = {};
-  for (const [role, name] of Object.entries(columns)) {
+  for (const role in columns) {
+    const name = columns[role as Role];
     if (name !== undefined) values[role as Role] = fields[name];
   }
   return values;
-}
-
-/** The entities in a cell that holds a list, or a map from name to label; undefined for a single name. */
-function entityList(
-  file: string,
-  { place, fields }: Entry,
-  column: string | undefined,
-): unknown[] | undefined {
-  let cell = column === undefined ? undefined : fields[column];
-  if (typeof cell === 'string' && /^\s*(\{|\[\s*["'{\]])/.test(cell)) {
-    const written = cell.trim();
-    try {
-      cell = JSON.parse(written);
-    } catch {
-      cell = parsePythonDict(written);
-    }
-    if (cell === undefined) {
-      throw inputError(file, place, `cannot read the entities ${quoted(written)}. Write them as JSON.`);
-    }
-  }
-  if (isObject(cell)) return Object.entries(cell).map(([entity, label]) => ({ entity, label }));
-  return Array.isArray(cell) ? cell : undefined;
-}
-
-/** Reads `{'Moody's': 'neutral'}`. A name ends at the quote before a colon, as apostrophes go unescaped. */
-function parsePythonDict(written: string): Fields[] | undefined {
-  const pairs = [...written.matchAll(/[{,]\s*(['"])(.*?)\1\s*:\s*(['"])([^'"]*)\3\s*/gy)];
-  const length = pairs.reduce((sum, [pair]) => sum + pair.length, 0);
-  if (written.slice(length) !== '}') return undefined;
-  return pairs.map(([, , entity, , label]) => ({ entity, label }));
 }

@@ -6,10 +6,12 @@ export interface Target {
   spans: Span[];
   /** What had to be assumed to find it. */
   repair?: string;
+  /** Its wording, where only offsets were given. */
+  entity?: string;
 }
 
 /** Scripts that do not set a name off with spaces have no word boundaries to respect. */
-const WORD_CHARACTER = String.raw`(?:(?![\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}])[\p{L}\p{N}\p{M}])`;
+export const WORD_CHARACTER = String.raw`(?:(?![\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}])[\p{L}\p{N}\p{M}])`;
 const INSIDE_WORD = new RegExp(
   `(?<=${WORD_CHARACTER})(?=&?${WORD_CHARACTER})|(?<=${WORD_CHARACTER}&)(?=${WORD_CHARACTER})`,
   'uy',
@@ -52,15 +54,50 @@ export function findMentionAt(text: string, name: string, given: Span): Target {
     return { spans: [given] };
   }
   // JavaScript tools count UTF-16 units. After many emoji, the nearest mention would be the wrong one.
-  const start = text.startsWith(name, given.start)
-    ? codePointLength(text.slice(0, given.start))
-    : given.start;
-  const distance = (span: Span): number => Math.abs(span.start - start);
-  const [nearest] = findMentions(text, name).spans.sort((a, b) => distance(a) - distance(b));
+  const converted = fromUtf16(text, given);
+  const distance = ({ start }: Span): number =>
+    Math.abs(start - (text.startsWith(name, given.start) ? converted : given).start);
+  const [nearest] =
+    text.slice(given.start, given.end) === name && given.end <= text.length
+      ? [converted]
+      : findMentions(text, name).spans.sort((a, b) => distance(a) - distance(b));
   if (nearest === undefined) return { spans: [] };
   if (nearest.start === given.start && nearest.end === given.end) return { spans: [given] };
   const repair = `offsets ${given.start}-${given.end} hold ${quoted(found)}, not ${quoted(name)}`;
   return { spans: [nearest], repair: `${repair}; moved to ${nearest.start}-${nearest.end}` };
+}
+
+function fromUtf16(text: string, { start, end }: Span): Span {
+  return { start: codePointLength(text.slice(0, start)), end: codePointLength(text.slice(0, end)) };
+}
+
+/** Offsets with no name to check them by. They count code points or, if `utf16`, units, unless only the other fits. */
+export function findSpanAt(text: string, given: Span, utf16 = false): Target {
+  const converted = fromUtf16(text, given);
+  const readings = [
+    ...(given.end <= codePointLength(text) ? [given] : []),
+    ...(given.end <= text.length && converted.end !== given.end ? [converted] : []),
+  ];
+  if (utf16) readings.reverse();
+  const span = (readings.length > 1 && readings.find((one) => isWholeWords(text, one))) || readings[0];
+  const found = span ? sliceCodePoints(text, span) : '';
+  const entity = found.trim();
+  if (!span || entity === '') return { spans: [] };
+  const start = span.start + found.indexOf(entity);
+  const end = start + codePointLength(entity);
+  if (start === given.start && end === given.end) return { spans: [given], entity };
+  const cause = span === given ? 'take in a space' : 'count UTF-16 units';
+  return {
+    spans: [{ start, end }],
+    entity,
+    repair: `offsets ${given.start}-${given.end} ${cause}; moved to ${start}-${end}`,
+  };
+}
+
+function isWholeWords(text: string, span: Span): boolean {
+  const start = sliceCodePoints(text, { start: 0, end: span.start }).length;
+  const found = sliceCodePoints(text, span);
+  return found === found.trim() && !isInsideWord(text, start) && !isInsideWord(text, start + found.length);
 }
 
 /** Finds the next match from a position, both in UTF-16 units. */
@@ -100,7 +137,7 @@ function scan(text: string, search: Search, wholeWords: boolean): Span[] {
   return spans;
 }
 
-function isInsideWord(text: string, position: number): boolean {
+export function isInsideWord(text: string, position: number): boolean {
   INSIDE_WORD.lastIndex = position;
   return INSIDE_WORD.test(text);
 }

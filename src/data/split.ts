@@ -6,8 +6,10 @@ import { InputError, messageOf } from '../errors.js';
 import type { Observed } from '../events.js';
 import { jsonLines } from '../json-lines.js';
 import { seededRandom, shuffled } from '../random.js';
-import { datasetNotices, readDataset, type ReadOptions } from './dataset.js';
+import { datasetNotices, readDataset } from './dataset.js';
 import type { Dataset, Example, Row } from './example.js';
+import { recordTerms } from './public-sets.js';
+import { type Reading, readingOf } from './reading-settings.js';
 
 /** Equal for texts that differ only in case or spacing. */
 export function textKey(text: string): string {
@@ -100,7 +102,7 @@ function fillEmptyParts(groups: Group[], shares: readonly number[]): void {
 
 type ByPart<Value> = Record<'train' | 'validation' | 'test', Value>;
 
-export interface SplitOptions extends Pick<ReadOptions, 'columns' | 'wholeText'>, Observed {
+export interface SplitOptions extends Reading, Observed {
   data: string;
   /** The folder to write to. */
   out: string;
@@ -119,9 +121,9 @@ export interface SplitResult {
 }
 
 export async function splitData(options: SplitOptions): Promise<SplitResult> {
-  const { data, out, shares = [70, 10, 20], seed = 0, wholeText, columns } = options;
-  const dataset = await readDataset(data, { labelled: true, wholeText, columns });
-  for (const message of datasetNotices(dataset)) options.onEvent?.({ type: 'notice', message });
+  const { data, out, shares = [70, 10, 20], seed = 0, onEvent } = options;
+  const dataset = await readDataset(data, { ...readingOf(options), labelled: true, onEvent });
+  for (const message of datasetNotices(dataset)) onEvent?.({ type: 'notice', message });
   const parts = splitByText(dataset.examples, shares, seed);
   if (parts.some((rows, part) => rows.length === 0 && shares[part] !== 0)) {
     throw new InputError(
@@ -134,7 +136,7 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
   const contents = Object.entries({ train, validation, test, notes });
 
   for (const file of contents.map(([name]) => path(name)).filter((file) => existsSync(file))) {
-    if ((await realpath(file)) === (await realpath(data))) {
+    if (existsSync(data) && (await realpath(file)) === (await realpath(data))) {
       throw new InputError(`${file} is the file being split. Choose another folder with --out.`);
     }
     if (!options.overwrite) {
@@ -148,6 +150,7 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
     for (const [name, rows] of contents) {
       if (name !== 'notes' || rows.length > 0) await writeFile(path(name), jsonLines(rows));
     }
+    await recordTerms(['train', 'validation', 'test'].map(path), dataset.terms);
   } catch (error) {
     throw new InputError(
       `${out}: cannot write there (${messageOf(error)}). Choose another folder with --out.`,
@@ -166,7 +169,7 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
   };
 }
 
-function canonicalRow({ text, entity, start, end, label }: Row): Row {
+export function canonicalRow({ text, entity, start, end, label }: Row): Row {
   return { text, entity, start, end, label };
 }
 

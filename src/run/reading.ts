@@ -1,5 +1,12 @@
 import { candidates } from '../data/columns.js';
-import { datasetFromRows, datasetNotices, readDataset, type ReadOptions } from '../data/dataset.js';
+import {
+  datasetFromRows,
+  datasetNotices,
+  readDataset,
+  type ReadOptions,
+  type Rows,
+  streamDataset,
+} from '../data/dataset.js';
 import type { Dataset, Example, Origin, Row } from '../data/example.js';
 import { labelKey } from '../data/labels.js';
 import { Matcher } from '../data/matching.js';
@@ -14,6 +21,12 @@ export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'columns'>;
 /** A file's path, or rows in memory. */
 export type Data = string | readonly Row[];
 
+/** Also rows that arrive over time, or that are too many to hold. */
+export type StreamedData = string | Rows;
+
+const ONLY_WHOLE_TEXTS =
+  'the model was trained on whole texts, so it cannot tell the entities of a text apart';
+
 export async function readData(data: Data, options: ReadOptions): Promise<Dataset> {
   return typeof data === 'string' ? readDataset(data, options) : datasetFromRows(data, options);
 }
@@ -26,25 +39,58 @@ export function isWholeText({ examples }: Dataset): boolean {
   return examples.length > 0 && examples[0]!.entity === undefined;
 }
 
+type TaskOptions = Omit<ReadOptions, 'trainedColumns'>;
+
 /** Reads data for a model that exists: with its kind of target and, if labelled, its label names. */
-export async function readDataFor(
-  { labels, wholeText, columns: trainedColumns }: Task,
-  data: Data,
-  options: Omit<ReadOptions, 'trainedColumns'>,
-): Promise<Dataset> {
-  const dataset = await readData(data, { ...options, wholeText, trainedColumns });
-  if (wholeText && candidates('entity', Object.keys(dataset.examples[0]?.fields ?? {}), {}).length > 0) {
-    const cause = 'the model was trained on whole texts, so it cannot tell the entities of a text apart';
-    if (!options.labelled && typeof data !== 'string')
-      throw new InputError(`An entity is named, but ${cause}. Leave it out.`);
-    options.onEvent?.({ type: 'notice', message: `${dataset.file}: ignoring the entities, as ${cause}` });
+export async function readDataFor(task: Task, data: Data, options: TaskOptions): Promise<Dataset> {
+  const dataset = await readData(data, optionsFor(task, options));
+  noteIgnoredEntities(task, dataset, typeof data === 'string', options);
+  return fitted(task, dataset, options);
+}
+
+/** `readDataFor` in consecutive chunks, with no limit on size. One entry's entities are never split between two. */
+export async function* streamDataFor(
+  task: Task,
+  data: StreamedData,
+  options: TaskOptions,
+): AsyncIterable<Dataset> {
+  let isFirst = true;
+  for await (const chunk of streamDataset(data, optionsFor(task, options))) {
+    if (isFirst) noteIgnoredEntities(task, chunk, typeof data === 'string', options);
+    isFirst = false;
+    yield fitted(task, chunk, options);
   }
+}
+
+function optionsFor({ wholeText, columns }: Task, options: TaskOptions): ReadOptions {
+  if (wholeText && options.entities)
+    throw new InputError(`Entities are to be found, but ${ONLY_WHOLE_TEXTS}.`);
+  return { ...options, wholeText, trainedColumns: columns };
+}
+
+function noteIgnoredEntities(
+  { wholeText }: Task,
+  dataset: Dataset,
+  isFile: boolean,
+  options: TaskOptions,
+): void {
+  if (!wholeText || candidates('entity', Object.keys(dataset.examples[0]?.fields ?? {}), {}).length === 0)
+    return;
+  if (!options.labelled && !isFile)
+    throw new InputError(`An entity is named, but ${ONLY_WHOLE_TEXTS}. Leave it out.`);
+  options.onEvent?.({
+    type: 'notice',
+    message: `${dataset.file}: ignoring the entities, as ${ONLY_WHOLE_TEXTS}`,
+  });
+}
+
+function fitted({ labels, wholeText }: Task, dataset: Dataset, { labelled }: TaskOptions): Dataset {
   if (!wholeText && isWholeText(dataset)) {
     throw new InputError(
       `${dataset.file}: no entity is named, but the model scores entities. Give each row an entity.`,
     );
   }
-  if (options.labelled) respellLabels(dataset, labels);
+  if (labelled) respellLabels(dataset, labels);
   return dataset;
 }
 

@@ -3,9 +3,11 @@ import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { parse } from 'yaml';
 import { isBuiltinLexicon } from '../data/lexicon.js';
+import { namedSet } from '../data/public-sets.js';
 import { InputError } from '../errors.js';
 import { readParsed } from '../files.js';
 import { packageFile } from '../paths.js';
+import { STANDARD_INPUT } from '../table/source.js';
 import { type Config, configSchema, settings } from './config.js';
 
 /** Checked values by dotted key, with paths made absolute. Later layers override earlier ones. */
@@ -32,10 +34,10 @@ function withAbsolutePaths(key: string, value: unknown, folder: string): unknown
   if (key === 'lexicon')
     return (value as string[]).map((file) => (isBuiltinLexicon(file) ? file : resolve(folder, file)));
   if (typeof value !== 'string') return value;
+  const isData = key === 'data.train' || key === 'data.validation';
+  if (isData && (value === STANDARD_INPUT || namedSet(value, resolve(folder, value)))) return value;
   const isFolder = key === 'encoder.name' && (value.startsWith('.') || existsSync(resolve(folder, value)));
-  return isFolder || ['data.train', 'data.validation', 'train.init'].includes(key)
-    ? resolve(folder, value)
-    : value;
+  return isFolder || isData || key === 'train.init' ? resolve(folder, value) : value;
 }
 
 /** Checks settings, nested or dotted, from one `source`. Relative paths start at `folder`. */

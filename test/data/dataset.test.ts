@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { datasetFromRows, datasetNotices, readDataset, type ReadOptions } from '../../src/data/dataset.js';
 import type { Dataset } from '../../src/data/example.js';
 import { labelOrder } from '../../src/data/labels.js';
-import { MAX_FILE_BYTES } from '../../src/data/table.js';
+import { MAX_FILE_BYTES } from '../../src/table/source.js';
 import { InputError } from '../../src/errors.js';
 import { scratchFolder } from './files.js';
 
@@ -38,6 +38,8 @@ describe('formats', () => {
     ['bare-cr.csv', csv.replaceAll('\n', '\r')],
     ['utf-16le.csv', Buffer.from(`\ufeff${csv}`, 'utf16le')],
     ['utf-16be.csv', Buffer.from(`\ufeff${csv}`, 'utf16le').swap16()],
+    ['no-bom.csv', Buffer.from(csv, 'utf16le')],
+    ['latin-1.csv', Buffer.from(csv, 'latin1')],
     ['semicolons.csv', delimitedBy(';')],
     ['tabs.tsv', delimitedBy('\t')],
     ['title.csv', `[draft] Labels, by desk\nNews\n\n${csv}`],
@@ -198,8 +200,7 @@ describe('refusals', () => {
   it.each<[string, string | Buffer, string]>([
     ['empty.jsonl', ' \n', ': no rows.'],
     ['header.csv', header, ': no rows.'],
-    ['latin-1.csv', Buffer.from(csv, 'latin1'), ': not UTF-8 text. Save it as UTF-8'],
-    ['no-bom.csv', Buffer.from(header, 'utf16le'), ': holds NUL bytes'],
+    ['nul.csv', `${csv}A\0,A,pos`, ', line 4: holds NUL bytes'],
     ['cut.json', '[{"text":', ': not valid JSON'],
     ['cut.jsonl', `${jsonLines}{"text":`, ', line 3: not valid JSON'],
     ['strings.json', '["A"]', ', item 1: not an object.'],

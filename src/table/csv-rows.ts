@@ -1,0 +1,105 @@
+import { CsvError, type Options, parse } from 'csv-parse/sync';
+import type { GridRow } from './grid.js';
+import { UNREADABLE, UNREADABLE_FAULT } from './text.js';
+
+export interface Dialect {
+  delimiter: string;
+  /** Whether the spaces after a delimiter are padding. */
+  ltrim?: boolean;
+}
+
+const LAYOUT: Options = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true };
+const LINE_BREAK = /\r\n?|\n/g;
+const QUOTE_FAULT =
+  'a double quote is out of place. Put double quotes around the cell, and write each quote inside it twice.';
+/** Lines given to the parser at once: many for speed, and few to parse again after a stray quote. */
+const WINDOW_LINES = 256;
+/** A quote that is still open after this many characters is a stray one. */
+const MAX_QUOTED_LENGTH = 2 ** 24;
+
+/** Parses CSV batch by batch. A line with a stray quote is a fault of its own, and cannot swallow those below it. */
+export class CsvRows {
+  /** Lines of a row that is not yet complete. */
+  private waiting: string[] = [];
+  private waitingLength = 0;
+  /** An open quote is tried again only once the text has doubled, which keeps the time linear. */
+  private retryLength = 0;
+
+  constructor(
+    private readonly dialect: Dialect,
+    private lineNumber = 1,
+  ) {}
+
+  read(batch: string[], isLast = false): GridRow[] {
+    for (const line of batch) {
+      this.waiting.push(line);
+      this.waitingLength += line.length;
+    }
+    if (!isLast && this.waitingLength < this.retryLength) return [];
+    const lines = this.waiting;
+    const rows: GridRow[] = [];
+    let next = 0;
+    const take = (cells: string[], lineCount: number, fault?: string): void => {
+      if (cells.some((cell) => cell.includes(UNREADABLE))) fault = UNREADABLE_FAULT;
+      rows.push({ place: `line ${this.lineNumber}`, cells, fault });
+      this.lineNumber += lineCount;
+      next += lineCount;
+    };
+
+    let window = WINDOW_LINES;
+    while (next < lines.length) {
+      const start = next;
+      if (!lines[start]!.includes('"')) {
+        take(this.split(lines[start]!), 1);
+        continue;
+      }
+      const text = lines.slice(start, start + window).join('');
+      const { records, error } = this.parse(text);
+      // csv-parse's own count gives a row's last line, and takes a quoted CRLF for two.
+      for (const cells of records)
+        take(
+          cells,
+          cells.reduce((sum, cell) => sum + lineBreaks(cell), 1),
+        );
+      const isOpen = error === 'CSV_QUOTE_NOT_CLOSED' && (next > start || text.length < MAX_QUOTED_LENGTH);
+      if (isOpen && start + window < lines.length) {
+        if (next === start) window *= 2;
+        continue;
+      }
+      if (isOpen && !isLast) break;
+      window = WINDOW_LINES;
+      if (error !== undefined) {
+        // Many files leave the quotes in their texts unescaped. That is safe to read within one line.
+        const [cells] = this.parse(lines[next]!, true).records;
+        take(cells ?? this.split(lines[next]!), 1, cells ? undefined : QUOTE_FAULT);
+      }
+    }
+    this.waiting = lines.slice(next);
+    this.waitingLength = this.waiting.reduce((sum, { length }) => sum + length, 0);
+    this.retryLength = 2 * this.waitingLength;
+    return rows;
+  }
+
+  private split(line: string): string[] {
+    const end = line.endsWith('\r\n') ? -2 : line.endsWith('\n') || line.endsWith('\r') ? -1 : undefined;
+    const cells = line.slice(0, end).split(this.dialect.delimiter);
+    return this.dialect.ltrim ? cells.map((cell) => cell.trimStart()) : cells;
+  }
+
+  /** The records before the first error. */
+  private parse(text: string, relaxed = false): { records: string[][]; error?: string } {
+    const records: string[][] = [];
+    const keep = (cells: string[]): null => (records.push(cells), null);
+    try {
+      parse(text, { ...LAYOUT, ...this.dialect, relax_quotes: relaxed, on_record: keep });
+      return { records };
+    } catch (error) {
+      if (!(error instanceof CsvError)) throw error;
+      return { records, error: error.code };
+    }
+  }
+}
+
+function lineBreaks(cell: string): number {
+  return cell.match(LINE_BREAK)?.length ?? 0;
+}

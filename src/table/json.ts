@@ -1,0 +1,77 @@
+import { Tokenizer, TokenParser } from '@streamparser/json';
+import { isInteger, parse as parseLossless } from 'lossless-json';
+import { type Entry, inputError, isObject } from '../data/entry.js';
+import { InputError, messageOf } from '../errors.js';
+import { UNREADABLE, UNREADABLE_FAULT } from './text.js';
+
+/** A whole number too long for a double, such as a tweet's id, is kept as its digits and not rounded. */
+export function exactNumber(digits: string): number | string {
+  return isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? digits : Number(digits);
+}
+
+function parseJson(text: string): unknown {
+  return /[:[,]\s*-?\d{16}/.test(text) ? parseLossless(text, null, exactNumber) : JSON.parse(text);
+}
+
+export function entryOf(place: string, item: unknown): Entry {
+  if (isObject(item)) return { place, fields: item };
+  return { place, fields: {}, fault: 'not an object. Write each row as {"name": value, ...}.' };
+}
+
+export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGenerator<Entry[]> {
+  let number = 0;
+  for await (const batch of lines) {
+    const entries: Entry[] = [];
+    for (const line of batch) {
+      const place = `line ${++number}`;
+      const written = line.trim();
+      if (written === '') continue;
+      try {
+        entries.push(entryOf(place, parseJson(written)));
+      } catch (error) {
+        const fault = written.includes(UNREADABLE)
+          ? UNREADABLE_FAULT
+          : `not valid JSON (${messageOf(error)}). Write one object on each line, or one list of objects.`;
+        entries.push({ place, fields: {}, fault });
+      }
+    }
+    yield entries;
+  }
+}
+
+class ExactTokenizer extends Tokenizer {
+  protected override parseNumber(digits: string): number {
+    return exactNumber(digits) as number;
+  }
+}
+
+/** A list has no line breaks to recover at, so broken JSON ends the reading. */
+export async function* jsonListEntries(file: string, text: AsyncIterable<string>): AsyncGenerator<Entry[]> {
+  const entries: Entry[] = [];
+  let count = 0;
+  const tokenizer = new ExactTokenizer();
+  const parser = new TokenParser({ paths: ['$.*'], keepStack: false });
+  tokenizer.onToken = (token) => parser.write(token);
+  parser.onValue = ({ value }) => entries.push(entryOf(`item ${++count}`, value));
+  const invalid = (cause: string): InputError =>
+    new InputError(
+      `${file}: not valid JSON at item ${count + 1} (${cause}). Correct it to one list of objects.`,
+    );
+
+  for await (const piece of text) {
+    const [readable = '', ...unreadable] = piece.split(UNREADABLE, 2);
+    try {
+      tokenizer.write(readable);
+    } catch (error) {
+      yield entries.splice(0);
+      throw invalid(
+        parser.isEnded
+          ? 'more follows the list'
+          : messageOf(error).replace(/ (at position|in state) .*/s, ''),
+      );
+    }
+    yield entries.splice(0);
+    if (unreadable.length > 0) throw inputError(file, `item ${count + 1}`, UNREADABLE_FAULT);
+  }
+  if (!parser.isEnded) throw invalid('the file ends too soon');
+}

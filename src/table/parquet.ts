@@ -1,0 +1,55 @@
+import {
+  type AsyncBuffer,
+  asyncBufferFromFile,
+  parquetMetadataAsync,
+  parquetScan,
+  parquetSchema,
+} from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { type Entry, isObject } from '../data/entry.js';
+import { InputError, messageOf } from '../errors.js';
+import { cellText } from './grid.js';
+import { exactNumber } from './json.js';
+import { allBytes, type Source } from './source.js';
+
+const BATCH_ROWS = 512;
+
+/** As JSON would hold it. */
+function plain(value: unknown): unknown {
+  if (typeof value === 'bigint') return exactNumber(String(value));
+  if (typeof value !== 'object' || value === null) return value ?? null;
+  if (value instanceof Date) return cellText(value);
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as unknown[], plain);
+  return (
+    isObject(value) && Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, plain(inner)]))
+  );
+}
+
+async function inMemory(source: Source): Promise<AsyncBuffer> {
+  return new Uint8Array(await allBytes(source)).buffer;
+}
+
+/** Holds one row group at a time. `inPlace` reads a plain file where it lies, and not through `source.bytes`. */
+export async function* parquetEntries(source: Source, inPlace: boolean): AsyncGenerator<Entry[]> {
+  const file = inPlace && source.path ? await asyncBufferFromFile(source.path) : await inMemory(source);
+  try {
+    const metadata = await parquetMetadataAsync(file);
+    const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+    const scan = await parquetScan({ file, metadata, compressors });
+    for (const { rowStart, rowEnd } of scan.ranges) {
+      const columns = await Promise.all(names.map((column) => scan.readColumn({ column, rowStart, rowEnd })));
+      for (let first = rowStart; first < rowEnd; first += BATCH_ROWS) {
+        yield Array.from({ length: Math.min(BATCH_ROWS, rowEnd - first) }, (_, offset) => ({
+          place: `row ${first + offset + 1}`,
+          fields: Object.fromEntries(
+            names.map((name, column) => [name, plain(columns[column]![first - rowStart + offset])]),
+          ),
+        }));
+      }
+    }
+  } catch (error) {
+    throw new InputError(
+      `${source.name}: not a readable Parquet file (${messageOf(error)}). Write it again, or save it as CSV.`,
+    );
+  }
+}
