@@ -24,6 +24,8 @@ export interface Preprocessor {
   maxLength: number;
   /** Whether each target needs an encoder pass of its own. */
   separate?: boolean;
+  /** Sees each text's tokens before any window is cut. */
+  onTokens?: (text: string, tokens: Tokens) => void;
 }
 
 /** Texts tokenised at a time, which bounds the tokenizer's native memory. */
@@ -47,7 +49,7 @@ export function windowStart(length: number, room: number, mention: number[]): nu
 
 export async function toTargets<Source extends Example>(
   examples: readonly Source[],
-  { tokenizer, matcher, maxLength, separate }: Preprocessor,
+  { tokenizer, matcher, maxLength, separate, onTokens }: Preprocessor,
 ): Promise<Target<Source>[]> {
   const byText = groupBy(examples.keys(), (index) => examples[index]!.text);
   const texts = [...byText.keys()];
@@ -56,6 +58,7 @@ export async function toTargets<Source extends Example>(
 
   for (let first = 0; first < texts.length; first += CHUNK) {
     (await tokenizer.tokenize(texts.slice(first, first + CHUNK))).forEach((text, offset) => {
+      onTokens?.(texts[first + offset]!, text);
       const windows = new Map<number, Passage>();
       for (const index of byText.get(texts[first + offset]!)!) {
         const example = examples[index]!;
