@@ -34,6 +34,7 @@ function idleKeys({ model, loss }: Config): string[] {
   return [
     hasAttention ? [] : ['loss.lambda', 'model.distance'],
     hasAttention || model.dictionaryChannel ? [] : ['model.gruSize'],
+    model.dictionaryChannel ? [] : ['model.wordsOnly'],
     hasLoss ? [] : ['loss.target'],
     hasLoss || model.dictionaryChannel ? [] : ['lexicon'],
   ].flat();

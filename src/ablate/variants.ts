@@ -6,6 +6,7 @@ export const VARIANTS: Record<string, Record<string, unknown>> = {
   plain: { 'model.semantic': 'entity', 'model.dictionaryChannel': false },
   'no-bigru': { 'model.semantic': 'projection' },
   'no-dictionary': { 'model.dictionaryChannel': false },
+  'words-only': { 'model.wordsOnly': true },
   distance: { 'model.distance': true },
   separate: { 'model.entityPass': 'separate' },
   ...Object.fromEntries(LOSS_TARGETS.map((target) => [target, { 'loss.target': target }])),

@@ -112,6 +112,7 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
   return {
     scope: (work) => tf.tidy(work),
     add: (a, b) => tf.add(a, b),
+    scale: (x, factor) => tf.mul(x, factor),
     tanh: (x) => tf.tanh(x),
     gelu: (x) => gelu(x),
     softmax: (x) => tf.softmax(x),

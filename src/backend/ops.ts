@@ -52,6 +52,7 @@ export interface Ops<Value> {
   /** Runs `work`, then frees all that it made but its result and what the backward pass needs. */
   scope(work: () => Value): Value;
   add(a: Value, b: Value): Value;
+  scale(x: Value, factor: number): Value;
   tanh(x: Value): Value;
   gelu(x: Value): Value;
   softmax(x: Value): Value;

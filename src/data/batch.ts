@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { Category, MAX_DISTANCE, type ModelInputs } from '../models/inputs.js';
+import { Category, isWord, MAX_DISTANCE, type ModelInputs } from '../models/inputs.js';
 import { pack } from './packing.js';
 import { passagesOf, shapeOf } from './shape.js';
 import { categoriesFor, distancesFor, type Target } from './targets.js';
@@ -48,6 +48,7 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
     tokenMask: floats(entities, textLength),
     categories: integers(entities, textLength),
     dictionaryMask: floats(entities, textLength),
+    wordMask: floats(entities, textLength),
     distances: integers(entities, textLength),
   };
 
@@ -89,11 +90,14 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
       distancesFor(target).map((distance) => MAX_DISTANCE + clipped(distance)),
       entity * textLength,
     );
-    categoriesFor(target).forEach((category, token) => {
+    const categories = categoriesFor(target);
+    const hasWord = categories.some(isWord);
+    categories.forEach((category, token) => {
       const place = entity * textLength + token;
       inputs.tokenMask.values[place] = 1;
       inputs.categories.values[place] = category;
       inputs.dictionaryMask.values[place] = category === Category.other ? 0 : 1;
+      inputs.wordMask.values[place] = Number(hasWord ? isWord(category) : category === Category.entity);
     });
   });
   return inputs;

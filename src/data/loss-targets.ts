@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by.js';
-import { Category } from '../models/inputs.js';
+import { isWord } from '../models/inputs.js';
 import { categoriesFor, distancesFor, type Target } from './targets.js';
 
 export const LOSS_TARGETS = ['normalized', 'binary', 'averaged', 'nearby'] as const;
@@ -8,9 +8,7 @@ export type LossTarget = (typeof LOSS_TARGETS)[number];
 /** v, or nothing when the entity has no part in the dictionary loss. */
 export function wantedAttention(target: Target, kind: LossTarget): Float32Array | undefined {
   const categories = categoriesFor(target);
-  const matched = [...categories.keys()].filter(
-    (token) => categories[token] !== Category.other && categories[token] !== Category.entity,
-  );
+  const matched = [...categories.keys()].filter((token) => isWord(categories[token]!));
   const matches = groupBy(matched, (token) => target.passage.owners[token]!);
   if (kind !== 'binary' && matches.size === 0) return undefined;
   const wanted = new Float32Array(target.passage.ids.length);

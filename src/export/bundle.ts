@@ -8,10 +8,6 @@ import { BUNDLE_FILES, BUNDLE_FORMAT, type Manifest, manifestDigest } from '../r
 import { type CardFacts, modelCard } from './model-card.js';
 import { LEAST_ONNX_RUNTIME, OPSET } from './onnx/file.js';
 import { provenanceOf } from './provenance.js';
-import { FP32_TOLERANCE } from './self-check.js';
-
-/** Another CPU's last bits round some int8 activations the other way. */
-const TOLERANCES = { fp32: FP32_TOLERANCE, int8: 0.05 };
 
 /** `windowStart` in words. */
 const WINDOW_RULE =
@@ -23,6 +19,8 @@ export interface BundleFacts extends Pick<Manifest, 'precision' | 'metrics'> {
   run: Run;
   step: number;
   references: Target[];
+  /** How far another machine's reference probabilities may be from these. */
+  tolerance: number;
 }
 
 /** Adds the tokenizer, the card and the manifest to a folder that holds the graph that `engine` runs. */
@@ -31,7 +29,7 @@ export async function completeBundle(
   engine: OnnxEngine,
   facts: BundleFacts,
 ): Promise<Manifest> {
-  const { run, step, references, precision, metrics } = facts;
+  const { run, step, references, tolerance, precision, metrics } = facts;
   const { labels, wholeText, columns, maxLength } = run.record;
   const scores = await engine.score(references);
   const cases = references.map(({ example: { text, entity, spans }, passage, tokens }, index) => ({
@@ -54,7 +52,7 @@ export async function completeBundle(
     window: WINDOW_RULE,
     metrics,
     provenance: provenanceOf(run, step, engine.version),
-    reference: { tolerance: TOLERANCES[precision], cases },
+    reference: { tolerance, cases },
   };
   writeAtomically(join(folder, BUNDLE_FILES.tokenizer), run.tokenizer.json);
   writeAtomically(join(folder, BUNDLE_FILES.card), modelCard(described));

@@ -15,7 +15,7 @@ import { writeOnnx } from './onnx/file.js';
 import { recordModel } from './onnx/model.js';
 import { publish } from './publish.js';
 import { referenceTargets } from './reference-cases.js';
-import { checkShapes, dictionaryTarget } from './self-check.js';
+import { checkShapes, dictionaryTarget, FP32_TOLERANCE, int8Tolerance } from './self-check.js';
 
 export interface ExportOptions extends GateOptions, Pick<RuntimeOptions, 'backend'> {
   run: string;
@@ -92,11 +92,13 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
 
     const { step, validation } = checkpointSummary(weightsFile);
     const metrics: Manifest['metrics'] = { validation };
+    let tolerance = FP32_TOLERANCE;
     if (quantize) {
       const fp32 = graph;
       graph = await writeGraph(quantize);
       await checkShapes(graph, oneByOne(graph), probes, 'those of each text alone');
       metrics.int8 = await judgeInt8({ fp32, int8: graph }, labels, validationTargets, options);
+      tolerance = await int8Tolerance(graph, fp32, references);
     }
     if (gate) metrics.data = await judgeGate(graph, labels, gate, options);
     const precision = quantize ?? 'fp32';
@@ -104,6 +106,7 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
       run,
       step,
       references,
+      tolerance,
       precision,
       metrics,
     });

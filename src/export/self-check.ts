@@ -62,3 +62,15 @@ export async function checkShapes(
   }
   return largest;
 }
+
+/**
+ * The last bits of another CPU or runtime round some activations the other way, and that grows through the layers
+ * into a fresh draw of the quantising error. So the tolerance follows from that error's size.
+ */
+export async function int8Tolerance(int8: Engine, fp32: Engine, targets: Target[]): Promise<number> {
+  const probabilities = async (engine: Engine): Promise<number[]> =>
+    (await engine.score(targets)).flatMap((scores) => scores.probabilities);
+  return Number(
+    (0.02 + 2 * largestDifference(await probabilities(int8), await probabilities(fp32))).toFixed(2),
+  );
+}

@@ -24,6 +24,7 @@ export const architectureSchema = z.object({
   // The defaults are the one model of run format 1, and must never change.
   semantic: z.enum(SEMANTIC_CHANNELS).default('bigru'),
   dictionaryChannel: z.boolean().default(true),
+  wordsOnly: z.boolean().default(false),
   distance: z.boolean().default(false),
   entityPass: z.enum(ENTITY_PASSES).default('shared'),
 });

@@ -33,7 +33,7 @@ export function forward<Value>(
       ? undefined
       : semanticChannel(ops, parameters, architecture, encoded, inputs);
   const dictionary = architecture.dictionaryChannel
-    ? dictionaryChannel(ops, parameters, encoded, inputs)
+    ? dictionaryChannel(ops, parameters, architecture, encoded, inputs)
     : undefined;
   const meaning = semantic?.vector ?? entities;
   // The two channels stacked as rows and flattened: [E, 2D].

@@ -60,13 +60,18 @@ export function semanticChannel<Value>(
 export function dictionaryChannel<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
+  { wordsOnly, gruSize }: Architecture,
   { tokens, entities }: Encoded<Value>,
-  { textTokens, entityTexts, categories, dictionaryMask }: ModelInputs<Value>,
+  { textTokens, entityTexts, categories, dictionaryMask, wordMask }: ModelInputs<Value>,
 ): Channel<Value> {
   const projected = ops.linear(tokens, { weight: parameters('dictionary.value.weight') }); // [N, D]
   const words = ops.gather(projected, ops.gather(textTokens, entityTexts)); // [E, T, D]
   const values = ops.tanh(ops.add(words, ops.gather(parameters('dictionary.category'), categories)));
   const query = ops.linear(entities, { weight: parameters('dictionary.query.weight') }); // [E, D]
-  const attention = ops.maskedSoftmax(ops.dotEachToken(values, query), dictionaryMask); // [E, T]
+  const scores = ops.dotEachToken(values, query); // [E, T]
+  // Unscaled, and with the target among its choices, β can settle on the target and never see a word.
+  const attention = wordsOnly
+    ? ops.maskedSoftmax(ops.scale(scores, (2 * gruSize) ** -0.5), wordMask)
+    : ops.maskedSoftmax(scores, dictionaryMask);
   return { attention, vector: ops.weightedSum(attention, values) };
 }

@@ -3,6 +3,10 @@
 /** The rows of the category embedding. */
 export const Category = { other: 0, positive: 1, negative: 2, neutral: 3, entity: 4 } as const;
 
+export function isWord(category: number): boolean {
+  return category !== Category.other && category !== Category.entity;
+}
+
 /** Distances to the target beyond this many tokens count as this many. */
 export const MAX_DISTANCE = 16;
 
@@ -35,6 +39,8 @@ export interface ModelInputs<Value> {
   categories: Value;
   /** [E, T] 1 where the category is not `other`. */
   dictionaryMask: Value;
+  /** [E, T] 1 at dictionary words, or if there are none, at the target. */
+  wordMask: Value;
   /** [E, T] `MAX_DISTANCE` plus the signed distance from the target's nearest token, or on a tie the earlier. */
   distances: Value;
   /** [N, H] The output of the frozen layers, where it is known already. */

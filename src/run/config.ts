@@ -68,6 +68,10 @@ export const configSchema = z.strictObject({
         .boolean()
         .default(true)
         .describe('Whether the model has the dictionary-word channel.'),
+      wordsOnly: z
+        .boolean()
+        .default(false)
+        .describe('Whether that channel scales its scores and, where a word matches, leaves the target out.'),
       distance: z
         .boolean()
         .default(false)

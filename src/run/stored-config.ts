@@ -6,6 +6,7 @@ export const SHAPING_SETTINGS = [
   'gruSize',
   'semantic',
   'dictionaryChannel',
+  'wordsOnly',
   'distance',
   'entityPass',
 ] as const;
@@ -14,10 +15,11 @@ export function shapingOf<From extends Pick<RunRecord['architecture'], (typeof S
   gruSize,
   semantic,
   dictionaryChannel,
+  wordsOnly,
   distance,
   entityPass,
 }: From): Pick<From, (typeof SHAPING_SETTINGS)[number]> {
-  return { gruSize, semantic, dictionaryChannel, distance, entityPass };
+  return { gruSize, semantic, dictionaryChannel, wordsOnly, distance, entityPass };
 }
 
 /** A run's settings. One that is newer than the run has the value that the run behaved by, not today's default. */

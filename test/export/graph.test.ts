@@ -33,6 +33,8 @@ test.each([
   [{ 'model.semantic': 'entity' }, 'dictionary_attention'],
   [{ 'model.semantic': 'entity', 'model.dictionaryChannel': false }, ''],
   [{ 'model.entityPass': 'separate' }, 'attention dictionary_attention'],
+  [{ 'model.wordsOnly': true }, 'attention dictionary_attention'],
+  [{ 'data.wholeText': true, 'model.wordsOnly': true }, 'attention dictionary_attention'],
   [{ 'data.wholeText': true }, 'attention dictionary_attention'],
   [{ lexicon: [] }, 'attention dictionary_attention'],
 ])('the bundle of %j scores as its run does', async (set, channels) => {

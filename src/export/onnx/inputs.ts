@@ -67,6 +67,9 @@ export function graphInputs(graph: Graph, preprocessor: Preprocessor, wholeText:
   const other = graph.constant('int32', Category.other);
   const isEntity = wholeText ? op('And', [isTarget, op('Equal', [matched, other])]) : isTarget;
   const categories = op('Where', [isEntity, graph.constant('int32', Category.entity), matched]);
+  const isMarked = op('Greater', [categories, other]);
+  const isWord = op('And', [isMarked, op('Not', [isEntity])]);
+  const hasNoWord = op('Equal', [sum(isWord, 1), graph.int(0)]); // [E, 1]
   const tokenMask = graph.gather(isReal, entityTexts);
   if (preprocessor.separate) {
     [ids, isReal] = [graph.gather(ids, entityTexts), tokenMask];
@@ -99,7 +102,8 @@ export function graphInputs(graph: Graph, preprocessor: Preprocessor, wholeText:
       targetWeights: op('Div', [inTarget, graph.cast(counts, 'float32')]),
       tokenMask: graph.cast(tokenMask, 'float32'),
       categories,
-      dictionaryMask: graph.cast(op('Greater', [categories, other]), 'float32'),
+      dictionaryMask: graph.cast(isMarked, 'float32'),
+      wordMask: graph.cast(op('Or', [isWord, op('And', [isEntity, hasNoWord])]), 'float32'),
       distances: distancesFrom(graph, positions, places, inTarget),
     },
     lengths: flat(sum(isReal, 1)),

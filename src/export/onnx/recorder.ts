@@ -42,9 +42,10 @@ export function recorder(
 ): Ops<Value> {
   const op = graph.op.bind(graph);
   const add = (a: Value, b: Value): Value => op('Add', [a, b]);
+  const scale = (x: Value, factor: number): Value => op('Mul', [x, graph.float(factor)]);
   const softmax = (x: Value): Value => op('Softmax', [x], { axis: -1 });
   /** 0 where `mask` is 1. */
-  const penalty = (mask: Value): Value => op('Mul', [op('Sub', [graph.float(1), mask]), graph.float(MASKED)]);
+  const penalty = (mask: Value): Value => scale(op('Sub', [graph.float(1), mask]), MASKED);
 
   function linear(x: Value, { weight, bias }: Dense<Value>): Value {
     const spec = specs.get(weight)!;
@@ -71,7 +72,7 @@ export function recorder(
       return graph.gather(pieces, add(firstPieces, graph.unsqueeze(offsets, 1))); // [R, heads, L, H / heads]
     });
     const products = op('MatMul', [query!, op('Transpose', [key!], { perm: [0, 1, 3, 2] })]);
-    const weights = softmax(add(op('Mul', [products, graph.float(headWidth ** -0.5)]), mask));
+    const weights = softmax(add(scale(products, headWidth ** -0.5), mask));
     const context = op('Transpose', [op('MatMul', [weights, value!])], { perm: [0, 2, 1, 3] });
     return graph.gather(graph.reshape(context, [-1, width]), tokenSlots);
   }
@@ -109,11 +110,12 @@ export function recorder(
   return {
     scope: (work) => work(),
     add,
+    scale,
     tanh: (x) => op('Tanh', [x]),
     // Spelt as PyTorch's exporter does, which runtimes recognise and fuse.
     gelu: (x) => {
       const erf = op('Erf', [op('Div', [x, graph.float(Math.SQRT2)])]);
-      return op('Mul', [op('Mul', [x, add(erf, graph.float(1))]), graph.float(0.5)]);
+      return scale(op('Mul', [x, add(erf, graph.float(1))]), 0.5);
     },
     softmax,
     zerosLike: (x) => op('Sub', [x, x]),
