@@ -3,6 +3,7 @@ import { InputError, messageOf, TrainingError } from '../errors.js';
 import type { ProgressEvent } from '../events.js';
 import { tryLock } from '../lock.js';
 import { runCell } from './cell.js';
+import { conclude, type Conclusion } from './conclude.js';
 import { findStored, writePlan } from './destination.js';
 import type { AblateOptions } from './options.js';
 import { type Plan, planSweep } from './plan.js';
@@ -11,7 +12,7 @@ import { chooseWinner } from './winner.js';
 import { writeWinningConfig } from './winning-config.js';
 import { Workbench } from './workbench.js';
 
-export interface AblateResult {
+export interface AblateResult extends Conclusion {
   /** The sweep's folder. */
   sweep: string;
   status: 'completed' | 'interrupted';
@@ -82,16 +83,18 @@ async function ablateIn(folder: string, options: AblateOptions): Promise<AblateR
       .map(({ arm, seed, fold, cause }) => ({ arm: plan.setups.get(arm)!.arm.name, seed, fold, cause }));
     const total = cellKeys(sweep, sweep.folds.length).length;
     const done = sweep.cells.length - failures.length;
-    const isStopped = options.signal?.aborted && done < total;
-    if (done === 0 && !isStopped)
+    if (done === 0 && !options.signal?.aborted)
       throw new TrainingError(`Every cell failed. The first: ${failures[0]!.cause}`);
-    const winner = chooseWinner(sweep);
+    const best = chooseWinner(sweep);
+    const winner = best ? { arm: best.name, config: writeWinningConfig(plan, best) } : null;
+    const conclusion = await conclude(sweep, options);
     return {
       sweep: folder,
-      status: isStopped ? 'interrupted' : 'completed',
+      status: conclusion.analysis ? 'completed' : 'interrupted',
       cells: { total, done, failed: failures.length, ran },
       failures,
-      winner: winner ? { arm: winner.name, config: writeWinningConfig(plan, winner) } : null,
+      winner,
+      ...conclusion,
     };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;

@@ -66,7 +66,7 @@ function partsOf(variant: string): string[] {
       setBy.set(key, part);
     }
   }
-  return names.filter((name) => parts.includes(name));
+  return parts;
 }
 
 /** Every combination of the grid's values, checked. */
@@ -129,7 +129,10 @@ export function planArms(
       return identityOf(modelOf(fewer, lambda, point)) === identity ? fewer : kept;
     }, given);
     const model = modelOf(parts, lambda, point);
-    const variant = parts.join('+') || 'full';
+    const variant =
+      Object.keys(VARIANTS)
+        .filter((name) => parts.includes(name))
+        .join('+') || 'full';
     const name = [
       variant,
       ...(model.config.model.semantic === 'entity' ? [] : [`λ=${lambda}`]),
@@ -146,7 +149,7 @@ export function planArms(
   }
   // An earlier run's weights fix the model's channels.
   if (controls && base.train.init === undefined)
-    for (const { point, parts } of lines) add([...new Set([...parts, 'no-dictionary'])], 0, point);
+    for (const { point, parts } of lines) add([...parts, 'no-dictionary'], 0, point);
   return [...arms.values()];
 }
 

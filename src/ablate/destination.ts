@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Lexicon } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
@@ -31,8 +32,10 @@ export function findStored(folder: string, overwrite = false): Stored | undefine
     throw new InputError(`${folder} exists and is not a sweep. Choose a new or empty folder for --out.`);
   }
   const record = readSweepRecord(folder);
-  const cells = sweepFile(folder, 'cells');
-  return overwrite || !existsSync(cells) || readdirSync(cells).length === 0 ? undefined : { folder, record };
+  const cellFolder = sweepFile(folder, 'cells');
+  return overwrite || !existsSync(cellFolder) || readdirSync(cellFolder).length === 0
+    ? undefined
+    : { folder, record };
 }
 
 function changed({ folder }: Stored, what: string): InputError {
@@ -72,12 +75,14 @@ export function requireSameRows(stored: Stored, now: StoredRows, labels: string[
   if (!isDeepStrictEqual(stored.record.labels, labels)) throw changed(stored, 'the labels have changed');
 }
 
+const { cells, placebos, parts, winner } = SWEEP_FILES;
+const RESULTS = [cells, placebos, parts, winner, 'report.html', 'figures', 'tables', 'tensorboard'];
+
 /** The record comes first and marks the folder as a sweep; the cells' folder comes last. */
 export function writePlan({ folder, record, rows, folds, lexicon }: Plan, keepsCells: boolean): void {
   mkdirSync(folder, { recursive: true });
   // Cells go before the record is replaced, so that none can pass for one of the new sweep.
-  for (const name of keepsCells ? [] : (['cells', 'placebos', 'parts', 'winner'] as const))
-    rmSync(sweepFile(folder, name), { recursive: true, force: true });
+  for (const name of keepsCells ? [] : RESULTS) rmSync(join(folder, name), { recursive: true, force: true });
   writeAtomically(sweepFile(folder, 'record'), `${JSON.stringify(record, null, 2)}\n`);
   writeAtomically(sweepFile(folder, 'rows'), JSON.stringify({ rows, folds }));
   writeAtomically(sweepFile(folder, 'lexicon'), `${JSON.stringify(lexicon, null, 2)}\n`);

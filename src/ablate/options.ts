@@ -15,6 +15,8 @@ export interface AblateOptions extends Omit<TrainOptions, 'out' | 'resume' | 'ov
   folds?: number;
   /** Report validation results only. Test rows are still scored, for a later call to report. */
   hideTest?: boolean;
+  /** Whether to fit the classical baselines too. True by default. */
+  baselines?: boolean;
   /** Aborting saves the cell in training, and `ablate` returns with the status `interrupted`. */
   signal?: AbortSignal;
 }

@@ -33,13 +33,13 @@ async function parseGrid(assignments: string[] = []): Promise<Record<string, unk
   return Object.fromEntries(grid);
 }
 
-function formatResult({ sweep, cells, winner }: AblateResult): string {
-  return [
-    `${cells.done} of ${cells.total} cells are done${cells.failed > 0 ? `, and ${cells.failed} failed` : ''}. The sweep is in ${sweep}`,
-    ...(winner
-      ? [`${winner.arm} is best on validation data. Train it with: bert-dca train ${winner.config}`]
-      : []),
-  ].join('\n');
+async function formatResult({ sweep, winner, analysis, report }: AblateResult): Promise<string> {
+  const { analysisText } = await import('../ablate/report.js');
+  const footer = [
+    winner && `${winner.arm} is best on validation data. Train it with: bert-dca train ${winner.config}`,
+    report ? `The report is ${report}` : `The sweep is in ${sweep}`,
+  ];
+  return `${analysisText(analysis!)}\n\n${footer.filter(Boolean).join('\n')}`;
 }
 
 export function addAblateCommand(program: Command): void {
@@ -60,6 +60,7 @@ export function addAblateCommand(program: Command): void {
     )
     .option('--grid <key=values>', 'try values of a setting, as in train.epochs=3,5; repeatable', collect)
     .option('--no-controls', 'do not add λ = 0, nor no-dictionary with λ = 0')
+    .option('--no-baselines', 'do not fit the classical baselines')
     .option('--test <file>', 'labelled rows to report on; by default a fifth of --data')
     .option('--hide-test', 'report validation results only')
     .option('--folds <count>', 'rotate the validation texts through this many parts', wholeNumber)
@@ -78,7 +79,7 @@ export function addAblateCommand(program: Command): void {
           `Interrupted with ${done} of ${total} cells done. Run the same command to go on.`,
         );
       }
-      if (!json) console.log(formatResult(result));
+      if (!json) console.log(await formatResult(result));
     },
   );
 }

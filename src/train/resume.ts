@@ -9,7 +9,7 @@ import { type Layer, resolveConfig, settingOf } from '../run/resolve-config.js';
 import { storedLayer } from '../run/stored-config.js';
 
 /** Files may move, so they are compared by content; the others have no bearing on the weights. */
-const MAY_CHANGE = /^(runtime\.|data\.train$|data\.validation$|lexicon$|train\.checkpointSeconds$)/;
+const MAY_CHANGE = /^(runtime\.|data\.train$|data\.validation$|lexicon$|train\.(checkpointSeconds|report)$)/;
 const FOLDERS = ['encoder.name', 'train.init'];
 
 /** Whether a setting's two values are alike. Where the first is a folder that has gone, it may have moved. */

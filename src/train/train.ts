@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Runtime } from '../backend/runtime.js';
 import { notesOf } from '../data/split.js';
 import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
@@ -14,6 +15,7 @@ import { prepareMaterial } from './material.js';
 import { Optimizer } from './optimizer.js';
 import { givenSettings, type TrainOptions } from './options.js';
 import { loadWeights, type Prepared, prepareNew, prepareResumed } from './prepare.js';
+import { tryReport } from './reporting.js';
 import { resumedConfig } from './resume.js';
 import { runStore } from './run-store.js';
 
@@ -63,6 +65,7 @@ async function trainPrepared(
       const notes = [datasets.train, datasets.validation].flatMap((dataset) =>
         dataset ? notesOf(dataset).map((note) => ({ file: dataset.file, ...note })) : [],
       );
+      if (isRun(run.folder)) (await import('../report/run-report.js')).removeRunReport(run.folder);
       writeRun(run, config, notes);
     }
     const { signal, onEvent } = options;
@@ -121,6 +124,13 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
       writeAtomically(runFile(folder, 'result'), `${JSON.stringify(result, null, 2)}\n`);
   } catch (error) {
     throw explained(error, folder);
+  }
+  // A run that had ended before is left alone, unless it was killed before its report.
+  if (state.ended && prepared.config.train.report && !existsSync(join(folder, 'report.html'))) {
+    const write = async (): Promise<string> =>
+      (await import('../report/run-report.js')).writeRunReport(folder, options);
+    const report = await tryReport(write, options);
+    if (report) options.onEvent?.({ type: 'notice', message: `The report is ${report}` });
   }
   return { run: folder, ...result };
 }

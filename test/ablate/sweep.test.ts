@@ -14,14 +14,11 @@ import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';
 import { expectRefusal, fileHashes, listener, parseLines, stopAt, toyOptions } from '../train/toy.js';
 
-// The statistics and figures have tests of their own, and the command's test runs them.
-vi.mock('../../src/ablate/conclude.js', () => ({ conclude: async () => ({ analysis: null, report: null }) }));
-
 const SHORT = { 'train.maxSteps': 9, 'train.validateEvery': 3, 'train.logEvery': 2 };
 
 function toySweep({ set, ...options }: Partial<AblateOptions> = {}): AblateOptions {
   const base = toyOptions({ data: toyRows(40), set: { ...SHORT, ...set } });
-  return { ...base, seeds: 1, controls: false, ...options };
+  return { ...base, seeds: 1, controls: false, baselines: false, ...options };
 }
 
 const linesIn = (file: string) => parseLines(readFileSync(file, 'utf8'));

@@ -76,7 +76,10 @@ describe('checkpoints', () => {
     // With wrong labels, validation gets worse as the model learns.
     const wrong: Record<string, string> = { positive: 'negative', negative: 'neutral', neutral: 'positive' };
     const validation = toyRows(20, 1).map((row) => ({ ...row, label: wrong[row.label]! }));
-    const options = { validation, set: { 'train.maxSteps': 20, 'train.validateEvery': 2 } };
+    const options = {
+      validation,
+      set: { 'train.maxSteps': 20, 'train.validateEvery': 2, 'train.calibrate': false },
+    };
     const result = await trainToy(options);
 
     const lines = linesOf(result.run, 'validation');

@@ -13,6 +13,7 @@ export const TOY_SETTINGS = {
   'train.learningRate': 0.005,
   'train.headLearningRate': 0.02,
   'train.patience': 0,
+  'train.report': false,
 };
 export const TOY_LEXICON = { positive: ['rose'], negative: ['fell'], neutral: ['flat'] };
 
