@@ -4,6 +4,9 @@ encoder:
   name: google-bert/bert-base-uncased
 model:
   gruSize: 128
+  distance: false
+  wordsOnly: false
+  entityPass: shared
 loss:
   # The paper's target attention: 1 at each dictionary word and 0 elsewhere.
   target: binary

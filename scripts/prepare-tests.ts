@@ -9,6 +9,7 @@ import { requireCompiler } from '../src/backend/torch/prerequisites.js';
 import { createOnce } from '../src/create-once.js';
 import { BertDcaError, SetupError } from '../src/errors.js';
 import type { ProgressEvent } from '../src/events.js';
+import { prepareOnnxRuntime } from '../src/infer/onnx-runtime.js';
 import { resolveEncoder } from '../src/models/hub.js';
 import { cacheFolder, packageFile } from '../src/paths.js';
 import { runProgram, tryProgram } from '../src/subprocess.js';
@@ -128,7 +129,9 @@ async function prepareTensorflow(): Promise<void> {
 try {
   await prepareTorch({ cuda: false, onEvent });
   await resolveEncoder('sentence-transformers/all-MiniLM-L6-v2', { onEvent });
+  await prepareOnnxRuntime({ onEvent });
   await prepareTensorflow();
+
   await preparePython();
 } catch (error) {
   if (!(error instanceof BertDcaError)) throw error;

@@ -2,6 +2,7 @@ import { findGpu } from './backend/gpu.js';
 import type { RuntimeOptions } from './backend/runtime.js';
 import { prepareTorch } from './backend/torch/setup.js';
 import type { Observed } from './events.js';
+import { prepareOnnxRuntime } from './infer/onnx-runtime.js';
 import { resolveEncoder } from './models/hub.js';
 
 export interface SetupOptions extends Pick<RuntimeOptions, 'device'>, Observed {
@@ -11,6 +12,8 @@ export interface SetupOptions extends Pick<RuntimeOptions, 'device'>, Observed {
 
 export interface SetupResult {
   torch: { version: string; cuda: boolean; source: 'installed' | 'fetched'; folder: string };
+  /** The entry point of onnxruntime-node. */
+  onnxRuntime: string;
   /** The folder of each encoder, by name. */
   encoders: Record<string, string>;
 }
@@ -23,7 +26,8 @@ export async function setup({
 }: SetupOptions = {}): Promise<SetupResult> {
   const wantsCuda = device === 'auto' ? !('missing' in (await findGpu())) : device === 'cuda';
   const { version, cuda, source, folder } = await prepareTorch({ cuda: wantsCuda, onEvent });
-  const result: SetupResult = { torch: { version, cuda, source, folder }, encoders: {} };
+  const onnxRuntime = await prepareOnnxRuntime({ onEvent });
+  const result: SetupResult = { torch: { version, cuda, source, folder }, onnxRuntime, encoders: {} };
   for (const name of encoders) result.encoders[name] = (await resolveEncoder(name, { onEvent })).folder;
   return result;
 }

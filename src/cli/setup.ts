@@ -16,6 +16,7 @@ export function addSetupCommand(program: Command): void {
       const { version, cuda, folder } = result.torch;
       const ready = [
         `libtorch ${version} for ${cuda ? 'CUDA' : 'the CPU'}: ${folder}`,
+        `ONNX Runtime: ${result.onnxRuntime}`,
         ...Object.entries(result.encoders).map(([name, place]) => `${name}: ${place}`),
       ];
       console.log(flags.json ? JSON.stringify(result) : ready.join('\n'));

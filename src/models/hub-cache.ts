@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { userCacheFolder } from '../paths.js';
-import { missingFiles } from './encoder-files.js';
+import { missingFiles, type Part } from './encoder-files.js';
 
 // The layout of Hugging Face's cache, which Python's client shares. The hub library has helpers for a part of
 // this, but importing it would slow down every run that needs no download.
@@ -41,8 +41,10 @@ export function absenceMarker(name: string, commit: string, file: string): strin
 }
 
 /** The commit that `revision` stood for when it was fetched, if all its files are here. */
-export function cachedCommit(name: string, revision: string): string | undefined {
+export function cachedCommit(name: string, revision: string, parts: Part[]): string | undefined {
   const ref = join(modelCache(name), 'refs', revision);
   const commit = !isCommit(revision) && existsSync(ref) ? readFileSync(ref, 'utf8').trim() : revision;
-  return isCommit(commit) && missingFiles(snapshotFolder(name, commit)).length === 0 ? commit : undefined;
+  return isCommit(commit) && missingFiles(snapshotFolder(name, commit), parts).length === 0
+    ? commit
+    : undefined;
 }

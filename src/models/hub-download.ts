@@ -4,7 +4,14 @@ import { HUB_URL, HubApiError, listFiles, modelInfo, type ListFileEntry } from '
 import { BertDcaError, InputError, messageOf, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { readEncoderConfig } from './encoder-config.js';
-import { ENCODER_NEEDS, missingFiles, missingParts, MODEL_CARD, wantedFiles } from './encoder-files.js';
+import {
+  ENCODER_NEEDS,
+  missingFiles,
+  missingParts,
+  MODEL_CARD,
+  type Part,
+  wantedFiles,
+} from './encoder-files.js';
 import { absenceMarker, isCommit, modelCache, snapshotFolder, tokenFile } from './hub-cache.js';
 import { type Access, cacheFile, type Snapshot } from './hub-file.js';
 
@@ -22,12 +29,17 @@ async function hubAccess(signal?: AbortSignal): Promise<Access> {
  * Downloads an encoder into the cache and returns its commit. The library's own downloadFileToCacheDir won't do:
  * it prints, takes no lock, writes no refs, and files each file under the commit that last changed it.
  */
-export async function downloadEncoder(name: string, revision: string, observed: Observed): Promise<string> {
+export async function downloadEncoder(
+  name: string,
+  revision: string,
+  parts: Part[],
+  observed: Observed,
+): Promise<string> {
   const access = await hubAccess();
   try {
     const { sha: commit } = await modelInfo({ name, revision, additionalFields: ['sha'], ...access });
     if (!isCommit(commit)) throw new Error('the server named no commit');
-    await downloadSnapshot({ name, commit, access }, observed);
+    await downloadSnapshot({ name, commit, access }, parts, observed);
     if (revision !== commit) {
       // A ref that is cut short names no commit, so the next run just writes it again.
       await writeSmallFile(join(modelCache(name), 'refs', revision), commit);
@@ -64,7 +76,7 @@ async function publishedFiles({ name, commit, access }: Snapshot): Promise<Map<s
   return files;
 }
 
-async function downloadSnapshot(snapshot: Snapshot, observed: Observed): Promise<void> {
+async function downloadSnapshot(snapshot: Snapshot, parts: Part[], observed: Observed): Promise<void> {
   const folder = snapshotFolder(snapshot.name, snapshot.commit);
   const published = await publishedFiles(snapshot);
   const has = (path: string): boolean => published.has(path);
@@ -74,13 +86,13 @@ async function downloadSnapshot(snapshot: Snapshot, observed: Observed): Promise
       `${snapshot.name} publishes no ${missing.join(' or ')}, and an encoder needs ${ENCODER_NEEDS}. Load it in transformers, write it to a folder with save_pretrained, and give that folder.`,
     );
   };
-  refuseWithout(missingParts(has));
-  for (const path of wantedFiles(has)) {
+  refuseWithout(missingParts(has, parts));
+  for (const path of wantedFiles(has, parts)) {
     await cacheFile(snapshot, published.get(path)!, observed);
     // An unsupported architecture is refused before its weights are fetched.
     if (path === 'config.json') readEncoderConfig(folder);
   }
-  const shards = missingFiles(folder);
+  const shards = missingFiles(folder, parts);
   refuseWithout(shards.filter((path) => !has(path)));
   for (const path of shards) await cacheFile(snapshot, published.get(path)!, observed);
 }

@@ -2,11 +2,11 @@ import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { ENCODER_NEEDS, missingFiles, MODEL_CARD } from './encoder-files.js';
+import { ALL_PARTS, ENCODER_NEEDS, missingFiles, MODEL_CARD, type Part } from './encoder-files.js';
 import { absenceMarker, cachedCommit, modelCache, snapshotFolder } from './hub-cache.js';
 
 export interface ResolvedEncoder {
-  /** Holds a config, a tokenizer and weights. */
+  /** Holds the parts that were asked for. */
   folder: string;
   /** The commit hash, for an encoder from the Hub. */
   revision?: string;
@@ -18,9 +18,9 @@ const REVISION = /^\w[\w.+-]*(\/\w[\w.+-]*)*$/;
 /** Finds an encoder's files: in a folder, else in Hugging Face's cache, else on the Hub. */
 export async function resolveEncoder(
   nameOrFolder: string,
-  { revision = 'main', onEvent }: { revision?: string } & Observed = {},
+  { revision = 'main', parts = ALL_PARTS, onEvent }: { revision?: string; parts?: Part[] } & Observed = {},
 ): Promise<ResolvedEncoder> {
-  if (existsSync(nameOrFolder)) return { folder: checkedFolder(nameOrFolder) };
+  if (existsSync(nameOrFolder)) return { folder: checkedFolder(nameOrFolder, parts) };
 
   const name = nameOrFolder;
   if (!HUB_NAME.test(name)) {
@@ -34,7 +34,7 @@ export async function resolveEncoder(
     );
   }
   const offline = /^(1|on|true|yes)$/i.test(process.env.HF_HUB_OFFLINE ?? '');
-  let commit = cachedCommit(name, revision);
+  let commit = cachedCommit(name, revision, parts);
   if (!commit) {
     if (offline) {
       throw new SetupError(
@@ -42,7 +42,7 @@ export async function resolveEncoder(
       );
     }
     const { downloadEncoder } = await import('./hub-download.js');
-    commit = await downloadEncoder(name, revision, { onEvent });
+    commit = await downloadEncoder(name, revision, parts, { onEvent });
   }
   const folder = snapshotFolder(name, commit);
   // transformers fills the cache without the card.
@@ -53,10 +53,10 @@ export async function resolveEncoder(
   return { folder, revision: commit };
 }
 
-function checkedFolder(path: string): string {
+function checkedFolder(path: string, parts: Part[]): string {
   const needs = `An encoder is a folder with ${ENCODER_NEEDS}`;
   if (!statSync(path).isDirectory()) throw new InputError(`${path} is a file. ${needs}: give the folder.`);
-  const missing = missingFiles(path);
+  const missing = missingFiles(path, parts);
   if (missing.length > 0) {
     throw new InputError(
       `${path} has no ${missing.join(' or ')}. ${needs}, as save_pretrained in transformers writes them.`,
