@@ -1,4 +1,4 @@
-import type { Dataset } from '../data/example.js';
+import type { Dataset, RowNote } from '../data/example.js';
 import { splitByText, textHash } from '../data/split.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
@@ -10,72 +10,96 @@ export interface Datasets {
   validation?: Dataset;
 }
 
-const NOTHING_SEEN: SeenTexts = { trained: [], validation: [], earlierValidation: [] };
-const hashesOf = (examples: Dataset['examples']): Set<string> =>
-  new Set(examples.map(({ text }) => textHash(text)));
+type Examples = Dataset['examples'];
 
-/** Texts that an earlier run trained on cannot validate this one; those that validated it do so again. */
-function heldOut(
-  examples: Dataset['examples'],
-  { validationShare, splitSeed }: Config['data'],
-  earlier: SeenTexts,
-): Set<string> {
-  if (validationShare === 0) return new Set();
-  const all = [...hashesOf(examples)];
-  const [trained, validated] = [new Set(earlier.trained), new Set(earlier.validation)];
-  // Unless that would leave nothing to train on.
-  if (all.every((hash) => validated.has(hash))) validated.clear();
-  const fresh = examples.filter(({ text }) => !trained.has(textHash(text)) && !validated.has(textHash(text)));
-  const [, held = []] = splitByText(fresh, [1 - validationShare, validationShare], splitSeed);
-  return new Set([...hashesOf(held), ...all.filter((hash) => validated.has(hash))]);
+const NOTHING_SEEN: SeenTexts = { trained: [], validation: [], earlierValidation: [] };
+const knownHashes = new WeakMap<Examples, string[]>();
+
+/** The hash of each example's text. Splitting, partitioning and the checks all ask, and it is worked out once. */
+export function hashesOf({ examples }: Dataset): string[] {
+  let hashes = knownHashes.get(examples);
+  if (!hashes) {
+    let hash = '';
+    hashes = examples.map(({ text }, row) => (text === examples[row - 1]?.text ? hash : (hash = textHash(text))));
+    knownHashes.set(examples, hashes);
+  }
+  return hashes;
 }
 
-/** Decides which texts train and which validate. No text does both. */
+function examplesWhere(dataset: Dataset, isWanted: (hash: string) => boolean): Examples {
+  const hashes = hashesOf(dataset);
+  return dataset.examples.filter((_, row) => isWanted(hashes[row]!));
+}
+
+/** Texts that an earlier run trained on cannot validate this one; those that validated it do so again. */
+function heldOut(dataset: Dataset, { validationShare, splitSeed }: Config['data'], earlier: SeenTexts): Set<string> {
+  if (validationShare === 0) return new Set();
+  const hashes = hashesOf(dataset);
+  const [trained, validated] = [new Set(earlier.trained), new Set(earlier.validation)];
+  // Unless that would leave nothing to train on.
+  if (hashes.every((hash) => validated.has(hash))) validated.clear();
+  const fresh = examplesWhere(dataset, (hash) => !trained.has(hash) && !validated.has(hash));
+  const held = new Set(splitByText(fresh, [1 - validationShare, validationShare], splitSeed)[1]);
+  return new Set(hashes.filter((hash, row) => validated.has(hash) || held.has(dataset.examples[row]!)));
+}
+
+/** Which texts train and which validate, even if that leaves a validation file with none. No text does both. */
+export function divideTexts({ train, validation }: Datasets, config: Config, earlier = NOTHING_SEEN): SeenTexts {
+  const held = validation ? new Set<string>() : heldOut(train, config.data, earlier);
+  const trained = new Set([...earlier.trained, ...hashesOf(train).filter((hash) => !held.has(hash))]);
+  const validating = validation ? new Set(hashesOf(validation).filter((hash) => !trained.has(hash))) : held;
+  return {
+    trained: [...trained].sort(),
+    validation: [...validating].sort(),
+    earlierValidation: [...new Set([...earlier.earlierValidation, ...earlier.validation])].sort(),
+  };
+}
+
+export function requireUnseen({ validation }: Datasets, seen: SeenTexts): void {
+  if (!validation || seen.validation.length > 0) return;
+  throw new InputError(
+    `${validation.file}: every text is also a training text. Give other texts, or leave --validation out.`,
+  );
+}
+
+/** The rows of the validation file whose texts train, each with where to find the other copy. */
+export function sharedRows({ train, validation }: Datasets, seen: SeenTexts): RowNote[] {
+  if (!validation) return [];
+  const held = new Set(seen.validation);
+  const hashes = hashesOf(validation);
+  const places = new Map(hashes.filter((hash) => !held.has(hash)).map((hash) => [hash, '']));
+  for (const [row, hash] of hashesOf(train).entries()) {
+    if (places.get(hash) === '') places.set(hash, `${train.file}, ${train.examples[row]!.place}`);
+  }
+  return validation.examples.flatMap(({ index, place, fields }, row) => {
+    const other = places.get(hashes[row]!);
+    if (other === undefined) return [];
+    return { index, place, fields, cause: `its text is also a training text (${other || 'of an earlier run'})` };
+  });
+}
+
+/** Decides which texts train and which validate, and refuses a validation file with no text of its own. */
 export function assignTexts(
   datasets: Datasets,
   config: Config,
   earlier = NOTHING_SEEN,
   { onEvent }: Observed = {},
 ): SeenTexts {
-  const held = datasets.validation
-    ? new Set<string>()
-    : heldOut(datasets.train.examples, config.data, earlier);
-  const trained = new Set([
-    ...earlier.trained,
-    ...[...hashesOf(datasets.train.examples)].filter((hash) => !held.has(hash)),
-  ]);
-  let validation = [...held];
-  if (datasets.validation) {
-    const { file, examples } = datasets.validation;
-    const unseen = examples.filter(({ text }) => !trained.has(textHash(text)));
-    if (unseen.length === 0) {
-      throw new InputError(
-        `${file}: every text is also a training text. Give other texts, or leave --validation out.`,
-      );
-    }
-    if (unseen.length < examples.length) {
-      const message = `${file}: set aside ${examples.length - unseen.length} rows whose texts are also training texts`;
-      onEvent?.({ type: 'notice', message });
-    }
-    validation = [...hashesOf(unseen)];
+  const seen = divideTexts(datasets, config, earlier);
+  requireUnseen(datasets, seen);
+  const { length } = sharedRows(datasets, seen);
+  if (length > 0) {
+    const message = `${datasets.validation!.file}: set aside ${length} rows whose texts are also training texts`;
+    onEvent?.({ type: 'notice', message });
   }
-  return {
-    trained: [...trained].sort(),
-    validation: validation.sort(),
-    earlierValidation: [...new Set([...earlier.earlierValidation, ...earlier.validation])].sort(),
-  };
+  return seen;
 }
 
 /** The examples on each side. They follow from the stored hashes, so a resumed run has the same ones. */
-export function partition(
-  datasets: Datasets,
-  seen: SeenTexts,
-): Record<'training' | 'validation', Dataset['examples']> {
+export function partition(datasets: Datasets, seen: SeenTexts): Record<'training' | 'validation', Examples> {
   const held = new Set(seen.validation);
   return {
-    training: datasets.train.examples.filter(({ text }) => !held.has(textHash(text))),
-    validation: (datasets.validation ?? datasets.train).examples.filter(({ text }) =>
-      held.has(textHash(text)),
-    ),
+    training: examplesWhere(datasets.train, (hash) => !held.has(hash)),
+    validation: examplesWhere(datasets.validation ?? datasets.train, (hash) => held.has(hash)),
   };
 }

@@ -1,0 +1,60 @@
+import type { Dataset, Example } from '../../data/example.js';
+import { codePointLength, sliceCodePoints } from '../../data/spans.js';
+import { textKey } from '../../data/split.js';
+import { groupBy } from '../../group-by.js';
+import { hashesOf } from '../holdout.js';
+import { type Finding, labelCounts, type Spread, spreadOf } from './findings.js';
+
+/** What a file shows without a tokenizer. */
+export interface RowReport {
+  /** Different texts, compared without case or spacing. */
+  texts: number;
+  /** Rows that can be used, one for each labelled entity. */
+  entities: number;
+  labels: Record<string, number>;
+  /** Texts whose rows differ in label. */
+  mixedTexts: number;
+  /** Rows with the text and target of an earlier row. */
+  repeats: number;
+  /** The repeats whose label is not that row's. */
+  conflicts: number;
+  /** The length of a text, in code points. */
+  characters: Spread;
+}
+
+/** Equal for the same target in two copies of a text, which may be spaced differently. */
+function targetKey({ text, entity = '', spans }: Example): string {
+  const before = sliceCodePoints(text, { start: 0, end: spans[0]!.start }).replace(/\s/g, '');
+  return `${before.length} ${spans.length} ${textKey(entity)}`;
+}
+
+function repeatsAmong(rows: Dataset['examples'], file: string): Finding[] {
+  // Most texts name each entity once, and need no closer look.
+  if (new Set(rows.map(({ entity = '' }) => textKey(entity))).size === rows.length) return [];
+  return [...groupBy(rows, targetKey).values()].flatMap(([first, ...later]) =>
+    later.map(({ place, label }): Finding => {
+      if (label === first!.label) return { kind: 'repeat', file, place, cause: `it repeats ${first!.place}` };
+      const cause = `it is ${label}, but the same text and target are ${first!.label} at ${first!.place}`;
+      return { kind: 'conflict', file, place, cause };
+    }),
+  );
+}
+
+export function checkRows(dataset: Dataset, labels: string[]): { report: RowReport; findings: Finding[] } {
+  const { file, examples } = dataset;
+  const hashes = hashesOf(dataset);
+  let row = 0;
+  const texts = [...groupBy(examples, () => hashes[row++]).values()];
+  const ofSeveralRows = texts.filter((rows) => rows.length > 1);
+  const findings = ofSeveralRows.flatMap((rows) => repeatsAmong(rows, file));
+  const report = {
+    texts: texts.length,
+    entities: examples.length,
+    labels: labelCounts(examples, labels),
+    mixedTexts: ofSeveralRows.filter((rows) => rows.some(({ label }) => label !== rows[0]!.label)).length,
+    repeats: findings.length,
+    conflicts: findings.filter(({ kind }) => kind === 'conflict').length,
+    characters: spreadOf(texts.map(([first]) => codePointLength(first!.text))),
+  };
+  return { report, findings };
+}
