@@ -1,24 +1,27 @@
 import { basename } from 'node:path';
-import { parse } from 'yaml';
 import { z } from 'zod';
-import { fileSha256, readParsed } from '../files.js';
-import { packageFile } from '../paths.js';
+import { fileSha256 } from '../files.js';
+import { isChinese } from './chinese.js';
+import type { DictionaryOptions } from './dictionaries/contents.js';
+import type { Lexicon } from './dictionaries/merge.js';
+import { BUILTIN_FILES, parseName } from './dictionaries/names.js';
 
-export const POLARITIES = ['positive', 'negative', 'neutral'] as const;
-export type Polarity = (typeof POLARITIES)[number];
+// Scoring needs this file too, so the readers of dictionaries load only when one is read.
 
-/** Words and phrases by category. */
-export type Lexicon = Record<Polarity, string[]>;
-
-/** Stands for the built-in English dictionary wherever a dictionary file is named. */
-const BUILTIN_LEXICON = 'builtin';
+export { POLARITIES, type Polarity } from './dictionaries/listing.js';
+export { resolveLexicon } from './dictionaries/names.js';
+export type { Lexicon };
 
 export function isBuiltinLexicon(name: string): boolean {
-  return name === BUILTIN_LEXICON;
+  return BUILTIN_FILES.has(name);
 }
 
+const LEAST_CHINESE_SHARE = 0.1;
+
+/** Chinese news quotes English, so it gets both. */
 export function defaultLexicons(texts: readonly { text: string }[]): string[] {
-  return texts.length >= 0 ? [BUILTIN_LEXICON] : [];
+  const chinese = texts.filter(({ text }) => isChinese(text)).length;
+  return chinese > 0 && chinese >= LEAST_CHINESE_SHARE * texts.length ? ['builtin', 'builtin-zh'] : ['builtin'];
 }
 
 export interface LexiconSource {
@@ -30,47 +33,35 @@ export interface LexiconSource {
   credit?: string;
 }
 
+/** An exported model holds its dictionary, so the terms of the published lists in it go with the run. */
 export async function describeLexicons(files: string[]): Promise<LexiconSource[]> {
+  const { readDictionary } = await import('./dictionaries/dictionary.js');
   return Promise.all(
-    files.map(async (file) =>
-      isBuiltinLexicon(file)
-        ? { name: file, licence: 'MIT' }
-        : { name: basename(file), sha256: await fileSha256(file) },
-    ),
+    files.map(async (name) => {
+      if (isBuiltinLexicon(name)) return { name, licence: 'MIT' };
+      const { file } = parseName(name);
+      const { published } = await readDictionary(name);
+      const joined = (field: 'licence' | 'credit'): string =>
+        published.map((list) => (published.length > 1 ? `${list.name}: ${list[field]}` : list[field])).join('. ');
+      const terms = published.length > 0 && { licence: joined('licence'), credit: joined('credit') };
+      return { name: basename(file), sha256: await fileSha256(file), ...terms };
+    }),
   );
 }
 
-const SHAPE = 'a dictionary is JSON or YAML with lists of words under "positive", "negative" and "neutral"';
+/**
+ * Merges dictionaries into the model's three categories, in lower case. An entry that one file lists on two sides
+ * is left out of that file. Where files disagree on an entry, the later one wins.
+ */
+export async function readLexicons(files: string[], options: DictionaryOptions = {}): Promise<Lexicon> {
+  const { mergeDictionaries, mergeNotices, requirePolarities } = await import('./dictionaries/merge.js');
+  const merged = await mergeDictionaries(files, options);
+  merged.dictionaries.forEach(requirePolarities);
+  for (const message of mergeNotices(merged)) options.onEvent?.({ type: 'notice', message });
+  return merged.lexicon;
+}
+
 const entries = z.array(z.string().trim()).default([]);
-const lexiconSchema = z.strictObject({ positive: entries, negative: entries, neutral: entries }, SHAPE);
-
-/** The category of each entry, in lower case. */
-function parseLexicon(text: string): Map<string, Polarity> {
-  // JSON is YAML too. Under the failsafe schema, NULL and FALSE stay words.
-  const lexicon = lexiconSchema.parse(parse(text, { schema: 'failsafe' }));
-  const polarities = new Map<string, Polarity>();
-  for (const polarity of POLARITIES) {
-    for (const entry of lexicon[polarity].filter(Boolean)) {
-      const other = polarities.get(entry.toLowerCase()) ?? polarity;
-      if (other !== polarity)
-        throw new Error(`"${entry}" is both ${other} and ${polarity}. Keep it in one list.`);
-      polarities.set(entry.toLowerCase(), polarity);
-    }
-  }
-  if (polarities.size === 0) throw new Error(`it has no words: ${SHAPE}.`);
-  return polarities;
-}
-
-/** Merges dictionaries, in lower case. Where they disagree on an entry, the later one wins. */
-export function readLexicons(files: string[]): Promise<Lexicon> {
-  const paths = files.map((file) =>
-    file === BUILTIN_LEXICON ? packageFile('assets/lexicon-en.json') : file,
-  );
-  const polarities = new Map(paths.flatMap((path) => [...readParsed(path, parseLexicon)]));
-  const merged: Lexicon = { positive: [], negative: [], neutral: [] };
-  for (const [entry, polarity] of polarities) merged[polarity].push(entry);
-  return Promise.resolve(merged);
-}
 
 /** A run's own dictionary, which may be empty. */
-export const storedLexiconSchema: z.ZodType<Lexicon> = lexiconSchema;
+export const storedLexiconSchema: z.ZodType<Lexicon> = z.strictObject({ positive: entries, negative: entries, neutral: entries });
