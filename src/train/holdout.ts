@@ -55,11 +55,9 @@ export function divideTexts({ train, validation }: Datasets, config: Config, ear
   };
 }
 
-export function requireUnseen({ validation }: Datasets, seen: SeenTexts): void {
-  if (!validation || seen.validation.length > 0) return;
-  throw new InputError(
-    `${validation.file}: every text is also a training text. Give other texts, or leave --validation out.`,
-  );
+export function sharingRefusal({ validation }: Datasets, seen: SeenTexts): string | undefined {
+  if (!validation || seen.validation.length > 0) return undefined;
+  return `${validation.file}: every text is also a training text. Give other texts, or leave --validation out.`;
 }
 
 /** The rows of the validation file whose texts train, each with where to find the other copy. */
@@ -86,7 +84,8 @@ export function assignTexts(
   { onEvent }: Observed = {},
 ): SeenTexts {
   const seen = divideTexts(datasets, config, earlier);
-  requireUnseen(datasets, seen);
+  const refusal = sharingRefusal(datasets, seen);
+  if (refusal) throw new InputError(refusal);
   const { length } = sharedRows(datasets, seen);
   if (length > 0) {
     const message = `${datasets.validation!.file}: set aside ${length} rows whose texts are also training texts`;

@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { stringify } from 'yaml';
+import { counted } from '../counted.js';
+import { contextsOf } from '../data/dictionaries/contexts.js';
+import { type Proposal, proposeWords } from '../data/dictionaries/log-odds.js';
+import { readLexicons } from '../data/lexicon.js';
+import { InputError, messageOf } from '../errors.js';
+import { writeAtomically } from '../files.js';
+import { reportNotes } from '../run/reading.js';
+import { resolveConfig } from '../run/resolve-config.js';
+import { readDatasets, type SourceOptions } from './checks/sources.js';
+import { assignTexts, partition } from './holdout.js';
+import { givenSettings } from './options.js';
+
+export interface BuildLexiconOptions extends Omit<SourceOptions, 'encoder'> {
+  /** Dictionaries whose entries are not proposed again. */
+  lexicon?: string[];
+  /** The most words of each polarity; 300 by default. */
+  size?: number;
+  /** A file to write: lists if it is named .json or .yaml, and otherwise CSV with the evidence. */
+  out?: string;
+  overwrite?: boolean;
+}
+
+export interface BuiltLexicon {
+  /** Strongest first. */
+  words: Proposal[];
+  /** The texts that chose the words, and those kept back because they validate. */
+  texts: number;
+  heldOut: number;
+}
+
+/** Words are all letters, so no cell needs quotes or could pass for a formula. */
+export function proposalsCsv(words: Proposal[]): string {
+  const rows = words.map(({ word, category, z, texts, otherTexts }) => [word, category, z.toFixed(2), texts, otherTexts]);
+  return [['word', 'category', 'z', 'texts', 'other_texts'], ...rows].map((row) => `${row.join(',')}\n`).join('');
+}
+
+function save(file: string, words: Proposal[]): void {
+  const listOf = (wanted: string): string[] => words.filter(({ category }) => category === wanted).map(({ word }) => word);
+  const lists = { positive: listOf('positive'), negative: listOf('negative') };
+  // The byte order mark makes a spreadsheet read Chinese as UTF-8.
+  let content = `\uFEFF${proposalsCsv(words)}`;
+  if (/\.json$/i.test(file)) content = `${JSON.stringify(lists, null, 2)}\n`;
+  if (/\.ya?ml$/i.test(file)) content = stringify(lists);
+  try {
+    writeAtomically(file, content);
+  } catch (error) {
+    throw new InputError(`${file}: cannot write there (${messageOf(error)}). Choose another --out.`);
+  }
+}
+
+/** Proposes dictionary words from the texts that `train` would train on, given the same files and settings. */
+export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltLexicon> {
+  const { size = 300, out, overwrite, onEvent } = options;
+  const given = givenSettings(options);
+  const config = resolveConfig(given);
+  if (out !== undefined) {
+    if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
+    if ([config.data.train, config.data.validation].some((file) => file && isSameFile(file, out)))
+      throw new InputError(`${out} is the data. Choose another --out.`);
+    if (existsSync(out) && !overwrite) throw new InputError(`${out} already exists. Choose another --out, or pass --overwrite.`);
+  }
+  const { labels, ...datasets } = await readDatasets(config, options);
+  const { file } = datasets.train;
+  reportNotes(datasets.train, options);
+  if (labels.length < 2 || !labels.some((label) => ['positive', 'negative'].includes(label))) {
+    throw new InputError(
+      `${file}: its labels are ${labels.slice(0, 8).join(', ')}, but words are proposed for positive or negative against the other labels. Map the labels to those names.`,
+    );
+  }
+  const known = new Set(given.has('lexicon') ? Object.values(await readLexicons(config.lexicon, { onEvent })).flat() : []);
+
+  const seen = assignTexts(datasets, config, undefined, options);
+  const room = { positive: size, negative: size };
+  const words = proposeWords(contextsOf(partition(datasets, seen).training)).filter(
+    ({ word, category }) => !known.has(word) && room[category]-- > 0,
+  );
+  const [texts, heldOut] = [seen.trained.length, datasets.validation ? 0 : seen.validation.length];
+  const same = datasets.validation ? 'files' : 'file, data.splitSeed and data.validationShare';
+  onEvent?.({
+    type: 'notice',
+    message:
+      `Chose ${counted(words.length, 'word')} on ${counted(texts, 'text')}, leaving out the ${seen.validation.length} that validate. ` +
+      (words.length === 0 ? 'No word has enough evidence: label more texts' : `Train with the same ${same}, and test on other texts`),
+  });
+  if (out !== undefined && words.length > 0) save(out, words);
+  return { words, texts, heldOut };
+}

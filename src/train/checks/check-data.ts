@@ -1,0 +1,43 @@
+import { defaultLexicons, readLexicons } from '../../data/lexicon.js';
+import { resolveConfig } from '../../run/resolve-config.js';
+import { divideTexts, sharingRefusal } from '../holdout.js';
+import { givenSettings } from '../options.js';
+import { type FileReport, inspect, type Inspection } from './inspect.js';
+import { labelCountRefusal, slipRefusal } from './labels.js';
+import { openReader, readDatasets, type SourceOptions } from './sources.js';
+
+export type CheckDataOptions = SourceOptions;
+
+/** The figures at its top level are those of the training file. */
+export interface DataReport extends FileReport, Pick<Inspection, 'split' | 'findings' | 'warnings' | 'refusals'> {
+  /** `shared` counts the rows whose texts are also training texts. */
+  validation: (FileReport & { shared: number }) | null;
+  encoder: string;
+  lexicons: string[];
+}
+
+/** Runs `train`'s checks with `train`'s options, and reports what `train` would refuse instead of throwing. */
+export async function checkData(options: CheckDataOptions): Promise<DataReport> {
+  const given = givenSettings(options);
+  const config = resolveConfig(given);
+  const { labels, ...datasets } = await readDatasets(config, options);
+  const lexicons = given.has('lexicon') ? config.lexicon : defaultLexicons(datasets.train.examples);
+  const reader = await openReader(config, await readLexicons(lexicons, { onEvent: options.onEvent }), options);
+  const seen = divideTexts(datasets, config);
+  const { files, split, shared, findings, warnings, refusals } = await inspect(datasets, seen, labels, reader);
+  return {
+    ...files.train,
+    validation: files.validation ? { ...files.validation, shared: shared.length } : null,
+    encoder: config.encoder.name,
+    lexicons,
+    split,
+    warnings,
+    refusals: [
+      slipRefusal(datasets.train, labels),
+      labelCountRefusal(datasets.train, labels),
+      sharingRefusal(datasets, seen),
+      ...refusals,
+    ].filter((refusal) => refusal !== undefined),
+    findings,
+  };
+}
