@@ -51,6 +51,20 @@ test('texts in both the data and the validation file train, and do not validate'
   expect(validation!.count).toBe(fresh.length);
   expect(readRun(run).seen).toMatchObject({ trained: hashesOf(data), validation: hashesOf(fresh) });
   expect(notices).toContain('rows: set aside 4 rows whose texts are also training texts');
+  expect(parseLines(readFileSync(join(run, 'notes.jsonl'), 'utf8'))).toMatchObject(
+    [1, 2, 3, 4].map((row) => ({ place: `row ${row}`, action: 'set aside', cause: expect.stringContaining('also a training text') })),
+  );
+});
+
+test('a label that validation lacks, and a repeat with another label, train with a warning', async () => {
+  const data = toyRows(20);
+  data.push({ ...data[0]!, label: data[0]!.label === 'neutral' ? 'positive' : 'neutral' });
+  const validation = toyRows(8, 1).filter(({ label }) => label !== 'negative');
+  const { notices, onEvent } = listener();
+  const result = await trainToy({ data, validation, onEvent });
+  expect(result.validation!.perClass.negative!.support).toBe(0);
+  expect(notices).toContain('No validation row is negative, so the validation scores do not test that label');
+  expect(notices).toContain(`rows: kept 1 row whose text and target have another label in an earlier row (row ${data.length})`);
 });
 
 test('rows of nothing but text and label train a whole-text model', async () => {
@@ -86,6 +100,7 @@ const rows = toyRows(10);
 test.each([
   ['No training data', { data: undefined }],
   ['every row has the label "neutral"', { data: rows.map((row) => ({ ...row, label: 'neutral' })) }],
+  ['row 1: the text is blank', { data: [{ ...rows[0]!, text: ' ' }, ...rows] }],
   ['every text is also a training text', { data: rows, validation: rows }],
   ['row 1: the label "mixed" is not among', { validation: [{ ...toyRows(1, 1)[0]!, label: 'mixed' }] }],
   [

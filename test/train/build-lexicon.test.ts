@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { datasetFromRows } from '../../src/data/dataset.js';
+import { contextsOf } from '../../src/data/dictionaries/contexts.js';
+import { proposeWords } from '../../src/data/dictionaries/log-odds.js';
+import type { Row } from '../../src/data/example.js';
+import { readLexicons } from '../../src/data/lexicon.js';
+import { textHash } from '../../src/data/split.js';
+import { readRun } from '../../src/run/folder.js';
+import { buildLexicon } from '../../src/train/build-lexicon.js';
+import { scratchFolder } from '../data/files.js';
+import { toyRows, writeRows } from '../support/tiny.js';
+import { expectRefusal, trainToy } from './toy.js';
+
+const { folder, write } = scratchFolder();
+const data = toyRows(120);
+const contexts = (rows: Row[]) =>
+  contextsOf(datasetFromRows(rows, { labelled: true }).examples).map(({ label, words }) => [label, [...words]]);
+const found = async (options: Parameters<typeof buildLexicon>[0]) =>
+  Object.fromEntries((await buildLexicon(options)).words.map(({ word, category }) => [word, category]));
+
+test('a word goes to the nearest entity, and names, codes and links to none', () => {
+  const text = '😀 Acme gains sharply, says Goldman, as rival Best Buy slumps $BBY https://t.co/abc';
+  expect(contexts([{ text, entity: 'Acme', label: 'positive' }, { text, entity: 'Best Buy', label: 'negative' }])).toEqual([
+    ['positive', ['gains', 'sharply', 'says']],
+    ['negative', ['as', 'rival', 'slumps']],
+  ]);
+});
+
+test("the statistic is Monroe, Colaresi and Quinn's, worked by hand", () => {
+  const many = (count: number, label: string, word: string) => Array(count).fill({ label, words: new Set([word]) });
+  const proposals = proposeWords([...many(18, 'positive', 'up'), ...many(2, 'neutral', 'up'), ...many(32, 'positive', 'the'), ...many(48, 'neutral', 'the')]);
+  // The prior is 2 of 10: (ln(20/40) − ln(4/56)) / √(1/20 + 1/4) = ln 7 / √0.3
+  expect(proposals).toEqual([{ word: 'up', category: 'positive', z: expect.closeTo(3.55273, 4), texts: 18, otherTexts: 2 }]);
+});
+
+test('it finds the words that decide the labels, but not those of a given dictionary', async () => {
+  expect(await found({ data })).toEqual({ rose: 'positive', fell: 'negative' });
+  expect(await found({ data, lexicon: [write('positive.txt', 'rose')] })).toEqual({ fell: 'negative' });
+});
+
+test('it finds Chinese words, and not a firm that only ever has bad news', async () => {
+  const rows = Array.from({ length: 60 }, (_, day) => {
+    const [entity, verb, label] = day % 2 ? ['苹果', '上涨', 'positive'] : ['华泽钴镍', '亏损', 'negative'];
+    return { text: `${day}日，${entity}今天${verb}。`, entity, label };
+  });
+  expect(await found({ data: rows })).toEqual({ 上涨: 'positive', 亏损: 'negative' });
+});
+
+test('the words and their evidence come from just the texts that train trains on', async () => {
+  const set = { 'data.splitSeed': 3, 'data.validationShare': 0.3 };
+  const { seen } = readRun((await trainToy({ data, set })).run);
+  const trained = data.filter(({ text }) => seen.trained.includes(textHash(text)));
+  const built = await buildLexicon({ data, set });
+  expect(built.heldOut).toBe(seen.validation.length);
+  expect(built.words).toEqual((await buildLexicon({ data: trained, set: { 'data.validationShare': 0 } })).words);
+});
+
+test.each(['csv', 'json', 'yaml'])('a built .%s file is a dictionary, and is not overwritten', async (extension) => {
+  const out = join(folder, `built.${extension}`);
+  await buildLexicon({ data, out });
+  expect(await readLexicons([out])).toEqual({ positive: ['rose'], negative: ['fell'], neutral: [] });
+  await expectRefusal(buildLexicon({ data, out }), 'already exists');
+});
+
+test('it never writes over its data, and needs a polar label', async () => {
+  const file = writeRows(join(folder, 'rows.json'), data);
+  const before = readFileSync(file);
+  await expectRefusal(buildLexicon({ data: file, out: file, overwrite: true }), 'is the data');
+  expect(readFileSync(file)).toEqual(before);
+  await expectRefusal(buildLexicon({ data: data.map((row) => ({ ...row, label: row.entity })) }), 'positive or negative');
+});
