@@ -40,14 +40,12 @@ const MAX_UNKNOWN_RATE = 0.25;
  * Whether over half of a text's letters are lost: inside an unknown token or, in a byte-level vocabulary, which
  * has no use for that token, cut into bytes. Only letters count, so emoji make no text unreadable.
  */
-function isUnreadable(text: string, { ids, offsets }: Tokens, unknownId: number | undefined, cutsBytes: boolean): boolean {
+function isUnreadable(text: string, tokens: Tokens, isUnread: (id: number) => boolean): boolean {
+  if (!tokens.ids.some(isUnread)) return false;
   const lost = new Set<number>();
-  for (let token = 1; token < ids.length - 1; token++) {
-    const [start, end] = offsets[token] as [number, number];
-    if (ids[token] === unknownId) for (let place = start; place < end; place++) lost.add(place);
-    else if (cutsBytes && start < offsets[token - 1]![1]!) lost.add(start);
+  for (const [token, [start, end]] of tokens.offsets.entries()) {
+    if (isUnread(tokens.ids[token]!)) for (let place = start!; place < end!; place++) lost.add(place);
   }
-  if (lost.size === 0) return false;
   const isLetter = [...text].map((character) => /\p{L}/u.test(character));
   return 2 * [...lost].filter((place) => isLetter[place]).length > isLetter.filter(Boolean).length;
 }
@@ -62,7 +60,8 @@ function adviceFor(texts: string[]): string {
 export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: Reader): Promise<TokenCheck> {
   const { file } = dataset;
   const { tokenizer, maxLength } = preprocessor;
-  const cutsBytes = tokenizer.json.includes('"type":"ByteLevel"');
+  const unreadIds = new Map<number, boolean>();
+  const isUnread = (id: number): boolean => unreadIds.get(id) ?? unreadIds.set(id, tokenizer.isUnread(id)).get(id)!;
   const lengths: number[] = [];
   const unreadable = new Set<string>();
   const long = new Map<string, number>();
@@ -73,7 +72,7 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
     tokenCount += ids.length - 2;
     for (const id of ids) if (id === tokenizer.unknownId) unknownCount++;
     if (ids.length > maxLength) long.set(text, ids.length);
-    if (isUnreadable(text, tokens, tokenizer.unknownId, cutsBytes)) unreadable.add(text);
+    if (isUnreadable(text, tokens, isUnread)) unreadable.add(text);
   }
   const targets = await usableTargets(dataset, { ...preprocessor, onTokens });
 
