@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { counted } from '../counted.js';
 import { contextsOf } from '../data/dictionaries/contexts.js';
@@ -6,8 +6,10 @@ import { type Proposal, proposeWords } from '../data/dictionaries/log-odds.js';
 import { readLexicons } from '../data/lexicon.js';
 import { InputError, messageOf } from '../errors.js';
 import { writeAtomically } from '../files.js';
+import type { Config } from '../run/config.js';
 import { reportNotes } from '../run/reading.js';
 import { resolveConfig } from '../run/resolve-config.js';
+import { csvLines } from '../table/write.js';
 import { readDatasets, type SourceOptions } from './checks/sources.js';
 import { assignTexts, partition } from './holdout.js';
 import { givenSettings } from './options.js';
@@ -30,10 +32,17 @@ export interface BuiltLexicon {
   heldOut: number;
 }
 
-/** Words are all letters, so no cell needs quotes or could pass for a formula. */
 export function proposalsCsv(words: Proposal[]): string {
-  const rows = words.map(({ word, category, z, texts, otherTexts }) => [word, category, z.toFixed(2), texts, otherTexts]);
-  return [['word', 'category', 'z', 'texts', 'other_texts'], ...rows].map((row) => `${row.join(',')}\n`).join('');
+  const rows = words.map((proposal) => ({ ...proposal, z: Number(proposal.z.toFixed(2)) }));
+  return [...csvLines(rows, { columns: ['word', 'category', 'z', 'texts', 'otherTexts'] })].join('');
+}
+
+function checkDestination(out: string, { train, validation }: Config['data'], overwrite?: boolean): void {
+  if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
+  if (!existsSync(out)) return;
+  if ([train, validation].some((file) => file && existsSync(file) && realpathSync(file) === realpathSync(out)))
+    throw new InputError(`${out} is the data. Choose another --out.`);
+  if (!overwrite) throw new InputError(`${out} already exists. Choose another --out, or pass --overwrite.`);
 }
 
 function save(file: string, words: Proposal[]): void {
@@ -55,18 +64,13 @@ export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltL
   const { size = 300, out, overwrite, onEvent } = options;
   const given = givenSettings(options);
   const config = resolveConfig(given);
-  if (out !== undefined) {
-    if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
-    if ([config.data.train, config.data.validation].some((file) => file && isSameFile(file, out)))
-      throw new InputError(`${out} is the data. Choose another --out.`);
-    if (existsSync(out) && !overwrite) throw new InputError(`${out} already exists. Choose another --out, or pass --overwrite.`);
-  }
+  if (out !== undefined) checkDestination(out, config.data, overwrite);
   const { labels, ...datasets } = await readDatasets(config, options);
   const { file } = datasets.train;
   reportNotes(datasets.train, options);
   if (labels.length < 2 || !labels.some((label) => ['positive', 'negative'].includes(label))) {
     throw new InputError(
-      `${file}: its labels are ${labels.slice(0, 8).join(', ')}, but words are proposed for positive or negative against the other labels. Map the labels to those names.`,
+      `${file}: its labels are ${labels.slice(0, 8).join(', ')}, but words are proposed for positive or negative against the other labels. Map them to those names with --labels.`,
     );
   }
   const known = new Set(given.has('lexicon') ? Object.values(await readLexicons(config.lexicon, { onEvent })).flat() : []);

@@ -41,6 +41,11 @@ test('a plain list takes its category from its name, or from the prefix that ove
   expect(listsOf(await read('a=b uncertainty.csv', 'Word\nmaybe\n'))).toEqual({ uncertainty: ['maybe'] });
 });
 
+test('under a heading, the names of categories are words', async () => {
+  const dictionary = await read('words.txt', 'Negative\nnegative\nuncertainty\nPositive\nbullish\n');
+  expect(listsOf(dictionary)).toEqual({ negative: ['negative', 'uncertainty'], positive: ['bullish'] });
+});
+
 test('a Chinese list in GBK is read', async () => {
   const file = write('消极词.txt', iconv.encode('亏损\r\n下跌\r\n', 'gbk'));
   expect(listsOf(await readDictionary(file, { encoding: 'gbk' }))).toEqual({ negative: ['亏损', '下跌'] });

@@ -1,11 +1,11 @@
 import { basename, extname } from 'node:path';
+import { z } from 'zod';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { readJson } from '../../files.js';
 import { packageFile } from '../../paths.js';
 import { readSheets } from '../../table/sheets.js';
 import { readText } from '../../table/text.js';
-import { z } from 'zod';
 import { categoryInName, type Contents, type GridRow, notEntries } from './listing.js';
 import { BUILTIN_FILES, parseName } from './names.js';
 import { readSheet } from './sheet.js';

@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readEncoderTokenizer } from '../../data/encoder-tokenizer.js';
 import type { Dataset } from '../../data/example.js';
 import { labelOrder } from '../../data/labels.js';
 import type { Lexicon } from '../../data/lexicon.js';
@@ -5,6 +8,8 @@ import { Matcher } from '../../data/matching.js';
 import { readingOf } from '../../data/reading-settings.js';
 import { InputError, SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
+import { readEncoderConfig } from '../../models/encoder-config.js';
+import { resolveEncoder } from '../../models/hub.js';
 import type { Config } from '../../run/config.js';
 import { isWholeText, readData, readDataFor } from '../../run/reading.js';
 import type { Datasets } from '../holdout.js';
@@ -30,7 +35,9 @@ export async function readDatasets(config: Config, options: SourceOptions): Prom
 export async function openReader(config: Config, lexicon: Lexicon, { onEvent }: Observed): Promise<Reader | undefined> {
   const { name, revision } = config.encoder;
   try {
-    const { tokenizer, positions } = await resolveTokenizer(name, { revision, onEvent });
+    const folder = existsSync(join(name, 'config.json')) ? name : (await resolveEncoder(name, { revision, onEvent })).folder;
+    const { positions } = readEncoderConfig(folder).architecture;
+    const tokenizer = await readEncoderTokenizer(folder);
     const matcher = await Matcher.build(lexicon, tokenizer);
     return { encoder: name, preprocessor: { tokenizer, matcher, maxLength: Math.min(config.data.maxLength, positions) } };
   } catch (error) {
