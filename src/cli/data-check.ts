@@ -17,7 +17,10 @@ function figuresOf({ tokens, ...report }: FileReport): [string, string | number]
   return [
     ['Texts', report.texts],
     ['Entities', report.entities],
-    ...Object.entries(report.labels).map(([label, count]): [string, string] => [`  ${label}`, `${count} (${percent(count / Math.max(1, report.entities))})`]),
+    ...Object.entries(report.labels).map(([label, count]): [string, string] => [
+      `  ${label}`,
+      `${count} (${percent(count / Math.max(1, report.entities))})`,
+    ]),
     ['Texts that mix labels', report.mixedTexts],
     ['Rows set aside', report.setAside],
     ['Rows mended', report.mended],
@@ -35,14 +38,24 @@ function figuresOf({ tokens, ...report }: FileReport): [string, string | number]
 function formatReport(report: DataReport, all?: boolean): string {
   const { validation, split, findings, warnings, refusals } = report;
   const columns = (validation ? [report, validation] : [report]).map(figuresOf);
-  const rows = columns[0]!.map(([name], row) => [name, ...columns.map((figures) => String(figures[row]![1]))]);
+  const rows = columns[0]!.map(([name], row) => [
+    name,
+    ...columns.map((figures) => String(figures[row]![1])),
+  ]);
   if (validation) rows.push(['Rows whose text also trains', '', String(validation.shared)]);
   const byLabel = (counts: Record<string, number>): string[] => Object.values(counts).map(String);
   return [
     `${report.file}, read by ${report.encoder} with ${report.lexicons.join(', ') || 'no dictionary'}`,
     table(validation ? [['', 'data', 'validation'], ...rows] : rows),
-    table([['Rows for', ...Object.keys(split.training)], ['training', ...byLabel(split.training)], ['validation', ...byLabel(split.validation)]]),
-    ...listByKind(findings.map(({ kind, file, place, cause }) => ({ kind, line: `${file}, ${place}: ${cause}` })), all),
+    table([
+      ['Rows for', ...Object.keys(split.training)],
+      ['training', ...byLabel(split.training)],
+      ['validation', ...byLabel(split.validation)],
+    ]),
+    ...listByKind(
+      findings.map(({ kind, file, place, cause }) => ({ kind, line: `${file}, ${place}: ${cause}` })),
+      all,
+    ),
     warnings.map((warning) => `Warning: ${warning}`).join('\n'),
     refusals.map((refusal) => `Training would stop: ${refusal}`).join('\n'),
   ]
@@ -56,7 +69,10 @@ export function addCheckCommand(parent: Command): void {
     .description('report on a labelled file, with the checks that train runs')
     .argument('<file>', 'labelled rows, or a public set: finentity, sentfin')
     .option('--validation <file>', 'labelled rows to validate on; by default a tenth of the file')
-    .option('--encoder <name|dir>', 'whose tokenizer reads the texts; by default google-bert/bert-base-uncased')
+    .option(
+      '--encoder <name|dir>',
+      'whose tokenizer reads the texts; by default google-bert/bert-base-uncased',
+    )
     .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
     .option('--config <file>', 'the config that train will get')
     .option('--all', 'list every finding, not just the first of each kind')
@@ -64,7 +80,12 @@ export function addCheckCommand(parent: Command): void {
   withCommonFlags(withReadingFlags(command), 'data.maxLength=128').action(
     async (data: string, { set, json, all, strict, ...flags }: CheckFlags) => {
       const { checkData } = await import('../train/checks/check-data.js');
-      const report = await checkData({ ...flags, data, set: await parseAssignments(set), onEvent: showEvent });
+      const report = await checkData({
+        ...flags,
+        data,
+        set: await parseAssignments(set),
+        onEvent: showEvent,
+      });
       console.log(json ? JSON.stringify(report) : formatReport(report, all));
       if (strict && report.refusals[0] !== undefined) throw new CheckError(report.refusals[0]);
     },

@@ -3,7 +3,14 @@ import type { BuildLexiconOptions } from '../train/build-lexicon.js';
 import type { CheckLexiconOptions, DictionaryReport, LexiconReport } from '../train/checks/check-lexicon.js';
 import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
-import { collect, type CommonFlags, parseAssignments, wholeNumber, withCommonFlags, withReadingFlags } from './options.js';
+import {
+  collect,
+  type CommonFlags,
+  parseAssignments,
+  wholeNumber,
+  withCommonFlags,
+  withReadingFlags,
+} from './options.js';
 import { showEvent } from './progress.js';
 
 type CheckFlags = CommonFlags & Pick<CheckLexiconOptions, 'data' | 'encoder'> & { all?: boolean };
@@ -12,32 +19,59 @@ type BuildFlags = CommonFlags & Omit<BuildLexiconOptions, 'set'>;
 /** The General Inquirer has 182. */
 const CATEGORIES_SHOWN = 12;
 
-function formatFile({ file, published, categories, entries, counts, notes }: DictionaryReport, all?: boolean): string[] {
+function formatFile(
+  { file, published, categories, entries, counts, notes }: DictionaryReport,
+  all?: boolean,
+): string[] {
   const taken = new Map(Object.entries(entries));
   const rows = Object.entries(categories)
     .sort(([a], [b]) => Number(taken.has(b)) - Number(taken.has(a)))
-    .map(([name, { listed, distinct }]) => [name, String(listed), String(distinct), String(taken.get(name) ?? '-')]);
+    .map(([name, { listed, distinct }]) => [
+      name,
+      String(listed),
+      String(distinct),
+      String(taken.get(name) ?? '-'),
+    ]);
   const shown = all ? rows : rows.slice(0, CATEGORIES_SHOWN);
   return [
-    [file, ...published.map(({ name, credit, licence }) => `${name}, by ${credit}. Licence: ${licence}`)].join('\n'),
+    [
+      file,
+      ...published.map(({ name, credit, licence }) => `${name}, by ${credit}. Licence: ${licence}`),
+    ].join('\n'),
     table([['', 'listed', 'distinct', 'for the model'], ...shown]),
     shown.length < rows.length ? `and ${rows.length - shown.length} more categories, which --all lists` : '',
     counts['no category'] ? `no category (${counts['no category']})` : '',
-    ...listByKind(notes.map(({ kind, place, entry, cause }) => ({ kind, line: `${place}, ${JSON.stringify(entry)}: ${cause}` })), all),
+    ...listByKind(
+      notes.map(({ kind, place, entry, cause }) => ({
+        kind,
+        line: `${place}, ${JSON.stringify(entry)}: ${cause}`,
+      })),
+      all,
+    ),
   ];
 }
 
 function formatReport(report: LexiconReport, all?: boolean): string {
   const { files, overrides, unreadable, coverage, positive, negative, neutral } = report;
   const items = [
-    ...overrides.map(({ entry, file, from, to }) => ({ kind: 'overruled', line: `${JSON.stringify(entry)} was ${from}, and ${file} makes it ${to}` })),
-    ...(unreadable ?? []).map((entry) => ({ kind: 'unreadable for the encoder', line: JSON.stringify(entry) })),
+    ...overrides.map(({ entry, file, from, to }) => ({
+      kind: 'overruled',
+      line: `${JSON.stringify(entry)} was ${from}, and ${file} makes it ${to}`,
+    })),
+    ...(unreadable ?? []).map((entry) => ({
+      kind: 'unreadable for the encoder',
+      line: JSON.stringify(entry),
+    })),
   ];
   return [
     ...files.flatMap((file) => formatFile(file, all)),
-    `In all: ${positive} positive, ${negative} negative and ${neutral} neutral entries` + (unreadable ? `, of which the encoder cannot read ${unreadable.length}` : ''),
+    `In all: ${positive} positive, ${negative} negative and ${neutral} neutral entries` +
+      (unreadable ? `, of which the encoder cannot read ${unreadable.length}` : ''),
     ...listByKind(items, all),
-    coverage && `Texts with an entry: ${Object.entries(coverage).map(([kind, share]) => `${kind} ${percent(share)}`).join(', ')}`,
+    coverage &&
+      `Texts with an entry: ${Object.entries(coverage)
+        .map(([kind, share]) => `${kind} ${percent(share)}`)
+        .join(', ')}`,
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -55,7 +89,12 @@ export function addLexiconCommand(program: Command): void {
   withCommonFlags(withReadingFlags(check), 'data.columns.text=Headline').action(
     async (lexicon: string[], { set, json, all, ...flags }: CheckFlags) => {
       const { checkLexicon } = await import('../train/checks/check-lexicon.js');
-      const report = await checkLexicon({ ...flags, lexicon, set: await parseAssignments(set), onEvent: showEvent });
+      const report = await checkLexicon({
+        ...flags,
+        lexicon,
+        set: await parseAssignments(set),
+        onEvent: showEvent,
+      });
       console.log(json ? JSON.stringify(report) : formatReport(report, all));
     },
   );
@@ -64,17 +103,22 @@ export function addLexiconCommand(program: Command): void {
     .command('build')
     .description('propose dictionary words from the texts that train would train on')
     .requiredOption('--data <file>', 'labelled rows, without the test texts')
-    .option('--validation <file>', 'the one that train will get; without it, the texts that train holds out are left out')
+    .option(
+      '--validation <file>',
+      'the one that train will get; without it, the texts that train holds out are left out',
+    )
     .option('--config <file>', 'the config that train will get')
     .option('--lexicon <file>', 'propose only words that are not in this dictionary; repeatable', collect)
     .option('--size <number>', 'the most words of each polarity; by default 300', wholeNumber)
     .option('--out <file>', 'a .csv, .json or .yaml file; by default CSV on standard output')
     .option('--overwrite', 'replace that file');
-  withCommonFlags(withReadingFlags(build), 'data.splitSeed=1').action(async ({ set, json, ...flags }: BuildFlags) => {
-    const { buildLexicon, proposalsCsv } = await import('../train/build-lexicon.js');
-    const built = await buildLexicon({ ...flags, set: await parseAssignments(set), onEvent: showEvent });
-    if (json) console.log(JSON.stringify(built));
-    else if (flags.out === undefined) process.stdout.write(proposalsCsv(built.words));
-    else if (built.words.length > 0) console.log(`${flags.out}: ${built.words.length} words`);
-  });
+  withCommonFlags(withReadingFlags(build), 'data.splitSeed=1').action(
+    async ({ set, json, ...flags }: BuildFlags) => {
+      const { buildLexicon, proposalsCsv } = await import('../train/build-lexicon.js');
+      const built = await buildLexicon({ ...flags, set: await parseAssignments(set), onEvent: showEvent });
+      if (json) console.log(JSON.stringify(built));
+      else if (flags.out === undefined) process.stdout.write(proposalsCsv(built.words));
+      else if (built.words.length > 0) console.log(`${flags.out}: ${built.words.length} words`);
+    },
+  );
 }

@@ -8,7 +8,8 @@ const SHOWN = 3;
 export function listByKind(items: { kind: string; line: string }[], all = false): string[] {
   return [...groupBy(items, ({ kind }) => kind)].map(([kind, members]) => {
     const lines = (all ? members : members.slice(0, SHOWN)).map(({ line }) => line);
-    if (lines.length < members.length) lines.push(`and ${members.length - lines.length} more, which --all lists`);
+    if (lines.length < members.length)
+      lines.push(`and ${members.length - lines.length} more, which --all lists`);
     return `${kind} (${members.length})\n  ${lines.join('\n  ')}`;
   });
 }

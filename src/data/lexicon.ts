@@ -21,7 +21,9 @@ const LEAST_CHINESE_SHARE = 0.1;
 /** Chinese news quotes English, so it gets both. */
 export function defaultLexicons(texts: readonly { text: string }[]): string[] {
   const chinese = texts.filter(({ text }) => isChinese(text)).length;
-  return chinese > 0 && chinese >= LEAST_CHINESE_SHARE * texts.length ? ['builtin', 'builtin-zh'] : ['builtin'];
+  return chinese > 0 && chinese >= LEAST_CHINESE_SHARE * texts.length
+    ? ['builtin', 'builtin-zh']
+    : ['builtin'];
 }
 
 export interface LexiconSource {
@@ -42,7 +44,9 @@ export async function describeLexicons(files: string[]): Promise<LexiconSource[]
       const { file } = parseName(name);
       const { published } = await readDictionary(name);
       const joined = (field: 'licence' | 'credit'): string =>
-        published.map((list) => (published.length > 1 ? `${list.name}: ${list[field]}` : list[field])).join('. ');
+        published
+          .map((list) => (published.length > 1 ? `${list.name}: ${list[field]}` : list[field]))
+          .join('. ');
       const terms = published.length > 0 && { licence: joined('licence'), credit: joined('credit') };
       return { name: basename(file), sha256: await fileSha256(file), ...terms };
     }),
@@ -64,4 +68,8 @@ export async function readLexicons(files: string[], options: DictionaryOptions =
 const entries = z.array(z.string().trim()).default([]);
 
 /** A run's own dictionary, which may be empty. */
-export const storedLexiconSchema: z.ZodType<Lexicon> = z.strictObject({ positive: entries, negative: entries, neutral: entries });
+export const storedLexiconSchema: z.ZodType<Lexicon> = z.strictObject({
+  positive: entries,
+  negative: entries,
+  neutral: entries,
+});

@@ -40,13 +40,16 @@ export function proposalsCsv(words: Proposal[]): string {
 function checkDestination(out: string, { train, validation }: Config['data'], overwrite?: boolean): void {
   if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
   if (!existsSync(out)) return;
-  if ([train, validation].some((file) => file && existsSync(file) && realpathSync(file) === realpathSync(out)))
+  if (
+    [train, validation].some((file) => file && existsSync(file) && realpathSync(file) === realpathSync(out))
+  )
     throw new InputError(`${out} is the data. Choose another --out.`);
   if (!overwrite) throw new InputError(`${out} already exists. Choose another --out, or pass --overwrite.`);
 }
 
 function save(file: string, words: Proposal[]): void {
-  const listOf = (wanted: string): string[] => words.filter(({ category }) => category === wanted).map(({ word }) => word);
+  const listOf = (wanted: string): string[] =>
+    words.filter(({ category }) => category === wanted).map(({ word }) => word);
   const lists = { positive: listOf('positive'), negative: listOf('negative') };
   // The byte order mark makes a spreadsheet read Chinese as UTF-8.
   let content = `\uFEFF${proposalsCsv(words)}`;
@@ -73,7 +76,9 @@ export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltL
       `${file}: its labels are ${labels.slice(0, 8).join(', ')}, but words are proposed for positive or negative against the other labels. Map them to those names with --labels.`,
     );
   }
-  const known = new Set(given.has('lexicon') ? Object.values(await readLexicons(config.lexicon, { onEvent })).flat() : []);
+  const known = new Set(
+    given.has('lexicon') ? Object.values(await readLexicons(config.lexicon, { onEvent })).flat() : [],
+  );
 
   const seen = assignTexts(datasets, config, undefined, options);
   const room = { positive: size, negative: size };
@@ -86,7 +91,9 @@ export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltL
     type: 'notice',
     message:
       `Chose ${counted(words.length, 'word')} on ${counted(texts, 'text')}, leaving out the ${seen.validation.length} that validate. ` +
-      (words.length === 0 ? 'No word has enough evidence: label more texts' : `Train with the same ${same}, and test on other texts`),
+      (words.length === 0
+        ? 'No word has enough evidence: label more texts'
+        : `Train with the same ${same}, and test on other texts`),
   });
   if (out !== undefined && words.length > 0) save(out, words);
   return { words, texts, heldOut };

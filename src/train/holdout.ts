@@ -20,7 +20,9 @@ export function hashesOf({ examples }: Dataset): string[] {
   let hashes = knownHashes.get(examples);
   if (!hashes) {
     let hash = '';
-    hashes = examples.map(({ text }, row) => (text === examples[row - 1]?.text ? hash : (hash = textHash(text))));
+    hashes = examples.map(({ text }, row) =>
+      text === examples[row - 1]?.text ? hash : (hash = textHash(text)),
+    );
     knownHashes.set(examples, hashes);
   }
   return hashes;
@@ -32,7 +34,11 @@ function examplesWhere(dataset: Dataset, isWanted: (hash: string) => boolean): E
 }
 
 /** Texts that an earlier run trained on cannot validate this one; those that validated it do so again. */
-function heldOut(dataset: Dataset, { validationShare, splitSeed }: Config['data'], earlier: SeenTexts): Set<string> {
+function heldOut(
+  dataset: Dataset,
+  { validationShare, splitSeed }: Config['data'],
+  earlier: SeenTexts,
+): Set<string> {
   if (validationShare === 0) return new Set();
   const hashes = hashesOf(dataset);
   const [trained, validated] = [new Set(earlier.trained), new Set(earlier.validation)];
@@ -44,7 +50,11 @@ function heldOut(dataset: Dataset, { validationShare, splitSeed }: Config['data'
 }
 
 /** Which texts train and which validate, even if that leaves a validation file with none. No text does both. */
-export function divideTexts({ train, validation }: Datasets, config: Config, earlier = NOTHING_SEEN): SeenTexts {
+export function divideTexts(
+  { train, validation }: Datasets,
+  config: Config,
+  earlier = NOTHING_SEEN,
+): SeenTexts {
   const held = validation ? new Set<string>() : heldOut(train, config.data, earlier);
   const trained = new Set([...earlier.trained, ...hashesOf(train).filter((hash) => !held.has(hash))]);
   const validating = validation ? new Set(hashesOf(validation).filter((hash) => !trained.has(hash))) : held;
@@ -72,7 +82,12 @@ export function sharedRows({ train, validation }: Datasets, seen: SeenTexts): Ro
   return validation.examples.flatMap(({ index, place, fields }, row) => {
     const other = places.get(hashes[row]!);
     if (other === undefined) return [];
-    return { index, place, fields, cause: `its text is also a training text (${other || 'of an earlier run'})` };
+    return {
+      index,
+      place,
+      fields,
+      cause: `its text is also a training text (${other || 'of an earlier run'})`,
+    };
   });
 }
 

@@ -36,7 +36,10 @@ export function classWeights(
 }
 
 /** Tokenises the data and runs the checks of `data check` on it. */
-export async function prepareMaterial({ run, config, datasets }: Prepared, observer: Observed): Promise<Material> {
+export async function prepareMaterial(
+  { run, config, datasets }: Prepared,
+  observer: Observed,
+): Promise<Material> {
   const notice = (message: string): void => observer.onEvent?.({ type: 'notice', message });
   const { labels } = run.record;
   const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };

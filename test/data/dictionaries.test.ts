@@ -9,13 +9,17 @@ import { scratchFolder } from './files.js';
 
 const { folder, write } = scratchFolder();
 const read = (name: string, content: string | Buffer) => readDictionary(write(name, content));
-const polaritiesOf = async (name: string, content: string | Buffer) => Object.fromEntries((await read(name, content)).polarities);
+const polaritiesOf = async (name: string, content: string | Buffer) =>
+  Object.fromEntries((await read(name, content)).polarities);
 const listsOf = ({ categories }: { categories: Map<string, Set<string>> }) =>
   Object.fromEntries([...categories].map(([name, entries]) => [name, [...entries]]));
 
 test.each([
   ['a.csv', 'word,category\nGain,Positive\nFALSE,negative\nNULL,NEG\n'],
-  ['a.csv', 'Our words\n\nid;Sentiment;Term\r\n1;bullish;gain\r\n;;\r\n2;bearish; false \r\n3;bearish;null\r\n'],
+  [
+    'a.csv',
+    'Our words\n\nid;Sentiment;Term\r\n1;bullish;gain\r\n;;\r\n2;bearish; false \r\n3;bearish;null\r\n',
+  ],
   ['a.csv', '"Word";"Polarity"\n"GAIN";1\n"FALSE";-1\n"NULL";-1\n'],
   ['a.csv', 'word;score\rgain;0,5\rfalse;−1,5\rnull;-2\r'],
   ['a.csv', 'gain,positive\nfalse,negative\nnull,negative\n'],
@@ -30,7 +34,11 @@ test.each([
   ['a.json', '{"gain": 1, "false": -1, "null": -2}'],
   ['a.words', 'positive:\n  - gain\nnegative: [FALSE, NULL]\nneutral:\n'],
 ])('%s holding %j gives the same three words', async (name, content) => {
-  expect(await polaritiesOf(name, content)).toEqual({ gain: 'positive', false: 'negative', null: 'negative' });
+  expect(await polaritiesOf(name, content)).toEqual({
+    gain: 'positive',
+    false: 'negative',
+    null: 'negative',
+  });
 });
 
 test('a plain list takes its category from its name, or from the prefix that overrules that', async () => {
@@ -57,7 +65,12 @@ test('a master dictionary keeps every category, drops removed words and ignores 
     'Word,Word Count,Negative,Positive,Uncertainty,Strong_Modal,Syllables\n' +
       'BEST,1,0,2012,0,2009,1\nCLOSED,1,-2020,0,0,0,1\nRISKY,0,2009,0,2009,0,1\nDESK,1,0,0,0,0,1\n',
   );
-  expect(listsOf(dictionary)).toEqual({ positive: ['best'], strong_modal: ['best'], negative: ['risky'], uncertainty: ['risky'] });
+  expect(listsOf(dictionary)).toEqual({
+    positive: ['best'],
+    strong_modal: ['best'],
+    negative: ['risky'],
+    uncertainty: ['risky'],
+  });
   expect(dictionary.notes).toMatchObject([
     { kind: 'removed', entry: 'CLOSED', place: 'line 3' },
     { kind: 'no category', entry: 'DESK', place: 'line 5' },
@@ -85,14 +98,25 @@ test("a General Inquirer word has its commonest sense's polarity, and POS is not
   );
   expect(Object.fromEntries(dictionary.polarities)).toEqual({ charge: 'negative' });
   expect(listsOf(dictionary)).toEqual({ positive: ['firm', 'charge'], negative: ['charge'], pos: ['top'] });
-  expect(dictionary.notes.filter(({ kind }) => kind === 'rare sense').map(({ place }) => place)).toEqual(['line 3', 'line 4']);
+  expect(dictionary.notes.filter(({ kind }) => kind === 'rare sense').map(({ place }) => place)).toEqual([
+    'line 3',
+    'line 4',
+  ]);
 });
 
 test('valences are kept, and an entry with both signs is left out with its places', async () => {
-  const { valences, polarities, notes } = await read('v.txt', 'ok\t1.2\nok\t1.6\nsob\t-1\nsob\t2\nxd\t2.8\nXD\t2.7\n');
+  const { valences, polarities, notes } = await read(
+    'v.txt',
+    'ok\t1.2\nok\t1.6\nsob\t-1\nsob\t2\nxd\t2.8\nXD\t2.7\n',
+  );
   expect(Object.fromEntries(valences)).toEqual({ ok: 1.6, sob: 2, xd: 2.8 });
   expect([...polarities.keys()]).toEqual(['ok', 'xd']);
-  expect(notes).toContainEqual({ kind: 'conflict', place: 'line 3', entry: 'sob', cause: 'it is negative here and positive at line 4' });
+  expect(notes).toContainEqual({
+    kind: 'conflict',
+    place: 'line 3',
+    entry: 'sob',
+    cause: 'it is negative here and positive at line 4',
+  });
 });
 
 test.each([
@@ -100,7 +124,11 @@ test.each([
   ['non-negative.txt', 'gain\n', /nothing says what category/],
   ['a.csv', 'word,label\ngain,1\nloss,0\n', /line 2: no score is below 0/],
   ['a.csv', 'word,score\ngain,1\nloss,-1\ncut,bad\n', /line 4: "cut" has "bad"/],
-  ['a.csv', 'word,category\ngain,postive\nloss,negative\n', /line 2: the category "postive" looks like a slip/],
+  [
+    'a.csv',
+    'word,category\ngain,postive\nloss,negative\n',
+    /line 2: the category "postive" looks like a slip/,
+  ],
   ['a.csv', 'word,negative\nloss,maybe\n', /line 2: "maybe" under negative is not a mark/],
   ['a.csv', 'word,notes\nloss,bad\n', /line 1: no column gives a category/],
   ['negative.csv', 'loss\ncut\nfraud\nfine,penalty\n', /line 4: .*one entry a line/],
@@ -122,7 +150,9 @@ test('every row of a table is taken or noted, and its order does not matter', as
       const { polarities, notes } = await read('p.csv', csv([...header, ...rows]));
       expect(polarities.size + notes.length).toBe(rows.length);
       const undisputed = rows.filter(
-        ([word, side]) => word !== 'fail*' && rows.every(([other, its]) => other.toLowerCase() !== word.toLowerCase() || its === side),
+        ([word, side]) =>
+          word !== 'fail*' &&
+          rows.every(([other, its]) => other.toLowerCase() !== word.toLowerCase() || its === side),
       );
       const expected = Object.fromEntries(undisputed.map(([word, side]) => [word.toLowerCase(), side]));
       expect(Object.fromEntries(polarities)).toEqual(expected);

@@ -7,8 +7,12 @@ import { scratchFolder, writeFiles } from '../support/machine.js';
 async function read(files: Record<string, string>, notices: string[] = []) {
   const folder = scratchFolder();
   writeFiles(folder, files);
-  return readLexicons(Object.keys(files).map((name) => join(folder, name)), {
- onEvent: (event) => void (event.type === 'notice' && notices.push(event.message)) });
+  return readLexicons(
+    Object.keys(files).map((name) => join(folder, name)),
+    {
+      onEvent: (event) => void (event.type === 'notice' && notices.push(event.message)),
+    },
+  );
 }
 
 test('the later of two dictionaries wins, and NULL and FALSE are words', async () => {
@@ -46,13 +50,16 @@ test('what the model does not get is counted, and a conflict inside a later file
   const lexicon = await read({ 'positive.txt': 'cut\ngain\n', 'b.csv': table }, notices);
   expect(lexicon).toEqual({ positive: ['cut'], negative: ['gain'], neutral: [] });
   expect(notices).toEqual([
-    expect.stringContaining('took 1 entry (conflict: 2; other categories, unused: uncertainty; overrules earlier files: 1)'),
+    expect.stringContaining(
+      'took 1 entry (conflict: 2; other categories, unused: uncertainty; overrules earlier files: 1)',
+    ),
   ]);
   await expect(read({ 'litigious.txt': 'tort\n' })).rejects.toThrow('Its categories are litigious');
 });
 
 test('Chinese texts get the Chinese dictionary too, and Japanese ones do not', async () => {
-  const among = (text: string, english: number) => defaultLexicons([{ text }, ...Array(english).fill({ text: 'Acme rose' })]);
+  const among = (text: string, english: number) =>
+    defaultLexicons([{ text }, ...Array(english).fill({ text: 'Acme rose' })]);
   expect(among('A股大涨', 3)).toEqual(['builtin', 'builtin-zh']);
   expect(among('A股大涨', 30)).toEqual(['builtin']);
   expect(among('株価が上昇した', 0)).toEqual(['builtin']);
@@ -61,11 +68,19 @@ test('Chinese texts get the Chinese dictionary too, and Japanese ones do not', a
 
 test('a published list is credited under any name, and other files are not', async () => {
   const folder = scratchFolder();
-  writeFiles(folder, { 'x.txt': 'ABANDONMENTS\nABDICATIONS\nMISAPPLICATIONS\nUNMERCHANTABLE\nONWAAR\n', 'negative.txt': 'loss' });
+  writeFiles(folder, {
+    'x.txt': 'ABANDONMENTS\nABDICATIONS\nMISAPPLICATIONS\nUNMERCHANTABLE\nONWAAR\n',
+    'negative.txt': 'loss',
+  });
   const names = ['negative=x.txt', 'negative.txt', 'builtin'].map((name) => resolveLexicon(name, folder));
   const sha256 = expect.stringMatching(/^[0-9a-f]{64}$/);
   expect(await describeLexicons(names)).toEqual([
-    { name: 'x.txt', sha256, credit: 'Loughran and McDonald (2011)', licence: expect.stringContaining('commercial') },
+    {
+      name: 'x.txt',
+      sha256,
+      credit: 'Loughran and McDonald (2011)',
+      licence: expect.stringContaining('commercial'),
+    },
     { name: 'negative.txt', sha256 },
     { name: 'builtin', licence: 'MIT' },
   ]);

@@ -16,23 +16,39 @@ import { expectRefusal, trainToy } from './toy.js';
 const { folder, write } = scratchFolder();
 const data = toyRows(120);
 const contexts = (rows: Row[]) =>
-  contextsOf(datasetFromRows(rows, { labelled: true }).examples).map(({ label, words }) => [label, [...words]]);
+  contextsOf(datasetFromRows(rows, { labelled: true }).examples).map(({ label, words }) => [
+    label,
+    [...words],
+  ]);
 const found = async (options: Parameters<typeof buildLexicon>[0]) =>
   Object.fromEntries((await buildLexicon(options)).words.map(({ word, category }) => [word, category]));
 
 test('a word goes to the nearest entity, and names, codes and links to none', () => {
   const text = '😀 Acme gains sharply, says Goldman, as rival Best Buy slumps $BBY https://t.co/abc';
-  expect(contexts([{ text, entity: 'Acme', label: 'positive' }, { text, entity: 'Best Buy', label: 'negative' }])).toEqual([
+  expect(
+    contexts([
+      { text, entity: 'Acme', label: 'positive' },
+      { text, entity: 'Best Buy', label: 'negative' },
+    ]),
+  ).toEqual([
     ['positive', ['gains', 'sharply', 'says']],
     ['negative', ['as', 'rival', 'slumps']],
   ]);
 });
 
 test("the statistic is Monroe, Colaresi and Quinn's, worked by hand", () => {
-  const many = (count: number, label: string, word: string) => Array(count).fill({ label, words: new Set([word]) });
-  const proposals = proposeWords([...many(18, 'positive', 'up'), ...many(2, 'neutral', 'up'), ...many(32, 'positive', 'the'), ...many(48, 'neutral', 'the')]);
+  const many = (count: number, label: string, word: string) =>
+    Array(count).fill({ label, words: new Set([word]) });
+  const proposals = proposeWords([
+    ...many(18, 'positive', 'up'),
+    ...many(2, 'neutral', 'up'),
+    ...many(32, 'positive', 'the'),
+    ...many(48, 'neutral', 'the'),
+  ]);
   // The prior is 2 of 10: (ln(20/40) − ln(4/56)) / √(1/20 + 1/4) = ln 7 / √0.3
-  expect(proposals).toEqual([{ word: 'up', category: 'positive', z: expect.closeTo(3.55273, 4), texts: 18, otherTexts: 2 }]);
+  expect(proposals).toEqual([
+    { word: 'up', category: 'positive', z: expect.closeTo(3.55273, 4), texts: 18, otherTexts: 2 },
+  ]);
 });
 
 test('it finds the words that decide the labels, but not those of a given dictionary', async () => {
@@ -54,20 +70,28 @@ test('the words and their evidence come from just the texts that train trains on
   const trained = data.filter(({ text }) => seen.trained.includes(textHash(text)));
   const built = await buildLexicon({ data, set });
   expect(built.heldOut).toBe(seen.validation.length);
-  expect(built.words).toEqual((await buildLexicon({ data: trained, set: { 'data.validationShare': 0 } })).words);
+  expect(built.words).toEqual(
+    (await buildLexicon({ data: trained, set: { 'data.validationShare': 0 } })).words,
+  );
 });
 
-test.each(['csv', 'json', 'yaml'])('a built .%s file is a dictionary, and is not overwritten', async (extension) => {
-  const out = join(folder, `built.${extension}`);
-  await buildLexicon({ data, out });
-  expect(await readLexicons([out])).toEqual({ positive: ['rose'], negative: ['fell'], neutral: [] });
-  await expectRefusal(buildLexicon({ data, out }), 'already exists');
-});
+test.each(['csv', 'json', 'yaml'])(
+  'a built .%s file is a dictionary, and is not overwritten',
+  async (extension) => {
+    const out = join(folder, `built.${extension}`);
+    await buildLexicon({ data, out });
+    expect(await readLexicons([out])).toEqual({ positive: ['rose'], negative: ['fell'], neutral: [] });
+    await expectRefusal(buildLexicon({ data, out }), 'already exists');
+  },
+);
 
 test('it never writes over its data, and needs a polar label', async () => {
   const file = writeRows(join(folder, 'rows.json'), data);
   const before = readFileSync(file);
   await expectRefusal(buildLexicon({ data: file, out: file, overwrite: true }), 'is the data');
   expect(readFileSync(file)).toEqual(before);
-  await expectRefusal(buildLexicon({ data: data.map((row) => ({ ...row, label: row.entity })) }), 'positive or negative');
+  await expectRefusal(
+    buildLexicon({ data: data.map((row) => ({ ...row, label: row.entity })) }),
+    'positive or negative',
+  );
 });

@@ -58,7 +58,10 @@ test('a small file gives the figures worked out by hand', async () => {
 
 test('two mentions of a name with different labels are no conflict', async () => {
   const text = 'Acme rose and Acme fell';
-  const data = [{ ...row(text, 'positive'), start: 0, end: 4 }, { ...row(text, 'negative'), start: 14, end: 18 }];
+  const data = [
+    { ...row(text, 'positive'), start: 0, end: 4 },
+    { ...row(text, 'negative'), start: 14, end: 18 },
+  ];
   expect(await checkData({ data, encoder, lexicon })).toMatchObject({ repeats: 0, mixedTexts: 1 });
 });
 
@@ -82,7 +85,9 @@ test('repeats are the rows beyond the first of each text and entity, in any orde
 });
 
 test('a stray Chinese text is reported, and many are refused with the encoder to use', async () => {
-  const chinese = Array.from({ length: 10 }, (_, day) => row(`苹果公司股价${day}日大幅上涨`, 'positive', '苹果'));
+  const chinese = Array.from({ length: 10 }, (_, day) =>
+    row(`苹果公司股价${day}日大幅上涨`, 'positive', '苹果'),
+  );
   const stray = await checkData({ data: [chinese[0]!, ...toyRows(60)], encoder, lexicon });
   expect(stray.refusals).toEqual([]);
   expect(stray.warnings).toContain('rows: kept 1 text that the encoder can hardly read (row 1)');
@@ -98,8 +103,18 @@ test('a byte-level vocabulary cannot read Chinese though no token is unknown, an
     added_tokens: [],
     pre_tokenizer: byteLevel,
     decoder: byteLevel,
-    post_processor: { type: 'RobertaProcessing', cls: ['<s>', 0], sep: ['</s>', 1], trim_offsets: true, add_prefix_space: false },
-    model: { type: 'BPE', merges: [], vocab: Object.fromEntries(['<s>', '</s>', ...bytes].map((token, id) => [token, id])) },
+    post_processor: {
+      type: 'RobertaProcessing',
+      cls: ['<s>', 0],
+      sep: ['</s>', 1],
+      trim_offsets: true,
+      add_prefix_space: false,
+    },
+    model: {
+      type: 'BPE',
+      merges: [],
+      vocab: Object.fromEntries(['<s>', '</s>', ...bytes].map((token, id) => [token, id])),
+    },
   };
   const tokenizer = Tokenizer.fromFile(write('bytes.json', JSON.stringify(definition)));
   const matcher = await Matcher.build({ positive: [], negative: [], neutral: [] }, tokenizer);
@@ -108,15 +123,24 @@ test('a byte-level vocabulary cannot read Chinese though no token is unknown, an
       encoder: 'bytes',
       preprocessor: { tokenizer, matcher, maxLength: 128 },
     });
-  expect(await check('A股今日大涨')).toMatchObject({ report: { unknownRate: 0 }, refusal: expect.stringContaining('bert-base-chinese') });
+  expect(await check('A股今日大涨')).toMatchObject({
+    report: { unknownRate: 0 },
+    refusal: expect.stringContaining('bert-base-chinese'),
+  });
   expect((await check('Café up 🚀🚀🚀🚀🚀🚀🚀🚀')).refusal).toBeUndefined();
 });
 
 test('a text of invisible characters is set aside, and what train would refuse is reported', async () => {
-  const data = [{ text: '\u200b', label: 'positive' }, { text: 'Acme rose', label: 'positive' }];
+  const data = [
+    { text: '\u200b', label: 'positive' },
+    { text: 'Acme rose', label: 'positive' },
+  ];
   const report = await checkData({ data, validation: data.slice(1), encoder, lexicon });
   expect(report).toMatchObject({ entities: 1, setAside: 1 });
-  expect(report.refusals).toEqual([expect.stringContaining('every row has the label'), expect.stringContaining('every text is also')]);
+  expect(report.refusals).toEqual([
+    expect.stringContaining('every row has the label'),
+    expect.stringContaining('every text is also'),
+  ]);
 });
 
 test('lexicon check gives counts, overrides, unreadable entries and coverage', async () => {
@@ -126,7 +150,13 @@ test('lexicon check gives counts, overrides, unreadable entries and coverage', a
     positive: 2,
     negative: 0,
     neutral: 1,
-    files: [{}, { categories: { neutral: { listed: 2, distinct: 1 }, uncertainty: { listed: 1 } }, counts: { repeat: 1 } }],
+    files: [
+      {},
+      {
+        categories: { neutral: { listed: 2, distinct: 1 }, uncertainty: { listed: 1 } },
+        counts: { repeat: 1 },
+      },
+    ],
     overrides: [{ entry: 'fell', from: 'negative', to: 'neutral' }],
     unreadable: ['涨'],
     coverage: { any: 0.5, positive: 0.5, negative: 0 },
@@ -134,8 +164,13 @@ test('lexicon check gives counts, overrides, unreadable entries and coverage', a
 });
 
 test('offline with no tokenizer, data check counts three rows and says what it cannot measure', async () => {
-  const three = write('three.csv', 'text,entity,label\nAcme rose,Acme,pos\nBolt fell,Bolt,neg\nEcho said,Echo,neu\n');
-  const { code, stdout, stderr } = await cli(['data', 'check', three, '--json'], { env: { HF_HUB_CACHE: join(folder, 'empty') } });
+  const three = write(
+    'three.csv',
+    'text,entity,label\nAcme rose,Acme,pos\nBolt fell,Bolt,neg\nEcho said,Echo,neu\n',
+  );
+  const { code, stdout, stderr } = await cli(['data', 'check', three, '--json'], {
+    env: { HF_HUB_CACHE: join(folder, 'empty') },
+  });
   expect(code).toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({
     texts: 3,
@@ -148,7 +183,10 @@ test('offline with no tokenizer, data check counts three rows and says what it c
 });
 
 test('--strict fails after the report', async () => {
-  const file = writeRows(join(folder, 'zh.jsonl'), [row('苹果大涨', 'positive', '苹果'), row('苹果大跌', 'negative', '苹果')]);
+  const file = writeRows(join(folder, 'zh.jsonl'), [
+    row('苹果大涨', 'positive', '苹果'),
+    row('苹果大跌', 'negative', '苹果'),
+  ]);
   const { code, stdout } = await cli(['data', 'check', file, '--encoder', encoder, '--strict']);
   expect(code).toBe(3);
   expect(stdout).toMatch(/Unreadable texts +2\n[^]*Training would stop: .*bert-base-chinese/);

@@ -52,7 +52,11 @@ test('texts in both the data and the validation file train, and do not validate'
   expect(readRun(run).seen).toMatchObject({ trained: hashesOf(data), validation: hashesOf(fresh) });
   expect(notices).toContain('rows: set aside 4 rows whose texts are also training texts');
   expect(parseLines(readFileSync(join(run, 'notes.jsonl'), 'utf8'))).toMatchObject(
-    [1, 2, 3, 4].map((row) => ({ place: `row ${row}`, action: 'set aside', cause: expect.stringContaining('also a training text') })),
+    [1, 2, 3, 4].map((row) => ({
+      place: `row ${row}`,
+      action: 'set aside',
+      cause: expect.stringContaining('also a training text'),
+    })),
   );
 });
 
@@ -64,7 +68,9 @@ test('a label that validation lacks, and a repeat with another label, train with
   const result = await trainToy({ data, validation, onEvent });
   expect(result.validation!.perClass.negative!.support).toBe(0);
   expect(notices).toContain('No validation row is negative, so the validation scores do not test that label');
-  expect(notices).toContain(`rows: kept 1 row whose text and target have another label in an earlier row (row ${data.length})`);
+  expect(notices).toContain(
+    `rows: kept 1 row whose text and target have another label in an earlier row (row ${data.length})`,
+  );
 });
 
 test('rows of nothing but text and label train a whole-text model', async () => {

@@ -1,4 +1,12 @@
-import { categoryKey, type Contents, type GridRow, namesCategory, notEntries, numberIn, WORD_HEADING } from './listing.js';
+import {
+  categoryKey,
+  type Contents,
+  type GridRow,
+  namesCategory,
+  notEntries,
+  numberIn,
+  WORD_HEADING,
+} from './listing.js';
 import { readPairs } from './values.js';
 
 /** WordStat's form has a heading for each category, and after each entry a weight in brackets. */
@@ -8,7 +16,8 @@ const WEIGHT = /\s+\(-?[\d.]+\)$/;
 const BARE_HEADING = /^(positive|negative|neutral|积极|消极|正面|负面|中性)$/i;
 
 /** "Negative Word" or "消极词语", as against the bare word "negative". */
-const isTitle = (text: string): boolean => /[\s_](words?|terms?)$|词[语汇典表]?$/i.test(text) && namesCategory(text);
+const isTitle = (text: string): boolean =>
+  /[\s_](words?|terms?)$|词[语汇典表]?$/i.test(text) && namesCategory(text);
 
 /** Reads rows of one cell each. Undefined if neither a heading nor `named` gives their category. */
 export function readColumn(file: string, rows: GridRow[], named?: string): Contents | undefined {
@@ -26,7 +35,7 @@ export function readColumn(file: string, rows: GridRow[], named?: string): Conte
     if (isWordStat) return !WEIGHT.test(text);
     // "negative" is a word like any other in a list that has a name, and under its own heading.
     if (named) return row === 0 && isTitle(text);
- return isTitle(text) || (BARE_HEADING.test(text) && categoryKey(text) !== category);
+    return isTitle(text) || (BARE_HEADING.test(text) && categoryKey(text) !== category);
   }
   const { listings, notes }: Contents = { listings: [], notes: [] };
   for (const [row, { place, text }] of lines.entries()) {

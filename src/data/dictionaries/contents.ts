@@ -31,7 +31,11 @@ function readBuiltin(asset: string): Contents {
   return { listings, notes: [] };
 }
 
-async function readWorkbook(file: string, named: string | undefined, options: DictionaryOptions): Promise<Contents> {
+async function readWorkbook(
+  file: string,
+  named: string | undefined,
+  options: DictionaryOptions,
+): Promise<Contents> {
   const sheets = await readSheets(file, options);
   const sheetNames = sheets.map(({ name }) => (/\.xlsx$/i.test(file) ? categoryInName(name) : undefined));
   // Beside sheets that are named for their categories, another is a page of notes.
@@ -42,7 +46,10 @@ async function readWorkbook(file: string, named: string | undefined, options: Di
   });
   if (parts.every((part) => !part)) throw uncategorised(file);
   const skipped = (rows: GridRow[]): Contents['notes'] =>
-    notEntries(rows.filter(({ cells }) => cells.some(Boolean)), 'its sheet is not named for a category');
+    notEntries(
+      rows.filter(({ cells }) => cells.some(Boolean)),
+      'its sheet is not named for a category',
+    );
   return {
     listings: parts.flatMap((part) => part?.listings ?? []),
     notes: parts.flatMap((part, sheet) => part?.notes ?? skipped(sheets[sheet]!.rows)),
@@ -60,7 +67,10 @@ function readLines(file: string, text: string, named?: string): Contents | undef
   if (entries.filter(({ cells }) => /[\t,;]/.test(cells[0]!)).length > entries.length / 2) return undefined;
   const contents = readSheet(file, entries, named);
   if (!contents) throw uncategorised(file);
-  return { ...contents, notes: notEntries(lines.filter(isComment), 'it is a comment').concat(contents.notes) };
+  return {
+    ...contents,
+    notes: notEntries(lines.filter(isComment), 'it is a comment').concat(contents.notes),
+  };
 }
 
 /** Finds a dictionary's form, and reads all that it says. */

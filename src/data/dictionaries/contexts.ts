@@ -41,9 +41,13 @@ function wordsOf(text: string): Word[] {
 
 /** For each word, how many words away the row's nearest mention is: 0 inside one. */
 function distancesTo({ spans }: Example, words: Word[]): number[] {
-  const distances = words.map(({ start, end }): number => (spans.some((span) => span.start < end && start < span.end) ? 0 : Infinity));
-  for (let word = 1; word < words.length; word++) distances[word] = Math.min(distances[word]!, distances[word - 1]! + 1);
-  for (let word = words.length - 2; word >= 0; word--) distances[word] = Math.min(distances[word]!, distances[word + 1]! + 1);
+  const distances = words.map(({ start, end }): number =>
+    spans.some((span) => span.start < end && start < span.end) ? 0 : Infinity,
+  );
+  for (let word = 1; word < words.length; word++)
+    distances[word] = Math.min(distances[word]!, distances[word - 1]! + 1);
+  for (let word = words.length - 2; word >= 0; word--)
+    distances[word] = Math.min(distances[word]!, distances[word + 1]! + 1);
   return distances;
 }
 
@@ -75,7 +79,9 @@ export function contextsOf(examples: readonly Example[]): Context[] {
       if (nearest === 0 || showsCase) use.all++;
       if (nearest === 0 || (showsCase && isCapitalised(word))) use.asName++;
       if (nearest === 0 || nearest > REACH) continue;
-      const labels = new Set(rows.filter((_, row) => distances[row]![place] === nearest).map(({ label }) => label!));
+      const labels = new Set(
+        rows.filter((_, row) => distances[row]![place] === nearest).map(({ label }) => label!),
+      );
       if (labels.size === 1) byLabel.get([...labels][0]!)!.add(key);
     }
     for (const [label, words] of byLabel) contexts.push({ label, words });

@@ -3,7 +3,14 @@ import { groupBy } from '../../group-by.js';
 import { inputError, quoted } from '../entry.js';
 import { findMisspelling } from '../labels.js';
 import { type DictionaryOptions, readContents } from './contents.js';
-import { type DictionaryNote, entryKey, isPolarity, type Listing, POLARITIES, type Polarity } from './listing.js';
+import {
+  type DictionaryNote,
+  entryKey,
+  isPolarity,
+  type Listing,
+  POLARITIES,
+  type Polarity,
+} from './listing.js';
 import { parseName } from './names.js';
 import { LOUGHRAN_MCDONALD, type Published, recognise } from './published.js';
 
@@ -30,20 +37,31 @@ function refuseSlips(file: string, listings: Listing[], categories: Iterable<str
   const slip = findMisspelling([...new Set([...POLARITIES, ...categories])]);
   if (!slip) return;
   const { place } = listings.find(({ category }) => category === slip.wrong)!;
-  throw inputError(file, place, `the category ${quoted(slip.wrong)} looks like a slip for "${slip.right}". Correct it.`);
+  throw inputError(
+    file,
+    place,
+    `the category ${quoted(slip.wrong)} looks like a slip for "${slip.right}". Correct it.`,
+  );
 }
 
 /** Copies of Loughran and McDonald's list went through a Dutch spreadsheet, which translated the word FALSE. */
 function restoreFalse(listings: Listing[], notes: DictionaryNote[]): void {
   for (const listing of listings.filter(({ entry }) => entry === 'ONWAAR')) {
-    notes.push({ kind: 'mended', place: listing.place, entry: listing.entry, cause: 'read as FALSE, which a spreadsheet translated' });
+    notes.push({
+      kind: 'mended',
+      place: listing.place,
+      entry: listing.entry,
+      cause: 'read as FALSE, which a spreadsheet translated',
+    });
     listing.entry = 'FALSE';
   }
 }
 
 function categoriesOf(listings: Listing[]): Dictionary['categories'] {
   const groups = [...groupBy(listings, ({ category }) => category)];
-  return new Map(groups.map(([category, members]) => [category, new Set(members.map(({ entry }) => entryKey(entry)))]));
+  return new Map(
+    groups.map(([category, members]) => [category, new Set(members.map(({ entry }) => entryKey(entry)))]),
+  );
 }
 
 /** The polarity of one entry, given all the listings that state one. Where they disagree, it has none. */
@@ -53,15 +71,18 @@ function settle(listings: Listing[], notes: DictionaryNote[]): Polarity | undefi
   const common = listings.filter(({ rareSense }) => !rareSense);
   const [first] = common;
   for (const listing of listings.filter(({ rareSense }) => rareSense)) {
-    if (listing.category === first?.category) note('repeat', listing, `another sense is ${listing.category} too`);
+    if (listing.category === first?.category)
+      note('repeat', listing, `another sense is ${listing.category} too`);
     else note('rare sense', listing, `it is ${listing.category} only in a sense that is not its commonest`);
   }
   if (!first) return undefined;
   const rival = common.find(({ category }) => category !== first.category);
   for (const listing of common) {
     const other = listing.category === first.category ? rival : first;
-    if (other) note('conflict', listing, `it is ${listing.category} here and ${other.category} at ${other.place}`);
-    else if (WILDCARD.test(listing.entry)) note('wildcard', listing, 'entries match whole words, so list its forms');
+    if (other)
+      note('conflict', listing, `it is ${listing.category} here and ${other.category} at ${other.place}`);
+    else if (WILDCARD.test(listing.entry))
+      note('wildcard', listing, 'entries match whole words, so list its forms');
     else if (listing !== first) note('repeat', listing, `it repeats ${first.place}`);
   }
   return rival || WILDCARD.test(first.entry) ? undefined : (first.category as Polarity);
@@ -78,7 +99,8 @@ function valencesOf(listings: Listing[]): Dictionary['valences'] {
 export async function readDictionary(name: string, options: DictionaryOptions = {}): Promise<Dictionary> {
   const { file } = parseName(name);
   const { listings, notes } = await readContents(name, options);
-  if (listings.length === 0) throw new InputError(`${file}: it has no words in any category. Add some, or leave it out.`);
+  if (listings.length === 0)
+    throw new InputError(`${file}: it has no words in any category. Add some, or leave it out.`);
   let categories = categoriesOf(listings);
   refuseSlips(file, listings, categories.keys());
   const published = recognise(categories);
@@ -93,6 +115,16 @@ export async function readDictionary(name: string, options: DictionaryOptions = 
     const polarity = settle(stated, notes);
     if (polarity) polarities.set(entry, polarity);
   }
-  const listed = [...groupBy(listings, ({ category }) => category)].map(([category, { length }]) => [category, length] as const);
-  return { file, categories, listed: Object.fromEntries(listed), valences: valencesOf(listings), polarities, published, notes };
+  const listed = [...groupBy(listings, ({ category }) => category)].map(
+    ([category, { length }]) => [category, length] as const,
+  );
+  return {
+    file,
+    categories,
+    listed: Object.fromEntries(listed),
+    valences: valencesOf(listings),
+    polarities,
+    published,
+    notes,
+  };
 }

@@ -20,7 +20,8 @@ export interface Listing {
 
 /** Something that the file holds and the model's dictionary does not, or not as written. */
 export interface DictionaryNote {
-  kind: 'repeat' | 'conflict' | 'rare sense' | 'removed' | 'no category' | 'wildcard' | 'mended' | 'not an entry';
+  kind:
+    'repeat' | 'conflict' | 'rare sense' | 'removed' | 'no category' | 'wildcard' | 'mended' | 'not an entry';
   place: string;
   entry: string;
   cause: string;
@@ -38,7 +39,12 @@ export interface GridRow {
 }
 
 export function notEntries(rows: GridRow[], cause: string): DictionaryNote[] {
-  return rows.map(({ place, cells }) => ({ kind: 'not an entry', place, entry: cells.join(' ').trim(), cause }));
+  return rows.map(({ place, cells }) => ({
+    kind: 'not an entry',
+    place,
+    entry: cells.join(' ').trim(),
+    cause,
+  }));
 }
 
 export const WORD_HEADING = /^(words?|terms?|entry|tokens?|phrases?|keywords?|lemma|(情感|单)?词[语汇]?)$/i;
@@ -59,13 +65,17 @@ const SPELLINGS = new Map(
 
 /** One name for a category, however a list spells it: `Negative Word`, `消极词语`, `MODAL WORDS STRONG`. */
 export function categoryKey(name: string): string {
-  const parts = name.toLowerCase().replace(/(情感|情绪)?词[语汇典表]?\s*$/, '').split(/[\s_-]+/);
+  const parts = name
+    .toLowerCase()
+    .replace(/(情感|情绪)?词[语汇典表]?\s*$/, '')
+    .split(/[\s_-]+/);
   const key = labelKey(parts.filter((part) => !/^(|words?|terms?)$/.test(part)).join('_') || name);
   return SPELLINGS.get(key) ?? key;
 }
 
 /** Loughran and McDonald's categories besides the polarities. */
-const TONES = 'uncertainty litigious constraining strong_modal weak_modal superfluous interesting complexity'.split(' ');
+const TONES =
+  'uncertainty litigious constraining strong_modal weak_modal superfluous interesting complexity'.split(' ');
 
 function isKnownCategory(category: string): boolean {
   return isPolarity(category) || TONES.includes(category);
@@ -82,7 +92,9 @@ export function categoryInName(name: string): string | undefined {
   const pairs = parts.slice(1).map((part, index) => `${parts[index]} ${part}`);
   const mentioned = new Set([...parts, ...pairs, ...chinese].map(categoryKey).filter(isKnownCategory));
   // "non-negative" names no list of negative words.
-  return mentioned.size === 1 && !parts.some((part) => /^no[nt]?$/i.test(part)) ? [...mentioned][0] : undefined;
+  return mentioned.size === 1 && !parts.some((part) => /^no[nt]?$/i.test(part))
+    ? [...mentioned][0]
+    : undefined;
 }
 
 /** As a spreadsheet may write it: with a decimal comma, or a true minus sign. */

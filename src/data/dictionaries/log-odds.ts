@@ -39,7 +39,9 @@ function countsOf(contexts: Context[]): Counts {
 export function proposeWords(contexts: Context[]): Proposal[] {
   const pooled = countsOf(contexts);
   const labels = [...new Set(contexts.map(({ label }) => label))];
-  const counts = new Map(labels.map((label) => [label, countsOf(contexts.filter((context) => context.label === label))]));
+  const counts = new Map(
+    labels.map((label) => [label, countsOf(contexts.filter((context) => context.label === label))]),
+  );
   const priorTotal = PRIOR_WEIGHT * pooled.total;
 
   const proposals = (['positive', 'negative'] as const).flatMap((category) => {
@@ -48,12 +50,17 @@ export function proposeWords(contexts: Context[]): Proposal[] {
     return [...byWord].flatMap(([word, texts]) => {
       const otherTexts = pooled.byWord.get(word)! - texts;
       const prior = PRIOR_WEIGHT * (texts + otherTexts);
-      const logOdds = (count: number, among: number): number => Math.log((count + prior) / (among + priorTotal - count - prior));
+      const logOdds = (count: number, among: number): number =>
+        Math.log((count + prior) / (among + priorTotal - count - prior));
       const ratio = logOdds(texts, total) - logOdds(otherTexts, pooled.total - total);
       const z = ratio / Math.sqrt(1 / (texts + prior) + 1 / (otherTexts + prior));
       // Against each label apart, or a word of both good and bad news would pass among many neutral texts.
-      const standsOut = rivals.every((rival) => texts * rival.total >= LEAST_RATIO * (rival.byWord.get(word) ?? 0) * total);
-      return texts >= LEAST_TEXTS && z >= LEAST_Z && standsOut ? { word, category, z, texts, otherTexts } : [];
+      const standsOut = rivals.every(
+        (rival) => texts * rival.total >= LEAST_RATIO * (rival.byWord.get(word) ?? 0) * total,
+      );
+      return texts >= LEAST_TEXTS && z >= LEAST_Z && standsOut
+        ? { word, category, z, texts, otherTexts }
+        : [];
     });
   });
   return proposals.sort((a, b) => b.z - a.z || (a.word < b.word ? -1 : 1));

@@ -54,7 +54,9 @@ export function requirePolarities({ file, polarities, categories }: Dictionary):
 
 /** How many notes there are of each kind. */
 export function noteCounts({ notes }: Dictionary): Record<string, number> {
-  return Object.fromEntries([...groupBy(notes, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length]));
+  return Object.fromEntries(
+    [...groupBy(notes, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length]),
+  );
 }
 
 /** A line for each file of which the model does not get everything as written. */
@@ -65,7 +67,9 @@ export function mergeNotices({ dictionaries, overrides }: Merged): string[] {
     const overruled = overrides.filter((override) => override.file === file).length;
     const remarks = [
       ...Object.entries(noteCounts(dictionary)).map(([kind, count]) => `${kind}: ${count}`),
-      ...(others.length > 0 ? [`other categories, unused: ${others.length > 8 ? others.length : others.join(', ')}`] : []),
+      ...(others.length > 0
+        ? [`other categories, unused: ${others.length > 8 ? others.length : others.join(', ')}`]
+        : []),
       ...(overruled > 0 ? [`overrules earlier files: ${overruled}`] : []),
     ];
     if (remarks.length === 0) return [];

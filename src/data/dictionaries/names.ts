@@ -10,7 +10,9 @@ export const BUILTIN_FILES = new Map([
 /** Splits `negative=words.txt`. Only a category's name counts before the `=`, as a path may hold one too. */
 export function parseName(name: string): { file: string; category?: string } {
   const [, category, file] = /^([\p{L}_-]+)=(.+)$/su.exec(name) ?? [];
-  return category && namesCategory(category) ? { file: file!, category: categoryKey(category) } : { file: name };
+  return category && namesCategory(category)
+    ? { file: file!, category: categoryKey(category) }
+    : { file: name };
 }
 
 /** The same dictionary, named so that it is found from any working folder. */

@@ -49,7 +49,7 @@ const LISTS: (Published & { negative: string; positive: string })[] = [
 export function recognise(categories: Map<string, Set<string>>): Published[] {
   const holds = (category: string, telltales: string): boolean =>
     telltales.split(' ').every((entry) => categories.get(category)?.has(entry));
-  return LISTS.filter(({ negative, positive }) => holds('negative', negative) || holds('positive', positive)).map(
-    ({ name, licence, credit }) => ({ name, licence, credit }),
-  );
+  return LISTS.filter(
+    ({ negative, positive }) => holds('negative', negative) || holds('positive', positive),
+  ).map(({ name, licence, credit }) => ({ name, licence, credit }));
 }

@@ -1,6 +1,15 @@
 import { inputError, quoted } from '../entry.js';
 import { readColumn } from './column.js';
-import { categoryKey, type Contents, type GridRow, isPolarity, namesCategory, notEntries, numberIn, WORD_HEADING } from './listing.js';
+import {
+  categoryKey,
+  type Contents,
+  type GridRow,
+  isPolarity,
+  namesCategory,
+  notEntries,
+  numberIn,
+  WORD_HEADING,
+} from './listing.js';
 import { allIn, readPairs } from './values.js';
 import { isInquirerHeader, readInquirer, readMarks } from './wide.js';
 
@@ -27,13 +36,28 @@ function isHeader(row: GridRow, index: number, rows: GridRow[]): boolean {
 /** Reads the rows that have a word, and accounts for the others. */
 function withWords(rows: GridRow[], word: number, read: (rows: GridRow[]) => Contents): Contents {
   const { listings, notes } = read(rows.filter(({ cells }) => cells[word]));
-  return { listings, notes: notes.concat(notEntries(rows.filter(({ cells }) => !cells[word]), 'it has no word')) };
+  return {
+    listings,
+    notes: notes.concat(
+      notEntries(
+        rows.filter(({ cells }) => !cells[word]),
+        'it has no word',
+      ),
+    ),
+  };
 }
 
 /** A row for each word and category. In the form of NRC's list, a 0 in a `flag` column denies the row. */
-function readLong(file: string, rows: GridRow[], columns: Record<'word' | 'value' | 'flag', number>, named?: string): Contents {
+function readLong(
+  file: string,
+  rows: GridRow[],
+  columns: Record<'word' | 'value' | 'flag', number>,
+  named?: string,
+): Contents {
   const { word, value, flag } = columns;
-  const hasFlags = rows.every(({ cells }) => /^[01]$/.test(cells[flag] ?? '') && numberIn(cells[value]) === undefined);
+  const hasFlags = rows.every(
+    ({ cells }) => /^[01]$/.test(cells[flag] ?? '') && numberIn(cells[value]) === undefined,
+  );
   const pairs = rows.map(({ place, cells }) => ({
     place,
     entry: cells[word]!,
@@ -47,7 +71,8 @@ function readSideBySide(file: string, header: string[], rows: GridRow[]): Conten
   const listings = rows.flatMap(({ place, cells }) =>
     cells.flatMap((entry, column) => {
       if (entry === '') return [];
-      if (!header[column]) throw inputError(file, place, `${quoted(entry)} is under no heading. Give its column one.`);
+      if (!header[column])
+        throw inputError(file, place, `${quoted(entry)} is under no heading. Give its column one.`);
       return { place, entry, category: categoryKey(header[column]) };
     }),
   );
@@ -59,14 +84,21 @@ function readHeaded(file: string, [top, ...body]: GridRow[], named?: string): Co
   const columnOf = (heading: RegExp): number => header.findIndex((name) => heading.test(name));
   const word = columnOf(WORD_HEADING);
   // Files that were joined have their header more than once.
-  const unrepeated = body.filter(({ cells }) => cells[word] !== header[word] || cells.join() !== header.join());
+  const unrepeated = body.filter(
+    ({ cells }) => cells[word] !== header[word] || cells.join() !== header.join(),
+  );
   if (word < 0) return readSideBySide(file, header, unrepeated);
   const value = VALUE_HEADINGS.map(columnOf).find((column) => column >= 0);
   return withWords(unrepeated, word, (rows) => {
     if (isInquirerHeader(header)) return readInquirer(header, rows);
-    if (value !== undefined) return readLong(file, rows, { word, value, flag: columnOf(/^(association|flag)$/i) }, named);
+    if (value !== undefined)
+      return readLong(file, rows, { word, value, flag: columnOf(/^(association|flag)$/i) }, named);
     if (header.some((name) => namesCategory(name))) return readMarks(file, header, word, rows);
-    if (named) return allIn(named, rows.map(({ place, cells }) => ({ place, entry: cells[word]! })));
+    if (named)
+      return allIn(
+        named,
+        rows.map(({ place, cells }) => ({ place, entry: cells[word]! })),
+      );
     const fix = `Name one category, polarity or score, or say what the words are, as in negative=${file}.`;
     throw inputError(file, top!.place, `no column gives a category. ${fix}`);
   });
@@ -78,9 +110,17 @@ function readUnheaded(file: string, rows: GridRow[], named?: string): Contents {
   const word = top.cells.findIndex(Boolean);
   const values = rows.map(({ cells }) => cells[word + 1]);
   if (!values.some(isValue)) {
-    if (named && rows.length === 1) return allIn(named, filled(top).map((entry) => ({ place: top.place, entry })));
+    if (named && rows.length === 1)
+      return allIn(
+        named,
+        filled(top).map((entry) => ({ place: top.place, entry })),
+      );
     const fix = 'Give one entry a line, or add the header word,category.';
-    throw inputError(file, top.place, `${quoted(filled(top))} is neither one entry nor an entry and its category. ${fix}`);
+    throw inputError(
+      file,
+      top.place,
+      `${quoted(filled(top))} is neither one entry nor an entry and its category. ${fix}`,
+    );
   }
   // A header in the user's own words names a category that no other row has.
   const headers = isValue(values[0]) || namesCategory(values[0]) || values.includes(values[0], 1) ? 0 : 1;
@@ -108,7 +148,11 @@ export function readSheet(file: string, grid: GridRow[], named?: string): Conten
   const { listings, notes } = (header >= 0 ? readHeaded : readUnheaded)(file, rows.slice(start), named);
   if (start >= HEADER_WITHIN || (header < 0 && start > rows.length / 2)) {
     const { place, cells } = rows[start]!;
-    throw inputError(file, place, `it has ${cells.length} cells, but the rows above have one. Give one entry a line.`);
+    throw inputError(
+      file,
+      place,
+      `it has ${cells.length} cells, but the rows above have one. Give one entry a line.`,
+    );
   }
   return { listings, notes: notEntries(rows.slice(0, start), 'it stands above the table').concat(notes) };
 }

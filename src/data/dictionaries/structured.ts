@@ -7,7 +7,10 @@ import { readPairs } from './values.js';
 const SHAPE = 'a JSON or YAML dictionary has lists of words under "positive", "negative" and "neutral"';
 
 export function looksStructured(text: string): boolean {
-  return /^\s*(\{\s*["\p{L}]|\[\s*")/u.test(text) || /^["']?(positive|negative|neutral)["']?\s*:\s*(\[|#|$)/im.test(text);
+  return (
+    /^\s*(\{\s*["\p{L}]|\[\s*")/u.test(text) ||
+    /^["']?(positive|negative|neutral)["']?\s*:\s*(\[|#|$)/im.test(text)
+  );
 }
 
 function parsed(file: string, text: string): unknown {
@@ -25,7 +28,9 @@ function refuseConflicts(file: string, listings: Listing[]): void {
   for (const { entry, category } of listings.filter(({ category }) => isPolarity(category))) {
     const other = polarities.get(entryKey(entry)) ?? category;
     if (other !== category)
-      throw new InputError(`${file}: ${quoted(entry)} is both ${other} and ${category}. Keep it in one list.`);
+      throw new InputError(
+        `${file}: ${quoted(entry)} is both ${other} and ${category}. Keep it in one list.`,
+      );
     polarities.set(entryKey(entry), category);
   }
 }
@@ -38,7 +43,11 @@ export function readStructured(file: string, text: string, named?: string): Cont
   const fields = Object.entries(lists);
   if (fields.length === 0) throw new InputError(`${file}: it has no words: ${SHAPE}.`);
   if (fields.every(([, value]) => typeof value === 'string') && !fields.every(([key]) => isPolarity(key))) {
-    return readPairs(file, fields.map(([entry, value]) => ({ place: quoted(entry), entry, value: value as string })), named);
+    return readPairs(
+      file,
+      fields.map(([entry, value]) => ({ place: quoted(entry), entry, value: value as string })),
+      named,
+    );
   }
   if (lists === value && !fields.some(([name]) => isPolarity(categoryKey(name))))
     throw new InputError(`${file}: ${SHAPE}.`);
@@ -49,7 +58,8 @@ export function readStructured(file: string, text: string, named?: string): Cont
     const category = categoryKey(name);
     return list.flatMap((entry: unknown, index) => {
       const place = `${name}, item ${index + 1}`;
-      if (typeof entry !== 'string') throw inputError(file, place, `${quoted(entry)} is no word. Put it in quotes.`);
+      if (typeof entry !== 'string')
+        throw inputError(file, place, `${quoted(entry)} is no word. Put it in quotes.`);
       return entry.trim() === '' ? [] : { place, entry, category };
     });
   });

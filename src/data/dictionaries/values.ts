@@ -20,7 +20,12 @@ export function readPairs(file: string, pairs: Pair[], named?: string): Contents
   const isBlank = ({ value }: Pair): boolean => /^(|#?n\/?a|nan|null)$/i.test(value.trim());
   const notes = pairs
     .filter(isBlank)
-    .map(({ place, entry }) => ({ kind: 'no category' as const, place, entry, cause: 'its category is blank' }));
+    .map(({ place, entry }) => ({
+      kind: 'no category' as const,
+      place,
+      entry,
+      cause: 'its category is blank',
+    }));
   const filled = pairs.filter((pair) => !isBlank(pair));
   const scores = filled.map(({ value }) => numberIn(value));
   const scored = scores.filter((score) => score !== undefined);
@@ -29,7 +34,11 @@ export function readPairs(file: string, pairs: Pair[], named?: string): Contents
   const odd = filled.find((_, row) => (scores[row] !== undefined) !== areScores);
   if (odd) {
     const [others, fix] = areScores ? ['scores', 'a number'] : ['categories', "a category's name"];
-    throw inputError(file, odd.place, `${quoted(odd.entry)} has ${quoted(odd.value)} where other entries have ${others}. Give ${fix}.`);
+    throw inputError(
+      file,
+      odd.place,
+      `${quoted(odd.entry)} has ${quoted(odd.value)} where other entries have ${others}. Give ${fix}.`,
+    );
   }
   if (named && areScores && scored.every((score) => score > 0)) return allIn(named, pairs);
   if (areScores && scored.every((score) => score >= 0) && scored.some((score) => score > 0)) {
@@ -43,7 +52,12 @@ export function readPairs(file: string, pairs: Pair[], named?: string): Contents
   const listings = filled.map(({ place, entry, value }, row) => {
     const valence = scores[row];
     if (valence === undefined) return { place, entry, category: categoryKey(value) };
-    return { place, entry, valence, category: valence > 0 ? 'positive' : valence < 0 ? 'negative' : 'neutral' };
+    return {
+      place,
+      entry,
+      valence,
+      category: valence > 0 ? 'positive' : valence < 0 ? 'negative' : 'neutral',
+    };
   });
   return { listings, notes };
 }

@@ -17,11 +17,15 @@ const MODALS = ['strong_modal', 'moderate_modal', 'weak_modal'];
 export function readMarks(file: string, header: string[], wordColumn: number, rows: GridRow[]): Contents {
   // A column of another name counts if it holds only ticks. The Master Dictionary's others hold statistics.
   const isMaster = header.some((name) => /^word.count$/i.test(name));
-  const holdsTicks = (column: number): boolean => rows.every(({ cells }) => [0, 1].includes(markIn(cells[column])!));
+  const holdsTicks = (column: number): boolean =>
+    rows.every(({ cells }) => [0, 1].includes(markIn(cells[column])!));
   const columns = header
     .map((name, column) => ({ name, column, category: categoryKey(name) }))
     .filter(({ name, column }) => name !== '' && column !== wordColumn)
-    .filter(({ category, column }) => namesCategory(category) || category === 'modal' || (!isMaster && holdsTicks(column)));
+    .filter(
+      ({ category, column }) =>
+        namesCategory(category) || category === 'modal' || (!isMaster && holdsTicks(column)),
+    );
 
   const { listings, notes }: Contents = { listings: [], notes: [] };
   for (const { place, cells } of rows) {
@@ -33,8 +37,14 @@ export function readMarks(file: string, header: string[], wordColumn: number, ro
         const fix = 'Give 0 or a blank for no, and a number above 0 for yes.';
         throw inputError(file, place, `${quoted(cells[column])} under ${name} is not a mark. ${fix}`);
       }
-      if (mark > 0) listings.push({ place, entry, category: (category === 'modal' && isMaster && MODALS[mark - 1]) || category });
-      if (mark < 0) notes.push({ kind: 'removed', place, entry, cause: `its ${name} is ${mark}, which means removed` });
+      if (mark > 0)
+        listings.push({
+          place,
+          entry,
+          category: (category === 'modal' && isMaster && MODALS[mark - 1]) || category,
+        });
+      if (mark < 0)
+        notes.push({ kind: 'removed', place, entry, cause: `its ${name} is ${mark}, which means removed` });
     }
     if (listings.length + notes.length === before) notes.push({ ...NO_CATEGORY, place, entry });
   }
@@ -53,7 +63,8 @@ export function readInquirer(header: string[], rows: GridRow[]): Contents {
   const columns = names
     .map((name, column) => ({ column, category: /^(posi|nega)tiv$/.test(name) ? `${name}e` : name }))
     .filter(({ category }) => !['', 'entry', 'source', 'othtags', 'defined'].includes(category));
-  const shareOf = ({ cells }: GridRow): number => Number(/^\|\s*(\d+)%/.exec(cells[definition] ?? '')?.[1] ?? 0);
+  const shareOf = ({ cells }: GridRow): number =>
+    Number(/^\|\s*(\d+)%/.exec(cells[definition] ?? '')?.[1] ?? 0);
 
   const { listings, notes }: Contents = { listings: [], notes: [] };
   for (const [entry, senses] of groupBy(rows, ({ cells }) => cells[wordColumn]!.replace(/#.*/, ''))) {
@@ -61,7 +72,8 @@ export function readInquirer(header: string[], rows: GridRow[]): Contents {
     for (const sense of senses) {
       const { place, cells } = sense;
       const tags = columns.filter(({ column }) => cells[column]);
-      for (const { category } of tags) listings.push({ place, entry, category, rareSense: sense !== commonest });
+      for (const { category } of tags)
+        listings.push({ place, entry, category, rareSense: sense !== commonest });
       if (tags.length === 0) notes.push({ ...NO_CATEGORY, place, entry });
     }
   }

@@ -9,7 +9,8 @@ import { openReader, readDatasets, type SourceOptions } from './sources.js';
 export type CheckDataOptions = SourceOptions;
 
 /** The figures at its top level are those of the training file. */
-export interface DataReport extends FileReport, Pick<Inspection, 'split' | 'findings' | 'warnings' | 'refusals'> {
+export interface DataReport
+  extends FileReport, Pick<Inspection, 'split' | 'findings' | 'warnings' | 'refusals'> {
   /** `shared` counts the rows whose texts are also training texts. */
   validation: (FileReport & { shared: number }) | null;
   encoder: string;
@@ -22,9 +23,18 @@ export async function checkData(options: CheckDataOptions): Promise<DataReport> 
   const config = resolveConfig(given);
   const { labels, ...datasets } = await readDatasets(config, options);
   const lexicons = given.has('lexicon') ? config.lexicon : defaultLexicons(datasets.train.examples);
-  const reader = await openReader(config, await readLexicons(lexicons, { onEvent: options.onEvent }), options);
+  const reader = await openReader(
+    config,
+    await readLexicons(lexicons, { onEvent: options.onEvent }),
+    options,
+  );
   const seen = divideTexts(datasets, config);
-  const { files, split, shared, findings, warnings, refusals } = await inspect(datasets, seen, labels, reader);
+  const { files, split, shared, findings, warnings, refusals } = await inspect(
+    datasets,
+    seen,
+    labels,
+    reader,
+  );
   return {
     ...files.train,
     validation: files.validation ? { ...files.validation, shared: shared.length } : null,

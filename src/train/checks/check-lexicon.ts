@@ -44,7 +44,9 @@ const sizesOf = (lexicon: Lexicon): ByPolarity => byPolarity((polarity) => lexic
 
 function describe(dictionary: Dictionary): DictionaryReport {
   const { file, published, categories, listed, polarities, notes } = dictionary;
-  const sizes = [...categories].map(([name, { size }]) => [name, { listed: listed[name]!, distinct: size }] as const);
+  const sizes = [...categories].map(
+    ([name, { size }]) => [name, { listed: listed[name]!, distinct: size }] as const,
+  );
   return {
     file,
     published,
@@ -58,7 +60,9 @@ function describe(dictionary: Dictionary): DictionaryReport {
 function coverageOf(targets: Target[]): ByPolarity {
   const passages = passagesOf(targets);
   return byPolarity(
-    (polarity) => passages.filter(({ categories }) => categories.includes(Category[polarity])).length / Math.max(1, passages.length),
+    (polarity) =>
+      passages.filter(({ categories }) => categories.includes(Category[polarity])).length /
+      Math.max(1, passages.length),
   );
 }
 
@@ -72,7 +76,8 @@ export async function checkLexicon(options: CheckLexiconOptions): Promise<Lexico
   const encoding = hasData ? undefined : config.data.encoding;
   const { dictionaries, lexicon, overrides } = await mergeDictionaries(config.lexicon, { encoding, onEvent });
   const datasets = hasData ? await readDatasets(config, options) : undefined;
-  const reader = hasData || given.has('encoder.name') ? await openReader(config, lexicon, options) : undefined;
+  const reader =
+    hasData || given.has('encoder.name') ? await openReader(config, lexicon, options) : undefined;
   const tokens = reader && datasets && (await checkTokens(datasets.train, reader));
   if (tokens?.refusal) onEvent?.({ type: 'notice', message: tokens.refusal });
   return {

@@ -72,7 +72,9 @@ async function checkFile(dataset: Dataset, labels: string[], reader?: Reader): P
 function fileWarnings({ report: { file }, findings, tokens }: FileCheck): string[] {
   const kept = (kind: Finding['kind'], noun: string, why: string): string[] => {
     const found = findings.filter((finding) => finding.kind === kind);
-    return found.length === 0 ? [] : [`${file}: kept ${counted(found.length, noun)} ${why} (${firstPlaces(found)})`];
+    return found.length === 0
+      ? []
+      : [`${file}: kept ${counted(found.length, noun)} ${why} (${firstPlaces(found)})`];
   };
   return [
     ...kept('conflict', 'row', 'whose text and target have another label in an earlier row'),
@@ -81,13 +83,18 @@ function fileWarnings({ report: { file }, findings, tokens }: FileCheck): string
 }
 
 function splitWarnings({ training, validation }: Inspection['split']): string[] {
-  const missing = (counts: Record<string, number>): string[] => Object.keys(counts).filter((label) => counts[label] === 0);
-  const warnings = missing(training).map((label) => `No training row is ${label}, so this data cannot teach that label`);
+  const missing = (counts: Record<string, number>): string[] =>
+    Object.keys(counts).filter((label) => counts[label] === 0);
+  const warnings = missing(training).map(
+    (label) => `No training row is ${label}, so this data cannot teach that label`,
+  );
   if (Object.values(validation).every((count) => count === 0))
     return [...warnings, 'With no validation texts, the last weights count as the best'];
   return [
     ...warnings,
-    ...missing(validation).map((label) => `No validation row is ${label}, so the validation scores do not test that label`),
+    ...missing(validation).map(
+      (label) => `No validation row is ${label}, so the validation scores do not test that label`,
+    ),
   ];
 }
 
@@ -95,13 +102,22 @@ function dictionaryWarnings({ preprocessor: { matcher } }: Reader, { coverage }:
   const { dropped } = matcher;
   const entries = counted(dropped.length, 'dictionary entry', 'dictionary entries');
   return [
-    ...(dropped.length > 0 ? [`Dropped ${entries} that the encoder cannot read, such as "${dropped[0]}"`] : []),
-    ...(coverage < LEAST_COVERAGE ? ['Hardly any text has a dictionary word. Give a dictionary for these texts with --lexicon'] : []),
+    ...(dropped.length > 0
+      ? [`Dropped ${entries} that the encoder cannot read, such as "${dropped[0]}"`]
+      : []),
+    ...(coverage < LEAST_COVERAGE
+      ? ['Hardly any text has a dictionary word. Give a dictionary for these texts with --lexicon']
+      : []),
   ];
 }
 
 /** The checks that `train` and `data check` share. Each text is tokenised once, for them and for training. */
-export async function inspect(datasets: Datasets, seen: SeenTexts, labels: string[], reader?: Reader): Promise<Inspection> {
+export async function inspect(
+  datasets: Datasets,
+  seen: SeenTexts,
+  labels: string[],
+  reader?: Reader,
+): Promise<Inspection> {
   const train = await checkFile(datasets.train, labels, reader);
   const validation = datasets.validation && (await checkFile(datasets.validation, labels, reader));
   const checks = validation ? [train, validation] : [train];
@@ -122,13 +138,18 @@ export async function inspect(datasets: Datasets, seen: SeenTexts, labels: strin
 
   const refusals = checks.flatMap(({ tokens }) => tokens?.refusal ?? []);
   if (reader && refusals.length === 0 && targets.training.length === 0)
-    refusals.push(`${train.report.file}: no usable row is left to train on. Add rows, or lower data.validationShare.`);
+    refusals.push(
+      `${train.report.file}: no usable row is left to train on. Add rows, or lower data.validationShare.`,
+    );
   return {
     files: { train: train.report, validation: validation?.report },
     targets,
     split,
     shared,
-    findings: [...checks.flatMap(({ findings }) => findings), ...asFindings('shared', checks.at(-1)!.report.file, shared)],
+    findings: [
+      ...checks.flatMap(({ findings }) => findings),
+      ...asFindings('shared', checks.at(-1)!.report.file, shared),
+    ],
     warnings: [
       ...checks.flatMap(fileWarnings),
       ...splitWarnings(split),

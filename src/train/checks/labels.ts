@@ -13,6 +13,7 @@ export function slipRefusal({ file, examples }: Dataset, labels: string[]): stri
 
 export function labelCountRefusal({ file }: Dataset, labels: string[]): string | undefined {
   if (labels.length >= 2 && labels.length <= MAX_LABELS) return undefined;
-  const found = labels.length < 2 ? `every row has the label "${labels[0]}"` : `it has ${labels.length} different labels`;
+  const found =
+    labels.length < 2 ? `every row has the label "${labels[0]}"` : `it has ${labels.length} different labels`;
   return `${file}: ${found}, but training needs from 2 to ${MAX_LABELS}. Check the label column.`;
 }

@@ -17,10 +17,16 @@ import type { TrainOptions } from '../options.js';
 import type { Reader } from './tokens.js';
 
 /** Those of `train`'s options that say what it reads. */
-export type SourceOptions = Pick<TrainOptions, 'config' | 'data' | 'validation' | 'encoder' | 'lexicon' | 'set' | 'onEvent'>;
+export type SourceOptions = Pick<
+  TrainOptions,
+  'config' | 'data' | 'validation' | 'encoder' | 'lexicon' | 'set' | 'onEvent'
+>;
 
 /** Reads the labelled files as `train` would. */
-export async function readDatasets(config: Config, options: SourceOptions): Promise<Datasets & { labels: string[] }> {
+export async function readDatasets(
+  config: Config,
+  options: SourceOptions,
+): Promise<Datasets & { labels: string[] }> {
   const [data, held] = [config.data.train ?? options.data, config.data.validation ?? options.validation];
   if (data === undefined) throw new InputError('No data. Name a labelled file with --data.');
   const reading = { ...readingOf(config.data), labelled: true, onEvent: options.onEvent };
@@ -28,18 +34,31 @@ export async function readDatasets(config: Config, options: SourceOptions): Prom
   const labels = labelOrder(train.examples);
   const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
   const task = { labels, wholeText: isWholeText(train), columns: Object.fromEntries(named) };
-  return { train, validation: held === undefined ? undefined : await readDataFor(task, held, reading), labels };
+  return {
+    train,
+    validation: held === undefined ? undefined : await readDataFor(task, held, reading),
+    labels,
+  };
 }
 
 /** Needs the encoder's tokenizer but not its weights. Undefined, with a notice, if that cannot be fetched. */
-export async function openReader(config: Config, lexicon: Lexicon, { onEvent }: Observed): Promise<Reader | undefined> {
+export async function openReader(
+  config: Config,
+  lexicon: Lexicon,
+  { onEvent }: Observed,
+): Promise<Reader | undefined> {
   const { name, revision } = config.encoder;
   try {
-    const folder = existsSync(join(name, 'config.json')) ? name : (await resolveEncoder(name, { revision, onEvent })).folder;
+    const folder = existsSync(join(name, 'config.json'))
+      ? name
+      : (await resolveEncoder(name, { revision, onEvent })).folder;
     const { positions } = readEncoderConfig(folder).architecture;
     const tokenizer = await readEncoderTokenizer(folder);
     const matcher = await Matcher.build(lexicon, tokenizer);
-    return { encoder: name, preprocessor: { tokenizer, matcher, maxLength: Math.min(config.data.maxLength, positions) } };
+    return {
+      encoder: name,
+      preprocessor: { tokenizer, matcher, maxLength: Math.min(config.data.maxLength, positions) },
+    };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     const message = `Without a tokenizer, token lengths, unknown tokens and dictionary matches are not measured. ${error.message}`;

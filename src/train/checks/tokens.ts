@@ -61,7 +61,8 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
   const { file } = dataset;
   const { tokenizer, maxLength } = preprocessor;
   const unreadIds = new Map<number, boolean>();
-  const isUnread = (id: number): boolean => unreadIds.get(id) ?? unreadIds.set(id, tokenizer.isUnread(id)).get(id)!;
+  const isUnread = (id: number): boolean =>
+    unreadIds.get(id) ?? unreadIds.set(id, tokenizer.isUnread(id)).get(id)!;
   const lengths: number[] = [];
   const unreadable = new Set<string>();
   const long = new Map<string, number>();
@@ -80,14 +81,23 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
   for (const { text, place } of dataset.examples) {
     if ((unreadable.has(text) || long.has(text)) && !firstRows.has(text)) firstRows.set(text, place);
   }
-  const about = (text: string, kind: Finding['kind'], cause: string): Finding => ({ kind, file, place: firstRows.get(text)!, cause });
-  const unread = [...unreadable].map((text) => about(text, 'unreadable', 'the encoder cannot read most of its letters'));
+  const about = (text: string, kind: Finding['kind'], cause: string): Finding => ({
+    kind,
+    file,
+    place: firstRows.get(text)!,
+    cause,
+  });
+  const unread = [...unreadable].map((text) =>
+    about(text, 'unreadable', 'the encoder cannot read most of its letters'),
+  );
   const windowed = [...long].map(([text, length]) =>
     about(text, 'long', `it has ${length} tokens, so the model reads a window of ${maxLength}`),
   );
 
   const passages = passagesOf(targets);
-  const matched = passages.filter(({ categories }) => categories.some((category) => category !== Category.other));
+  const matched = passages.filter(({ categories }) =>
+    categories.some((category) => category !== Category.other),
+  );
   const report = {
     ...spreadOf(lengths),
     unknownRate: unknownCount / Math.max(1, tokenCount),
@@ -101,6 +111,7 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
     cause = `${unreadable.size} of ${lengths.length} are mostly in letters that it does not know: ${firstPlaces(unread)}`;
   else if (targets.length === 0 || report.unknownRate > MAX_UNKNOWN_RATE)
     cause = `${unknownCount} of ${tokenCount} tokens are unknown`;
-  const refusal = cause && `${file}: ${encoder} cannot read these texts (${cause}). ${adviceFor([...unreadable])}`;
+  const refusal =
+    cause && `${file}: ${encoder} cannot read these texts (${cause}). ${adviceFor([...unreadable])}`;
   return { targets, report, findings: [...unread, ...windowed], refusal };
 }
