@@ -92,12 +92,17 @@ test('a workbook has a sheet for each category, and its page of notes holds no w
 test("a General Inquirer word has its commonest sense's polarity, and POS is not positive", async () => {
   const dictionary = await read(
     'gi.csv',
-    'Entry,Source,Positiv,Negativ,POS,Defined\r' +
+    'Entry,Source,Positiv,Negativ,POS,Defined,Negate\r' +
       'FIRM#1,H4,,,,| 80% noun\rFIRM#2,H4,Positiv,,,| 20% adj\r' +
-      'CHARGE#1,H4,Positiv,,,| 9% verb\rCHARGE#_10,H4,,Negativ,,| 91% noun\rTOP,H4,,,POS,|\r',
+      'CHARGE#1,H4,Positiv,,,| 9% verb\rCHARGE#_10,H4,,Negativ,,| 91% noun\rTOP,H4,,,POS,|\rNOT,H4,,,,|,Negate\r',
   );
   expect(Object.fromEntries(dictionary.polarities)).toEqual({ charge: 'negative' });
-  expect(listsOf(dictionary)).toEqual({ positive: ['firm', 'charge'], negative: ['charge'], pos: ['top'] });
+  expect(listsOf(dictionary)).toEqual({
+    positive: ['firm', 'charge'],
+    negative: ['charge'],
+    pos: ['top'],
+    negate: ['not'],
+  });
   expect(dictionary.notes.filter(({ kind }) => kind === 'rare sense').map(({ place }) => place)).toEqual([
     'line 3',
     'line 4',

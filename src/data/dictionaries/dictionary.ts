@@ -31,10 +31,13 @@ export interface Dictionary {
 }
 
 const WILDCARD = /^\p{L}{2,}\*$/u;
+/** Tags of the General Inquirer that only look like polarities. */
+const INQUIRER_LOOKALIKES = ['pos', 'negate'];
 
 /** A slip would make a category of its own, whose words the model never sees. */
 function refuseSlips(file: string, listings: Listing[], categories: Iterable<string>): void {
-  const slip = findMisspelling([...new Set([...POLARITIES, ...categories])]);
+  const others = [...categories].filter((category) => !INQUIRER_LOOKALIKES.includes(category));
+  const slip = findMisspelling([...POLARITIES, ...others]);
   if (!slip) return;
   const { place } = listings.find(({ category }) => category === slip.wrong)!;
   throw inputError(

@@ -2,7 +2,7 @@ import { isChinese } from '../../data/chinese.js';
 import type { Dataset, Example, Origin } from '../../data/example.js';
 import { passagesOf } from '../../data/shape.js';
 import type { Preprocessor, Target } from '../../data/targets.js';
-import type { Tokens } from '../../data/tokenizer.js';
+import type { Tokenizer, Tokens } from '../../data/tokenizer.js';
 import { Category } from '../../models/inputs.js';
 import { usableTargets } from '../../run/reading.js';
 import { type Finding, firstPlaces, type Spread, spreadOf } from './findings.js';
@@ -40,11 +40,18 @@ const MAX_UNKNOWN_RATE = 0.25;
  * Whether over half of a text's letters are lost: inside an unknown token or, in a byte-level vocabulary, which
  * has no use for that token, cut into bytes. Only letters count, so emoji make no text unreadable.
  */
-function isUnreadable(text: string, tokens: Tokens, isUnread: (id: number) => boolean): boolean {
-  if (!tokens.ids.some(isUnread)) return false;
+function isUnreadable(text: string, tokens: Tokens, { family, unknownId }: Tokenizer): boolean {
+  const { ids } = tokens;
+  const cutsBytes = family === 'byteLevel';
+  // Offsets are costly, and few texts need them.
+  if (!(cutsBytes ? /(?!\p{ASCII})\p{L}/u.test(text) : ids.includes(unknownId))) return false;
+  const { offsets } = tokens;
   const lost = new Set<number>();
-  for (const [token, [start, end]] of tokens.offsets.entries()) {
-    if (isUnread(tokens.ids[token]!)) for (let place = start!; place < end!; place++) lost.add(place);
+  for (let token = 1; token < ids.length - 1; token++) {
+    const [start, end] = offsets[token] as [number, number];
+    if (ids[token] === unknownId) for (let place = start; place < end; place++) lost.add(place);
+    // The tokens of one character's bytes all have its offsets.
+    else if (cutsBytes && start < offsets[token - 1]![1]!) lost.add(start);
   }
   const isLetter = [...text].map((character) => /\p{L}/u.test(character));
   return 2 * [...lost].filter((place) => isLetter[place]).length > isLetter.filter(Boolean).length;
@@ -60,9 +67,6 @@ function adviceFor(texts: string[]): string {
 export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: Reader): Promise<TokenCheck> {
   const { file } = dataset;
   const { tokenizer, maxLength } = preprocessor;
-  const unreadIds = new Map<number, boolean>();
-  const isUnread = (id: number): boolean =>
-    unreadIds.get(id) ?? unreadIds.set(id, tokenizer.isUnread(id)).get(id)!;
   const lengths: number[] = [];
   const unreadable = new Set<string>();
   const long = new Map<string, number>();
@@ -73,7 +77,7 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
     tokenCount += ids.length - 2;
     for (const id of ids) if (id === tokenizer.unknownId) unknownCount++;
     if (ids.length > maxLength) long.set(text, ids.length);
-    if (isUnreadable(text, tokens, isUnread)) unreadable.add(text);
+    if (isUnreadable(text, tokens, tokenizer)) unreadable.add(text);
   }
   const targets = await usableTargets(dataset, { ...preprocessor, onTokens });
 
