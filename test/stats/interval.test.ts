@@ -49,7 +49,7 @@ it('does not claim that two models are equal because they agree on a few texts',
   expect(intervalOver([same, same, same]).high).toBeCloseTo(0.03, 3);
 });
 
-/** docs/statistics.md quotes a run with SIMULATED_SWEEPS=4000. */
+/** docs/statistics.md quotes a run with SIMULATED_SWEEPS=2000. */
 const SWEEPS = Number(process.env.SIMULATED_SWEEPS ?? 200);
 const TEXTS = 150;
 const normal = (random: Random) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
