@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { parse } from 'yaml';
-import { isBuiltinLexicon } from '../data/lexicon.js';
+import { resolveLexicon } from '../data/lexicon.js';
 import { namedSet } from '../data/public-sets.js';
 import { InputError } from '../errors.js';
 import { readParsed } from '../files.js';
@@ -31,8 +31,7 @@ function nearestKey(key: string): string {
 }
 
 function withAbsolutePaths(key: string, value: unknown, folder: string): unknown {
-  if (key === 'lexicon')
-    return (value as string[]).map((file) => (isBuiltinLexicon(file) ? file : resolve(folder, file)));
+  if (key === 'lexicon') return (value as string[]).map((name) => resolveLexicon(name, folder));
   if (typeof value !== 'string') return value;
   const isData = key === 'data.train' || key === 'data.validation';
   if (isData && (value === STANDARD_INPUT || namedSet(value, resolve(folder, value)))) return value;

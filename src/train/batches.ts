@@ -13,7 +13,8 @@ export class Batches {
     private readonly batchSize: number,
     private readonly seed: number,
   ) {
-    this.groups = [...groupBy(targets, ({ passage }) => passage).values()];
+    // By `ids`, which the entities of a text share even if each has a pass of its own.
+    this.groups = [...groupBy(targets, ({ passage }) => passage.ids).values()];
     this.stepsPerEpoch = Math.ceil(targets.length / batchSize);
   }
 

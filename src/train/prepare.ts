@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
 import type { Dataset } from '../data/example.js';
-import { findMisspelling, labelKey, labelOrder } from '../data/labels.js';
+import { labelKey, labelOrder } from '../data/labels.js';
 import { defaultLexicons, describeLexicons, type Lexicon, readLexicons } from '../data/lexicon.js';
 import { readingOf } from '../data/reading-settings.js';
 import { InputError } from '../errors.js';
@@ -16,6 +16,7 @@ import { type Layer, resolveConfig } from '../run/resolve-config.js';
 import { shapingOf } from '../run/stored-config.js';
 import { VERSION } from '../version.js';
 import type { LoopState } from './checkpoint.js';
+import { labelCountRefusal, slipRefusal } from './checks/labels.js';
 import { assignTexts, type Datasets } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
 import type { TrainOptions } from './options.js';
@@ -38,9 +39,6 @@ export function loadWeights({ run, config, backend, source }: Prepared): Weights
     return new Weights(backend, run.record.architecture, read, 'training');
   });
 }
-
-/** More is almost surely a column of ids or names taken for the labels. */
-const MAX_LABELS = 256;
 
 async function readTrainingData(
   config: Config,
@@ -89,27 +87,14 @@ function provenance({ train, validation }: Datasets): RunRecord['data'] {
 }
 
 /** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
-function chooseLabels({ file, examples }: Dataset, earlier?: Run): string[] {
-  const labels = labelOrder(examples);
-  const slip = findMisspelling(labels);
-  if (slip) {
-    const { place } = examples.find(({ label }) => label === slip.wrong)!;
-    throw new InputError(
-      `${file}, ${place}: the label "${slip.wrong}" looks like a slip for "${slip.right}". Correct it, or give that class a more distinct name.`,
-    );
-  }
+function chooseLabels(dataset: Dataset, earlier?: Run): string[] {
+  const labels = labelOrder(dataset.examples);
   const known = new Set(earlier?.record.labels.map(labelKey));
-  if (earlier && labels.every((label) => known.has(labelKey(label)))) return earlier.record.labels;
-  if (labels.length < 2 || labels.length > MAX_LABELS) {
-    const found =
-      labels.length < 2
-        ? `every row has the label "${labels[0]}"`
-        : `it has ${labels.length} different labels`;
-    throw new InputError(
-      `${file}: ${found}, but training needs from 2 to ${MAX_LABELS}. Check the label column.`,
-    );
-  }
-  return labels;
+  const isCovered = earlier && labels.every((label) => known.has(labelKey(label)));
+  const refusal =
+    slipRefusal(dataset, labels) ?? (isCovered ? undefined : labelCountRefusal(dataset, labels));
+  if (refusal) throw new InputError(refusal);
+  return isCovered ? earlier.record.labels : labels;
 }
 
 /** The user's own files, read and checked. */
@@ -133,7 +118,9 @@ export async function readInputs(folder: string, given: Layer, options: TrainOpt
   const train = await readTrainingData(config, options, earlier?.record.columns);
   if (!earlier && !given.has('lexicon')) config.lexicon = defaultLexicons(train.examples);
   const keepsLexicon = earlier && !given.has('lexicon');
-  const lexicon = keepsLexicon ? earlier.lexicon : await readLexicons(config.lexicon);
+  const lexicon = keepsLexicon
+    ? earlier.lexicon
+    : await readLexicons(config.lexicon, { onEvent: options.onEvent });
   const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
   const columns = { ...earlier?.record.columns, ...Object.fromEntries(named) };
   const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train), columns };

@@ -82,6 +82,12 @@ beforeEach(async () => {
   return () => server.close().closeAllConnections();
 });
 
+test('a tokenizer can be had without the weights, which a later call still fetches', async () => {
+  const { folder } = await resolveEncoder(NAME, { parts: ['config', 'tokenizer'] });
+  expect(readdirSync(folder)).toEqual(['config.json', 'tokenizer.json']);
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
+});
+
 function contents(folder: string): Record<string, string> {
   return Object.fromEntries(
     readdirSync(folder).map((file) => [file, readFileSync(join(folder, file), 'utf8')]),

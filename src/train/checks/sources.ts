@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { readEncoderTokenizer } from '../../data/encoder-tokenizer.js';
 import type { Dataset } from '../../data/example.js';
 import { labelOrder } from '../../data/labels.js';
@@ -49,9 +47,7 @@ export async function openReader(
 ): Promise<Reader | undefined> {
   const { name, revision } = config.encoder;
   try {
-    const folder = existsSync(join(name, 'config.json'))
-      ? name
-      : (await resolveEncoder(name, { revision, onEvent })).folder;
+    const { folder } = await resolveEncoder(name, { revision, parts: ['config', 'tokenizer'], onEvent });
     const { positions } = readEncoderConfig(folder).architecture;
     const tokenizer = await readEncoderTokenizer(folder);
     const matcher = await Matcher.build(lexicon, tokenizer);
