@@ -31,7 +31,7 @@ export interface ExplainedWord extends Span, Attention {
   text: string;
   /** Whether it is part of the entity. */
   target: boolean;
-  /** Null if it is in no dictionary entry. A bundle shows which words matched, but not as what. */
+  /** Null if it is in no dictionary entry. A bundle shows only the matches that β attends to. */
   dictionary: Polarity | 'unknown' | null;
 }
 
@@ -132,6 +132,11 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
         `Cannot explain that: ${unusable.cause}. Give a text, and names as they stand in it.`,
       );
     reportNotes(dataset, options);
+    if (engine.runtime.backend === 'onnx') {
+      const message =
+        "A bundle's dictionary is inside its graph, so only the words that β attends to are marked";
+      options.onEvent?.({ type: 'notice', message });
+    }
     const read = targets[0]!.example.text;
     const [[whole], scores] = await Promise.all([
       preprocessor.tokenizer.tokenize([read]),

@@ -38,7 +38,7 @@ export function explanationHtml(explanation: Explanation): string {
     ...signs.map((sign) => markup`<span>${signHtml(sign)} dictionary word, ${sign.name}</span>`),
   ];
   const blocks = ({ probabilities, notes, cells }: Strip): Markup[] => [
-    ...[probabilities, ...notes].map((line) => markup`<p>${line}</p>`),
+    ...[probabilities.join(' · '), ...notes].map((line) => markup`<p>${line}</p>`),
     markup`<div class="strip">${cells.map(cellHtml)}</div>`,
     markup`<p class="legend">${keys}</p>`,
   ];

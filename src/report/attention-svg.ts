@@ -1,6 +1,7 @@
 import type { Explanation } from '../infer/explain.js';
 import {
   type Channel,
+  channelsShown,
   type Heat,
   heatOf,
   type Sign,
@@ -46,8 +47,8 @@ function stack(direction: 'row' | 'column', boxes: Box[]): Box {
 }
 
 /** Rows of boxes, as many as it takes. */
-function flow(boxes: Box[], room = MAX_WIDTH): Box[] {
-  return wrap(boxes, room, ({ width }) => width).map((line) => stack('row', line));
+function flow(boxes: Box[]): Box[] {
+  return wrap(boxes, MAX_WIDTH, ({ width }) => width).map((line) => stack('row', line));
 }
 
 function label(
@@ -66,7 +67,7 @@ function heatBox({ label, fill, dark }: Heat, width: number): Box {
   return { width, height: HEAT_HEIGHT + GAP, content };
 }
 
-function cellBox({ text, kind, sign, heats }: StripCell): Box {
+function cellBox({ text, kind, sign, heats }: StripCell, shown: number[] = []): Box {
   const [size, colour] = kind === 'aside' ? [SIZE.small, INK.muted] : [SIZE.word, INK.text];
   const textWidth = drawnWidth(text, size, kind === 'target');
   const signWidth = sign ? 8 : 0;
@@ -79,23 +80,28 @@ function cellBox({ text, kind, sign, heats }: StripCell): Box {
     kind === 'target' && markup`<rect y="20.5" width="${width}" height="1.5" fill="${INK.text}"/>`;
   const column = stack('column', [
     { width, height: WORD_HEIGHT, content: markup`${word}${mark}${underline}` },
-    ...heats.map((heat) => heatBox(heat, width)),
+    ...shown.map((channel) => heatBox(heats[channel]!, width)),
   ]);
   return kind === 'aside' ? spaced([space(ASIDE_GAP), column], GAP) : spaced([column], GAP);
+}
+
+function lineBox(cells: StripCell[], channels: Channel[]): Box {
+  const shown = channelsShown(cells, channels);
+  const symbols = shown.map((channel) => label(channels[channel]!.symbol, SIZE.small, { baseline: 13 }));
+  return stack('row', [
+    stack('column', [space(SYMBOL_WIDTH, WORD_HEIGHT), ...symbols]),
+    ...cells.map((cell) => cellBox(cell, shown)),
+  ]);
 }
 
 function stripBox({ title, prediction, probabilities, channels, cells, notes }: Strip): Box {
   const heading = flow([
     spaced([label(`${title}: ${prediction}`, SIZE.word, { colour: INK.text, bold: true })], 12),
-    ...probabilities.split(/(?<= ·) /).map((part) => spaced([label(part, SIZE.small)], 3)),
+    ...probabilities.map((part) => spaced([label(part, SIZE.small)], 12)),
   ]);
-  const symbols = stack('column', [
-    space(SYMBOL_WIDTH, WORD_HEIGHT),
-    ...channels.map(({ symbol }) => label(symbol, SIZE.small, { baseline: 13 })),
-  ]);
-  const lines = flow(cells.map(cellBox), MAX_WIDTH - SYMBOL_WIDTH).flatMap((line) => [
-    space(0, 6),
-    stack('row', [symbols, line]),
+  const lines = wrap(cells, MAX_WIDTH - SYMBOL_WIDTH, (cell) => cellBox(cell).width).flatMap((line) => [
+    space(0, 8),
+    lineBox(line, channels),
   ]);
   return stack('column', [
     ...heading,

@@ -1,5 +1,5 @@
 import type { Explanation } from '../infer/explain.js';
-import { type Heat, type Strip, type StripCell, stripsOf } from './attention.js';
+import { channelsShown, type Heat, type Strip, type StripCell, stripsOf } from './attention.js';
 import { terminalWidth, wrap } from './text.js';
 
 export interface TerminalOptions {
@@ -43,15 +43,15 @@ function stripText(strip: Strip, { columns = 100, colour }: TerminalOptions): st
         { target: '1', aside: '2', word: false as const }[cell.kind],
       ),
     );
-    const heats = strip.channels.map(({ symbol }, channel) =>
-      row(symbol, (cell) => {
+    const heats = channelsShown(cells, strip.channels).map((channel) =>
+      row(strip.channels[channel]!.symbol, (cell) => {
         const heat = cell.heats[channel]!;
         return styled(centred(heat.label, widthOf(cell)), heat.label !== '' && shadeOf(heat));
       }),
     );
     return [words, ...heats].join('\n');
   });
-  const heading = `${styled(`${strip.title}: ${strip.prediction}`, '1')}  (${strip.probabilities})`;
+  const heading = `${styled(`${strip.title}: ${strip.prediction}`, '1')}  (${strip.probabilities.join(', ')})`;
   return [[heading, ...strip.notes].join('\n'), ...lines].join('\n\n');
 }
 

@@ -27,7 +27,7 @@ export type Sign = (typeof SIGNS)[keyof typeof SIGNS];
 
 /** One channel's attention to one word. */
 export interface Heat {
-  /** In percent. Blank for a word that the channel does not read. */
+  /** In percent, or a dot for under half of one. Blank for a word that the channel does not read. */
   label: string;
   fill: [red: number, green: number, blue: number];
   dark: boolean;
@@ -46,7 +46,8 @@ export interface StripCell {
 export interface Strip {
   title: string;
   prediction: string;
-  probabilities: string;
+  /** One for each label. */
+  probabilities: string[];
   channels: Channel[];
   cells: StripCell[];
   notes: string[];
@@ -62,29 +63,35 @@ function shortened(text: string): string {
     : characters.join('');
 }
 
+const UNREAD: Heat = { label: '', fill: [255, 255, 255], dark: false };
+const LEAST_STRENGTH = 0.06;
+
 export function heatOf(weight: number, { colour }: Channel): Heat {
   // The root keeps the small weights of a long text visible, on one scale for every picture.
-  const strength = Math.sqrt(weight);
+  const strength = Math.max(LEAST_STRENGTH, Math.sqrt(weight));
   const fill = [1, 3, 5].map((place) =>
     Math.round(255 + strength * (parseInt(colour.slice(place, place + 2), 16) - 255)),
   ) as Heat['fill'];
   const brightness = 0.299 * fill[0] + 0.587 * fill[1] + 0.114 * fill[2];
-  return { label: weight === 0 ? '' : (100 * weight).toFixed(0), fill, dark: brightness < 125 };
+  return { label: weight < 0.005 ? '·' : (100 * weight).toFixed(0), fill, dark: brightness < 125 };
 }
 
 function stripOf(text: string, target: ExplainedTarget): Strip {
   const { entity, prediction, probabilities, window, words, specialTokens } = target;
   const channels = CHANNELS.filter(({ key }) => specialTokens[key] !== undefined);
-  const heats = (weights: Attention): Heat[] =>
-    channels.map((channel) => heatOf(weights[channel.key] ?? 0, channel));
+  const heats = (weights: Attention, marked = false): Heat[] =>
+    channels.map((channel) => {
+      const weight = weights[channel.key]!;
+      return weight > 0 || marked || channel.key === 'attention' ? heatOf(weight, channel) : UNREAD;
+    });
   const wordCell = (word: ExplainedWord): StripCell => ({
     text: shortened(word.text),
     kind: word.target ? 'target' : 'word',
     sign: word.dictionary ? SIGNS[word.dictionary] : undefined,
-    heats: heats(word),
+    heats: heats(word, word.target || word.dictionary !== null),
   });
   const cut = (isCut: boolean): StripCell[] =>
-    isCut ? [{ text: '…', kind: 'aside', heats: heats({}) }] : [];
+    isCut ? [{ text: '…', kind: 'aside', heats: channels.map(() => UNREAD) }] : [];
   const special: StripCell[] =
     channels.length > 0 ? [{ text: 'special tokens', kind: 'aside', heats: heats(specialTokens) }] : [];
   const length = codePointLength(text);
@@ -96,15 +103,18 @@ function stripOf(text: string, target: ExplainedTarget): Strip {
   return {
     title: entity === undefined ? 'Whole text' : shortened(entity),
     prediction: printable(prediction),
-    probabilities: printable(
-      Object.entries(probabilities)
-        .map(([label, value]) => `${label} ${formatNumber(value)}`)
-        .join(' · '),
+    probabilities: Object.entries(probabilities).map(
+      ([label, value]) => `${printable(label)} ${formatNumber(value)}`,
     ),
     channels,
     cells: [...cut(cutBefore), ...words.map(wordCell), ...cut(cutAfter), ...special],
     notes: notes.filter((note) => note !== false),
   };
+}
+
+/** The places of the channels that read any cell of a line. The others' rows would be blank. */
+export function channelsShown(cells: StripCell[], channels: Channel[]): number[] {
+  return [...channels.keys()].filter((channel) => cells.some(({ heats }) => heats[channel] !== UNREAD));
 }
 
 /** With the channels and signs that a legend must name. */

@@ -46,7 +46,7 @@ function cellLatex(cell: ShownCell): string {
 export function tableLatex(table: Table): string {
   const { header, body } = shownCells(table);
   const line = (row: ShownCell[]): string => `${row.map(cellLatex).join(' & ')} \\\\`;
-  const proseShare = (0.5 / header.filter(({ prose }) => prose).length).toFixed(2);
+  const proseShare = (0.4 / header.filter(({ prose }) => prose).length).toFixed(2);
   const alignment = header.map(({ numeric, prose }) =>
     numeric ? 'r' : prose ? `p{${proseShare}\\linewidth}` : 'l',
   );

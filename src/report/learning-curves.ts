@@ -54,7 +54,13 @@ function curveFigure(
     title,
     scale: { zero, ...(!zero && { padding: 12 }) },
   };
-  const color = { field: 'label', type: 'nominal', title: null, scale } as const;
+  const color = {
+    field: 'label',
+    type: 'nominal',
+    title: null,
+    scale,
+    ...(Object.keys(series).length === 1 && { legend: null }),
+  } as const;
   const best = bestEpoch === undefined ? [] : [{ epoch: bestEpoch }];
   const spec: Figure['spec'] = {
     data: { values },
@@ -86,7 +92,8 @@ export function learningCurves(log: LogLine[]): Figure[] {
   const charts: Chart[] = [
     {
       name: 'loss',
-      caption: 'Cross-entropy. Training values are means over neighbouring steps, with dropout on.',
+      caption:
+        'Cross-entropy, before calibration. Training values are means over neighbouring steps, with dropout on.',
       title: 'Cross-entropy',
       series: {
         Training: points(training, (line) => line.crossEntropy),

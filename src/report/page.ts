@@ -36,7 +36,14 @@ td.number { white-space: nowrap }
 .prose { min-width: 12rem; overflow-wrap: anywhere }
 mark { padding: 0 .12em; border-radius: 2px; background: #fce8b2; color: inherit; font-weight: bold }
 footer { margin-top: 3rem }
-@media (max-width: 30rem) { table { font-size: 13px } th, td { padding-inline: .35rem } }
+@media (max-width: 36rem) {
+  table { font-size: 13px }
+  th, td { padding-inline: .35rem }
+  /* A row that starts with running text gives it a line of its own. */
+  tr:has(> .prose:first-child) { display: flex; flex-wrap: wrap; border-bottom: 1px solid ${INK.rule} }
+  tr > .prose:first-child { flex: 100%; padding-bottom: 0; border: 0 }
+  tr > .prose:first-child ~ * { flex: 1; min-width: 0; border: 0; color: ${INK.muted} }
+}
 @media print { nav { display: none } figure { break-inside: avoid } h2 { break-after: avoid }
   * { print-color-adjust: exact } }
 `);

@@ -15,7 +15,7 @@ export function confusionFigure(
     return row.map((count, predicted) => {
       const share = support === 0 ? 0 : count / support;
       const percent = support === 0 ? '' : formatNumber(share, { percent: true });
-      return { truth, predicted, count, share, percent, ink: share > 0.7 ? 'white' : INK.text };
+      return { truth, predicted, count, share, percent, ink: share > 0.6 ? 'white' : INK.text };
     });
   });
   const step = Math.max(44, Math.floor(228 / labels.length));
@@ -47,7 +47,7 @@ export function confusionFigure(
             fill: {
               field: 'share',
               type: 'quantitative',
-              scale: { domain: [0, 1], range: ['#f1f6fa', COLOURS.blue] },
+              scale: { domain: [0, 1], range: ['#f1f6fa', '#004c7f'] },
               legend: null,
             },
           },

@@ -66,7 +66,7 @@ export function confidentErrorsTable(
       ...(named ? [{ header: 'Entity' }] : []),
       { header: 'Label' },
       { header: 'Predicted' },
-      { header: 'Probability', digits: 3 },
+      { header: 'Probability', digits: 4 },
     ],
     rows: errors
       .slice(0, limit)
