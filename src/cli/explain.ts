@@ -1,9 +1,9 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { InputError, messageOf } from '../errors.js';
 import type { PictureFormat } from '../report/render-explanation.js';
-import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
+import { collect, type ScoringFlags, withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
 
 interface ExplainFlags extends ScoringFlags {
@@ -41,12 +41,17 @@ export function addExplainCommand(program: Command): void {
   const command = program
     .command('explain')
     .description("show a prediction, and both channels' attention over the words")
+    .argument('<model>', 'a run folder or an exported bundle')
     .requiredOption('--text <text>', 'the text to explain')
     .option('--entity <name...>', 'the entities of that text', collect)
     .option('--out <file>', 'also draw it in a .png, .svg or .html file')
-    .option('--overwrite', 'replace that file');
-  withScoringFlags(command).action(async (model: string, flags: ExplainFlags) => {
-    const { text, entity: entities, out } = flags;
+    .option('--overwrite', 'replace that file')
+    .option('--json', 'print the result as one JSON object')
+    .addOption(
+      new Option('--checkpoint <name>', 'the weights to use; best by default').choices(['best', 'last']),
+    );
+  withRuntimeFlags(command).action(async (model: string, flags: ExplainFlags) => {
+    const { entity: entities, out } = flags;
     const picture =
       out === undefined ? undefined : { out, format: writingTo(out, () => formatOf(out, flags.overwrite)) };
     const [{ explain }, { explanationText }, { renderExplanation }, { writeAtomically }] = await Promise.all([
@@ -55,13 +60,7 @@ export function addExplainCommand(program: Command): void {
       import('../report/render-explanation.js'),
       import('../files.js'),
     ]);
-    const explanation = await explain({
-      ...(await scoringOptions('explain', flags)),
-      model,
-      text,
-      entities,
-      onEvent: showEvent,
-    });
+    const explanation = await explain({ ...flags, model, entities, onEvent: showEvent });
     if (picture) {
       const bytes = await renderExplanation(explanation, picture.format);
       writingTo(picture.out, () => writeAtomically(picture.out, [bytes]));
