@@ -51,11 +51,7 @@ function flow(boxes: Box[]): Box[] {
   return wrap(boxes, MAX_WIDTH, ({ width }) => width).map((line) => stack('row', line));
 }
 
-function label(
-  text: string,
-  size: number,
-  { colour = INK.muted as string, bold = false, baseline = 15 } = {},
-): Box {
+function label(text: string, size: number, { colour = INK.muted, bold = false, baseline = 15 } = {}): Box {
   const content = markup`<text y="${baseline}" font-size="${size}" fill="${colour}"${bold && markup` font-weight="bold"`}>${text}</text>`;
   return { width: Math.ceil(drawnWidth(text, size, bold)), height: HEAT_HEIGHT + GAP, content };
 }

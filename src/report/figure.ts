@@ -16,19 +16,20 @@ export type Position = PositionFieldDef<string>;
 
 /** Vega's hook for measuring text, which its type definitions leave out. */
 interface Measuring {
-  textMetrics: { width(item: { fontSize?: number; fontWeight?: string | number }, text: unknown): number };
+  textMetrics: {
+    width(
+      item: { fontSize?: number; fontWeight?: string | number; limit?: number },
+      text: string | number,
+    ): number;
+  };
 }
 
 export async function renderSvg(spec: TopLevelSpec): Promise<string> {
   const [vega, { compile }] = await Promise.all([import('vega'), import('vega-lite')]);
   // Without a canvas Vega takes each character for 0.8 em: too wide for Latin, and too narrow for Chinese.
   (vega as unknown as Measuring).textMetrics.width = (item, text) => {
-    const { fontSize = 11, fontWeight, limit } = item as typeof item & { limit?: number };
-    const width = drawnWidth(
-      String(text as string),
-      fontSize,
-      fontWeight === 'bold' || Number(fontWeight) > 500,
-    );
+    const { fontSize = 11, fontWeight, limit } = item;
+    const width = drawnWidth(String(text), fontSize, fontWeight === 'bold' || Number(fontWeight) > 500);
     return limit ? Math.min(width, limit) : width;
   };
   const view = new vega.View(vega.parse(compile(spec, { config: THEME }).spec), { renderer: 'none' });

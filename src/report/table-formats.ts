@@ -1,4 +1,4 @@
-import { stringify } from 'csv-stringify/sync';
+import { csvLines } from '../table/write.js';
 import { type Markup, markup } from './markup.js';
 import { cellValue, joinPieces, type ShownCell, shownCells, type Table } from './tables.js';
 import { printable, terminalWidth } from './text.js';
@@ -34,7 +34,9 @@ export function tableCsv({ columns, rows }: Table): string {
   const values = rows.map((row) =>
     row.map(cellValue).map((value) => (typeof value === 'number' && !Number.isFinite(value) ? null : value)),
   );
-  return stringify([columns.map(({ header }) => header), ...values], { escape_formulas: true, bom: true });
+  // Columns go by their places, as two may have the same header.
+  const options = { columns: Object.keys(columns), header: false };
+  return [...csvLines([columns.map(({ header }) => header), ...values], options)].join('');
 }
 
 const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>|&~$]/g, '\\$&');

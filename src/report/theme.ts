@@ -15,7 +15,7 @@ export const COLOURS = {
   grey: '#8c8c8c',
 } as const;
 
-export const INK = { text: '#1a1a1a', muted: '#5c5c5c', rule: '#d9d9d9' } as const;
+export const INK = { text: '#1a1a1a', muted: '#5c5c5c', rule: '#d9d9d9' };
 
 /** Sized so that one figure fills a journal's column, with text of about 8 points. */
 export const THEME: Config = {

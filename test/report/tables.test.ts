@@ -38,7 +38,7 @@ test('text aligns numbers right, and gives a Chinese character two columns', () 
 
 test('CSV holds unrounded values, and no formula', () => {
   const rows = [...TABLE.rows, ['=1+1', NaN, 0]];
-  expect(parse(tableCsv({ ...TABLE, rows }), { bom: true })).toEqual([
+  expect(parse(tableCsv({ ...TABLE, rows }))).toEqual([
     ['Firm', 'Rows', 'Change'],
     ['茅台', '12345', '-0.126'],
     ['S&P 500', '', '0.031'],
@@ -98,7 +98,7 @@ test('any text stays text in every format', () => {
   fc.assert(
     fc.property(fc.string({ unit: hostile }), (text) => {
       expect(structures(`${text}a`)).toEqual(structures('a'));
-      expect(parse(tableCsv(holding(`a${text}`)), { bom: true })[1]).toEqual([`a${text}`]);
+      expect(parse(tableCsv(holding(`a${text}`)))[1]).toEqual([`a${text}`]);
     }),
     { seed: 1 },
   );
