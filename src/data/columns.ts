@@ -15,15 +15,17 @@ const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split
 const ROW_NAMES: UsualNames = {
   text: ranks(
     'text',
-    'sentence content headline title body paragraph tweet news 文本 句子 内容 正文 标题 新闻',
+    'sentence content headline title body paragraph tweet news',
+    '文本 句子 内容 正文 标题 新闻',
   ),
   entity: ranks(
     'entity entities',
-    'entityname target targets aspect aspects aspectterm term company companyname firm annotations decisions 实体 实体名称 主体 公司 公司名称',
+    'entityname target targets aspect aspects aspectterm term company companyname firm annotations decisions',
+    '实体 实体名称 主体 公司 公司名称',
   ),
-  start: ranks('start', 'from begin startoffset startchar 开始 起始位置'),
-  end: ranks('end', 'to endoffset endchar 结束 结束位置'),
-  label: ranks('label sentiment polarity sentimentlabel 标签 情感 情感标签 情感倾向 极性', 'tag class'),
+  start: ranks('start', 'from begin startoffset startchar', '起始位置 开始位置'),
+  end: ranks('end', 'to endoffset endchar', '结束位置'),
+  label: ranks('label sentiment polarity sentimentlabel', 'tag class', '标签 情感 情感标签 情感倾向 极性'),
 };
 
 /** Inside a list of entities, "text" is the entity's own wording. */

@@ -88,14 +88,14 @@ export class CsvRows {
 
   /** The records before the first error. */
   private parse(text: string, relaxed = false): { records: string[][]; error?: string } {
-    const records: string[][] = [];
-    const keep = (cells: string[]): null => (records.push(cells), null);
+    const options = { ...LAYOUT, ...this.dialect, relax_quotes: relaxed };
     try {
-      parse(text, { ...LAYOUT, ...this.dialect, relax_quotes: relaxed, on_record: keep });
-      return { records };
+      return { records: parse(text, options) };
     } catch (error) {
       if (!(error instanceof CsvError)) throw error;
-      return { records, error: error.code };
+      // A second parse is cheaper than collecting every file's records one by one.
+      const to = Number(error.records);
+      return { records: to > 0 ? parse(text, { ...options, to }) : [], error: error.code };
     }
   }
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 // Node 20's own decoder reads windows-1252 as Latin-1, which loses € and curly quotes.
-import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { quoted } from '../data/entry.js';
 import { InputError } from '../errors.js';
 
@@ -22,6 +22,11 @@ export function namedEncoding(label: string): string {
   );
 }
 
+function isMostlyUtf8(sample: Buffer): boolean {
+  const decoded = sample.toString().replace(/[\0-\x7f]+/g, '');
+  return 2 * decoded.replaceAll('\ufffd', '').length >= decoded.length;
+}
+
 /** The encoding of bytes that are not all ASCII. Where chardet has too little to go on, the user is asked. */
 export async function guessEncoding(file: string, sample: Buffer): Promise<string> {
   if (isUtf8(sample) && !sample.includes(0)) return 'utf-8';
@@ -36,13 +41,15 @@ export async function guessEncoding(file: string, sample: Buffer): Promise<strin
   // A UTF-8 file with a damaged byte is still one: any other reading would garble the rest of it.
   if (!best || confidenceOf('utf-8') > 10) return 'utf-8';
 
+  const isUnsure = confidenceOf(best) < 75;
   const reading = (name: string): string => new TextDecoder(name).decode(sample);
   // Ten Chinese characters or fewer get chardet's lowest score. Western text seldom has two such bytes in a row.
   const hasPairs = /[\x80-\xff]{2}/.test(sample.toString('latin1'));
   const isRival = (name: string): boolean =>
     confidenceOf(name) >= 0.8 * confidenceOf(best) ||
-    (name !== WESTERN && hasPairs && confidenceOf(name) > 0 && confidenceOf(best) < 75);
+    (name !== WESTERN && hasPairs && confidenceOf(name) > 0 && isUnsure);
   const rival = [WESTERN, CHINESE].find((name) => isRival(name) && reading(name) !== reading(best));
+  if (rival === undefined && isUnsure && isMostlyUtf8(sample)) return 'utf-8';
   if (rival === undefined)
     return confidenceOf(WESTERN) > 0 && reading(WESTERN) === reading(best) ? WESTERN : best;
   const [first, second] = [best, rival].map(
@@ -52,5 +59,3 @@ export async function guessEncoding(file: string, sample: Buffer): Promise<strin
     `${file}: not UTF-8, and it could be ${first} or ${second}. Name its encoding with --encoding, or save it as UTF-8.`,
   );
 }
-
-export { getBOMEncoding, TextDecoder };

@@ -40,6 +40,13 @@ export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGe
 }
 
 class ExactTokenizer extends Tokenizer {
+  constructor() {
+    super();
+    // Its own decoder drops a U+FEFF inside a string, which would shift the offsets after it.
+    const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+    Object.assign(this['bufferedString'] as object, { decoder });
+  }
+
   protected override parseNumber(digits: string): number {
     return exactNumber(digits) as number;
   }

@@ -1,8 +1,9 @@
 import { isAscii } from 'node:buffer';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { inputError } from '../data/entry.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { getBOMEncoding, guessEncoding, namedEncoding, TextDecoder } from './encoding.js';
+import { guessEncoding, namedEncoding } from './encoding.js';
 import { collect, peek, totalLength } from './peek.js';
 import { MAX_FILE_BYTES, openSource, type Source, tooLarge } from './source.js';
 

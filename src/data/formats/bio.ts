@@ -43,6 +43,8 @@ export function taggedEntry(origin: Entry, tokens: string[], tags: string[], lab
   const fail = (fault: string): Annotated => ({ ...origin, fault });
   if (tokens.length !== tags.length)
     return fail(`${tokens.length} tokens but ${tags.length} tags. Give each token one tag.`);
+  if (tokens.some((token) => /\S[\r\n]/.test(token)))
+    return fail('a token that is a double quote has swallowed the rows below it. Write it as """".');
   const { text, starts } = joinTokens(tokens);
   const marks: Mark[] = [];
   let open: string | undefined;

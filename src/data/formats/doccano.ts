@@ -64,7 +64,8 @@ function classificationShape(
   return (chunk) =>
     chunk.map((entry) => {
       const labels = listIn(entry.fields.label);
-      const fields = withText(entry.fields);
+      // Beside a text and a label, doccano's own fields would pass for a misnamed entity.
+      const fields = withText(labelled ? without(entry.fields, ['id', 'Comments']) : entry.fields);
       if (labels?.length === 1) return { ...entry, fields: { ...fields, label: labels[0] } };
       return { ...entry, fields, setAside: labelled && labels?.length === 0 ? NOT_ANNOTATED : undefined };
     });

@@ -7,6 +7,9 @@ import { codePointLength } from '../spans.js';
 import { isTag, opensSpan, taggedEntry } from './bio.js';
 
 const PLACEHOLDER = '$T$';
+/** Tokens are not quoted, so a table of nothing but them and their tags is read as CoNLL too. */
+const TOKEN_HEADER = /^(token|word)s?\s+(tag|label)s?$/i;
+const NO_TOKEN = new RegExp(`^-DOCSTART-|^# \\S+ ?[=:]|${TOKEN_HEADER.source}`, 'i');
 const SIGNS: Record<string, string> = { '-1': 'negative', 0: 'neutral', 1: 'positive' };
 
 const isLabel = (cell: string | undefined, { labels }: ReadOptions): boolean =>
@@ -14,9 +17,11 @@ const isLabel = (cell: string | undefined, { labels }: ReadOptions): boolean =>
 const share = <Item>(items: Item[], test: (item: Item) => boolean): number =>
   items.filter(test).length / items.length;
 
-/** Two columns, one of nothing but labels: Financial PhraseBank as Kaggle has it. */
+/** Two columns, one of nothing but tags or, as Kaggle has Financial PhraseBank, labels. */
 export function headerlessColumns(rows: string[][], options: ReadOptions): string[] | undefined {
   if (share(rows, (cells) => cells.length === 2) < 0.8) return undefined;
+  if (rows.every((cells) => isTag(cells[1])) && rows.some((cells) => cells[1] === 'O'))
+    return ['token', 'tag'];
   const [first, second] = [0, 1].map((column) => rows.every((cells) => isLabel(cells.at(-column), options)));
   return first === second ? undefined : first ? ['label', 'text'] : ['text', 'label'];
 }
@@ -99,9 +104,7 @@ function placeholderForm(file: string, lines: string[], options: ReadOptions): L
 /** A token and its tags on each line, as in CoNLL. A label may follow the tag in a column of its own. */
 function conllForm(lines: string[]): LineReader | undefined {
   const cellsOf = (block: string[]): string[][] =>
-    block
-      .filter((line) => !/^-DOCSTART-|^# \S+ ?[=:]/.test(line))
-      .map((line) => line.split(line.includes('\t') ? '\t' : / +/));
+    block.filter((line) => !NO_TOKEN.test(line)).map((line) => line.split(line.includes('\t') ? '\t' : / +/));
   const rows = cellsOf(lines);
   const fromEnd = [-1, -2].find(
     (column) =>
@@ -132,6 +135,7 @@ export function lineForm(
   const lines = head.map((line) => line.trim()).filter(Boolean);
   if (lines[0]?.includes(PLACEHOLDER) && !lines[1]?.includes(PLACEHOLDER))
     return placeholderForm(file, lines, options);
+  if (TOKEN_HEADER.test(lines[0] ?? '')) return conllForm(lines);
   if (headerScore(lines[0]?.split(/[\t,;]/) ?? []) > 1) return undefined;
   const endsInLabel = (line: string): boolean => isLabel(/@([^@]{1,40})$/.exec(line)?.[1], options);
   if (share(lines, endsInLabel) > 0.8) return blockReader(phraseEntry, 1);
