@@ -1,26 +1,42 @@
 import type { Command } from 'commander';
+import { InputError } from '../errors.js';
+import type { PredictionsEvaluation } from '../infer/evaluate-predictions.js';
 import { formatEvaluation } from './format.js';
 import { type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { showEvent } from './progress.js';
+
+interface EvaluateFlags extends ScoringFlags {
+  data: string;
+  includeSeen?: boolean;
+  predictions?: string;
+  predictionColumn?: string;
+}
+
+async function evaluationOf(model: string | undefined, flags: EvaluateFlags): Promise<PredictionsEvaluation> {
+  const { data, includeSeen, predictions, predictionColumn } = flags;
+  const options = { ...(await scoringOptions('evaluate', flags)), data, includeSeen, onEvent: showEvent };
+  if (predictions !== undefined) {
+    const { evaluatePredictions } = await import('../infer/evaluate-predictions.js');
+    return evaluatePredictions({ ...options, model, predictions, predictionColumn });
+  }
+  if (model === undefined)
+    throw new InputError("Give a MODEL, or another tool's output with --predictions FILE.");
+  if (predictionColumn !== undefined) throw new InputError('--prediction-column needs --predictions FILE.');
+  const { evaluate } = await import('../infer/evaluate.js');
+  return evaluate({ ...options, model });
+}
 
 export function addEvaluateCommand(program: Command): void {
   const command = program
     .command('evaluate')
     .description('score a model on labelled rows whose texts it has not seen')
-    .requiredOption('--data <file>', 'labelled rows')
-    .option('--include-seen', 'also score the texts that the run trained or validated on');
-  withScoringFlags(command).action(
-    async (model: string, flags: ScoringFlags & { data: string; includeSeen?: boolean }) => {
-      const { evaluate } = await import('../infer/evaluate.js');
-      const { data, includeSeen } = flags;
-      const result = await evaluate({
-        ...(await scoringOptions('evaluate', flags)),
-        model,
-        data,
-        includeSeen,
-        onEvent: showEvent,
-      });
-      console.log(flags.json ? JSON.stringify(result) : formatEvaluation(result));
-    },
-  );
+    .requiredOption('--data <file>', 'labelled rows; - for standard input')
+    .option('--include-seen', 'also score the texts that the model trained or validated on')
+    .option('--predictions <file>', "score another tool's output; a model then only chooses the rows")
+    .option('--prediction-column <name>', "that file's predicted label, if its name is not a usual one");
+  withScoringFlags(command).registeredArguments[0]!.argOptional();
+  command.action(async (model: string | undefined, flags: EvaluateFlags) => {
+    const result = await evaluationOf(model, flags);
+    console.log(flags.json ? JSON.stringify(result) : formatEvaluation(result));
+  });
 }

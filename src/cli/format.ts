@@ -1,5 +1,5 @@
-import type { Evaluation } from '../infer/evaluate.js';
-import type { Metrics } from '../infer/metrics.js';
+import type { PredictionsEvaluation } from '../infer/evaluate-predictions.js';
+import type { LabelMetrics, Metrics } from '../infer/metrics.js';
 
 const fixed = (value: number): string => value.toFixed(3);
 
@@ -17,7 +17,7 @@ function headline({ count, accuracy, macroF1 }: Pick<Metrics, 'count' | 'accurac
   return `macro-F1 ${fixed(macroF1)}, accuracy ${fixed(accuracy)} on ${count} rows`;
 }
 
-export function formatMetrics(title: string, metrics: Metrics): string {
+export function formatMetrics(title: string, metrics: LabelMetrics): string {
   const { labels, perClass, confusion } = metrics;
   const scores = labels.map((label) => {
     const { precision, recall, f1, support } = perClass[label]!;
@@ -33,9 +33,12 @@ export function formatMetrics(title: string, metrics: Metrics): string {
   ].join('\n\n');
 }
 
-export function formatEvaluation(evaluation: Evaluation): string {
-  const { conflicting, setAside } = evaluation;
+export function formatEvaluation(evaluation: PredictionsEvaluation): string {
+  const { conflicting, setAside, crossEntropy, calibrationError } = evaluation;
   const footer = [
+    crossEntropy !== null &&
+      calibrationError !== null &&
+      `Cross-entropy ${fixed(crossEntropy)}, calibration error ${fixed(calibrationError)}`,
     conflicting && `Texts whose entities differ in label: ${headline(conflicting)}`,
     `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,
   ];

@@ -1,16 +1,18 @@
-import { accessSync, constants, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
-import { InputError, messageOf } from '../errors.js';
+import { InputError } from '../errors.js';
+import type { PredictFileOptions } from '../infer/predict-file.js';
+import type { PredictOptions } from '../infer/predict.js';
+import type { RowCounts } from '../infer/prediction.js';
 import { jsonLines } from '../json-lines.js';
 import type { Data } from '../run/reading.js';
 import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
-import { showEvent } from './progress.js';
+import { finishProgress, showEvent } from './progress.js';
 
 interface PredictFlags extends ScoringFlags {
   data?: string;
   text?: string;
   entity?: string[];
+  aliases?: string;
   out?: string;
   overwrite?: boolean;
 }
@@ -21,61 +23,68 @@ function inputOf({ data, text, entity }: PredictFlags): Data {
   return entity?.map((name) => ({ text, entity: name })) ?? [{ text }];
 }
 
-function cannotWrite(out: string, error: unknown): InputError {
-  return new InputError(`Cannot write to ${out}: ${messageOf(error)}. Choose another --out.`);
+/** Undefined if the reader left before the end. */
+async function print(options: PredictOptions, json?: boolean): Promise<RowCounts | undefined> {
+  const [{ predictChunks }, { addCounts, countRows, NO_ROWS }, { asJsonObject }] = await Promise.all([
+    import('../infer/predict.js'),
+    import('../infer/prediction.js'),
+    import('../infer/output-formats.js'),
+  ]);
+  let counts = NO_ROWS;
+  async function* lines(): AsyncGenerator<string> {
+    for await (const predictions of predictChunks(options)) {
+      counts = addCounts(counts, countRows(predictions));
+      // A progress line would run into the rows.
+      if (process.stdout.isTTY) finishProgress();
+      yield* jsonLines(predictions);
+    }
+  }
+  for await (const piece of json ? asJsonObject(lines()) : lines()) {
+    // Waiting for each write lets a slow reader slow the scoring.
+    if (await new Promise((written) => process.stdout.write(piece, written))) return undefined;
+  }
+  return counts;
 }
 
-/** Checked before scoring, which can take long. */
-function requireWritable(out: string, { data, overwrite }: PredictFlags): void {
-  try {
-    if (out === '') throw new Error('the name is empty');
-    accessSync(dirname(out), constants.W_OK);
-    const [target, source] = [out, data].map((file) => file && statSync(file, { throwIfNoEntry: false }));
-    if (target && !target.isFile()) throw new Error('it is not a plain file');
-    if (target && source && target.ino === source.ino && target.dev === source.dev)
-      throw new Error('it is the input');
-    if (target && target.size > 0 && !overwrite) throw new Error('it exists, and --overwrite was not given');
-  } catch (error) {
-    throw cannotWrite(out, error);
+/** The job can be cut off anywhere, so a signal need only say how to go on. */
+async function save(options: PredictFileOptions): Promise<RowCounts> {
+  const { predictToFile } = await import('../infer/predict-file.js');
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => {
+      finishProgress();
+      console.error(`Stopped. Run the same command to go on with ${options.out}.`);
+      process.kill(process.pid, signal);
+    });
   }
+  return predictToFile(options);
 }
 
 export function addPredictCommand(program: Command): void {
   const command = program
     .command('predict')
     .description('print a JSON line of predictions for each row')
-    .addOption(new Option('--data <file>', 'rows to score').conflicts(['text', 'entity']))
+    .addOption(
+      new Option('--data <file>', 'rows to score; - for standard input').conflicts(['text', 'entity']),
+    )
     .option('--text <text>', 'one text to score')
     .option('--entity <name...>', 'the entities of that text', collect)
-    .option('--out <file>', 'write the JSON lines there instead of to standard output')
+    .addOption(
+      new Option('--aliases <file>', 'find the entities from this list of names').conflicts('entity'),
+    )
+    .option('--out <file>', 'write JSON Lines, .csv or .tsv there; a stopped job goes on when run again')
     .option('--overwrite', 'replace that file');
   withScoringFlags(command).action(async (model: string, flags: PredictFlags) => {
+    const { aliases, out, overwrite, json } = flags;
     const data = inputOf(flags);
-    if (flags.out !== undefined) requireWritable(flags.out, flags);
-    const [{ predict }, { writeAtomically }] = await Promise.all([
-      import('../infer/predict.js'),
-      import('../files.js'),
-    ]);
-    const predictions = await predict({
-      ...(await scoringOptions('predict', flags)),
-      model,
-      data,
-      onEvent: showEvent,
-    });
-    const pieces = jsonLines(flags.json ? [{ predictions }] : predictions);
-    if (flags.out === undefined) for (const piece of pieces) process.stdout.write(piece);
-    else {
-      try {
-        writeAtomically(flags.out, pieces);
-      } catch (error) {
-        throw cannotWrite(flags.out, error);
-      }
-    }
-    const errors = predictions.flatMap(({ error }) => error ?? []);
-    if (errors.length > 0) {
+    const options = { ...(await scoringOptions('predict', flags)), model, data, aliases, onEvent: showEvent };
+    const job = out === undefined ? print(options, json) : save({ ...options, out, overwrite, json });
+    // A read ahead on a silent pipe would keep the process alive.
+    const counts = await job.finally(() => data === '-' && process.stdin.destroy());
+    finishProgress();
+    if (counts && counts.errors > 0) {
       throw new InputError(
-        `${flags.data ?? '--text'}, ${errors[0]}. ${errors.length} of ${predictions.length} rows could not be scored; ` +
-          'each has an "error" field in the output.',
+        `${data === '-' ? 'standard input' : (flags.data ?? '--text')}, ${counts.firstError}. ` +
+          `${counts.errors} of ${counts.rows} rows could not be scored; each has an "error" field in the output.`,
       );
     }
   });

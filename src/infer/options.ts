@@ -1,10 +1,21 @@
 import type { Reading } from '../data/reading-settings.js';
-import type { Data } from '../run/reading.js';
-import type { LoadOptions, Model } from './model.js';
+import type { StreamedData } from '../run/reading.js';
+import { type LoadOptions, loadModel, type Model } from './model.js';
 
 export interface ScoringOptions extends LoadOptions, Omit<Reading, 'wholeText'> {
   /** A run or a bundle, or a model that is already loaded. */
   model: string | Model;
-  data: Data;
+  /** A path, `-` for standard input, or rows in any iterable. */
+  data: StreamedData;
   signal?: AbortSignal;
+}
+
+/** `release` disposes of the model only if it was loaded here. */
+export async function borrowModel(
+  model: string | Model,
+  options: LoadOptions,
+): Promise<{ model: Model; release: () => void }> {
+  if (typeof model !== 'string') return { model, release: () => undefined };
+  const loaded = await loadModel(model, options);
+  return { model: loaded, release: () => loaded.dispose() };
 }

@@ -1,85 +1,85 @@
-import { SENTIMENT_LABELS } from '../data/labels.js';
+import { quoted } from '../data/entry.js';
+import type { Dataset } from '../data/example.js';
 import { readingOf } from '../data/reading-settings.js';
-import { readDataFor, reportNotes, usableTargets } from '../run/reading.js';
-import { likeliest } from './metrics.js';
-import { loadModel } from './model.js';
-import type { ScoringOptions } from './options.js';
+import type { ReadOptions } from '../data/rows.js';
+import { streamDataFor } from '../run/reading.js';
+import { readAliases } from './aliases.js';
+import { NoteCount, scoreChunks } from './chunks.js';
+import { EntityFinder, type KnownEntity } from './entity-finder.js';
+import type { Model } from './model.js';
+import { borrowModel, type ScoringOptions } from './options.js';
+import { type Prediction, predictionsOf } from './prediction.js';
 
-interface Scored {
-  prediction: string;
-  probabilities: Record<string, number>;
-  /** P(positive) − P(negative), or null for other label sets. */
-  score: number | null;
-  error?: undefined;
+export type { Prediction };
+
+export interface PredictOptions extends ScoringOptions {
+  /** Finds the entities of rows that name none: a file of names, the names themselves, or a finder. */
+  aliases?: string | readonly (string | KnownEntity)[] | EntityFinder;
 }
 
-interface Unscored {
-  prediction: null;
-  probabilities: null;
-  score: null;
-  /** The row's place, and why it could not be scored. */
-  error: string;
-}
-
-/** The input's own fields, then the result. */
-export type Prediction = (Scored | Unscored) & Record<string, unknown>;
-
-const RESULT_FIELDS = ['prediction', 'probabilities', 'score', 'error'];
-
-function scored(labels: string[], values: number[]): Scored {
-  const probabilities = Object.fromEntries(labels.map((label, index) => [label, values[index]!]));
-  const { positive, negative } = probabilities;
-  const isSentiment =
-    positive !== undefined &&
-    negative !== undefined &&
-    labels.every((label) => SENTIMENT_LABELS.includes(label));
-  return {
-    prediction: labels[likeliest(values)]!,
-    probabilities,
-    score: isSentiment ? positive - negative : null,
-  };
-}
-
-/** An input field named like a result, such as a `score` column, is kept as `input_score`. */
-function withFields(fields: Record<string, unknown>, result: Scored | Unscored): Prediction {
-  const renamed = (name: string): string => (Object.hasOwn(fields, name) ? renamed(`input_${name}`) : name);
-  const kept = Object.entries(fields).map(
-    ([name, value]) => [RESULT_FIELDS.includes(name) ? renamed(name) : name, value] as const,
+async function finderFor({ aliases, onEvent }: PredictOptions): Promise<EntityFinder | undefined> {
+  if (aliases === undefined || aliases instanceof EntityFinder) return aliases;
+  const finder = new EntityFinder(
+    typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases,
   );
-  return { ...Object.fromEntries(kept), ...result };
+  const [count, first] = [finder.ambiguous.length, finder.ambiguous[0]];
+  const message =
+    `Aliases that several entities share: ${count}, such as ${quoted(first)}. ` +
+    'Each counts only in a text that also names one of them in another way';
+  if (count > 0) onEvent?.({ type: 'notice', message });
+  return finder;
+}
+
+/** The rows to predict for. Notices about the whole input come at its end. */
+export async function* inputChunks(model: Model, options: PredictOptions): AsyncGenerator<Dataset> {
+  const { data, onEvent, signal } = options;
+  const finder = await finderFor(options);
+  const mended = new NoteCount('mended');
+  const counts = { rows: 0, found: 0, texts: 0, without: 0 };
+  const entities: ReadOptions['entities'] =
+    finder &&
+    ((text) => {
+      const found = finder.find(text);
+      counts.texts++;
+      counts.found += found.length;
+      if (found.length === 0) counts.without++;
+      return found.map(({ name, spans }) => ({ entity: name, spans }));
+    });
+  const reading = { labelled: false, ...readingOf(options), entities, onEvent };
+  for await (const chunk of streamDataFor(model.parts.task, data, reading)) {
+    signal?.throwIfAborted();
+    mended.add(chunk.file, chunk.repaired);
+    counts.rows += chunk.examples.length;
+    yield chunk;
+  }
+  mended.report(options);
+  if (!finder) return;
+  const { rows, found, texts, without } = counts;
+  const named = rows > found ? `. ${rows - found} rows named their own entity, and were not searched` : '';
+  const message = `Found ${found} entities in ${texts} texts; ${without} texts name none and give no row${named}`;
+  onEvent?.({ type: 'notice', message });
+}
+
+/** `streamPredictions`, a few thousand rows at a time. */
+export async function* predictChunks(options: PredictOptions): AsyncGenerator<Prediction[]> {
+  const { model, release } = await borrowModel(options.model, options);
+  try {
+    for await (const scored of scoreChunks(model, inputChunks(model, options), options)) {
+      yield predictionsOf(model.labels, scored, options.aliases !== undefined);
+    }
+  } finally {
+    release();
+  }
+}
+
+/** `predict` in constant memory. It scores no further ahead than the chunk that is being taken. */
+export async function* streamPredictions(options: PredictOptions): AsyncGenerator<Prediction> {
+  for await (const predictions of predictChunks(options)) yield* predictions;
 }
 
 /** One prediction for each row, in input order. A row that cannot be scored keeps its place and has an `error`. */
-export async function predict(options: ScoringOptions): Promise<Prediction[]> {
-  const { onEvent, signal } = options;
-  const model = typeof options.model === 'string' ? await loadModel(options.model, options) : options.model;
-  try {
-    const dataset = await readDataFor(model.parts.task, options.data, {
-      labelled: false,
-      ...readingOf(options),
-      onEvent,
-    });
-    const targets = await usableTargets(dataset, model.parts.preprocessor);
-    reportNotes({ ...dataset, unusable: [] }, options);
-    const total = targets.length;
-    const scores = await model.parts.engine.score(targets, {
-      signal,
-      onProgress: (done) => onEvent?.({ type: 'progress', task: 'Scoring', done, total, unit: 'entities' }),
-    });
-    const predictions = new Array<Prediction>(total + dataset.unusable.length);
-    targets.forEach(({ example: { index, fields } }, position) => {
-      predictions[index] = withFields(fields, scored(model.labels, scores[position]!.probabilities));
-    });
-    for (const { index, fields, place, cause } of dataset.unusable) {
-      predictions[index] = withFields(fields, {
-        prediction: null,
-        probabilities: null,
-        score: null,
-        error: `${place}: ${cause}`,
-      });
-    }
-    return predictions;
-  } finally {
-    if (model !== options.model) model.dispose();
-  }
+export async function predict(options: PredictOptions): Promise<Prediction[]> {
+  const chunks: Prediction[][] = [];
+  for await (const predictions of predictChunks(options)) chunks.push(predictions);
+  return chunks.flat();
 }

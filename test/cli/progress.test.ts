@@ -26,3 +26,8 @@ test('bytes are shown as megabytes, and the detail comes last', () => {
     'Fetching [######..................] 110/440 MB, 0:06 left, weights',
   );
 });
+
+test('a stream of unknown length has a rate in place of a bar', () => {
+  const event = { ...training, task: 'Scoring', unit: 'entities', done: 900, total: Infinity };
+  expect(progressLine(event, 800, 2000)).toBe('Scoring: 900 entities, 400 a second');
+});

@@ -35,6 +35,14 @@ describe('evaluate', () => {
     expect(stderr).toContain(`${data}: set aside 2 rows`);
   });
 
+  test('--predictions needs no model, but one of the two must be given', async () => {
+    const data = rowsFile(STORED_ROWS);
+    const predictions = rowsFile(STORED_ROWS.map(({ label }) => ({ prediction: label })));
+    const { stdout } = await cli(['evaluate', '--data', data, '--predictions', predictions, '--json']);
+    expect(JSON.parse(stdout)).toMatchObject({ count: STORED_ROWS.length, macroF1: 1, crossEntropy: null });
+    expectFailure(await cli(['evaluate', '--data', data]), 2, /Give a MODEL, or/);
+  });
+
   test('the report for people has the scores of each class, the confusion matrix and what was set aside', () => {
     const outcomes = [0, 0, 1].map((truth) => ({ truth, probabilities: [0.9, 0.1] }));
     const report = formatEvaluation({
@@ -51,6 +59,7 @@ describe('evaluate', () => {
       'true \\ predicted  down  up',
       'down                 2   0',
       'up                   1   0',
+      'Cross-entropy 0.838, calibration error 0.233',
       'Texts whose entities differ in label: macro-F1 0.333, accuracy 0.500 on 2 rows',
       'Set aside: 4 rows whose texts the run has seen, 5 unusable rows',
     ]);
@@ -106,12 +115,38 @@ describe('predict', () => {
     expect(parseLines(readFileSync(data, 'utf8'))).toEqual(STORED_ROWS);
   });
 
-  test('a reader that closes the pipe is no failure', async () => {
-    const { code, stderr } = await cli([...PREDICT, '--data', rowsFile(toyRows(800, 1))], {
-      closed: 'stdout',
-    });
+  test('a reader that closes the pipe ends an endless job, and is no failure', async () => {
+    const preload = `
+      import { Readable } from 'node:stream';
+      function* rows() { for (;;) yield Buffer.from('{"text":"Acme rose","entity":"Acme"}\\n'.repeat(1000)); }
+      Object.defineProperty(process, 'stdin', { value: Readable.from(rows()) });`;
+    const { code, stderr } = await cli([...PREDICT, '--data', '-'], { closed: 'stdout', preload });
     expect(code, stderr).toBe(0);
     expect(stderr).not.toContain('EPIPE');
+  });
+
+  test('--out goes on after SIGTERM, and an error from before it decides the exit code', async () => {
+    const cwd = scratchFolder();
+    const rows = [{ text: 'Acme rose', entity: 'Bolt' }, ...Array(6000).fill(STORED_ROWS[0])];
+    const command = [...PREDICT, '--data', rowsFile(rows), '--out', 'scores.jsonl'];
+    const preload = `
+      import { statSync } from 'node:fs';
+      const watch = setInterval(() => {
+        if (!statSync('scores.jsonl.partial.journal', { throwIfNoEntry: false })?.size) return;
+        clearInterval(watch);
+        process.kill(process.pid, 'SIGTERM');
+      }, 1).unref();`;
+    const stopped = await cli(command, { cwd, preload });
+    expect(stopped).toMatchObject({
+      signal: 'SIGTERM',
+      stderr: expect.stringContaining('Run the same command'),
+    });
+    expect(readdirSync(cwd)).not.toContain('scores.jsonl');
+
+    const resumed = await cli(command, { cwd });
+    expectFailure(resumed, 2, /line 1: "Bolt" is not in the text\. 1 of 6001 rows/);
+    expect(resumed.stderr).toMatch(/Resuming scores.jsonl after \d+ rows/);
+    expect(parseLines(readFileSync(join(cwd, 'scores.jsonl'), 'utf8'))).toMatchObject(rows);
   });
 
   test('--json prints one object, even when nobody reads standard error', async () => {

@@ -1,7 +1,14 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { fileSha256 } from '../../src/files.js';
 import { evaluate } from '../../src/index.js';
+import { Conflicts } from '../../src/infer/conflicts.js';
+import { computeMetrics } from '../../src/infer/metrics.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
-import { RUNTIME, toyRows } from '../support/tiny.js';
+import { scratchFolder } from '../support/machine.js';
+import { countingModel } from './counting-model.js';
+import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';
 import { expectRefusal, listener, trainToy } from '../train/toy.js';
 
 test('texts that the run trained or validated on are set aside and counted, whatever their case or spacing', async () => {
@@ -59,4 +66,61 @@ test.each([
   [{ text: 'Acme rose', label: 'positive' }, /no entity is named/],
 ])('%j is refused', async (row, message) => {
   await expectRefusal(evaluate({ ...RUNTIME, model: STORED_RUN, data: [row] }), message);
+});
+
+test("a text's rows conflict even when they are chunks apart, and notes are counted once", async () => {
+  const text = 'Acme rose while Crane fell on 9-1';
+  function* rows() {
+    yield { text, entity: 'Acme', label: 'positive' };
+    for (let row = 0; row < 5000; row++)
+      yield { text: 'Bolt said on 9-3', entity: row % 1000 ? 'Bolt' : 'Zeta', label: 'neutral' };
+    yield { text, entity: 'Crane', label: 'negative' };
+  }
+  const { notices, onEvent } = listener();
+  expect(await evaluate({ ...RUNTIME, model: STORED_RUN, data: rows(), onEvent })).toMatchObject({
+    count: 4997,
+    conflicting: { count: 2, accuracy: 1 },
+    setAside: { unusable: 5 },
+  });
+  expect(notices.filter((notice) => notice.includes('set aside'))).toEqual([
+    expect.stringMatching(/^rows: set aside 5 rows \(row 2: .*…\)$/),
+  ]);
+});
+
+test('the conflicting slice is that of a plain filter, for any labels and order', () => {
+  const cases = fc.integer({ min: 2, max: 9 }).chain((size) => {
+    const row = fc.tuple(fc.nat(30), fc.nat(size - 1), fc.nat(size - 1));
+    return fc.tuple(
+      fc.constant([...'abcdefghi'].slice(0, size)),
+      fc.array(row, { maxLength: 60, size: 'max' }),
+    );
+  });
+  const property = fc.property(cases, ([labels, rows]) => {
+    const conflicts = new Conflicts(labels);
+    for (const [text, truth, predicted] of rows) conflicts.add(`text ${text}`, truth, predicted);
+    const outcomes = rows
+      .filter(([text, truth]) => rows.some((other) => other[0] === text && other[1] !== truth))
+      .map(([, truth, predicted]) => ({
+        truth,
+        probabilities: labels.map((_, at) => Number(at === predicted)),
+      }));
+    const { count, accuracy, macroF1 } = computeMetrics(labels, outcomes);
+    expect(conflicts.slice()).toEqual(count === 0 ? null : { count, accuracy, macroF1 });
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('a model that knows only its files refuses those, and says what it cannot know of others', async () => {
+  const [data, other] = [1, 2].map((seed) =>
+    writeRows(join(scratchFolder(), 'rows.jsonl'), toyRows(5, seed)),
+  );
+  const { model } = await countingModel({ seen: { files: [await fileSha256(data!)] } });
+  await expectRefusal(
+    evaluate({ model, data: data! }),
+    /trained or validated on this very data.*--include-seen/,
+  );
+  expect((await evaluate({ model, data: data!, includeSeen: true })).count).toBe(toyRows(5, 1).length);
+  const { notices, onEvent } = listener();
+  await evaluate({ model, data: other!, onEvent });
+  expect(notices).toEqual([expect.stringContaining('cannot tell which texts it has seen')]);
 });

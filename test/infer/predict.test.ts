@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { predict, type ProgressEvent, type Row } from '../../src/index.js';
+import { streamPredictions } from '../../src/infer/predict.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
-import { trainToy } from '../train/toy.js';
+import { listener, trainToy } from '../train/toy.js';
 
 const predicted = (data: (Row & Record<string, unknown>)[], model = STORED_RUN) =>
   predict({ ...RUNTIME, model, data });
@@ -75,4 +76,38 @@ test('an abort stops it between batches', async () => {
     void (event.type === 'progress' && stop.abort(new Error('enough')));
   const options = { ...RUNTIME, model: STORED_RUN, data: toyRows(200, 1), signal: stop.signal, onEvent };
   await expect(predict(options)).rejects.toThrow('enough');
+});
+
+test('a stream reads only a little ahead of its reader, and closes its input when the reader leaves', async () => {
+  let [read, isClosed] = [0, false];
+  function* endless() {
+    try {
+      for (;;) yield { id: read++, text: 'Acme rose', entity: read % 1000 ? 'Acme' : 'Bolt' };
+    } finally {
+      isClosed = true;
+    }
+  }
+  const taken = [];
+  for await (const { id, error } of streamPredictions({ ...RUNTIME, model: STORED_RUN, data: endless() })) {
+    if (taken.push([id, error]) === 3000) break;
+  }
+  const errorAt = (row: number) => (row % 1000 ? undefined : `row ${row}: "Bolt" is not in the text`);
+  expect(taken).toEqual(Array.from({ length: 3000 }, (_, id) => [id, errorAt(id + 1)]));
+  await expect.poll(() => isClosed).toBe(true);
+  expect(read).toBeLessThan(10_000);
+});
+
+test('aliases give a row for each entity found, scored as if its mention had been named', async () => {
+  const text = 'Crane fell while Acme rose on 9-1';
+  const { notices, onEvent } = listener();
+  const aliases = [{ name: 'ACM', aliases: ['Acme'] }, 'Crane', 'Bolt'];
+  const data = [{ text: 'Nothing rose' }, { text, mentions: ['@desk'] }, { text: '' }];
+  const [crane, acme] = await predicted(['Crane', 'Acme'].map((entity) => ({ text, entity })));
+  const own = { input_mentions: ['@desk'] };
+  expect(await predict({ ...RUNTIME, model: STORED_RUN, data, aliases, onEvent })).toEqual([
+    { ...crane, ...own, mentions: [{ start: 0, end: 5 }] },
+    { ...acme, ...own, entity: 'ACM', mentions: [{ start: 17, end: 21 }] },
+    expect.objectContaining({ error: 'row 3: the text is blank' }),
+  ]);
+  expect(notices).toContain('Found 2 entities in 2 texts; 1 texts name none and give no row');
 });

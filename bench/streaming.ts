@@ -1,0 +1,71 @@
+/**
+ * Peak memory and CPU time of `predict` and `evaluate` at two sizes of input:
+ *
+ *     npm run build && npx tsx bench/streaming.ts [MODEL] [--rows 100000,1000000]
+ *
+ * The default model is so small that nearly all the cost is the host's.
+ */
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { table } from '../src/cli/format.js';
+import { jsonLines } from '../src/json-lines.js';
+import { packageFile } from '../src/paths.js';
+import { toyRows } from '../test/support/tiny.js';
+
+const REPORT_USAGE = `data:text/javascript,process.on('exit',()=>console.log(JSON.stringify(process.resourceUsage())))`;
+const TEXTS_IN_PIECE = 10_000;
+
+/** No text comes twice, which is the most that `evaluate` has to remember. */
+function writeInput(file: string, count: number): void {
+  for (let seed = 100, left = count; left > 0; seed++) {
+    const rows = toyRows(TEXTS_IN_PIECE, seed).slice(0, left);
+    for (const piece of jsonLines(rows)) appendFileSync(file, piece);
+    left -= rows.length;
+  }
+}
+
+function measure(args: string[]): NodeJS.ResourceUsage {
+  const output = execFileSync(
+    process.execPath,
+    ['--import', REPORT_USAGE, packageFile('dist/cli/main.js'), ...args],
+    {
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'pipe'],
+    },
+  );
+  return JSON.parse(output.trim().split('\n').at(-1)!) as NodeJS.ResourceUsage;
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rows: { type: 'string', default: '100000,1000000' } },
+});
+const model = positionals[0] ?? packageFile('test/fixtures/run-format-1');
+const scratch = mkdtempSync(join(tmpdir(), 'bert-dca-streaming-'));
+const commands = { predict: ['--out', join(scratch, 'scores.jsonl'), '--overwrite'], evaluate: [] };
+const lines = [['', 'rows', 'peak MB', 'against the first', 'CPU seconds']];
+const firstPeaks: Record<string, number> = {};
+try {
+  for (const count of values.rows.split(',').map(Number)) {
+    const data = join(scratch, `${count}.jsonl`);
+    writeInput(data, count);
+    for (const [command, args] of Object.entries(commands)) {
+      const { maxRSS, userCPUTime, systemCPUTime } = measure([command, model, '--data', data, ...args]);
+      const ratio = maxRSS / (firstPeaks[command] ??= maxRSS);
+      const seconds = (userCPUTime + systemCPUTime) / 1e6;
+      lines.push([
+        command,
+        String(count),
+        ((maxRSS * 1024) / 1e6).toFixed(0),
+        ratio.toFixed(3),
+        seconds.toFixed(1),
+      ]);
+    }
+  }
+} finally {
+  rmSync(scratch, { recursive: true });
+}
+console.log(table(lines));

@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { nameKey } from '../data/columns.js';
+import { inputError, quoted } from '../data/entry.js';
+import { InputError } from '../errors.js';
+import { readJson } from '../files.js';
+import { HEADER_SEARCH_ROWS, isFilled } from '../table/grid.js';
+import { type GridRow, readSheets } from '../table/sheets.js';
+import { readText, type TextOptions } from '../table/text.js';
+import type { KnownEntity } from './entity-finder.js';
+
+/** What a column holds, by its header. A code is not looked for in texts unless it is listed: A and ALL are tickers. */
+const HEADERS = {
+  code: /^((stock|entity|company|firm)?(symbol|ticker|code|id)s?|permno|gvkey|cik|isin|(股票|证券)?代码)$/,
+  name: /^(entit(y|ies)|compan(y|ies)|firms?|canonical|(entity|company|firm|canonical)?names?|实体|公司|(公司|股票|证券)?(名称|全称))$/,
+  alias:
+    /^(alias(es)?|synonyms?|variants?|(other|short|alt|alternative)names?|别名|(公司|股票|证券)?简称)\d*$/,
+};
+const LEGAL_FORM = String.raw`(?:inc|incorporated|ltd|limited|corp|co|llc|llp|plc|l\.?p|n\.?[av]|s\.?a|a\.?g)\.?`;
+const SEPARATOR = /[|;；、\r\n]/;
+/** Not the comma of "Apple, Inc.". */
+const COMMA = new RegExp(String.raw`[,，](?!\s*${LEGAL_FORM}\s*(?:[,，]|$))`, 'i');
+
+const names = z.array(z.string());
+const jsonSchema = z.union(
+  [names, z.array(z.object({ name: z.string(), aliases: names })), z.record(z.string(), names)],
+  'expected a list of names, or {"NAME": ["ALIAS", ...]}.',
+);
+
+const itself = (name: string): KnownEntity => ({ name: name.trim(), aliases: [name.trim()] });
+const columnsLike = (header: RegExp, cells: string[]): number[] =>
+  [...cells.keys()].filter((column) => header.test(nameKey(cells[column]!)));
+const knownColumns = ({ cells }: GridRow): number =>
+  Object.values(HEADERS).flatMap((header) => columnsLike(header, cells)).length;
+
+/** Commas part a column's names only if it is plainly one of lists: "Bed, Bath & Beyond" is one name. */
+function splitterFor(header: string, cells: string[]): (cell: string) => string[] {
+  const filled = cells.filter(isFilled);
+  const areLists =
+    /(?<!alia)s$/i.test(header.trim()) ||
+    filled.filter((cell) => COMMA.test(cell)).length > filled.length / 2;
+  const separator = areLists && !filled.some((cell) => SEPARATOR.test(cell)) ? COMMA : SEPARATOR;
+  return (cell) =>
+    // A list as pandas or JSON writes it.
+    /^\s*\[\s*(['"].*)?\]\s*$/s.test(cell)
+      ? [...cell.matchAll(/(['"])(.*?)\1(?=\s*[,\]])/g)].map(([, , alias]) => alias!)
+      : cell.split(separator);
+}
+
+function fromTable(file: string, [header, ...rows]: GridRow[]): KnownEntity[] {
+  const [codes, named, aliased] = [HEADERS.code, HEADERS.name, HEADERS.alias].map((kind) =>
+    columnsLike(kind, header!.cells),
+  ) as [number[], number[], number[]];
+  const preferred = aliased.length > 0 ? [...named, ...codes, ...aliased] : [...codes, ...named];
+  const canonical = preferred[0]!;
+  const others = [...named, ...aliased].filter((column) => column !== canonical);
+  const isSearched = others.length === 0 || !codes.includes(canonical);
+  const splitters = others.map((column) => {
+    const split = splitterFor(
+      header!.cells[column]!,
+      rows.map(({ cells }) => cells[column] ?? ''),
+    );
+    return (cells: string[]): string[] => split(cells[column] ?? '');
+  });
+  return rows
+    .filter(({ cells }) => cells.join().trim() !== header!.cells.join().trim())
+    .map(({ place, cells }) => {
+      if (cells.slice(header!.cells.length).some(isFilled))
+        throw inputError(file, place, 'more cells than the header has. Put double quotes around each list.');
+      const name = cells[canonical]?.trim();
+      if (!name)
+        throw inputError(
+          file,
+          place,
+          `${quoted(header!.cells[canonical])} is blank. Fill it in or remove the row.`,
+        );
+      const aliases = [...(isSearched ? [name] : []), ...splitters.flatMap((split) => split(cells))];
+      return { name, aliases: aliases.map((alias) => alias.trim()).filter(isFilled) };
+    });
+}
+
+async function fromGrid(file: string, options: TextOptions): Promise<KnownEntity[]> {
+  const isTable = /\.([ct]sv|xlsx|parquet)$/i.test(file);
+  if (!isTable) {
+    const lines = (await readText(file, options)).split(/[\r\n]/).filter(isFilled);
+    const hasHeader = knownColumns({ place: '', cells: lines[0]?.split(/[,;]/) ?? [] }) > 0;
+    if (!hasHeader && !lines.some((line) => line.trim().includes('\t'))) return lines.map(itself);
+  }
+  const sheets = (await readSheets(file, options)).filter(({ rows }) => rows.length > 0);
+  for (const { rows } of sheets) {
+    const width = ({ cells }: GridRow): number => cells.filter(isFilled).length;
+    // Below the first row, one usual word proves little.
+    const top = rows.slice(0, HEADER_SEARCH_ROWS);
+    const isList = top.every((row) => width(row) === 1);
+    const header = top.findIndex((row, at) => knownColumns(row) > (isList || at === 0 ? 0 : 1));
+    if (header < 0) continue;
+    // An unknown column beside a lone known one may well hold the aliases.
+    if (knownColumns(rows[header]!) > 1 || width(rows[header]!) === 1)
+      return fromTable(file, rows.slice(header));
+  }
+  const rows = sheets[0]?.rows ?? [];
+  const wide = rows.find(({ cells }) => cells.filter(isFilled).length > 1);
+  if (!wide) return rows.map(({ cells }) => itself(cells.find(isFilled)!));
+  throw inputError(
+    file,
+    wide.place,
+    'several cells, but no header says what they are. Head the columns "entity" and "aliases", ' +
+      'or give one name a line in a .txt file.',
+  );
+}
+
+function fromJson(file: string): KnownEntity[] {
+  const list = readJson(file, jsonSchema);
+  if (Array.isArray(list)) return list.map((item) => (typeof item === 'string' ? itself(item) : item));
+  return Object.entries(list).map(([name, aliases]) => ({ name, aliases: [name, ...aliases] }));
+}
+
+/** Reads a list of names, or a table of entities and their aliases, for an `EntityFinder`. */
+export async function readAliases(file: string, options: TextOptions = {}): Promise<KnownEntity[]> {
+  if (/\.(jsonl|ndjson)$/i.test(file))
+    throw new InputError(
+      `${file}: aliases cannot be JSON Lines. Give a table, a list of names or one JSON object.`,
+    );
+  const entities = /\.json$/i.test(file) ? fromJson(file) : await fromGrid(file, options);
+  if (entities.some(({ aliases }) => aliases.some(isFilled))) return entities;
+  throw new InputError(`${file}: no names. Give one a line, or a table headed "entity" and "aliases".`);
+}

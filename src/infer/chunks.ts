@@ -1,0 +1,66 @@
+import { firstNotes } from '../data/builder.js';
+import type { Dataset, Example, Origin, RowNote } from '../data/example.js';
+import type { Target } from '../data/targets.js';
+import type { Observed } from '../events.js';
+import { usableTargets } from '../run/reading.js';
+import type { Scores } from './engine.js';
+import type { Model } from './model.js';
+import type { ScoringOptions } from './options.js';
+import { readAhead } from './read-ahead.js';
+
+export interface ScoredChunk<Chunk extends Dataset = Dataset> {
+  chunk: Chunk;
+  targets: Target<Example & Origin>[];
+  scores: Scores[];
+}
+
+/**
+ * Scores each chunk while the next is read and tokenised. No batch spans two chunks, so a chunk's scores are the
+ * same to the last bit whichever others are scored with it.
+ */
+export async function* scoreChunks<Chunk extends Dataset>(
+  { parts: { preprocessor, engine } }: Model,
+  chunks: AsyncIterable<Chunk>,
+  { onEvent, signal }: Pick<ScoringOptions, 'onEvent' | 'signal'>,
+): AsyncGenerator<ScoredChunk<Chunk>> {
+  async function* tokenised(): AsyncGenerator<Omit<ScoredChunk<Chunk>, 'scores'>> {
+    for await (const chunk of chunks) yield { chunk, targets: await usableTargets(chunk, preprocessor) };
+  }
+  const report = (done: number, total: number): void =>
+    onEvent?.({ type: 'progress', task: 'Scoring', done, total, unit: 'entities' });
+  let scored = 0;
+  for await (const { chunk, targets } of readAhead(tokenised())) {
+    signal?.throwIfAborted();
+    const scores = await engine.score(targets, {
+      signal,
+      onProgress: (done) => report(scored + done, Infinity),
+    });
+    scored += targets.length;
+    yield { chunk, targets, scores };
+  }
+  report(scored, scored);
+}
+
+/** One more than a message shows, so that it can tell that there are more. */
+const NOTES_KEPT = 4;
+
+/** Counts one kind of note through a stream, for a single notice at its end. */
+export class NoteCount {
+  count = 0;
+  private file = '';
+  private readonly first: RowNote[] = [];
+
+  constructor(private readonly verb: string) {}
+
+  add(file: string, notes: RowNote[]): void {
+    this.file = file;
+    this.count += notes.length;
+    this.first.push(...notes.slice(0, NOTES_KEPT - this.first.length));
+  }
+
+  report({ onEvent }: Observed): void {
+    const { file, verb, count, first } = this;
+    const message = `${file}: ${verb} ${count} row${count > 1 ? 's' : ''} (${firstNotes(first)})`;
+    if (count > 0) onEvent?.({ type: 'notice', message });
+  }
+}

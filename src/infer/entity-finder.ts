@@ -1,0 +1,151 @@
+import type { Span } from '../data/example.js';
+import { codePointLength, isInsideWord, WORD_CHARACTER } from '../data/spans.js';
+
+/** An entity, and every way in which a text may write it. `name` is looked for only if it is among `aliases`. */
+export interface KnownEntity {
+  name: string;
+  aliases: readonly string[];
+}
+
+export interface FoundEntity {
+  name: string;
+  /** Every mention, by any alias, in text order. */
+  spans: Span[];
+}
+
+interface Spelling {
+  /** The alias's units, end to end. */
+  written: string;
+  /** The places in `written` at which a text must have the same capital. */
+  capitals: number[];
+  entities: Set<string>;
+}
+
+interface TrieNode {
+  next?: Map<string, TrieNode>;
+  spellings?: Spelling[];
+}
+
+/** In UTF-16 units. */
+interface Mention extends Span {
+  entities: Set<string>;
+}
+
+/** Names are matched a unit at a time: a word, or one character of punctuation or of a script without spaces. */
+const UNIT = new RegExp(`${WORD_CHARACTER}+|\\S`, 'gu');
+
+/** Evens out apostrophes, full-width letters and how accents are composed. */
+function plain(unit: string): string {
+  return /[^ -~]/.test(unit) ? unit.normalize('NFKC').replace(/[‘’]/, "'") : unit;
+}
+
+function capitalsOf(alias: string, written: string): number[] {
+  const capitals = [...written.matchAll(/\p{Lu}/gu)].map(({ index }) => index);
+  // Registers write APPLE INC for Apple Inc. A single word in capitals is a ticker, and IT is not It.
+  return /\S\s+\S/.test(alias) && !/\p{Ll}/u.test(alias) ? capitals.slice(0, 1) : capitals;
+}
+
+/** The alias that is written just so, or else the one that asks for the most capitals that are there. */
+function closest(spellings: Spelling[], written: string): Spelling | undefined {
+  return (
+    spellings.find((spelling) => spelling.written === written) ??
+    spellings.find((spelling) => spelling.capitals.every((at) => written[at] === spelling.written[at]))
+  );
+}
+
+/** Finds the entities of a list in raw text. The time for a text does not grow with the list. */
+export class EntityFinder {
+  /** Aliases of several entities. Each counts only in a text that also names just one of them in another way. */
+  readonly ambiguous: string[] = [];
+  private readonly root: TrieNode = {};
+
+  /** A plain name is its own only alias. */
+  constructor(entities: Iterable<string | KnownEntity>) {
+    const known = [...entities].map((item) =>
+      typeof item === 'string' ? { name: item, aliases: [item] } : item,
+    );
+    const owners = new Map<Spelling, string>();
+    const shared = new Map<Spelling, string>();
+    for (const { name, aliases } of known) {
+      for (const alias of aliases) {
+        const spelling = this.spellingOf(alias);
+        if (alias === name) owners.set(spelling, name);
+        if (spelling.entities.add(name).size > 1) shared.set(spelling, alias);
+      }
+    }
+    for (const [spelling, alias] of shared) {
+      const owner = owners.get(spelling);
+      if (owner === undefined) this.ambiguous.push(alias);
+      else spelling.entities = new Set([owner]);
+    }
+  }
+
+  private spellingOf(alias: string): Spelling {
+    const units = (alias.match(UNIT) ?? []).map(plain);
+    let node = this.root;
+    for (const key of units.map((unit) => unit.toLowerCase())) {
+      node.next ??= new Map();
+      if (!node.next.has(key)) node.next.set(key, {});
+      node = node.next.get(key)!;
+    }
+    const written = units.join('');
+    let spelling = node.spellings?.find((other) => other.written === written);
+    if (!spelling) {
+      spelling = { written, capitals: capitalsOf(alias, written), entities: new Set() };
+      (node.spellings ??= []).push(spelling);
+      node.spellings.sort((a, b) => b.capitals.length - a.capitals.length);
+    }
+    return spelling;
+  }
+
+  /** The entities of a text, in the order of their first mentions. */
+  find(text: string): FoundEntity[] {
+    const mentions = longestFirst(this.candidates(text), text.length);
+    const certain = new Set(mentions.flatMap(({ entities }) => (entities.size === 1 ? [...entities] : [])));
+    const found = new Map<string, Span[]>();
+    let [unitsPassed, pointsPassed] = [0, 0];
+    for (const mention of mentions) {
+      const [name, ...others] = [...mention.entities].filter((entity) => certain.has(entity));
+      if (name === undefined || others.length > 0) continue;
+      const start = pointsPassed + codePointLength(text.slice(unitsPassed, mention.start));
+      pointsPassed = start + codePointLength(text.slice(mention.start, mention.end));
+      unitsPassed = mention.end;
+      if (!found.has(name)) found.set(name, []);
+      found.get(name)!.push({ start, end: pointsPassed });
+    }
+    return [...found].map(([name, spans]) => ({ name, spans }));
+  }
+
+  private candidates(text: string): Mention[] {
+    const matches = [...text.matchAll(UNIT)];
+    const units = matches.map(([unit]) => plain(unit));
+    const keys = units.map((unit) => unit.toLowerCase());
+    const mentions: Mention[] = [];
+    for (let first = 0; first < keys.length; first++) {
+      let node = this.root.next?.get(keys[first]!);
+      for (let last = first; node; node = node.next?.get(keys[++last] ?? '')) {
+        const spelling = node.spellings && closest(node.spellings, units.slice(first, last + 1).join(''));
+        if (!spelling) continue;
+        const [start, end] = [matches[first]!.index, matches[last]!.index + matches[last]![0].length];
+        if (!isInsideWord(text, start) && !isInsideWord(text, end))
+          mentions.push({ start, end, entities: spelling.entities });
+      }
+    }
+    return mentions;
+  }
+}
+
+/** Keeps each mention that overlaps no longer one that is kept, nor an earlier one of its length. In text order. */
+function longestFirst(mentions: Mention[], textLength: number): Mention[] {
+  if (mentions.every(({ start }, index) => start >= (mentions[index - 1]?.end ?? 0))) return mentions;
+  const taken = new Uint8Array(textLength);
+  return mentions
+    .sort((a, b) => b.end - b.start - (a.end - a.start))
+    .filter(({ start, end }) => {
+      // What is taken is at least as long, so it cannot lie strictly inside.
+      const isFree = !taken[start] && !taken[end - 1];
+      if (isFree) taken.fill(1, start, end);
+      return isFree;
+    })
+    .sort((a, b) => a.start - b.start);
+}
