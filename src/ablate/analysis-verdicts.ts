@@ -64,6 +64,7 @@ export function verdictOn(chosen: Comparison, all: Comparison[], texts: number):
   const widest = all.find(({ high }) => high === most)!;
   return say(
     'cannot tell',
-    `${ruledOut}, but a smaller one is not. More ${widest.limitedBySeeds ? 'seeds' : 'texts'} would narrow that.`,
+    most < 1 ? `${ruledOut}, but a smaller one is not.` : 'No gain can be ruled out.',
+    `More ${widest.limitedBySeeds ? 'seeds' : 'texts'} would narrow that.`,
   );
 }

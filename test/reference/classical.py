@@ -57,6 +57,10 @@ def fits(case: Json) -> list[Json]:
 
 
 if __name__ == "__main__":
-    answerers = {"tfidf": tfidf, "fits": fits, "vader": SentimentIntensityAnalyzer().polarity_scores}
+    answerers = {
+        "tfidf": tfidf,
+        "fits": fits,
+        "vader": SentimentIntensityAnalyzer().polarity_scores,
+    }
     asked = json.load(sys.stdin.buffer)
     json.dump({kind: [*map(answerers[kind], cases)] for kind, cases in asked.items()}, sys.stdout)
