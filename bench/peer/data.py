@@ -1,12 +1,7 @@
-"""Tokenising, dictionary matching and batching for the PyTorch BERT-DCA.
+"""Examples and batches for the PyTorch BERT-DCA."""
 
-It shares no code with the TypeScript toolkit, so that each checks the other.
-"""
-
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Literal, NamedTuple
 
 import torch
@@ -14,21 +9,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
-Span = tuple[int, int]  # code points, end exclusive
-LossTarget = Literal["binary", "normalized"]
+from rows import Category, Dictionary, Lexicon, Match, Span, target_tokens
 
-
-class Category(IntEnum):
-    OTHER = 0
-    POSITIVE = 1
-    NEGATIVE = 2
-    NEUTRAL = 3
-    ENTITY = 4
-
-
-class Match(NamedTuple):
-    start: int  # in tokens
-    category: Category
+LossTarget = Literal["binary", "normalized", "nearby"]
 
 
 @dataclass(frozen=True)
@@ -70,66 +53,48 @@ class Batch(NamedTuple):
 
 class Featurizer:
     def __init__(
-        self,
-        tokenizer: PreTrainedTokenizerBase,
-        lexicon: Mapping[str, Sequence[str]],
-        loss_target: LossTarget,
+        self, tokenizer: PreTrainedTokenizerBase, lexicon: Lexicon, loss_target: LossTarget
     ) -> None:
         self.tokenizer = tokenizer
         self.loss_target = loss_target
-        self.entries: dict[tuple[int, ...], Category] = {}
-        for category in (Category.POSITIVE, Category.NEGATIVE, Category.NEUTRAL):
-            for entry in lexicon.get(category.name.lower(), []):
-                ids = tuple(tokenizer.encode(entry, add_special_tokens=False))
-                # An entry that holds [UNK] would match every unknown word.
-                if ids and tokenizer.unk_token_id not in ids:
-                    self.entries.setdefault(ids, category)
-        self.entry_lengths = sorted({len(ids) for ids in self.entries}, reverse=True)
+        # A tokenizer file may switch these on.
+        tokenizer.backend_tokenizer.no_padding()
+        tokenizer.backend_tokenizer.no_truncation()
+        self.dictionary = Dictionary(tokenizer.backend_tokenizer, lexicon)
 
     def __call__(self, text: str, spans: Sequence[Span], label: int) -> Example:
         encoding = self.tokenizer(text, return_offsets_mapping=True)
-        is_target = [
-            any(max(left, start) < min(right, end) for start, end in spans)
-            for left, right in encoding["offset_mapping"]
-        ]
-        if not any(is_target):
-            raise ValueError(f"The spans {list(spans)} cover no token of {text!r}")
+        ids = encoding["input_ids"]
+        target = target_tokens(text, encoding["offset_mapping"], spans)
+        tokens_of: dict[Match, list[int]] = {}
+        for token, match in self.dictionary.find_owners(ids, encoding.word_ids()).items():
+            if token not in target:
+                tokens_of.setdefault(match, []).append(token)
 
-        owners = self.find_owners(encoding["input_ids"], encoding.word_ids())
-        owners = {token: match for token, match in owners.items() if not is_target[token]}
-        tokens_owned = Counter(owners.values())
         is_binary = self.loss_target == "binary"
-
-        categories = [Category.ENTITY if target else Category.OTHER for target in is_target]
-        wanted = [0.0] * len(categories)
-        for token, match in owners.items():
-            categories[token] = match.category
-            wanted[token] = 1.0 if is_binary else 1 / (len(tokens_owned) * tokens_owned[match])
+        masses = {match: self.mass(tokens, target) for match, tokens in tokens_of.items()}
+        categories = [Category.ENTITY if t in target else Category.OTHER for t in range(len(ids))]
+        wanted = [0.0] * len(ids)
+        for match, tokens in tokens_of.items():
+            share = masses[match] / sum(masses.values())
+            for token in tokens:
+                categories[token] = match.category
+                wanted[token] = 1.0 if is_binary else share / len(tokens)
 
         return Example(
             text=text,
-            token_ids=torch.tensor(encoding["input_ids"]),
+            token_ids=torch.tensor(ids),
             categories=torch.tensor(categories),
             wanted_attention=torch.tensor(wanted),
-            has_dictionary_loss=is_binary or bool(owners),
+            has_dictionary_loss=is_binary or bool(tokens_of),
             label=label,
         )
 
-    def find_owners(self, ids: list[int], words: list[int | None]) -> dict[int, Match]:
-        """For each matched token, the longest match that covers it; the leftmost on a tie."""
-
-        def is_boundary(token: int) -> bool:
-            return token in (0, len(ids)) or words[token - 1] != words[token]
-
-        owners: dict[int, Match] = {}
-        for length in self.entry_lengths:
-            for start in range(len(ids) - length + 1):
-                end = start + length
-                category = self.entries.get(tuple(ids[start:end]))
-                if category is not None and is_boundary(start) and is_boundary(end):
-                    for token in range(start, end):
-                        owners.setdefault(token, Match(start, category))
-        return owners
+    def mass(self, match: list[int], target: list[int]) -> float:
+        """A match's part of v, before the parts are scaled to sum to 1."""
+        if self.loss_target == "nearby":
+            return 1 / (1 + min(abs(token - other) for token in match for other in target))
+        return 1
 
 
 def collate(examples: Sequence[Example], *, share_texts: bool = False) -> Batch:

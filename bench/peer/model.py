@@ -9,9 +9,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
-from transformers import AutoModel, PreTrainedModel
+from transformers import AutoModel, PreTrainedModel, logging
 
-from data import Batch, Category
+from data import Batch
+from rows import Category
 
 ParameterGroup = dict[str, Any]
 
@@ -26,6 +27,11 @@ class Losses(NamedTuple):
     total: Tensor
     cross_entropy: Tensor
     dictionary: Tensor
+
+
+def quieten_transformers() -> None:
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
 
 
 def load_encoder(name: str, attention: str) -> PreTrainedModel:
@@ -98,23 +104,30 @@ class BertDca(nn.Module):
         output = self.encoder(input_ids=batch.token_ids, attention_mask=batch.is_real)
         return output.last_hidden_state  # [R, T, H]
 
+    def entity_vectors(self, hidden: Tensor, batch: Batch) -> Tensor:
+        is_target = (batch.categories == Category.ENTITY)[:, :, None]  # [E, T, 1]
+        return (batch.by_entity(hidden) * is_target).sum(1) / is_target.sum(1)  # e [E, H]
+
     def forward(self, batch: Batch) -> Output:
         hidden = self.encode(batch)
-        is_target = (batch.categories == Category.ENTITY)[:, :, None]  # [E, T, 1]
-        entity = (batch.by_entity(hidden) * is_target).sum(1) / is_target.sum(1)  # [E, H]
+        entity = self.entity_vectors(hidden, batch)
         semantic, attention = self.semantic(hidden, entity, batch)
         dictionary, dictionary_attention = self.dictionary(hidden, entity, batch)
         logits = self.output(self.dropout(torch.cat([semantic, dictionary], dim=1)))
         return Output(logits, attention, dictionary_attention)
 
     def weight_decay_groups(self, weight_decay: float) -> list[ParameterGroup]:
-        """Matrices decay; embedding tables, biases and norms do not."""
-        tables = {module.weight for module in self.modules() if isinstance(module, nn.Embedding)}
-        decays = {p: p.ndim == 2 and p not in tables for p in self.parameters()}
-        return [
-            {"params": [p for p in decays if decays[p]], "weight_decay": weight_decay},
-            {"params": [p for p in decays if not decays[p]], "weight_decay": 0.0},
-        ]
+        return weight_decay_groups(self, weight_decay)
+
+
+def weight_decay_groups(model: nn.Module, weight_decay: float) -> list[ParameterGroup]:
+    """Matrices decay; embedding tables, biases and norms do not."""
+    tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+    decays = {p: p.ndim == 2 and p not in tables for p in model.parameters()}
+    return [
+        {"params": [p for p in decays if decays[p]], "weight_decay": weight_decay},
+        {"params": [p for p in decays if not decays[p]], "weight_decay": 0.0},
+    ]
 
 
 def compute_losses(

@@ -8,30 +8,27 @@ sharing  tuned, and the entities of a text share one encoder pass
 import argparse
 import json
 import random
-import re
 import resource
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import torch
 import transformers
 from torch import Tensor
 from torch.fx.experimental import _config as shape_config
-from torch.nn.utils import clip_grad_norm_, get_total_norm
+from torch.nn.utils import clip_grad_norm_
 
 from batching import Examples, padded_tokens, representative_sample, split_epoch
-from data import Batch, Example, Featurizer, Span, collate
-from model import BertDca, compute_losses, load_encoder
-from tuning import MasterWeights, TunedBertDca, keep_freed_memory
+from data import Batch, Example, Featurizer, collate
+from model import BertDca, compute_losses, load_encoder, quieten_transformers
+from rows import read_rows, target_spans
+from tuning import CLIP_NORM, WEIGHT_DECAY, TunedAdamW, TunedBertDca
 
 DICTIONARY_WEIGHT = 0.1
 LEARNING_RATE = 2e-5
-WEIGHT_DECAY = 0.01
-CLIP_NORM = 1.0
 
 Step = Callable[[Batch], Tensor]  # trains on a batch and gives its loss
 
@@ -59,22 +56,9 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def target_spans(row: dict[str, Any]) -> list[Span]:
-    if row.get("start") is not None:
-        return [(row["start"], row["end"])]
-    # Chinese puts no spaces between words, so its characters do not continue one.
-    word_character = r"[^\W\u3400-\u9fff]"
-    mention = f"(?<!{word_character}){re.escape(row['entity'])}(?!{word_character})"
-    # As the product does: a whole word, then in any case, then inside a word.
-    patterns = [mention, f"(?i){mention}", re.escape(row["entity"])]
-    found = ([match.span() for match in re.finditer(p, row["text"])] for p in patterns)
-    return next(filter(None, found), [])
-
-
 def read_examples(args: argparse.Namespace) -> tuple[list[Example], list[str]]:
     """The examples and the label names."""
-    with args.data.open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines if line.strip()]
+    rows = read_rows(args.data)
     if len(rows) < args.batch_size:
         sys.exit(f"{args.data} has {len(rows)} rows, fewer than one batch of {args.batch_size}")
     labels = sorted({row["label"] for row in rows})
@@ -124,27 +108,15 @@ def default_step(args: argparse.Namespace, label_count: int) -> Step:
 
 
 def tuned_step(args: argparse.Namespace, label_count: int) -> Step:
-    keep_freed_memory()
-    # cuDNN's attention builds a plan for each new shape, and most batches have one.
-    torch.backends.cuda.enable_cudnn_sdp(False)
     model = TunedBertDca(args.encoder, label_count, args.device).to(args.device).train()
-    weights = MasterWeights(model, torch.bfloat16 if args.precision == "bf16" else torch.float32)
+    optimizer = TunedAdamW(model, args.precision, LEARNING_RATE)
     if args.compile:
         compile_layers(model)
-    groups = weights.attach(model.weight_decay_groups(WEIGHT_DECAY))
-    optimizer = torch.optim.AdamW(groups, lr=LEARNING_RATE, fused=True)
-    trained = [parameter for group in groups for parameter in group["params"]]
 
     def step(batch: Batch) -> Tensor:
         loss = compute_losses(model(batch), batch, DICTIONARY_WEIGHT).total
         loss.backward()
-        weights.collect_gradients()
-        # The fused kernel divides gradients by grad_scale, which clips without a pass of its own.
-        norm = get_total_norm([parameter.grad for parameter in trained], foreach=True)
-        optimizer.grad_scale = (norm / CLIP_NORM).clamp(min=1)
         optimizer.step()
-        weights.refresh_model()
-        model.zero_grad()
         return loss.detach()
 
     return step
@@ -166,8 +138,7 @@ def peak_memory_bytes(device: torch.device) -> int:
 
 def main() -> None:
     args = parse_arguments()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    quieten_transformers()
     torch.manual_seed(args.seed)
 
     examples, labels = read_examples(args)

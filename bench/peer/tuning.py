@@ -5,10 +5,15 @@ import platform
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import get_total_norm
 from transformers import AttentionInterface
 
 from data import Batch
-from model import BertDca, PackedBiGru, ParameterGroup, load_encoder
+from model import BertDca, PackedBiGru, ParameterGroup, load_encoder, weight_decay_groups
+
+WEIGHT_DECAY = 0.01
+CLIP_NORM = 1.0
+DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 
 
 def keep_freed_memory() -> None:
@@ -61,6 +66,23 @@ def attention_with_own_dropout(
 AttentionInterface.register("own_dropout", attention_with_own_dropout)
 
 
+def training_attention(device: torch.device) -> str:
+    # With dropout on, sdpa has no fused CPU kernel and falls back to fp32 products.
+    return "own_dropout" if device.type == "cpu" else "sdpa"
+
+
+def quicken_dropout(model: nn.Module, device: torch.device) -> None:
+    for module in list(model.modules()) if device.type == "cpu" else []:
+        if isinstance(getattr(module, "dropout", None), nn.Dropout):
+            module.dropout = QuickDropout(module.dropout.p)
+
+
+def additive_mask(is_real: Tensor, dtype: torch.dtype) -> Tensor:
+    """[R, 1, 1, T] Given a plain mask, transformers reads it on the host to look for padding."""
+    # In the form by which ONNX Runtime's optimizer knows attention.
+    return (1 - is_real[:, None, None].to(dtype)) * -1e4
+
+
 class ReversingBiGru(nn.Module):
     """Two one-way GRUs on padded rows; the second reads each row's real tokens in reverse."""
 
@@ -88,22 +110,18 @@ class ReversingBiGru(nn.Module):
 
 
 class TunedBertDca(BertDca):
-    def __init__(self, encoder_name: str, label_count: int, device: torch.device) -> None:
-        on_cpu = device.type == "cpu"
-        # With dropout on, sdpa has no fused CPU kernel and falls back to fp32 products.
-        attention = "own_dropout" if on_cpu else "sdpa"
-        super().__init__(load_encoder(encoder_name, attention), label_count)
+    def __init__(
+        self, encoder_name: str, label_count: int, device: torch.device, attention: str = ""
+    ) -> None:
+        encoder = load_encoder(encoder_name, attention or training_attention(device))
+        super().__init__(encoder, label_count)
         self.semantic.gru = ReversingBiGru(self.semantic.gru)
-        if on_cpu:
-            for module in list(self.encoder.modules()):
-                if isinstance(getattr(module, "dropout", None), nn.Dropout):
-                    module.dropout = QuickDropout(module.dropout.p)
+        quicken_dropout(self.encoder, device)
 
     def encode(self, batch: Batch) -> Tensor:
-        """Builds the mask itself: transformers would read it on the host to look for padding."""
         dtype = self.output.weight.dtype
         hidden = self.encoder.embeddings(input_ids=batch.token_ids).to(dtype)
-        mask = torch.where(batch.is_real, 0.0, -1e4).to(dtype)[:, None, None]  # [R, 1, 1, T]
+        mask = additive_mask(batch.is_real, dtype)
         return self.encoder.encoder(hidden, attention_mask=mask).last_hidden_state
 
     def lower_precision(self, dtype: torch.dtype) -> None:
@@ -119,9 +137,9 @@ class TunedBertDca(BertDca):
 
 
 class MasterWeights:
-    """Lowers the model's precision, and keeps fp32 weights for the optimiser to update."""
+    """Calls the model's `lower_precision`, and keeps fp32 weights for the optimiser to update."""
 
-    def __init__(self, model: TunedBertDca, dtype: torch.dtype) -> None:
+    def __init__(self, model: nn.Module, dtype: torch.dtype) -> None:
         originals = {parameter: parameter.detach() for parameter in model.parameters()}
         model.lower_precision(dtype)
         self.master_of = {p: fp32 for p, fp32 in originals.items() if p.dtype != fp32.dtype}
@@ -141,3 +159,27 @@ class MasterWeights:
     def refresh_model(self) -> None:
         if self.masters:
             torch._foreach_copy_(self.working, self.masters)
+
+
+class TunedAdamW:
+    """Clipping and fused AdamW, for a model that then works in `precision`."""
+
+    def __init__(self, model: nn.Module, precision: str, learning_rate: float) -> None:
+        keep_freed_memory()
+        # cuDNN's attention builds a plan for each new shape, and most batches have one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        self.model = model
+        self.weights = MasterWeights(model, DTYPES[precision])
+        groups = self.weights.attach(weight_decay_groups(model, WEIGHT_DECAY))
+        self.optimizer = torch.optim.AdamW(groups, lr=learning_rate, fused=True)
+        self.trained = [parameter for group in groups for parameter in group["params"]]
+
+    def step(self) -> None:
+        """Uses the model's gradients up."""
+        self.weights.collect_gradients()
+        # The fused kernel divides gradients by grad_scale, which clips without a pass of its own.
+        norm = get_total_norm([parameter.grad for parameter in self.trained], foreach=True)
+        self.optimizer.grad_scale = (norm / CLIP_NORM).clamp(min=1)
+        self.optimizer.step()
+        self.weights.refresh_model()
+        self.model.zero_grad()

@@ -6,13 +6,16 @@ It runs the PyTorch BERT-DCA of bench/peer in its plainest form: fp32, no dropou
 a padded row for each entity. The request holds:
 
     encoder   a Hugging Face folder
-    head      a safetensors file with the tensors of `head_parameters`
     gruSize   the GRU's width in one direction
     labels    the label names, in output order
     lexicon   {positive, negative, neutral}: lists of entries
     examples  [{text, spans: [{start, end}], label}]; a label is a name or an index
-    cases     [{name, lambda, target, classWeights}]
-    training  {steps, learningRate, weightDecay, clipNorm}: steps on the first case's batch
+    cases     [{name, model, head, lambda, target, classWeights?, training?}], where
+        model     is {semantic, dictionaryChannel, distance, entityPass}, as in a config
+        head      is a safetensors file with the tensors of `head_parameters`
+        training  is {steps, learningRate, weightDecay, clipNorm}
+
+Each result's name starts with its case's.
 """
 
 import argparse
@@ -25,12 +28,13 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoTokenizer
-from transformers.utils import logging
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "peer"))
 
-from data import Batch, Featurizer, LossTarget, collate
-from model import BertDca, Losses, compute_losses, load_encoder
+from variants import Variant, mean_by_text
+
+from data import Batch, Featurizer, collate
+from model import BertDca, Losses, PackedBiGru, compute_losses, load_encoder, quieten_transformers
 
 Json = dict[str, Any]
 Tensors = dict[str, Tensor]
@@ -38,15 +42,20 @@ Tensors = dict[str, Tensor]
 
 def head_parameters(model: BertDca) -> Tensors:
     """The head's parameters, by the toolkit's names."""
-    named: Tensors = {"dictionary.category": model.dictionary.category.weight}
-    for direction, suffix in (("forward", "l0"), ("backward", "l0_reverse")):
-        for source, infix in (("input", "ih"), ("hidden", "hh")):
-            for kind in ("weight", "bias"):
-                parameter = model.semantic.gru.both.get_parameter(f"{kind}_{infix}_{suffix}")
-                named[f"semantic.gru.{direction}.{source}.{kind}"] = parameter
+    named: Tensors = {}
     for name, module in model.named_modules():
-        if isinstance(module, nn.Linear) and not name.startswith("encoder."):
+        if name.startswith("encoder."):
+            continue
+        if isinstance(module, nn.Linear):
             named.update(module.named_parameters(prefix=name))
+        elif isinstance(module, nn.Embedding):
+            named[name] = module.weight
+        elif isinstance(module, PackedBiGru):
+            for direction, suffix in (("forward", "l0"), ("backward", "l0_reverse")):
+                for source, infix in (("input", "ih"), ("hidden", "hh")):
+                    for kind in ("weight", "bias"):
+                        parameter = module.both.get_parameter(f"{kind}_{infix}_{suffix}")
+                        named[f"{name}.{direction}.{source}.{kind}"] = parameter
     return named
 
 
@@ -74,10 +83,12 @@ def gradients(model: BertDca) -> Tensors:
     return named
 
 
-def load_model(request: Json) -> BertDca:
+def load_model(request: Json, case: Json) -> Variant:
     encoder = load_encoder(request["encoder"], attention="eager")
-    model = BertDca(encoder, len(request["labels"]), request["gruSize"])
-    stored = load_file(request["head"])
+    model = Variant(encoder, len(request["labels"]), request["gruSize"], case["model"])
+    stored = load_file(case["head"])
+    if stored.keys() != head_parameters(model).keys():
+        raise ValueError(f"Only one side has {stored.keys() ^ head_parameters(model).keys()}")
     for name, parameter in head_parameters(model).items():
         # copy_ would broadcast a tensor of the wrong shape.
         if stored[name].shape != parameter.shape:
@@ -86,9 +97,10 @@ def load_model(request: Json) -> BertDca:
     return model.eval()
 
 
-def make_batch(request: Json, loss_target: LossTarget) -> Batch:
+def make_batch(request: Json, case: Json) -> Batch:
     tokenizer = AutoTokenizer.from_pretrained(request["encoder"])
-    featurize = Featurizer(tokenizer, request["lexicon"], loss_target)
+    target = "normalized" if case["target"] == "averaged" else case["target"]
+    featurize = Featurizer(tokenizer, request["lexicon"], target)
     examples = []
     for example in request["examples"]:
         spans = [(span["start"], span["end"]) for span in example["spans"]]
@@ -102,35 +114,44 @@ def backward(model: BertDca, batch: Batch, case: Json) -> Losses:
     weights = case.get("classWeights")
     class_weights = None if weights is None else torch.tensor(weights, dtype=torch.float32)
     model.zero_grad()
-    losses = compute_losses(model(batch), batch, case["lambda"], class_weights)
+    output = model(batch)
+    if output.attention is None:
+        # Without α there is no dictionary loss: stand v in for it.
+        output = output._replace(attention=batch.wanted_attention)
+    elif case["target"] == "averaged":
+        output = output._replace(attention=mean_by_text(output.attention, batch))
+    losses = compute_losses(output, batch, case["lambda"], class_weights)
     losses.total.backward()
     return losses
 
 
 @torch.no_grad()
 def run_forward(model: BertDca, batch: Batch) -> Tensors:
-    hidden, output = model.encode(batch), model(batch)
-    results = {"probabilities": output.logits.softmax(dim=1)}
-    for i, length in enumerate(batch.lengths.tolist()):
-        results[f"hidden.{i}"] = hidden[i, :length]
-        results[f"attention.{i}"] = output.attention[i, :length]
-        results[f"dictionaryAttention.{i}"] = output.dictionary_attention[i, :length]
-    return results
+    output = model(batch)
+    by_token = {
+        "hidden": model.encode(batch),
+        "attention": output.attention,
+        "dictionaryAttention": output.dictionary_attention,
+    }
+    return {"probabilities": output.logits.softmax(dim=1)} | {
+        f"{name}.{i}": values[i, :length]
+        for name, values in by_token.items()
+        if values is not None
+        for i, length in enumerate(batch.lengths.tolist())
+    }
 
 
-def run_case(model: BertDca, batch: Batch, case: Json) -> Tensors:
+def run_backward(model: BertDca, batch: Batch, case: Json) -> Tensors:
     losses = backward(model, batch, case)
-    results = {
-        "loss": losses.total.reshape(1),
-        "crossEntropy": losses.cross_entropy.reshape(1),
-        "dictionaryLoss": losses.dictionary.reshape(1),
+    return {
+        "losses": torch.stack([losses.cross_entropy, losses.dictionary]),
         **{f"gradient/{name}": gradient for name, gradient in gradients(model).items()},
     }
-    return {f"{case['name']}/{name}": tensor for name, tensor in results.items()}
 
 
-def run_training(model: BertDca, batch: Batch, case: Json, training: Json) -> Tensors:
+def run_training(model: BertDca, batch: Batch, case: Json) -> Tensors:
     """Each step's loss is the one before its update."""
+    training = case["training"]
     groups = model.weight_decay_groups(training["weightDecay"])
     optimizer = torch.optim.AdamW(groups, lr=training["learningRate"], betas=(0.9, 0.999), eps=1e-8)
     losses = []
@@ -151,17 +172,17 @@ def main() -> None:
     parser.add_argument("request", type=Path)
     parser.add_argument("out", type=Path)
     args = parser.parse_args()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    quieten_transformers()
 
     request = json.loads(args.request.read_text(encoding="utf-8"))
-    model, cases = load_model(request), request["cases"]
-    batches = [make_batch(request, case["target"]) for case in cases]
-    results = run_forward(model, batches[0])
-    for case, batch in zip(cases, batches, strict=True):
-        results |= run_case(model, batch, case)
-    # Last, because it changes the weights.
-    results |= run_training(model, batches[0], cases[0], request["training"])
+    results: Tensors = {}
+    for case in request["cases"]:
+        model, batch = load_model(request, case), make_batch(request, case)
+        found = run_forward(model, batch) | run_backward(model, batch, case)
+        # Last, because it changes the weights.
+        if "training" in case:
+            found |= run_training(model, batch, case)
+        results |= {f"{case['name']}/{name}": tensor for name, tensor in found.items()}
     save_file({name: tensor.detach().contiguous() for name, tensor in results.items()}, args.out)
 
 

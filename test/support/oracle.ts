@@ -1,0 +1,98 @@
+// Asks the PyTorch reference, test/reference/oracle.py, and compares a learner with its answers.
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { modelInputs, upload } from '../../src/data/batch.js';
+import { writeAtomically } from '../../src/files.js';
+import { forward } from '../../src/models/bert-dca.js';
+import { resolveEncoder } from '../../src/models/hub.js';
+import { headSpecs } from '../../src/models/parameters.js';
+import { safetensorsBytes, SafetensorsFile } from '../../src/models/safetensors.js';
+import { initialValues } from '../../src/models/weights.js';
+import { packageFile } from '../../src/paths.js';
+import { intoPasses } from '../../src/train/batches.js';
+import type { TrainOptions } from '../../src/train/options.js';
+import { differentiate, hostStep, uploadStep } from '../../src/train/step.js';
+import { expectClose, makeLearner } from './learner.js';
+
+type Learner = Awaited<ReturnType<typeof makeLearner>>;
+/** One case's result, by its name and shape. */
+export type Answers = (name: string, shape: number[]) => Float32Array;
+export interface OracleCase {
+  set: Record<string, unknown>;
+  /** Also take this many steps, at `train.learningRate` throughout. */
+  steps?: number;
+}
+
+/** All cases in one call, as Python is slow to start. They share their rows, encoder and `model.gruSize`. */
+export async function askOracle<Name extends string>(
+  folder: string,
+  { data, encoder }: Required<Pick<TrainOptions, 'data' | 'encoder'>>,
+  cases: Record<Name, OracleCase>,
+): Promise<(name: Name) => Answers> {
+  const request = { encoder: (await resolveEncoder(encoder)).folder, cases: [] as object[] };
+  for (const [name, { set, steps }] of Object.entries<OracleCase>(cases)) {
+    const { run, config, targets, lossSettings, dispose } = await makeLearner({ data, encoder, set });
+    dispose();
+    const head = join(folder, `head-${request.cases.length}`);
+    const specs = headSpecs(run.record.architecture);
+    writeAtomically(
+      head,
+      safetensorsBytes(specs.map((spec) => ({ ...spec, values: () => initialValues(spec, 0) }))),
+    );
+    request.cases.push({
+      ...{ name, head, model: config.model, ...config.loss, classWeights: lossSettings.classWeights },
+      training: steps && { ...config.train, steps },
+    });
+    Object.assign(request, {
+      gruSize: config.model.gruSize,
+      labels: run.record.labels,
+      lexicon: run.lexicon,
+      examples: targets.map(({ example: { text, spans, label } }) => ({ text, spans, label })),
+    });
+  }
+  const [requestFile, output] = [join(folder, 'request.json'), join(folder, 'output')];
+  writeFileSync(requestFile, JSON.stringify(request));
+  execFileSync(process.env.TEST_PYTHON ?? packageFile('.cache/python/bin/python'), [
+    packageFile('test/reference/oracle.py'),
+    requestFile,
+    output,
+  ]);
+  const answers = new SafetensorsFile(output);
+  return (name) => (result, shape) => answers.read(`${name}/${result}`, shape);
+}
+
+export function gradientsOf(learner: Learner, passes = 1) {
+  const inputs = hostStep(learner, intoPasses(learner.targets, passes), 0, 1);
+  return differentiate(learner, uploadStep(inputs).passes);
+}
+
+/** The probabilities, and the attention of each channel that the model has. */
+export function expectOutputs({ backend, weights, targets }: Learner, expected: Answers): void {
+  const host = modelInputs(targets);
+  const longest = host.textTokens.shape[1]!;
+  backend.tidy(() => {
+    const outputs = forward(backend.ops, weights.parameters, weights.architecture, upload(host));
+    expectClose(outputs.probabilities.dataSync(), expected('probabilities', [targets.length, 3]), 1e-5);
+    for (const channel of ['attention', 'dictionaryAttention'] as const) {
+      const rows = outputs[channel]?.dataSync();
+      if (!rows) expect(() => expected(`${channel}.0`, [targets[0]!.passage.ids.length])).toThrow();
+      targets.forEach(({ passage: { ids } }, entity) => {
+        const row = rows?.slice(entity * longest, entity * longest + ids.length);
+        if (row) expectClose(row, expected(`${channel}.${entity}`, [ids.length]), 1e-5, 0, channel);
+      });
+    }
+  });
+}
+
+/** Both losses, and the gradient of every weight that is trained. */
+export function expectGradients(learner: Learner, expected: Answers, passes = 1): void {
+  learner.backend.tidy(() => {
+    const { losses, gradients } = gradientsOf(learner, passes);
+    expectClose(losses.dataSync(), expected('losses', [2]), 1e-5);
+    learner.optimizer.trained.forEach(({ spec: { name, shape } }, index) =>
+      expectClose(gradients[index]!.dataSync(), expected(`gradient/${name}`, shape), 1e-8, 1e-4, name),
+    );
+  });
+}
