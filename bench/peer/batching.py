@@ -1,4 +1,4 @@
-"""Chooses a few batches that cost, on average, what the batches of a whole epoch cost."""
+"""Plans the peers' training batches."""
 
 import random
 from collections.abc import Sequence
@@ -7,6 +7,9 @@ from statistics import fmean
 from data import Example
 
 Examples = Sequence[Example]
+
+# On a CPU, writing and adding up one more set of gradients costs about as much as this many tokens.
+PASS_COST = 200
 
 
 def split_epoch(
@@ -41,3 +44,16 @@ def representative_sample(costs: Sequence[int], count: int) -> list[int]:
         owed -= costs[pick]
         picks.append(pick)
     return picks
+
+
+def passes_by_length(batch: list[int], lengths: Sequence[int]) -> list[list[int]]:
+    """Cuts a batch of row numbers into passes of like length, wherever that saves time."""
+    batch = sorted(batch, key=lengths.__getitem__)
+
+    def padding_saved(cut: int) -> int:
+        return cut * (lengths[batch[-1]] - lengths[batch[cut - 1]])
+
+    cut = max(range(len(batch)), key=padding_saved)
+    if padding_saved(cut) <= PASS_COST:
+        return [batch]
+    return passes_by_length(batch[:cut], lengths) + passes_by_length(batch[cut:], lengths)
