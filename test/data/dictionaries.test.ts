@@ -135,6 +135,7 @@ test.each([
     /line 2: the category "postive" looks like a slip/,
   ],
   ['a.csv', 'word,negative\nloss,maybe\n', /line 2: "maybe" under negative is not a mark/],
+  ['a.csv', 'word,score\nloss,(1)\ncut,(2)\ngain,1\n', /line 2: "loss" has "\(1\)"/],
   ['a.csv', 'word,notes\nloss,bad\n', /line 1: no column gives a category/],
   ['negative.csv', 'loss\ncut\nfraud\nfine,penalty\n', /line 4: .*one entry a line/],
   ['negative.txt', '# nothing yet\n', /it has no words/],

@@ -58,10 +58,10 @@ test('it finds the words that decide the labels, but not those of a given dictio
 
 test('it finds Chinese words, and not a firm that only ever has bad news', async () => {
   const rows = Array.from({ length: 60 }, (_, day) => {
-    const [entity, verb, label] = day % 2 ? ['苹果', '上涨', 'positive'] : ['华泽钴镍', '亏损', 'negative'];
+    const [entity, verb, label] = day % 2 ? ['苹果', '涨停', 'positive'] : ['华泽钴镍', '亏损', 'negative'];
     return { text: `${day}日，${entity}今天${verb}。`, entity, label };
   });
-  expect(await found({ data: rows })).toEqual({ 上涨: 'positive', 亏损: 'negative' });
+  expect(await found({ data: rows })).toEqual({ 涨停: 'positive', 亏损: 'negative' });
 });
 
 test('the words and their evidence come from just the texts that train trains on', async () => {

@@ -102,6 +102,15 @@ test('a row whose entity is not in its text is listed in notes.jsonl', async () 
   ]);
 });
 
+test('a plain list named as negative=FILE reaches the run, and what it lost is counted', async () => {
+  const folder = scratchFolder();
+  writeFiles(folder, { 'words.txt': 'fell\nFELL\n' });
+  const { notices, onEvent } = listener();
+  const { run } = await trainToy({ lexicon: [`negative=${join(folder, 'words.txt')}`], onEvent });
+  expect(readRun(run).lexicon).toEqual({ positive: [], negative: ['fell'], neutral: [] });
+  expect(notices.join()).toContain('took 1 entry (repeat: 1)');
+});
+
 const rows = toyRows(10);
 test.each([
   ['No training data', { data: undefined }],

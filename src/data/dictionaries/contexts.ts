@@ -17,7 +17,9 @@ export interface Context {
 const REACH = 10;
 /** Links, handles, cashtags and instrument codes such as <JNJ.N>. */
 const NOT_PROSE = /https?:\/\/\S+|[@$]\w+|<[\w.=-]+>/g;
-const CANDIDATE = /^(\p{sc=Han}+|[\p{L}\p{M}]{2,})$/u;
+/** A lone Chinese character would match inside unrelated words. */
+const CANDIDATE = /^[\p{L}\p{M}]{2,}$/u;
+const ONE_HANZI = /^\p{sc=Han}$/u;
 /** A word is taken for a name, or a part of one, if it is used so in this share of its uses. */
 const NAME_SHARE = 0.3;
 /** The segmenter's time grows with the square of a text's length, so it gets a clause at a time. */
@@ -32,6 +34,10 @@ function wordsOf(text: string): Word[] {
   for (const clause of prose.match(CLAUSE) ?? []) {
     for (const { segment, isWordLike } of segmenter.segment(clause)) {
       const end = start + codePointLength(segment);
+      const last = words.at(-1);
+      // The segmenter knows few terms of finance, and leaves 涨停 as two characters. So each such pair is tried.
+      if (last?.end === start && ONE_HANZI.test(last.written) && ONE_HANZI.test(segment))
+        Object.assign(last, { written: last.written + segment, end });
       if (isWordLike) words.push({ written: segment, start, end });
       start = end;
     }

@@ -99,6 +99,6 @@ export function categoryInName(name: string): string | undefined {
 
 /** As a spreadsheet may write it: with a decimal comma, or a true minus sign. */
 export function numberIn(cell = ''): number | undefined {
-  const text = cell.trim().replace('−', '-').replace(',', '.');
+  const text = cell.normalize('NFKC').trim().replace('−', '-').replace(',', '.');
   return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) : undefined;
 }

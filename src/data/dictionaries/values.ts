@@ -18,18 +18,16 @@ export function allIn(category: string, entries: Pick<Pair, 'place' | 'entry'>[]
  */
 export function readPairs(file: string, pairs: Pair[], named?: string): Contents {
   const isBlank = ({ value }: Pair): boolean => /^(|#?n\/?a|nan|null)$/i.test(value.trim());
-  const notes = pairs
-    .filter(isBlank)
-    .map(({ place, entry }) => ({
-      kind: 'no category' as const,
-      place,
-      entry,
-      cause: 'its category is blank',
-    }));
+  const notes = pairs.filter(isBlank).map(({ place, entry }) => ({
+    kind: 'no category' as const,
+    place,
+    entry,
+    cause: 'its category is blank',
+  }));
   const filled = pairs.filter((pair) => !isBlank(pair));
   const scores = filled.map(({ value }) => numberIn(value));
   const scored = scores.filter((score) => score !== undefined);
-  const areScores = scored.length > filled.length / 2;
+  const areScores = filled.filter(({ value }) => /^\P{L}*\p{Nd}/u.test(value)).length > filled.length / 2;
 
   const odd = filled.find((_, row) => (scores[row] !== undefined) !== areScores);
   if (odd) {

@@ -28,16 +28,21 @@ function targetKey({ text, entity = '', spans }: Example): string {
   return `${before.length} ${spans.length} ${textKey(entity)}`;
 }
 
-function repeatsAmong(rows: Dataset['examples'], file: string): Finding[] {
+type Located = Dataset['examples'][number];
+
+/** Each later copy of a row among those of one text, with the first. */
+function repeatsAmong(rows: Located[]): [Located, Located][] {
   // Most texts name each entity once, and need no closer look.
   if (new Set(rows.map(({ entity = '' }) => textKey(entity))).size === rows.length) return [];
   return [...groupBy(rows, targetKey).values()].flatMap(([first, ...later]) =>
-    later.map(({ place, label }): Finding => {
-      if (label === first!.label) return { kind: 'repeat', file, place, cause: `it repeats ${first!.place}` };
-      const cause = `it is ${label}, but the same text and target are ${first!.label} at ${first!.place}`;
-      return { kind: 'conflict', file, place, cause };
-    }),
+    later.map((row): [Located, Located] => [row, first!]),
   );
+}
+
+function describeRepeat(file: string, { place, label }: Located, first: Located): Finding {
+  if (label === first.label) return { kind: 'repeat', file, place, cause: `it repeats ${first.place}` };
+  const cause = `it is ${label}, but the same text and target are ${first.label} at ${first.place}`;
+  return { kind: 'conflict', file, place, cause };
 }
 
 export function checkRows(dataset: Dataset, labels: string[]): { report: RowReport; findings: Finding[] } {
@@ -46,7 +51,10 @@ export function checkRows(dataset: Dataset, labels: string[]): { report: RowRepo
   let row = 0;
   const texts = [...groupBy(examples, () => hashes[row++]).values()];
   const ofSeveralRows = texts.filter((rows) => rows.length > 1);
-  const findings = ofSeveralRows.flatMap((rows) => repeatsAmong(rows, file));
+  const findings = ofSeveralRows
+    .flatMap(repeatsAmong)
+    .sort(([a], [b]) => a.index - b.index)
+    .map(([row, first]) => describeRepeat(file, row, first));
   const report = {
     texts: texts.length,
     entities: examples.length,
