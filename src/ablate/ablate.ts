@@ -86,7 +86,7 @@ async function ablateIn(folder: string, options: AblateOptions): Promise<AblateR
     if (done === 0 && !options.signal?.aborted)
       throw new TrainingError(`Every cell failed. The first: ${failures[0]!.cause}`);
     const best = chooseWinner(sweep);
-    const winner = best ? { arm: best.name, config: writeWinningConfig(plan, best) } : null;
+    const winner = best ? { arm: best.name, config: await writeWinningConfig(plan, best) } : null;
     const conclusion = await conclude(sweep, options);
     return {
       sweep: folder,

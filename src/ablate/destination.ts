@@ -76,7 +76,17 @@ export function requireSameRows(stored: Stored, now: StoredRows, labels: string[
 }
 
 const { cells, placebos, parts, winner } = SWEEP_FILES;
-const RESULTS = [cells, placebos, parts, winner, 'report.html', 'figures', 'tables', 'tensorboard'];
+const RESULTS = [
+  cells,
+  placebos,
+  parts,
+  winner,
+  'baselines',
+  'report.html',
+  'figures',
+  'tables',
+  'tensorboard',
+];
 
 /** The record comes first and marks the folder as a sweep; the cells' folder comes last. */
 export function writePlan({ folder, record, rows, folds, lexicon }: Plan, keepsCells: boolean): void {

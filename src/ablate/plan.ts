@@ -50,7 +50,8 @@ async function gridLexicons(options: AblateOptions): Promise<Map<string, Lexicon
   const lexicons = new Map<string, Lexicon>();
   for (const { lexicon } of gridPoints(options.grid)) {
     const key = JSON.stringify(lexicon);
-    if (lexicon && !lexicons.has(key)) lexicons.set(key, await readLexicons(lexicon as string[]));
+    if (lexicon && !lexicons.has(key))
+      lexicons.set(key, await readLexicons(lexicon as string[], { onEvent: options.onEvent }));
   }
   return lexicons;
 }

@@ -1,22 +1,26 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { recordTerms } from '../data/public-sets.js';
+import { canonicalRow } from '../data/split.js';
 import { writeAtomically } from '../files.js';
 import { jsonLines } from '../json-lines.js';
 import { configSchema } from '../run/config.js';
 import type { Plan } from './plan.js';
-import { type Arm, SWEEP_FILES, sweepFile } from './sweep-folder.js';
+import { type Arm, type Part, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
 /** Writes the arm's config, and the first fold's rows for it, so that `train` repeats its first cell. */
-export function writeWinningConfig({ folder, record, examples, folds }: Plan, { name, config }: Arm): string {
+export async function writeWinningConfig(
+  { folder, record, examples, folds }: Plan,
+  { name, config }: Arm,
+): Promise<string> {
   mkdirSync(sweepFile(folder, 'parts'), { recursive: true });
   const path = (part: string): string => join(SWEEP_FILES.parts, `${part}.jsonl`);
   for (const [part, indices] of Object.entries(folds[0]!)) {
-    const rows = indices.map((index) => {
-      const { text, entity, start, end, label } = examples[index]!;
-      return { text, entity, start, end, label };
-    });
-    writeAtomically(join(folder, path(part)), jsonLines(rows));
+    const file = join(folder, path(part));
+    writeAtomically(file, jsonLines(indices.map((index) => canonicalRow(examples[index]!))));
+    const { licence, credit } = record.data[part as Part] ?? record.data.train;
+    if (licence && credit) await recordTerms([file], { licence, credit });
   }
   // The rows are canonical now, so how the user's file had to be read no longer applies.
   const { maxLength } = config.data;

@@ -11,8 +11,16 @@ import { FrozenCache } from '../../src/infer/frozen.js';
 import { evaluate, predict, train } from '../../src/index.js';
 import { expectClose } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
-import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';
-import { expectRefusal, fileHashes, listener, parseLines, stopAt, toyOptions } from '../train/toy.js';
+import { RUNTIME, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
+import {
+  expectRefusal,
+  fileHashes,
+  listener,
+  parseLines,
+  stopAt,
+  toyOptions,
+  trainToy,
+} from '../train/toy.js';
 
 const SHORT = { 'train.maxSteps': 9, 'train.validateEvery': 3, 'train.logEvery': 2 };
 
@@ -72,6 +80,40 @@ describe('a cell', () => {
       expect(real![row]).toBeGreaterThan(2 * dictionaryShare);
       expect(placebo![row]).toBeLessThan(real![row]!);
     });
+  });
+});
+
+describe('other designs', () => {
+  test('a grid of encoders and dictionaries gives each arm its own', async () => {
+    const options = toySweep({ set: { 'encoder.freeze': true } });
+    const encoder = writeTinyEncoder(join(scratchFolder(), 'wider'), { hidden_size: 24 });
+    const lexicon = join(scratchFolder(), 'other.json');
+    writeFileSync(lexicon, '{"neutral": ["said"]}');
+    const grid = { 'encoder.name': [options.encoder, encoder], lexicon: [options.lexicon, lexicon] };
+    expect((await ablate({ ...options, grid })).cells).toMatchObject({ total: 4, done: 4 });
+    const alone = { ...options, encoder, lexicon: [lexicon], out: join(scratchFolder(), 'sweep') };
+    await ablate(alone);
+    const scores = (folder: string) => doneCells(folder).map(({ test }) => test.probabilities.join());
+    expect(new Set(scores(options.out)).size).toBe(4);
+    expect(scores(options.out).at(-1)).toBe(scores(alone.out)[0]);
+  });
+
+  test('from an earlier run, its texts neither validate nor test, and its channels stay', async () => {
+    const { run: init } = await trainToy({ data: toyRows(10), set: { 'data.validationShare': 0 } });
+    const options = { ...toySweep({ controls: true }), encoder: undefined, lexicon: undefined, init };
+    expect((await ablate(options)).cells).toMatchObject({ total: 2, done: 2 });
+    const { validation, test } = readSweep(options.out).folds[0]!;
+    const seen = toyRows(10).map(({ text }) => text);
+    expect([...validation, ...test].filter(({ text }) => seen.includes(text))).toEqual([]);
+    await expectRefusal(ablate({ ...options, variants: ['plain'] }), '--init cannot change it');
+  });
+
+  test('whole texts can be swept, resumed and trained from the winning config', async () => {
+    const options = toySweep({ data: toyRows(40).map(({ text, label }) => ({ text, label })) });
+    const { winner } = await ablate({ ...options, variants: ['full', 'placebo'] });
+    expect((await ablate(options)).cells).toMatchObject({ done: 1, ran: 0 });
+    const { bestStep } = await train({ config: winner!.config, out: join(scratchFolder(), 'run') });
+    expect(bestStep).toBe(doneCells(options.out)[0]!.bestStep);
   });
 });
 
