@@ -18,7 +18,7 @@ export function entryOf(place: string, item: unknown): Entry {
   return { place, fields: {}, fault: 'not an object. Write each row as {"name": value, ...}.' };
 }
 
-export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGenerator<Entry[]> {
+export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGenerator<Entry[], void> {
   let number = 0;
   for await (const batch of lines) {
     const entries: Entry[] = [];
@@ -53,7 +53,10 @@ class ExactTokenizer extends Tokenizer {
 }
 
 /** A list has no line breaks to recover at, so broken JSON ends the reading. */
-export async function* jsonListEntries(file: string, text: AsyncIterable<string>): AsyncGenerator<Entry[]> {
+export async function* jsonListEntries(
+  file: string,
+  text: AsyncIterable<string>,
+): AsyncGenerator<Entry[], void> {
   const entries: Entry[] = [];
   let count = 0;
   const tokenizer = new ExactTokenizer();

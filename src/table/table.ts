@@ -33,7 +33,7 @@ export async function* readTable(file: string, options: TableOptions): AsyncGene
   }
 }
 
-async function* textEntries(source: Source, options: TableOptions): AsyncGenerator<Entry[]> {
+async function* textEntries(source: Source, options: TableOptions): AsyncGenerator<Entry[], void> {
   const { name } = source;
   const text = await peek(
     decode(source, options),

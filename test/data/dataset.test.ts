@@ -168,6 +168,24 @@ describe('rows set aside or mended', () => {
     ]);
   });
 
+  it('tells apart two mentions of one name, and names that overlap', () => {
+    const story = 'Ford Motor up, Oxford flat, Ford down';
+    const given = [
+      { entity: 'Ford', start: 0, end: 4, label: 'pos' },
+      { entity: 'Ford', start: 26, end: 30, label: 'neg' },
+      { entity: 'FORD MOTOR', label: 'pos' },
+    ];
+    const { examples } = datasetFromRows(
+      given.map((row) => ({ text: story, ...row })),
+      { labelled: true },
+    );
+    expect(examples.map(({ spans }) => spans)).toEqual([
+      [{ start: 0, end: 4 }],
+      [{ start: 28, end: 32 }],
+      [{ start: 0, end: 10 }],
+    ]);
+  });
+
   it('bears 5% of absent entities and no more', () => {
     expect(datasetFromRows([absent, absent, ...good(38)], { labelled: true }).unusable).toHaveLength(2);
     expect(() => datasetFromRows([absent, absent, ...good(37)], { labelled: true })).toThrow('2 of 39 rows');

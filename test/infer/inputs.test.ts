@@ -49,3 +49,13 @@ test('another encoder in a folder of the same name is not the same encoder', asy
   const encoder = writeTinyEncoder(join(scratchFolder(), 'tiny'));
   await expectRefusal(trainToy({ init: run, encoder }), '--init cannot change it');
 });
+
+test('numbered labels train and score as their names do, once they are mapped', async () => {
+  const labels = { 0: 'negative', 1: 'positive', 2: 'neutral' };
+  const numbered = (seed: number) =>
+    toyRows(20, seed).map((row) => ({ ...row, label: Object.values(labels).indexOf(row.label!) }));
+  const { run } = await trainToy({ data: fileOf(numbered(0)), set: { 'data.labels': labels } });
+  expect(await evaluate({ ...RUNTIME, model: run, data: fileOf(numbered(1)), labels })).toEqual(
+    await evaluate({ ...RUNTIME, model: run, data: toyRows(20, 1) }),
+  );
+});
