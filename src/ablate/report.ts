@@ -2,12 +2,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Observed } from '../events.js';
 import { computeMetrics } from '../infer/metrics.js';
-import { learningCurves, type LogLine } from '../report/learning-curves.js';
+import { learningCurves } from '../report/learning-curves.js';
 import { confusionFigure, reliabilityFigure } from '../report/score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from '../report/score-tables.js';
 import { tableText } from '../report/table-formats.js';
 import type { Table } from '../report/tables.js';
-import { eventFile, type ScalarEvent } from '../report/tensorboard.js';
+import { eventOf } from '../report/run-tensorboard.js';
+import { eventFile } from '../report/tensorboard.js';
 import { type Block, writeReport } from '../report/write.js';
 import type { Analysis } from './analysis.js';
 import { differencesFigure, lambdaFigures } from './report-figures.js';
@@ -88,14 +89,6 @@ function failureTables({ arms, cells }: Sweep): Table[] {
   return rows.length > 0 ? [{ name: 'failures', caption: 'Cells that failed', columns, rows }] : [];
 }
 
-function logEvent({ type, step, ...figures }: LogLine): ScalarEvent {
-  const scalars = Object.entries(figures).filter(([, value]) => typeof value === 'number');
-  return {
-    step,
-    scalars: Object.fromEntries(scalars.map(([name, value]) => [`${type}/${name}`, Number(value)])),
-  };
-}
-
 /** A TensorBoard run for each cell, named for its arm. */
 function writeTensorBoard({ folder, arms, cells }: Sweep): void {
   for (const cell of cells.filter((cell) => cell.status === 'done')) {
@@ -105,7 +98,7 @@ function writeTensorBoard({ folder, arms, cells }: Sweep): void {
       .slice(0, 60);
     const run = join(folder, 'tensorboard', `${name}_${cell.arm}`, `seed${cell.seed}-fold${cell.fold}`);
     mkdirSync(run, { recursive: true });
-    writeFileSync(join(run, 'events.out.tfevents.bert-dca'), eventFile(cell.curve.map(logEvent)));
+    writeFileSync(join(run, 'events.out.tfevents.bert-dca'), eventFile(cell.curve.map(eventOf)));
   }
 }
 

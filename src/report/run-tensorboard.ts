@@ -17,7 +17,7 @@ export function eventFilesOf(run: string): string[] {
     .map((name) => join(logFolder(run), name));
 }
 
-function eventOf({ type, step, ...values }: LogLine): ScalarEvent {
+export function eventOf({ type, step, ...values }: LogLine): ScalarEvent {
   const numbers = Object.entries(values).filter(
     (entry): entry is [string, number] => typeof entry[1] === 'number',
   );

@@ -5,7 +5,7 @@ import type { Data } from '../run/reading.js';
 import { type Layer, readLayer, toLayer } from '../run/resolve-config.js';
 
 export interface TrainOptions extends RuntimeOptions, Observed {
-  /** A YAML file, the name of a config that ships (`quickstart`, `paper`), or the settings themselves. */
+  /** A YAML file, the name of a config that ships (such as `quickstart`), or the settings themselves. */
   config?: string | ConfigInput;
   data?: Data;
   validation?: Data;

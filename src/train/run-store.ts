@@ -3,6 +3,7 @@ import type { Target } from '../data/targets.js';
 import { writeAtomically } from '../files.js';
 import { computeMetrics } from '../infer/metrics.js';
 import { jsonLines } from '../json-lines.js';
+import { tensorboardListener } from '../report/run-tensorboard.js';
 import { runFile } from '../run/folder.js';
 import { fitTemperature, tempered } from './calibration.js';
 import { type LoopState, readState, saveBest, saveLast } from './checkpoint.js';
@@ -18,11 +19,14 @@ export function runStore(folder: string, learner: Learner, state: LoopState, val
   state.metricsBytes = Math.min(state.metricsBytes, statSync(metricsFile).size);
   truncateSync(metricsFile, state.metricsBytes);
 
+  const toTensorboard = config.train.report ? tensorboardListener(folder) : undefined;
+
   return {
     record(entry) {
       const line = `${JSON.stringify(entry)}\n`;
       appendFileSync(metricsFile, line);
       state.metricsBytes += Buffer.byteLength(line);
+      toTensorboard?.(entry);
     },
     keepBest({ macroF1, crossEntropy }, outcomes) {
       // After a crash the file can be ahead of `state`, so it is the file's own score that must be beaten.
