@@ -6,6 +6,7 @@ model:
   gruSize: 128
   distance: false
   wordsOnly: false
+  entityRow: false
   entityPass: shared
 loss:
   # The paper's target attention: 1 at each dictionary word and 0 elsewhere.

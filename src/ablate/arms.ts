@@ -32,7 +32,7 @@ function idleKeys({ model, loss }: Config): string[] {
   const hasAttention = model.semantic !== 'entity';
   const hasLoss = hasAttention && loss.lambda > 0;
   return [
-    hasAttention ? [] : ['loss.lambda', 'model.distance'],
+    hasAttention ? [] : ['loss.lambda', 'model.distance', 'model.entityRow'],
     hasAttention || model.dictionaryChannel ? [] : ['model.gruSize'],
     model.dictionaryChannel ? [] : ['model.wordsOnly'],
     hasLoss ? [] : ['loss.target'],

@@ -7,6 +7,7 @@ export const VARIANTS: Record<string, Record<string, unknown>> = {
   'no-bigru': { 'model.semantic': 'projection' },
   'no-dictionary': { 'model.dictionaryChannel': false },
   'words-only': { 'model.wordsOnly': true },
+  'entity-row': { 'model.entityRow': true },
   distance: { 'model.distance': true },
   separate: { 'model.entityPass': 'separate' },
   ...Object.fromEntries(LOSS_TARGETS.map((target) => [target, { 'loss.target': target }])),

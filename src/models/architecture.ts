@@ -25,12 +25,17 @@ export const architectureSchema = z.object({
   semantic: z.enum(SEMANTIC_CHANNELS).default('bigru'),
   dictionaryChannel: z.boolean().default(true),
   wordsOnly: z.boolean().default(false),
+  entityRow: z.boolean().default(false),
   distance: z.boolean().default(false),
   entityPass: z.enum(ENTITY_PASSES).default('shared'),
 });
 
 export type Architecture = z.infer<typeof architectureSchema>;
 export type EncoderArchitecture = Architecture['encoder'];
+
+export function fusesEntity({ semantic, entityRow }: Architecture): boolean {
+  return entityRow || semantic === 'entity';
+}
 
 export interface DropoutRates {
   hidden: number;

@@ -1,5 +1,5 @@
 import type { Ops } from '../backend/ops.js';
-import { type Architecture, type DropoutRates, NO_DROPOUT } from './architecture.js';
+import { type Architecture, type DropoutRates, fusesEntity, NO_DROPOUT } from './architecture.js';
 import { dictionaryChannel, semanticChannel } from './channels.js';
 import { encode } from './encoder.js';
 import type { ModelInputs } from './inputs.js';
@@ -35,9 +35,13 @@ export function forward<Value>(
   const dictionary = architecture.dictionaryChannel
     ? dictionaryChannel(ops, parameters, architecture, encoded, inputs)
     : undefined;
-  const meaning = semantic?.vector ?? entities;
-  // The two channels stacked as rows and flattened: [E, 2D].
-  const fused = ops.dropout(dictionary ? ops.concat([meaning, dictionary.vector]) : meaning, dropout.fusion);
+  const rows = [
+    semantic?.vector,
+    fusesEntity(architecture) ? entities : undefined,
+    dictionary?.vector,
+  ].filter((row) => row !== undefined);
+  // Stacked as rows and flattened.
+  const fused = ops.dropout(rows.length === 1 ? rows[0]! : ops.concat(rows), dropout.fusion);
   const logits = ops.linear(fused, affine(parameters, 'output'));
   return {
     logits,

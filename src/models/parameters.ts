@@ -1,5 +1,5 @@
 import type { Affine } from '../backend/ops.js';
-import type { Architecture, EncoderArchitecture } from './architecture.js';
+import { type Architecture, type EncoderArchitecture, fusesEntity } from './architecture.js';
 import { Category, MAX_DISTANCE } from './inputs.js';
 
 /** Looks a parameter up by name. */
@@ -93,7 +93,8 @@ export function headSpecs(architecture: Architecture): ParameterSpec[] {
     table('dictionary.category', Object.keys(Category).length);
     matrix('dictionary.query', channel, width);
   }
-  layer('output', labelCount, (semantic === 'entity' ? width : channel) + (dictionaryChannel ? channel : 0));
+  const channels = Number(semantic !== 'entity') + Number(dictionaryChannel);
+  layer('output', labelCount, channels * channel + (fusesEntity(architecture) ? width : 0));
   return specs;
 }
 

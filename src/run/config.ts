@@ -72,6 +72,10 @@ export const configSchema = z.strictObject({
         .boolean()
         .default(false)
         .describe('Whether that channel scales its scores and, where a word matches, leaves the target out.'),
+      entityRow: z
+        .boolean()
+        .default(false)
+        .describe("Whether the entity's own vector is fused with the channels'."),
       distance: z
         .boolean()
         .default(false)

@@ -7,19 +7,15 @@ export const SHAPING_SETTINGS = [
   'semantic',
   'dictionaryChannel',
   'wordsOnly',
+  'entityRow',
   'distance',
   'entityPass',
 ] as const;
 
-export function shapingOf<From extends Pick<RunRecord['architecture'], (typeof SHAPING_SETTINGS)[number]>>({
-  gruSize,
-  semantic,
-  dictionaryChannel,
-  wordsOnly,
-  distance,
-  entityPass,
-}: From): Pick<From, (typeof SHAPING_SETTINGS)[number]> {
-  return { gruSize, semantic, dictionaryChannel, wordsOnly, distance, entityPass };
+type Shaping = Pick<RunRecord['architecture'], (typeof SHAPING_SETTINGS)[number]>;
+
+export function shapingOf(model: Shaping): Shaping {
+  return Object.fromEntries(SHAPING_SETTINGS.map((name) => [name, model[name]])) as Shaping;
 }
 
 /** A run's settings. One that is newer than the run has the value that the run behaved by, not today's default. */
