@@ -17,6 +17,8 @@ import {
   type Measurement,
   measureOurs,
   measurePeer,
+  median,
+  pythonOption,
   type Workload,
 } from './measure.js';
 
@@ -62,15 +64,9 @@ const program = new Command('npm run bench --')
   )
   .addOption(new Option('--device <device>').choices(DEVICES))
   .addOption(new Option('--precision <precision>').choices(PRECISIONS))
-  .option(
-    '--python <program>',
-    'a Python with torch and transformers',
-    packageFile('.cache/python/bin/python'),
-  )
+  .addOption(pythonOption())
   .parse();
 const options = program.opts<Workload & { rounds: number; steps?: number; against: string[] }>();
-
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1]!;
 
 function describeFloor(floor: Floor, entitiesPerSecond: number): string {
   const ms = (seconds: number): string => `${(1000 * seconds).toFixed(1)} ms`;

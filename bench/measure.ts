@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { Option } from 'commander';
 import { packageFile } from '../src/paths.js';
 
 export interface Workload {
@@ -35,10 +36,24 @@ export const WARMUP_STEPS = 2;
 /** Loaded into our process, so that it ends by printing its peak memory. */
 const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS*1024))`;
 
-function run(program: string, args: (string | number)[]): string[] {
+export function pythonOption(): Option {
+  return new Option(
+    '--python <program>',
+    'a Python with the packages of test/reference/requirements.txt',
+  ).default(packageFile('.cache/python/bin/python'));
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(values.length - 1) >> 1]! + sorted[values.length >> 1]!) / 2;
+}
+
+/** The lines that a program prints. */
+export function run(program: string, args: (string | number)[]): string[] {
   const output = execFileSync(program, args.map(String), {
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'pipe'],
+    maxBuffer: Infinity,
   });
   return output.trim().split('\n');
 }
