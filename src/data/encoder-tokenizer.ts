@@ -37,18 +37,31 @@ export async function readEncoderTokenizer(folder: string): Promise<Tokenizer> {
 function mendWordPiece(definition: Definition, settings: TokenizerSettings): Definition {
   const { normalizer, model } = definition;
   const hasCapitals = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ'].some((letter) => letter in model.vocab);
-  if (normalizer?.type !== 'BertNormalizer') {
-    return hasCapitals ? definition : withNormalizers(definition, [normalizer, { type: 'Lowercase' }]);
-  }
-  return {
-    ...definition,
-    normalizer: {
-      ...normalizer,
-      lowercase: !hasCapitals || (settings.do_lower_case ?? normalizer.lowercase),
-      strip_accents: settings.strip_accents ?? normalizer.strip_accents,
-      handle_chinese_chars: settings.tokenize_chinese_chars ?? normalizer.handle_chinese_chars,
-    },
-  };
+  const steps =
+    normalizer?.type === 'BertNormalizer'
+      ? [
+          {
+            ...normalizer,
+            lowercase: !hasCapitals || (settings.do_lower_case ?? normalizer.lowercase),
+            strip_accents: settings.strip_accents ?? normalizer.strip_accents,
+            handle_chinese_chars: settings.tokenize_chinese_chars ?? normalizer.handle_chinese_chars,
+          },
+        ]
+      : [normalizer, hasCapitals ? null : { type: 'Lowercase' }];
+  return withNormalizers(definition, [...plainPunctuation(model.vocab), ...steps]);
+}
+
+/** The Chinese and multilingual vocabularies lack these marks, which news is full of. */
+const TYPESET_MARKS = { '"': '“”', "'": '‘’', '-': '–—―', '.': '…' };
+
+/** One character for one, so no offset moves. */
+function plainPunctuation(vocab: object): Definition['normalizer'][] {
+  return Object.entries(TYPESET_MARKS).flatMap(([content, marks]) => {
+    const lacking = [...marks].filter((mark) => !(mark in vocab)).join('');
+    return lacking && content in vocab
+      ? { type: 'Replace', pattern: { Regex: `[${lacking}]` }, content }
+      : [];
+  });
 }
 
 /** BPE's dropout would give a text other tokens each time. */
@@ -96,6 +109,8 @@ function mendUnigram(definition: Definition): Definition {
   ]);
 }
 
-function withNormalizers(definition: Definition, normalizers: Definition['normalizer'][]): Definition {
-  return { ...definition, normalizer: { type: 'Sequence', normalizers: normalizers.filter(Boolean) } };
+function withNormalizers(definition: Definition, steps: Definition['normalizer'][]): Definition {
+  const normalizers = steps.filter(Boolean);
+  const normalizer = normalizers.length > 1 ? { type: 'Sequence', normalizers } : (normalizers[0] ?? null);
+  return { ...definition, normalizer };
 }

@@ -72,7 +72,8 @@ export class Tokenizer {
     this.family = familyOf(definition);
     this.native = NativeTokenizer.fromString(json);
     this.unknownId = model.unk_id ?? (model.unk_token ? this.native.tokenToId(model.unk_token) : null) ?? -1;
-    this.ignoresCase = normalizer?.lowercase === true && added_tokens.length === 0;
+    this.ignoresCase =
+      JSON.stringify(normalizer ?? null).includes('"lowercase":true') && added_tokens.length === 0;
     this.continuation = model.continuing_subword_prefix ?? '';
     this.pieces = piecesOf(definition);
     for (const { content } of added_tokens) this.pieces[this.native.tokenToId(content)!] ??= content;

@@ -233,13 +233,34 @@ test('a Unigram piece that holds a Chinese entry matches whole, unless it is an 
 });
 
 test('a run stored before capitals were lowered keeps its tokens', async () => {
-  const definition = JSON.parse((await open('chinese')).tokenizer.json);
-  definition.normalizer.lowercase = false;
+  const { json } = (await open('chinese')).tokenizer;
   const file = join(scratchFolder(), 'tokenizer.json');
-  writeFileSync(file, JSON.stringify(definition));
+  writeFileSync(file, json.replace('"lowercase":true', '"lowercase":false'));
   const tokenizer = Tokenizer.fromFile(file);
   expect(tokenizer.json).toBe(readFileSync(file, 'utf8'));
   expect((await tokenizer.tokenize(['A股']))[0].ids).toContain(tokenizer.unknownId);
+});
+
+test('typeset marks that a vocabulary lacks are read as plain ones, and no offset moves', async () => {
+  const folder = scratchFolder();
+  writeFiles(folder, { 'vocab.txt': TOKENIZER_FILES.chinese['vocab.txt'].replace('“\n', '') });
+  const tokenizer = await readEncoderTokenizer(folder);
+  expect(tokenizer.ignoresCase).toBe(true);
+  // It still has the closing quotation mark, which stays.
+  const plain = { '“': '"', '‘': "'", '’': "'", '–': '-', '—': '-', '―': '-', '…': '.' };
+  const unit = fc.constantFrom(...Object.keys(plain), '”', ...AWKWARD, 'Acme');
+  await fc.assert(
+    fc.asyncProperty(fc.string({ unit }), async (text) => {
+      const typed = [...text]
+        .map((character) => plain[character as keyof typeof plain] ?? character)
+        .join('');
+      const [actual, expected] = await tokenizer.tokenize([text, typed]);
+      expect([actual.ids, actual.offsets]).toEqual([expected.ids, expected.offsets]);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+  const [{ ids }] = await tokenizer.tokenize(['“A股”…']);
+  expect(ids.slice(1, -1).map((id) => tokenizer.pieces[id])).toEqual(['"', 'a', '股', '”', '.']);
 });
 
 describe('a folder with no tokenizer.json', () => {
