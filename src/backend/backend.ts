@@ -15,6 +15,8 @@ export interface Backend {
   gradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[];
   /** The variable that matrix products should read: a bf16 copy, or in fp32 `master` itself. */
   workingCopy(master: tf.Variable): tf.Variable;
+  /** A working matrix laid out for quicker products, if that pays here. Only `linear` can read it, with no tape. */
+  packed?: (weight: tf.Tensor) => tf.Tensor;
   /** Updates weights and moments. Returns the gradient norm before clipping. */
   adamW(step: AdamWStep): tf.Tensor;
   /** Absent where there are none to be had, and a reason where there should be. */

@@ -54,7 +54,7 @@ export interface Ops<Value> {
   add(a: Value, b: Value): Value;
   scale(x: Value, factor: number): Value;
   tanh(x: Value): Value;
-  gelu(x: Value): Value;
+
   softmax(x: Value): Value;
   zerosLike(x: Value): Value;
   /** Along the last axis. */
@@ -62,7 +62,7 @@ export interface Ops<Value> {
   /** Rows of `table`: [rows, ...rest] and indices of any shape give [...indices, ...rest]. */
   gather(table: Value, indices: Value): Value;
   /** Over the last axis. It computes in the precision of its weight. */
-  linear(x: Value, layer: Dense<Value>): Value;
+  linear(x: Value, layer: Dense<Value>, activation?: 'gelu'): Value;
   layerNorm(x: Value, norm: Affine<Value>, epsilon: number): Value;
   dropout(x: Value, rate: number): Value;
   /** residual + dropout(x) */

@@ -35,7 +35,13 @@ export const OP_CASES: Record<string, OpCase> = {
     shapes: ({ tokens }) => [[tokens / 2, 2, 5], [3, 5], [3]],
     run: (ops, [x, weight, bias]) => ops.linear(x!, { weight: weight!, bias }),
   },
-  gelu: { shapes: ({ tokens }) => [[tokens, 5]], run: (ops, [x]) => ops.gelu(x!) },
+  gelu: {
+    shapes: ({ tokens }) => [
+      [tokens, 5],
+      [3, 5],
+    ],
+    run: (ops, [x, weight]) => ops.linear(x!, { weight: weight! }, 'gelu'),
+  },
   layerNorm: {
     shapes: ({ tokens }) => [[tokens, 6], [6], [6]],
     run: (ops, [x, weight, bias]) => ops.layerNorm(x!, { weight: weight!, bias: bias! }, 1e-5),

@@ -17,7 +17,7 @@ import {
 import { loadOnnxRuntime, type OnnxRuntime } from './onnx-runtime.js';
 
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */
-const TOKEN_BUDGET = { cpu: Number(process.env.TB ?? 1024), cuda: 16384 };
+const TOKEN_BUDGET = { cpu: 512, cuda: 16384 };
 
 /** A bundle's graph in ONNX Runtime. */
 export class OnnxEngine implements Engine {

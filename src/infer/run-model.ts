@@ -16,6 +16,7 @@ export async function openRun(folder: string, options: LoadOptions): Promise<Mod
     file,
     (read) => new Weights(backend, run.record.architecture, read, 'scoring'),
   );
+  weights.pack();
   return {
     task: run.record,
     preprocessor,

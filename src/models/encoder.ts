@@ -17,7 +17,8 @@ export function encode<Value>(
 ): Value {
   if (frozenStates && frozenLayers === layers) return frozenStates;
   const ratesAt = (depth: number): DropoutRates => (depth <= (frozenLayers ?? -1) ? NO_DROPOUT : rates);
-  const linear = (x: Value, name: string): Value => ops.linear(x, affine(parameters, name));
+  const linear = (x: Value, name: string, activation?: 'gelu'): Value =>
+    ops.linear(x, affine(parameters, name), activation);
   const norm = (x: Value, name: string): Value => ops.layerNorm(x, affine(parameters, name), normEpsilon);
 
   const layout = { rowTokens, tokenSlots, mask: ops.attentionMask(segments) };
@@ -37,7 +38,7 @@ export function encode<Value>(
     const context = ops.attention(linear(x, `${layer}.qkv`), layout, heads, dropout.attention); // [N, H]
     const attended = linear(context, `${layer}.attentionOutput`);
     const mixed = norm(ops.addDropout(x, attended, dropout.hidden), `${layer}.attentionNorm`);
-    const transformed = linear(ops.gelu(linear(mixed, `${layer}.expand`)), `${layer}.contract`);
+    const transformed = linear(linear(mixed, `${layer}.expand`, 'gelu'), `${layer}.contract`);
     return norm(ops.addDropout(mixed, transformed, dropout.hidden), `${layer}.outputNorm`);
   }
 

@@ -63,6 +63,17 @@ export class Weights {
     }
   }
 
+  /** Makes scoring quicker. After it, the weights can be neither trained nor read. */
+  pack(): void {
+    const { packed } = this.backend;
+    for (const weight of this.owned) {
+      if (!packed || !weight.spec.reducible || weight.spec.shape.length !== 2) continue;
+      const plain = weight.working;
+      this.backend.tidy(() => void (weight.master = weight.working = tf.variable(packed(plain))));
+      plain.dispose();
+    }
+  }
+
   get all(): Weight[] {
     return [...this.byName.values()];
   }

@@ -32,7 +32,7 @@ describe.each(KERNELS)('the kernels for %s', async (kernelsFor) => {
     const failing = () => {
       const x = tf.tensor([1, 2]);
       return backend.gradients(() => {
-        tf.tanh(backend.ops.gelu(x));
+        tf.tanh(backend.ops.linear(x, { weight: tf.ones([2, x.shape.at(-1)!]) }, 'gelu'));
         throw new Error('midway');
       }, [x]);
     };

@@ -33,7 +33,11 @@ test.each([1.01, NaN])('an op whose result is %f times the truth is caught', asy
   const backend = await openKernels('cpu', 'fp32');
   const checks = deviceChecks({
     ...backend,
-    ops: { ...backend.ops, gelu: (x) => tf.mul(backend.ops.gelu(x), factor) },
+    ops: {
+      ...backend.ops,
+      linear: (x, layer, activation) =>
+        tf.mul(backend.ops.linear(x, layer, activation), activation ? factor : 1),
+    },
   });
   expect(checks.get('gelu')).toThrow(/differs from the CPU/);
   expect(checks.get('linear')!()).toMatch(/differs from the CPU by \de(-[6-9]|\+0)/);

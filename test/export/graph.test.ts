@@ -33,7 +33,7 @@ test.each([
   [{ 'model.semantic': 'entity' }, 'dictionary_attention'],
   [{ 'model.semantic': 'entity', 'model.dictionaryChannel': false }, ''],
   [{ 'model.entityPass': 'separate' }, 'attention dictionary_attention'],
-  [{ 'model.wordsOnly': true }, 'attention dictionary_attention'],
+  [{ 'model.wordsOnly': true, 'model.entityRow': true }, 'attention dictionary_attention'],
   [{ 'data.wholeText': true, 'model.wordsOnly': true }, 'attention dictionary_attention'],
   [{ 'data.wholeText': true }, 'attention dictionary_attention'],
   [{ lexicon: [] }, 'attention dictionary_attention'],

@@ -11,7 +11,7 @@ a padded row for each entity. The request holds:
     lexicon   {positive, negative, neutral}: lists of entries
     examples  [{text, spans: [{start, end}], label}]; a label is a name or an index
     cases     [{name, model, head, lambda, target, classWeights?, training?}], where
-        model     is {semantic, dictionaryChannel, distance, entityPass}, as in a config
+        model     is a config's `model` section
         head      is a safetensors file with the tensors of `head_parameters`
         training  is {steps, learningRate, weightDecay, clipNorm}
 

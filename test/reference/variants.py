@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from data import Batch
-from model import BertDca, Output, SemanticChannel, attend
+from model import BertDca, DictionaryChannel, Output, SemanticChannel, attend
 from rows import Category
 
 MAX_DISTANCE = 16
@@ -53,6 +53,17 @@ class Semantic(SemanticChannel):
         return attend(self.score(torch.tanh(inside)).squeeze(2), batch.is_real, states)
 
 
+class WordsOnly(DictionaryChannel):
+    """β = softmax(u · W_q e / √D) over dictionary words, or with none, over the target."""
+
+    def forward(self, hidden: Tensor, entity: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        values = torch.tanh(self.value(hidden) + self.category(batch.categories))
+        scores = (values * self.query(entity)[:, None]).sum(dim=2) / values.shape[2] ** 0.5
+        is_target = batch.categories == Category.ENTITY
+        is_word = (batch.categories != Category.OTHER) & ~is_target
+        return attend(scores, is_word.where(is_word.any(dim=1, keepdim=True), is_target), values)
+
+
 class Variant(BertDca):
     def __init__(
         self, encoder: PreTrainedModel, label_count: int, gru_size: int, settings: dict[str, Any]
@@ -65,9 +76,14 @@ class Variant(BertDca):
             self.semantic = Semantic(encoder_width, gru_size, settings)
         if not settings["dictionaryChannel"]:
             self.dictionary = None
+        elif settings["wordsOnly"]:
+            self.dictionary = WordsOnly(encoder_width, width)
         is_separate = settings["entityPass"] == "separate"
         self.marker = nn.Linear(1, encoder_width, bias=False) if is_separate else None
-        fused = (width if self.semantic else encoder_width) + (width if self.dictionary else 0)
+        self.entity_row = settings["entityRow"] or not self.semantic
+        fused = (
+            width * (bool(self.semantic) + bool(self.dictionary)) + encoder_width * self.entity_row
+        )
         self.output = nn.Linear(fused, label_count)
 
     def encode(self, batch: Batch) -> Tensor:
@@ -79,13 +95,15 @@ class Variant(BertDca):
         return self.encoder(inputs_embeds=words, attention_mask=batch.is_real).last_hidden_state
 
     def forward(self, batch: Batch) -> Output:
-        if self.semantic and self.dictionary:
+        if self.semantic and self.dictionary and not self.entity_row:
             return super().forward(batch)
         hidden = self.encode(batch)
         entity = self.entity_vectors(hidden, batch)
-        fused, alpha = self.semantic(hidden, entity, batch) if self.semantic else (entity, None)
-        beta = None
-        if self.dictionary:
-            dictionary, beta = self.dictionary(hidden, entity, batch)
-            fused = torch.cat([fused, dictionary], dim=1)
-        return Output(self.output(fused), alpha, beta)
+        (semantic, alpha), (dictionary, beta) = (
+            channel(hidden, entity, batch) if channel else (None, None)
+            for channel in (self.semantic, self.dictionary)
+        )
+        rows = [semantic, entity if self.entity_row else None, dictionary]
+        return Output(
+            self.output(torch.cat([r for r in rows if r is not None], dim=1)), alpha, beta
+        )

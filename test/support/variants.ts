@@ -4,6 +4,8 @@ export const MODEL_VARIANTS: Record<string, Record<string, unknown>> = {
   entity: { 'model.semantic': 'entity' },
   'no dictionary channel': { 'model.dictionaryChannel': false },
   distance: { 'model.distance': true },
+  'words only': { 'model.wordsOnly': true },
+  'entity row': { 'model.entityRow': true },
   separate: { 'model.entityPass': 'separate' },
   'plain BERT': { 'model.semantic': 'entity', 'model.dictionaryChannel': false },
   'projection, distance and separate': {

@@ -102,7 +102,13 @@ describe.runIf(DEVICE === 'cpu')('strict mode', () => {
 
   async function faulty(fault: (x: tf.Tensor) => tf.Tensor): Promise<Backend> {
     const backend = await openKernels('cuda', 'fp32');
-    return { ...backend, ops: { ...backend.ops, gelu: (x) => backend.ops.gelu(fault(x)) } };
+    return {
+      ...backend,
+      ops: {
+        ...backend.ops,
+        linear: (x, layer, activation) => backend.ops.linear(activation ? fault(x) : x, layer, activation),
+      },
+    };
   }
 
   test.each(FAULTS)('fails on %s', async (_, fault, message) => {

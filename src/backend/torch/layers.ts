@@ -1,8 +1,9 @@
 import type * as tf from '@tensorflow/tfjs';
 import type { Affine, Dense } from '../ops.js';
-import { aten, atenList, binding, cast, float32, type Handle, ScalarType } from './aten.js';
+import { aten, atenList, binding, cast, float32, type Handle, ScalarType, scoped } from './aten.js';
 import type { MaskSource } from './dropout.js';
 import { fused } from './fused.js';
+import { handleOf, type TorchStorage } from './storage.js';
 
 /** rows × weightᵀ + bias */
 export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
@@ -29,7 +30,44 @@ function asRows(x: Handle, type: ScalarType): Handle {
   return aten('reshape', cast(x, type), [-1, binding.shape(x).at(-1)]);
 }
 
-export function linear(x: tf.Tensor, layer: Dense<tf.Tensor>, product: Product): tf.Tensor {
+/** The rows that a packed weight is laid out for. Others work too. */
+const PACKED_ROWS = 1024;
+const packed = new WeakSet<object>();
+
+/** A copy in oneDNN's own layout, which it would otherwise make for each product. It has no gradient. */
+export function packedWeight(weight: tf.Tensor, storage: TorchStorage): tf.Tensor {
+  const copy = scoped(() =>
+    storage.toTensor(aten('mkldnn::_reorder_linear_weight', handleOf(weight), PACKED_ROWS)),
+  );
+  packed.add(copy.dataId);
+  return copy;
+}
+
+function packedLinear(x: tf.Tensor, layer: Dense<tf.Tensor>, activation?: 'gelu'): tf.Tensor {
+  return fused(layer.bias ? [x, layer.weight, layer.bias] : [x, layer.weight], ([input, weight, bias]) => {
+    // With gelu, "none" names the exact kind.
+    const [kind, algorithm] = activation ? [activation, 'none'] : ['none', ''];
+    const output = aten(
+      'mkldnn::_linear_pointwise',
+      cast(input!, binding.scalarType(weight!)),
+      weight,
+      bias ?? null,
+      kind,
+      [],
+      algorithm,
+    );
+    return { output, saved: [], backward: () => [] };
+  });
+}
+
+export function linear(
+  x: tf.Tensor,
+  layer: Dense<tf.Tensor>,
+  product: Product,
+  activation?: 'gelu',
+): tf.Tensor {
+  if (packed.has(layer.weight.dataId)) return packedLinear(x, layer, activation);
+  if (activation) return gelu(linear(x, layer, product));
   return fused(layer.bias ? [x, layer.weight, layer.bias] : [x, layer.weight], ([input, weight, bias]) => {
     const type = binding.scalarType(weight!);
     const rows = asRows(input!, type); // [rows, in]
@@ -48,7 +86,7 @@ export function linear(x: tf.Tensor, layer: Dense<tf.Tensor>, product: Product):
   });
 }
 
-export function gelu(x: tf.Tensor): tf.Tensor {
+function gelu(x: tf.Tensor): tf.Tensor {
   return fused([x], ([input]) => ({
     output: aten('gelu', input),
     saved: [input!],

@@ -14,7 +14,7 @@ import { freshMasks, pooledMasks } from './dropout.js';
 import { registerFusedKernel, releaseSaved } from './fused.js';
 import { cudaRecorder, torchGraphs } from './graphs.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
-import { defaultProduct, dropout, gelu, layerNorm, linear, oneDnnProduct } from './layers.js';
+import { defaultProduct, dropout, layerNorm, linear, oneDnnProduct, packedWeight } from './layers.js';
 import { cudaBinding, loadLibtorch } from './load.js';
 import { rehearsalRecorder } from './rehearsal.js';
 import { handleOf, TorchStorage } from './storage.js';
@@ -38,13 +38,15 @@ function register(device: Device): string {
   return backendName;
 }
 
+const CPU_BF16 = /\b(avx512_|amx_)?bf16\b/;
+
 function cpuHas(...features: RegExp[]): boolean {
   const description = readFileSync('/proc/cpuinfo', 'utf8');
   return features.every((feature) => feature.test(description));
 }
 
 function choosePrecision({ gpu, precision }: TorchOptions): Precision {
-  const hasBf16 = gpu ? gpu.computeCapability >= 8 : cpuHas(/\b(avx512_|amx_)?bf16\b/);
+  const hasBf16 = gpu ? gpu.computeCapability >= 8 : cpuHas(CPU_BF16);
   if (precision === 'bf16' && gpu && !hasBf16)
     throw new InputError(`The ${gpu.name} has no bf16. Use fp32 precision.`);
   return precision === 'auto' ? (hasBf16 ? 'bf16' : 'fp32') : precision;
@@ -76,9 +78,9 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
     tidy: tidyOn(backendName),
     ops: {
       ...coreOps((shape) => tf.randomUniform(shape)),
-      gelu,
+
       layerNorm,
-      linear: (x, layer) => linear(x, layer, product),
+      linear: (x, layer, activation) => linear(x, layer, product, activation),
       dropout: (x, rate) => (rate === 0 ? x : dropout(x, rate, masks)),
       addDropout: (residual, x, rate) =>
         rate === 0 ? tf.add(residual, x) : dropout(x, rate, masks, residual),
@@ -97,6 +99,10 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
       if (precision === 'fp32') return master;
       return tf.variable(scoped(() => storage.toTensor(cast(handleOf(master), ScalarType.bfloat16))));
     },
+    packed:
+      forCpu && precision === 'bf16' && cpuHas(CPU_BF16)
+        ? (weight) => packedWeight(weight, storage)
+        : undefined,
     graphs: graphsOn(storage, forCpu),
     trim: () => binding.trimHeap(),
     adamW: (step) => adamW(step, forCpu ? sweepSingly : sweepTogether),

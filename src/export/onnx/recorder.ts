@@ -47,7 +47,13 @@ export function recorder(
   /** 0 where `mask` is 1. */
   const penalty = (mask: Value): Value => scale(op('Sub', [graph.float(1), mask]), MASKED);
 
-  function linear(x: Value, { weight, bias }: Dense<Value>): Value {
+  /** Spelt as PyTorch's exporter does, which runtimes recognise and fuse. */
+  function gelu(x: Value): Value {
+    const erf = op('Erf', [op('Div', [x, graph.float(Math.SQRT2)])]);
+    return scale(op('Mul', [x, add(erf, graph.float(1))]), 0.5);
+  }
+
+  function linear(x: Value, { weight, bias }: Dense<Value>, activation?: 'gelu'): Value {
     const spec = specs.get(weight)!;
     const [outputs, inputs] = spec.shape as [number, number];
     const matrix = {
@@ -59,7 +65,8 @@ export function recorder(
       quantize && spec.reducible
         ? quantizedProduct(graph, x, matrix)
         : op('MatMul', [x, graph.initializer({ ...matrix, type: 'float32' })]);
-    return bias ? add(product, bias) : product;
+    const sum = bias ? add(product, bias) : product;
+    return activation ? gelu(sum) : sum;
   }
 
   function attention(qkv: Value, { rowTokens, tokenSlots, mask }: RowLayout<Value>, heads: number): Value {
@@ -112,11 +119,6 @@ export function recorder(
     add,
     scale,
     tanh: (x) => op('Tanh', [x]),
-    // Spelt as PyTorch's exporter does, which runtimes recognise and fuse.
-    gelu: (x) => {
-      const erf = op('Erf', [op('Div', [x, graph.float(Math.SQRT2)])]);
-      return scale(op('Mul', [x, add(erf, graph.float(1))]), 0.5);
-    },
     softmax,
     zerosLike: (x) => op('Sub', [x, x]),
     concat: (parts) => op('Concat', parts, { axis: -1 }),
