@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import { closest } from 'fastest-levenshtein';
 import { InputError } from '../errors.js';
+import { architectureSchema } from '../models/architecture.js';
 import { type Config, configSchema, settings } from '../run/config.js';
 import { type Layer, resolveConfig, settingOf, toLayer } from '../run/resolve-config.js';
 import type { Arm } from './sweep-folder.js';
 import { VARIANTS } from './variants.js';
 
 export interface Design {
-  /** Values of λ; by default the config's. */
+  /** Values of λ. By default the config's, or where that is 0, 0.1 for an arm that names a loss target. */
   lambda?: number[];
   /** Names, or names joined by `+`; by default `full`, which is the config as it is. */
   variants?: string[];
@@ -26,6 +27,10 @@ const BESIDE_THE_MODEL =
   /^(data\.(?!maxLength$)|lexicon$|train\.(seed|report|checkpointSeconds)$|runtime\.(?!precision$))/;
 /** More is surely a slip, and would take minutes just to plan. */
 const MAX_ARMS = 1000;
+/** At λ = 0 every loss target is the same model, which is not what whoever names one wants to see. */
+const TRIAL_LAMBDA = 0.1;
+/** Its defaults are what models did before each switch existed. */
+const shapingSchema = architectureSchema.omit({ encoder: true, labelCount: true });
 
 /** The settings that make no difference, given the others. */
 function idleKeys({ model, loss }: Config): string[] {
@@ -40,15 +45,19 @@ function idleKeys({ model, loss }: Config): string[] {
   ].flat();
 }
 
-/** Equal for arms that are the same model. An arm stored by an older release takes today's new settings. */
+/** Equal for arms that are the same model. A stored arm that lacks a switch has it off, whatever today's default. */
 export function identityOf({ config: given, placebo, lexiconSha256 }: Model): string {
-  const config = configSchema.parse(given);
+  const config = configSchema.parse({
+    ...given,
+    model: { ...given.model, ...shapingSchema.parse(given.model) },
+  });
   const idle = idleKeys(config);
   const keys = KEYS.filter((key) => !BESIDE_THE_MODEL.test(key) && !idle.includes(key));
   const dictionary = idle.includes('lexicon') ? [] : [placebo, lexiconSha256];
   return JSON.stringify([keys.map((key) => settingOf(config, key)), dictionary]);
 }
 
+/** `paper` comes first and gives way to the rest, so that `paper+distance` is the paper with one change. */
 function partsOf(variant: string): string[] {
   const names = Object.keys(VARIANTS);
   const parts = variant.split('+').map((part) => part.trim().toLowerCase());
@@ -59,6 +68,7 @@ function partsOf(variant: string): string[] {
         `--variants: there is no "${part}". Did you mean ${closest(part, names)}? The variants are ${names.join(', ')}.`,
       );
     }
+    if (part === 'paper') continue;
     for (const [key, value] of Object.entries(VARIANTS[part]!)) {
       const other = setBy.get(key);
       if (other && VARIANTS[other]![key] !== value)
@@ -66,7 +76,7 @@ function partsOf(variant: string): string[] {
       setBy.set(key, part);
     }
   }
-  return parts;
+  return names.filter((name) => parts.includes(name));
 }
 
 /** Every combination of the grid's values, checked. */
@@ -124,10 +134,13 @@ export function planArms(
   function add(given: string[], lambda: number, point: Point): void {
     const identity = identityOf(modelOf(given, lambda, point));
     if (arms.has(identity)) return;
-    const parts = given.reduceRight((kept, part) => {
-      const fewer = kept.filter((other) => other !== part);
-      return identityOf(modelOf(fewer, lambda, point)) === identity ? fewer : kept;
-    }, given);
+    function shortest(parts: string[]): string[] {
+      const fewer = parts
+        .map((part) => parts.filter((other) => other !== part))
+        .findLast((kept) => identityOf(modelOf(kept, lambda, point)) === identity);
+      return fewer ? shortest(fewer) : parts;
+    }
+    const parts = shortest(given);
     const model = modelOf(parts, lambda, point);
     const variant =
       Object.keys(VARIANTS)
@@ -144,8 +157,9 @@ export function planArms(
 
   const lines = points.flatMap((point) => variants.map((variant) => ({ point, parts: partsOf(variant) })));
   for (const { point, parts } of lines) {
-    for (const lambda of [...lambdas, ...(controls ? [0] : [])].sort((a, b) => a - b))
-      add(parts, lambda, point);
+    const namesTarget = [point, ...parts.map((part) => VARIANTS[part]!)].some((set) => 'loss.target' in set);
+    const own = namesTarget && !design.lambda ? [base.loss.lambda || TRIAL_LAMBDA] : lambdas;
+    for (const lambda of [...own, ...(controls ? [0] : [])].sort((a, b) => a - b)) add(parts, lambda, point);
   }
   // An earlier run's weights fix the model's channels.
   if (controls && base.train.init === undefined)

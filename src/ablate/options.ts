@@ -7,7 +7,7 @@ export interface AblateOptions extends Omit<TrainOptions, 'out' | 'resume' | 'ov
   out: string;
   /** Replace the sweep in `out`. */
   overwrite?: boolean;
-  /** How many, counting up from `train.seed`; 3 by default. */
+  /** How many, counting up from `train.seed`; 5 by default. */
   seeds?: number;
   /** By default, a fifth of `data` is held out, as `splitData` does. */
   test?: Data;

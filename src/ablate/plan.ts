@@ -42,7 +42,7 @@ export interface Plan extends StoredRows {
   tokenised: { origin: Origin; maxLength: number; targets: Target[] };
 }
 
-const DEFAULT_SEEDS = 3;
+const DEFAULT_SEEDS = 5;
 const MAX_SEEDS = 1000;
 
 /** The dictionaries that the grid names, by their files. */

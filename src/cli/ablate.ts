@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { AblateResult } from '../ablate/ablate.js';
 import type { AblateOptions } from '../ablate/options.js';
+import { VARIANTS } from '../ablate/variants.js';
 import { InputError, TrainingError } from '../errors.js';
 import { collect, type CommonFlags, parseAssignments, wholeNumber } from './options.js';
-import { inTerminal, withTrainingFlags } from './train.js';
+import { inTerminal, shellWord, withTrainingFlags } from './train.js';
 
 type Flags = CommonFlags & Omit<AblateOptions, 'set' | 'grid'> & { grid?: string[]; resume?: boolean };
 
@@ -36,7 +37,8 @@ async function parseGrid(assignments: string[] = []): Promise<Record<string, unk
 async function formatResult({ sweep, winner, analysis, report }: AblateResult): Promise<string> {
   const { analysisText } = await import('../ablate/report.js');
   const footer = [
-    winner && `${winner.arm} is best on validation data. Train it with: bert-dca train ${winner.config}`,
+    winner &&
+      `${winner.arm} is best on validation data. Train it with: bert-dca train ${shellWord(winner.config)}`,
     report ? `The report is ${report}` : `The sweep is in ${sweep}`,
   ];
   return `${analysisText(analysis!)}\n\n${footer.filter(Boolean).join('\n')}`;
@@ -52,12 +54,8 @@ export function addAblateCommand(program: Command): void {
       "weights of the dictionary loss, as in 0,0.1,1; by default the config's",
       numbers,
     )
-    .option('--seeds <count>', 'how many seeds each arm runs; by default 3', wholeNumber)
-    .option(
-      '--variants <names...>',
-      'full, no-bigru, no-dictionary, normalized, binary, averaged, nearby, distance, separate, placebo, plain; + combines',
-      listed,
-    )
+    .option('--seeds <count>', 'how many seeds each arm runs; by default 5', wholeNumber)
+    .option('--variants <names...>', `${Object.keys(VARIANTS).join(', ')}; + combines`, listed)
     .option('--grid <key=values>', 'try values of a setting, as in train.epochs=3,5; repeatable', collect)
     .option('--no-controls', 'do not add λ = 0, nor no-dictionary with λ = 0')
     .option('--no-baselines', 'do not fit the classical baselines')

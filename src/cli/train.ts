@@ -51,10 +51,15 @@ export async function trainInTerminal(options: TrainOptions): Promise<TrainResul
   return inTerminal((watched) => train({ ...options, ...watched }));
 }
 
+/** A path as it must be typed in a command. */
+export function shellWord(path: string): string {
+  return /^[\p{L}\p{N}_./-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}
+
 export function requireEnded({ status, steps, run }: TrainResult): void {
   if (status !== 'interrupted') return;
   throw new TrainingError(
-    `Interrupted and saved at step ${steps}. Go on with: bert-dca train --resume --out ${run}`,
+    `Interrupted and saved at step ${steps}. Go on with: bert-dca train --resume --out ${shellWord(run)}`,
   );
 }
 

@@ -2,13 +2,25 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Design, identityOf, linkArms, planArms } from '../../src/ablate/arms.js';
 import { VARIANTS } from '../../src/ablate/variants.js';
+import { packageFile } from '../../src/paths.js';
 import { configSchema } from '../../src/run/config.js';
+import { readLayer, resolveConfig } from '../../src/run/resolve-config.js';
 
-const base = configSchema.parse({
-  model: { semantic: 'bigru', dictionaryChannel: true, distance: false, entityPass: 'shared' },
-  loss: { lambda: 0.1, target: 'normalized' },
-});
-const names = (design: Design) => planArms(base, design).map(({ name }) => name);
+/** The switches are all off or all on, whatever the defaults are. */
+const configWith = (on: boolean, lambda = 0.1) =>
+  configSchema.parse({
+    model: {
+      semantic: 'bigru',
+      dictionaryChannel: true,
+      distance: on,
+      wordsOnly: on,
+      entityRow: on,
+      entityPass: 'shared',
+    },
+    loss: { lambda, target: 'normalized' },
+  });
+const base = configWith(false);
+const names = (design: Design, config = base) => planArms(config, design).map(({ name }) => name);
 
 test.each<[Design, string[]]>([
   [{}, ['full λ=0', 'full λ=0.1', 'no-dictionary λ=0']],
@@ -29,12 +41,51 @@ test.each<[Design, string[]]>([
   expect(names(design)).toEqual(expected);
 });
 
+test('each switch can be asked for on and off, and the side that the config has is full', () => {
+  const variants = ['distance', 'no-distance', 'words-only', 'no-words-only', 'entity-row', 'no-entity-row'];
+  const of = (on: boolean) =>
+    planArms(configWith(on), { variants, controls: false }).map(({ variant }) => variant);
+  expect(of(false)).toEqual(['distance', 'full', 'words-only', 'entity-row']);
+  expect(of(true)).toEqual(['full', 'no-distance', 'no-words-only', 'no-entity-row']);
+  expect(names({ variants: ['paper+normalized'], controls: false })).toEqual(['full λ=0.1']);
+});
+
+test.each(['paper', 'plain', 'distance+paper'])(
+  '%s is the same model whatever the switches are',
+  (variant) => {
+    const [off, on] = [configWith(false), configWith(true, 0)].map((config) =>
+      planArms(config, { variants: [variant] }).map(({ id }) => id),
+    );
+    expect(on).toEqual(off);
+  },
+);
+
+test("paper is the model and loss of the paper's config, and gives way to other parts", () => {
+  const { model, loss } = resolveConfig(readLayer(packageFile('configs/paper.yaml')));
+  const [paper, changed] = planArms(configWith(true, 0), {
+    variants: ['paper', 'distance+paper'],
+    controls: false,
+  });
+  expect(paper!.config).toMatchObject({ model, loss });
+  expect(changed).toMatchObject({
+    variant: 'paper+distance',
+    config: { model: { ...model, distance: true }, loss },
+  });
+});
+
+test('a loss target gets a loss where the config has none, unless λ is given', () => {
+  const design = { variants: ['full', 'nearby'], controls: false };
+  expect(names(design, configWith(false, 0))).toEqual(['full λ=0', 'nearby λ=0.1']);
+  expect(names({ ...design, lambda: [0] })).toEqual(['full λ=0']);
+});
+
 test('in any design, names differ and controls differ from their arms in nothing else', () => {
   const variant = fc
     .tuple(
-      fc.constantFrom('full', 'plain', 'no-bigru'),
+      fc.constantFrom('full', 'plain', 'no-bigru', 'paper'),
+      fc.constantFrom('full', 'distance', 'no-distance', 'no-entity-row'),
       fc.constantFrom('full', 'binary', 'nearby'),
-      fc.subarray(['distance', 'separate', 'placebo', 'no-dictionary']),
+      fc.subarray(['separate', 'placebo', 'no-dictionary']),
     )
     .map((parts) => parts.flat().join('+'));
   const design = fc.record({
@@ -46,8 +97,8 @@ test('in any design, names differ and controls differ from their arms in nothing
       { 'train.epochs': [2, 5] },
     ),
   });
-  const holds = (given: Design) => {
-    const arms = linkArms(planArms(base, given));
+  const holds = (given: Design, on: boolean) => {
+    const arms = linkArms(planArms(configWith(on), given));
     expect(new Set(arms.map(({ name }) => name)).size).toBe(arms.length);
     for (const { config, lambda, lossControl, dictionaryControl } of arms) {
       const [loss, dictionary] = [lossControl, dictionaryControl].map((id) =>
@@ -62,13 +113,15 @@ test('in any design, names differ and controls differ from their arms in nothing
       if (dictionary) expect(dictionary.config.model.dictionaryChannel).toBe(false);
     }
   };
-  fc.assert(fc.property(design, holds), { seed: 1, numRuns: 25 });
+  fc.assert(fc.property(design, fc.boolean(), holds), { seed: 1, numRuns: 25 });
 });
 
 test('an arm keeps its id when a release adds a setting, or only the hardware or paths change', () => {
   const [arm] = planArms(base, { controls: false });
   const stored = { ...structuredClone(arm!), id: 'older' };
   delete (stored.config.train as { clipNorm?: number }).clipNorm;
+  // It was off before it existed, whatever its default is now.
+  delete (stored.config.model as { entityRow?: boolean }).entityRow;
   stored.config.runtime.device = 'cuda';
   stored.config.data.train = '/elsewhere.csv';
   expect(linkArms([arm!], [stored])[0]!.id).toBe('older');

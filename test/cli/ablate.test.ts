@@ -9,6 +9,7 @@ import { toyOptions } from '../train/toy.js';
 
 test('ablate prints its table and answers, and run again, trains nothing', async () => {
   const options = toyOptions({ data: writeRows(join(scratchFolder(), 'rows.jsonl'), toyRows(40)) });
+  options.out += " Jo's sweep";
   const args = [
     ...trainArguments(options).with(0, 'ablate'),
     ...RUNTIME_FLAGS,
@@ -18,6 +19,7 @@ test('ablate prints its table and answers, and run again, trains nothing', async
   const first = await cli([...args, '--set', 'train.report=true']);
   expect(first.code, first.stderr).toBe(0);
   expect(first.stdout).toMatch(/placebo λ=1.*Does the dictionary loss help\?.*winner\.yaml.*report\.html/s);
+  expect(first.stdout).toContain(`train '${options.out.replace("'", "'\\''")}/winner.yaml'\n`);
   expect(existsSync(join(options.out, 'report.html'))).toBe(true);
 
   const again = await cli([...args, '--json', '--no-baselines', '--hide-test']);
