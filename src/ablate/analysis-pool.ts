@@ -118,6 +118,10 @@ export class Pool {
     );
   }
 
+  givesOneLabel(run: Run): boolean {
+    return new Set(this.pick(run).map(likeliest)).size === 1;
+  }
+
   /** `statistics` gives one value for each of `runs`. */
   resample(runs: Run[], statistics: Statistics): Map<Run, Resampled> {
     const results = bootstrap(

@@ -33,8 +33,20 @@ export function isTrusted({ seeds }: Comparison, texts: number): boolean {
   return seeds > 1 && texts >= LEAST_TEXTS;
 }
 
+interface Evidence {
+  texts: number;
+  /** Comparisons that were planned, but have no seed that both arms finished. */
+  missing: number;
+  /** Whether the chosen arm and its control give one label to every row, with every seed. */
+  untrained: boolean;
+}
+
 /** Whether the arms gain on their controls. `chosen` is the one of `all` that validation picked. */
-export function verdictOn(chosen: Comparison, all: Comparison[], texts: number): Verdict {
+export function verdictOn(
+  chosen: Comparison,
+  all: Comparison[],
+  { texts, missing, untrained }: Evidence,
+): Verdict {
   const finding = `${all.length > 1 ? `Of ${all.length} comparisons, validation chose this one: ` : ''}${described(chosen)}.`;
   const say = (answer: Verdict['answer'], ...grounds: (string | false | undefined)[]): Verdict => ({
     answer,
@@ -42,6 +54,11 @@ export function verdictOn(chosen: Comparison, all: Comparison[], texts: number):
       .filter(Boolean)
       .join(' '),
   });
+  if (untrained)
+    return say(
+      'cannot tell',
+      'Both give every row the same label. Train longer, or at another learning rate.',
+    );
   if (texts < LEAST_TEXTS)
     return say('cannot tell', `${texts} texts are too few: it takes at least ${LEAST_TEXTS}.`);
   if (chosen.seeds < 2) {
@@ -57,6 +74,11 @@ export function verdictOn(chosen: Comparison, all: Comparison[], texts: number):
   if (gainer) return say('cannot tell', `But ${described(gainer)}. Confirm that on new texts.`);
   if (all.some(({ seeds }) => seeds < 2))
     return say('cannot tell', 'Some comparisons have only one seed so far.');
+  if (missing > 0)
+    return say(
+      'cannot tell',
+      `Failed or unfinished cells leave out ${missing} of ${all.length + missing} comparisons.`,
+    );
   const most = Math.max(...all.map(({ high }) => high));
   if (most < 0) return say('no', `It does worse${scope}.`);
   const ruledOut = `A gain of more than ${points(most, false)} points is ruled out${scope}`;

@@ -42,7 +42,7 @@ export interface Standing {
   slices: Partial<Record<SliceName, number>>;
 }
 
-const QUESTIONS = {
+export const QUESTIONS = {
   loss: { question: 'Does the dictionary loss help?', needs: 'λ = 0 and a higher λ' },
   dictionary: { question: 'Does the dictionary help at all?', needs: 'the variant no-dictionary at λ = 0' },
   placebo: { question: 'Does the dictionary beat a placebo?' },
@@ -141,8 +141,14 @@ function standingOf(
   };
 }
 
-/** `family` counts the comparisons that a choice was made among, of which `matches` are the ones to show. */
-function ask(name: Question['name'], matches: Match[], family: number, measures: Measures): Question[] {
+/** `family` counts the comparisons that a choice was made among, by default those that can be made. */
+function ask(
+  name: Question['name'],
+  pairs: [arm?: Contender, control?: Contender][],
+  measures: Measures,
+  family?: number,
+): Question[] {
+  const matches = pairs.flatMap((pair) => matchOf(...pair));
   const { question, needs }: { question: string; needs?: string } = QUESTIONS[name];
   const { validationF1, macroF1, slices, pool } = measures;
   const comparisons = matches.map((match) => ({
@@ -150,7 +156,7 @@ function ask(name: Question['name'], matches: Match[], family: number, measures:
     control: match.control.name,
     seeds: match.runs.length,
     validation: mean(match.runs.map(([run, other]) => validationF1.get(run)! - validationF1.get(other)!)),
-    ...gain(match, macroF1, family),
+    ...gain(match, macroF1, family ?? matches.length),
   }));
   // By the arm's own score: the largest difference may be where the control is merely at its worst.
   const match = bestBy(matches, ({ runs }) => mean(runs.map(([run]) => validationF1.get(run)!)));
@@ -163,7 +169,12 @@ function ask(name: Question['name'], matches: Match[], family: number, measures:
     ([slice, rows]) => [slice, gain(match, rows.resampleMacroF1(match.runs.flat()), slices.length)] as const,
   );
   const chosen = { ...best, slices: Object.fromEntries(bySlice) };
-  return [{ name, question, ...verdictOn(best, comparisons, pool.size().texts), comparisons, chosen }];
+  const verdict = verdictOn(best, comparisons, {
+    texts: pool.size().texts,
+    missing: pairs.length - matches.length,
+    untrained: match.runs.flat().every((run) => pool.givesOneLabel(run)),
+  });
+  return [{ name, question, ...verdict, comparisons, chosen }];
 }
 
 /** Compares a sweep's arms with each other and with classical baselines, as docs/statistics.md describes. */
@@ -200,10 +211,15 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
   const contenderOf = (wanted: unknown): Contender | undefined => arms.find(({ arm }) => arm === wanted);
   const winner = contenderOf(chooseWinner(sweep));
   const bestBaseline = bestBy(baselines, (baseline) => measures.validationF1.get(baseline.runs[0]!)!);
-  const questions = Object.entries(pairsOf(sweep.arms)).flatMap(([name, pairs]) => {
-    const matches = pairs.flatMap(([arm, control]) => matchOf(contenderOf(arm), contenderOf(control)));
-    return ask(name as Question['name'], matches, matches.length, measures);
-  });
+  const questions = Object.entries(pairsOf(sweep.arms)).flatMap(([name, pairs]) =>
+    ask(
+      name as Question['name'],
+      pairs.map(([arm, control]) => [contenderOf(arm), contenderOf(control)]),
+      measures,
+    ),
+  );
+  // Test rows see one comparison. Validation rows have chosen it among all the arms.
+  questions.push(...ask('baseline', [[winner, bestBaseline]], measures, part === 'test' ? 1 : arms.length));
   const done = sweep.cells.filter(({ status }) => status === 'done').length;
   return {
     part,
@@ -216,7 +232,7 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
     },
     winner: winner?.name ?? null,
     standings: contenders.map((contender) => standingOf(contender, measures)),
-    questions: [...questions, ...ask('baseline', matchOf(winner, bestBaseline), arms.length, measures)],
+    questions,
     uniformAttention:
       matched.rows.length > 0 ? mean(matched.rows.map(({ dictionaryShare }) => dictionaryShare)) : null,
     sliceRows: Object.fromEntries(measures.slices.map(([slice, rows]) => [slice, rows.size().rows])),

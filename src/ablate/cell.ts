@@ -103,8 +103,8 @@ async function scoreBest(
 }
 
 /**
- * Runs one cell and writes its file, or gives nothing if the signal stopped it. It depends on no other cell
- * and writes no other's files, so cells can run in any order.
+ * Runs one cell and writes its file, or gives nothing if the signal stopped it. It depends on no other cell,
+ * so cells can run in any order.
  */
 export async function runCell(
   folder: string,

@@ -7,13 +7,24 @@ import { confusionFigure, reliabilityFigure } from '../report/score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from '../report/score-tables.js';
 import { tableText } from '../report/table-formats.js';
 import type { Table } from '../report/tables.js';
+import { FIGURES as RUN_FIGURES } from '../report/run-report.js';
+import { credited } from '../report/run-tables.js';
 import { eventOf } from '../report/run-tensorboard.js';
 import { eventFile } from '../report/tensorboard.js';
-import { type Block, writeReport } from '../report/write.js';
-import type { Analysis } from './analysis.js';
+import { type Block, removeReport, writeReport } from '../report/write.js';
+import { type Analysis, QUESTIONS } from './analysis.js';
 import { differencesFigure, lambdaFigures } from './report-figures.js';
 import { baselineSettingsTable, comparisonsTable, resultsTable, sliceTables } from './report-tables.js';
 import type { Sweep } from './sweep-folder.js';
+import { scoredRows } from './winner.js';
+
+const byQuestion = (prefix: string): string[] => Object.keys(QUESTIONS).map((name) => `${prefix}-${name}`);
+/** All that a sweep's report may write. One left by an earlier command would describe other arms or rows. */
+const FIGURES = [...RUN_FIGURES, 'f1-by-lambda', 'attention-by-lambda', ...byQuestion('differences')];
+const TABLES = [
+  ...['answers', 'results', ...byQuestion('comparisons'), 'slices', 'slice-differences'],
+  ...['labels', 'confident-errors', 'setup', 'baseline-settings', 'failures'],
+];
 
 /** What limits the analysis, for whoever reads its verdicts. */
 function caveats({ part, cells }: Analysis): string[] {
@@ -34,18 +45,17 @@ export function analysisText(analysis: Analysis): string {
 }
 
 /** One model is shown, and it is the first seed's rather than the best. */
-function winnerBlocks({ arms, cells, folds, labels }: Sweep, { winner, part }: Analysis): Block[] {
+function winnerBlocks(sweep: Sweep, { winner, part }: Analysis): Block[] {
+  const { arms, cells, folds, labels } = sweep;
   const id = arms.find(({ name }) => name === winner)?.id;
   const own = cells.filter((cell) => cell.status === 'done').filter(({ arm }) => arm === id);
   const [first] = own;
   if (!first) return [];
   // Folds share their test rows, but not their validation rows.
-  const rows = (part === 'test' ? [first] : own.filter(({ seed }) => seed === first.seed)).flatMap((cell) =>
-    folds[cell.fold]![part].map((row, index) => ({
-      ...row,
-      truth: labels.indexOf(row.label),
-      probabilities: cell[part].probabilities[index]!,
-    })),
+  const rows = scoredRows(
+    sweep,
+    part === 'test' ? [first] : own.filter(({ seed }) => seed === first.seed),
+    part,
   );
   const [metrics, subject] = [computeMetrics(labels, rows), `${part} rows`];
   const fold = folds.length === 1 ? '' : `, in fold ${first.fold}${part === 'test' ? '' : ' for the curves'}`;
@@ -59,19 +69,19 @@ function winnerBlocks({ arms, cells, folds, labels }: Sweep, { winner, part }: A
   ];
 }
 
-function setupTable({ data, encoder, lexicons, seeds, folds }: Sweep): Table {
+function setupTable({ data, encoder, lexicons, seeds, folds, testHidden }: Sweep): Table {
   const { train, validation, test } = folds[0]!;
   return {
     name: 'setup',
     caption: 'What all arms share, unless their names say otherwise',
     columns: [{ header: 'Item' }, { header: 'Value', prose: true }],
     rows: Object.entries({
-      Data: data.train.name,
-      Rows: `${train.length} training, ${validation.length} validation, ${test.length} test`,
+      Data: [data.train, data.validation ?? [], data.test ?? []].flat().map(credited).join('; '),
+      Rows: `${train.length} training, ${validation.length} validation, ${testHidden ? 'test rows hidden' : `${test.length} test`}`,
       Folds: String(folds.length),
       Seeds: seeds.join(', '),
-      Encoder: encoder.name,
-      Dictionary: (lexicons ?? []).map(({ name }) => name).join(', ') || 'none',
+      Encoder: credited(encoder),
+      Dictionary: (lexicons ?? []).map(credited).join('; ') || 'none',
     }),
   };
 }
@@ -136,6 +146,7 @@ export async function writeSweepReport(
       ...failureTables(sweep),
     ],
   }).map(([heading, blocks]) => ({ heading, blocks }));
+  removeReport(sweep.folder, FIGURES, TABLES);
   writeTensorBoard(sweep);
   const title = `Sweep ${basename(resolve(sweep.folder))}`;
   const subtitle = `${sweep.arms.length} arms, ${cells.done} trained models; ${rows} ${part} rows in ${texts} texts`;

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { Observed } from '../events.js';
 import { learningCurves } from './learning-curves.js';
 import { readRunFacts, type RunFacts } from './run-facts.js';
@@ -8,12 +8,12 @@ import { eventFilesOf, updateTensorboard } from './run-tensorboard.js';
 import { confusionFigure, reliabilityFigure } from './score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from './score-tables.js';
 import { formatNumber } from './tables.js';
-import { type Block, type Report, REPORT_FILE, writeReport } from './write.js';
+import { type Block, type Report, removeReport, writeReport } from './write.js';
 
 const SUBJECT = 'validation rows';
 
-/** All that a run's report may write. Other files in those folders are the user's. */
-const FIGURES = ['loss', 'validation-scores', 'dictionary-loss', 'confusion-matrix', 'reliability'];
+/** All that a run's report may write. */
+export const FIGURES = ['loss', 'validation-scores', 'dictionary-loss', 'confusion-matrix', 'reliability'];
 const TABLES = ['scores', 'labels', 'confident-errors', 'run', 'settings'];
 
 function scoreBlocks({ record, validation, rows }: RunFacts): Block[] {
@@ -49,25 +49,16 @@ function runReport(name: string, facts: RunFacts): Report {
   };
 }
 
-function removePages(folder: string): void {
-  const files = [
-    REPORT_FILE,
-    ...FIGURES.flatMap((name) => ['png', 'svg'].map((suffix) => `figures/${name}.${suffix}`)),
-    ...TABLES.flatMap((name) => ['csv', 'md', 'tex'].map((suffix) => `tables/${name}.${suffix}`)),
-  ];
-  for (const file of files) rmSync(join(folder, file), { force: true });
-}
-
 /** For a run that is being replaced, whose report would describe other weights. */
 export function removeRunReport(folder: string): void {
-  removePages(folder);
+  removeReport(folder, FIGURES, TABLES);
   for (const file of eventFilesOf(folder)) rmSync(file);
 }
 
 /** Writes a run's report.html, figures/, tables/ and tensorboard/ from its folder alone. Returns the page's path. */
 export async function writeRunReport(folder: string, options: Observed = {}): Promise<string> {
   const report = runReport(basename(resolve(folder)), readRunFacts(folder));
-  removePages(folder);
+  removeReport(folder, FIGURES, TABLES);
   updateTensorboard(folder);
   return writeReport(folder, report, options);
 }

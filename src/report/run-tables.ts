@@ -11,6 +11,10 @@ export function withoutFolder(name: string): string {
   return isAbsolute(name) ? basename(name) : name;
 }
 
+export function credited(source: { name: string; licence?: string; credit?: string }): string {
+  return [withoutFolder(source.name), source.licence, source.credit].filter(Boolean).join(', ');
+}
+
 export function scoresTable(validation: StoredMetrics, labels: string[], rows: ScoredRow[]): Table {
   const line = (name: string, metrics: StoredMetrics): Cell[] => {
     const { count, macroF1, accuracy, crossEntropy = null, calibrationError = null } = metrics;
@@ -45,8 +49,6 @@ const ENDINGS: Record<string, string> = { completed: 'Completed', stoppedEarly: 
 
 export function summaryTable({ record, result, log, bestStep, temperature }: RunFacts): Table {
   const { encoder, data, lexicons = [] } = record;
-  const credited = (source: { name: string; licence?: string; credit?: string }): string =>
-    [withoutFolder(source.name), source.licence, source.credit].filter(Boolean).join(', ');
   const facts: [string, string | false | undefined | null][] = [
     ['Status', result ? (ENDINGS[result.status] ?? result.status) : 'No result recorded'],
     ['Steps', String(result?.steps ?? log.at(-1)?.step ?? 0)],

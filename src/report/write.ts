@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
@@ -14,7 +14,17 @@ import type { Table } from './tables.js';
 export type Block = string | Table | Figure;
 export type Report = Page<Block>;
 
-export const REPORT_FILE = 'report.html';
+const REPORT_FILE = 'report.html';
+
+/** Removes the page, and the figures and tables of these names. Other files in their folders are the user's. */
+export function removeReport(folder: string, figures: string[], tables: string[]): void {
+  const files = [
+    REPORT_FILE,
+    ...figures.flatMap((name) => ['png', 'svg'].map((suffix) => `figures/${name}.${suffix}`)),
+    ...tables.flatMap((name) => ['csv', 'md', 'tex'].map((suffix) => `tables/${name}.${suffix}`)),
+  ];
+  for (const file of files) rmSync(join(folder, file), { force: true });
+}
 
 /**
  * Writes report.html, figures/NAME.{svg,png} and tables/NAME.{csv,md,tex} in `folder`, in place of any with

@@ -61,7 +61,7 @@ export function named(name: string, tensor: tf.Tensor): NamedTensor {
 
 export function notFinite(what: string): TrainingError {
   return new TrainingError(
-    `Training stopped: ${what} is not finite. Checkpoints from before that are kept. ` +
+    `Training stopped: ${what} is not finite. Any earlier checkpoint is kept. ` +
       'Start a new run with a lower train.learningRate or train.headLearningRate.',
   );
 }

@@ -1,13 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyseSweep } from '../../src/ablate/analysis.js';
 import { analysisText, writeSweepReport } from '../../src/ablate/report.js';
 import type { DoneCell, Sweep } from '../../src/ablate/sweep-folder.js';
-import { cellMetrics } from '../../src/ablate/winner.js';
-import { mean } from '../../src/stats/summary.js';
+import { bestBy, mean } from '../../src/stats/summary.js';
 import { scratchFolder } from '../support/machine.js';
-import { simulatedSweep } from './simulated-sweep.js';
+import { cellMetrics, simulatedSweep } from './simulated-sweep.js';
 
 const analysed = (sweep: Sweep) => analyseSweep(sweep, { baselines: false });
 const answers = async (sweep: Sweep) =>
@@ -56,6 +55,34 @@ describe('verdicts', () => {
     expect(await answers(simulatedSweep('', arms))).toMatchObject({ placebo: 'cannot tell' });
   });
 
+  it('do not say no for arms that failed, or that learned nothing', async () => {
+    const arms = { 'full λ=0': 0.85, 'full λ=1': 0.7, 'full λ=2': 0.7 };
+    const sweep = simulatedSweep('', arms, { seeds: 5 });
+    const verdict = async (cells: Sweep['cells']) =>
+      (await analysed({ ...sweep, cells })).questions[0]!.verdict;
+    expect(await verdict(sweep.cells)).toMatch(/^No/);
+    expect(
+      await verdict(
+        sweep.cells.map((cell) =>
+          cell.arm === 'full λ=2' ? { ...cell, status: 'failed', cause: '' } : cell,
+        ),
+      ),
+    ).toMatch(/^Cannot tell.*leave out 1 of 2 comparisons/);
+    for (const { test } of sweep.cells as DoneCell[]) test.probabilities.fill([0, 1, 0]);
+    expect(await verdict(sweep.cells)).toMatch(/^Cannot tell.*every row the same label/);
+  });
+
+  it('correct the comparison with a baseline for the other arms only on the rows that chose among them', async () => {
+    const folder = scratchFolder();
+    const reach = async (arms: Record<string, number>, texts: number) => {
+      const { questions } = await analyseSweep(simulatedSweep(folder, arms, { texts }));
+      return questions.at(-1)!.chosen!.high - questions.at(-1)!.chosen!.estimate;
+    };
+    const more = { ...helpful, plain: 0.5 };
+    expect(await reach(more, 60)).toBe(await reach(helpful, 60));
+    expect(await reach(more, 0)).toBeGreaterThan(await reach(helpful, 0));
+  });
+
   it('widen with the number of comparisons', async () => {
     const low = async (arms: Record<string, number>) =>
       (await analysed(simulatedSweep('', arms))).questions[0]!.comparisons[0]!.low;
@@ -92,6 +119,21 @@ describe('analyseSweep', () => {
     );
     expect(three!.rows).toBe(one!.rows);
     expect(three!.questions[0]!.chosen!.low).toBeCloseTo(one!.questions[0]!.chosen!.low, 12);
+  });
+
+  it('names the arm that heads the table, though a mean over folds of unequal size would not', async () => {
+    const sweep = simulatedSweep('', { 'full λ=0': 0.7, 'full λ=1': 0.8 }, { folds: 2, seeds: 1 });
+    const few = sweep.folds[1]!.validation.slice(0, 3);
+    sweep.folds[1]!.validation = few;
+    for (const { arm, fold, validation } of sweep.cells as DoneCell[]) {
+      if (fold === 0) continue;
+      validation.probabilities = few.map(({ label }) =>
+        sweep.labels.map((other) => Number(other === (arm === 'full λ=0' ? label : 'positive'))),
+      );
+    }
+    const { winner, standings } = await analysed(sweep);
+    expect(winner).toBe('full λ=1');
+    expect(winner).toBe(bestBy(standings, ({ validationMacroF1 }) => validationMacroF1)!.name);
   });
 
   it('pools the validation rows when there are no test rows, and says that they flatter', async () => {
@@ -136,7 +178,7 @@ it('writes a report with its figures, tables and logs, and shows a failed cell',
   sweep.cells.push({ ...sweep.cells.pop()!, status: 'failed', cause: 'the loss <i>diverged' });
   const page = readFileSync(await writeSweepReport(sweep, await analyseSweep(sweep)), 'utf8');
   expect(page).toContain('1 of 12 cells failed');
-  expect(page.replace(/base64,[^"]*/g, '')).not.toMatch(/<i>|<u>|NaN|undefined/);
+  expect(page.replace(/base64,[^"]*/g, '')).not.toMatch(/<i>|<u>|NaN|undefined|private/);
   const listed = (folder: string) => readdirSync(join(sweep.folder, folder), { recursive: true }).map(String);
   expect(listed('figures')).toEqual(
     expect.arrayContaining(
@@ -154,4 +196,13 @@ it('writes a report with its figures, tables and logs, and shows a failed cell',
   );
   expect(readFileSync(join(sweep.folder, 'figures/f1-by-lambda.svg'), 'utf8')).toMatch(/>0<.*>1<.*>10</);
   expect(listed('tensorboard').filter((path) => path.includes('tfevents'))).toHaveLength(11);
+
+  // A later command's report leaves nothing of this one's, and all of the user's.
+  writeFileSync(join(sweep.folder, 'figures/mine.png'), '');
+  const later = simulatedSweep(sweep.folder, { plain: 0.8 }, { texts: 60 });
+  await writeSweepReport(later, await analysed(later));
+  expect(listed('figures')).toContain('mine.png');
+  expect([...listed('figures'), ...listed('tables')].join()).not.toMatch(
+    /lambda|differences|comparisons|failures|baseline/,
+  );
 });

@@ -1,8 +1,13 @@
 import type { Arm, DoneCell, Sweep, SweepRow } from '../../src/ablate/sweep-folder.js';
+import { scoredRows } from '../../src/ablate/winner.js';
 import { findMentions } from '../../src/data/spans.js';
+import { computeMetrics } from '../../src/infer/metrics.js';
 import { seededRandom } from '../../src/random.js';
 
 export const labels = ['negative', 'neutral', 'positive'];
+
+export const cellMetrics = (sweep: Sweep, cell: DoneCell, part: 'validation' | 'test') =>
+  computeMetrics(sweep.labels, scoredRows(sweep, [cell], part));
 
 /** Every fourth text has no dictionary word, every fifth a negation, and every sixth two entities that conflict. */
 function rowsOf(part: string, texts: number): SweepRow[] {
@@ -98,7 +103,7 @@ export function simulatedSweep(
   return {
     ...({
       data: { train: { name: 'news.csv' } },
-      encoder: { name: 'tiny' },
+      encoder: { name: '/private/tiny' },
       lexicons: [{ name: 'builtin' }],
     } as Sweep),
     ...{ folder, labels, arms, folds, seeds: seedList },

@@ -4,8 +4,7 @@ import * as tf from '@tensorflow/tfjs';
 import { describe, expect, test, vi } from 'vitest';
 import { ablate } from '../../src/ablate/ablate.js';
 import type { AblateOptions } from '../../src/ablate/options.js';
-import { cellFile, type DoneCell, readSweep } from '../../src/ablate/sweep-folder.js';
-import { cellMetrics } from '../../src/ablate/winner.js';
+import { type Arm, cellFile, type DoneCell, readSweep } from '../../src/ablate/sweep-folder.js';
 import { splitData } from '../../src/data/split.js';
 import { FrozenCache } from '../../src/infer/frozen.js';
 import { evaluate, predict, train } from '../../src/index.js';
@@ -21,8 +20,9 @@ import {
   toyOptions,
   trainToy,
 } from '../train/toy.js';
+import { cellMetrics } from './simulated-sweep.js';
 
-const SHORT = { 'train.maxSteps': 9, 'train.validateEvery': 3, 'train.logEvery': 2 };
+const SHORT = { 'train.maxSteps': 9, 'train.validateEvery': 3, 'train.logEvery': 2, 'loss.lambda': 0.1 };
 
 function toySweep({ set, ...options }: Partial<AblateOptions> = {}): AblateOptions {
   const base = toyOptions({ data: toyRows(40), set: { ...SHORT, ...set } });
@@ -186,6 +186,13 @@ describe('going on', () => {
     await ablate(unbroken);
     expect(untimed(options.out)).toEqual(untimed(unbroken.out));
     expect(readdirSync(options.out, { recursive: true }).join()).not.toContain('safetensors');
+  });
+
+  test('after stops in different cells holds the weights of one', async () => {
+    const options = toySweep();
+    for (const lambda of [1, 2]) await ablate({ ...options, lambda: [lambda], ...stopAt(2) });
+    const [{ id }] = readSweep(options.out).arms as [Arm];
+    expect(readdirSync(join(options.out, 'cells'))).toEqual([`${id}-seed0-fold0.safetensors`]);
   });
 
   test('with more λ, variants and seeds runs only the new cells, seed by seed', async () => {
