@@ -42,7 +42,8 @@ export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGe
 class ExactTokenizer extends Tokenizer {
   constructor() {
     super();
-    // Its own decoder drops a U+FEFF inside a string, which would shift the offsets after it.
+    // Its own decoder drops a U+FEFF inside a string, which would shift the offsets after it. No option
+    // prevents that, so this reaches into a private field, and a test fails if an upgrade moves it.
     const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
     Object.assign(this['bufferedString'] as object, { decoder });
   }
@@ -77,7 +78,7 @@ export async function* jsonListEntries(
       throw invalid(
         parser.isEnded
           ? 'more follows the list'
-          : messageOf(error).replace(/ (at position|in state) .*/s, ''),
+          : messageOf(error).replace(/ (at (chunk )?position|in state) .*/s, ''),
       );
     }
     yield entries.splice(0);

@@ -17,12 +17,22 @@ const BATCH_ROWS = 512;
 /** As JSON would hold it. */
 function plain(value: unknown): unknown {
   if (typeof value === 'bigint') return exactNumber(String(value));
+  if (Number.isNaN(value)) return null;
   if (typeof value !== 'object' || value === null) return value ?? null;
   if (value instanceof Date) return cellText(value);
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as unknown[], plain);
   return (
     isObject(value) && Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, plain(inner)]))
   );
+}
+
+/** A 32-bit 0.1 widens to 0.10000000149, which is past a threshold of 0.1. This gives the number that was written. */
+function plainFloat(value: unknown): unknown {
+  if (typeof value !== 'number' || !Number.isFinite(value)) return plain(value);
+  for (let digits = 6; ; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (digits === 9 || Math.fround(short) === value) return short;
+  }
 }
 
 async function inMemory(source: Source): Promise<AsyncBuffer> {
@@ -34,7 +44,9 @@ export async function* parquetEntries(source: Source, inPlace: boolean): AsyncGe
   const file = inPlace && source.path ? await asyncBufferFromFile(source.path) : await inMemory(source);
   try {
     const metadata = await parquetMetadataAsync(file);
-    const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+    const elements = parquetSchema(metadata).children.map(({ element }) => element);
+    const names = elements.map(({ name }) => name);
+    const readers = elements.map(({ type }) => (type === 'FLOAT' ? plainFloat : plain));
     const scan = await parquetScan({ file, metadata, compressors });
     for (const { rowStart, rowEnd } of scan.ranges) {
       const columns = await Promise.all(names.map((column) => scan.readColumn({ column, rowStart, rowEnd })));
@@ -42,7 +54,10 @@ export async function* parquetEntries(source: Source, inPlace: boolean): AsyncGe
         yield Array.from({ length: Math.min(BATCH_ROWS, rowEnd - first) }, (_, offset) => ({
           place: `row ${first + offset + 1}`,
           fields: Object.fromEntries(
-            names.map((name, column) => [name, plain(columns[column]![first - rowStart + offset])]),
+            names.map((name, column) => [
+              name,
+              readers[column]!(columns[column]![first - rowStart + offset]),
+            ]),
           ),
         }));
       }

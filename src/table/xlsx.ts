@@ -1,5 +1,5 @@
+import { unzipSync, zipSync } from 'fflate';
 import readXlsxFile from 'read-excel-file/node';
-import { fromBufferPromise } from 'yauzl';
 import { type Entry, quoted } from '../data/entry.js';
 import { InputError, messageOf } from '../errors.js';
 import {
@@ -16,26 +16,52 @@ import { allBytes, MAX_FILE_BYTES, type Source, tooLarge } from './source.js';
 
 const BATCH_ROWS = 512;
 
-/** The workbook format writes a control character, such as CR, as _x000D_. */
-const unescapeControls = (cell: string): string =>
-  cell.replace(/_x(00[01][\dA-F]|005F)_/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+/** `&#128640;`, as openpyxl writes an emoji or a rare Chinese character. Shorter ones fit in 16 bits. */
+const LONG_REFERENCE = /&#(?:x([\da-f]{5,6})|(\d{5,7}));/gi;
 
-async function requireSmallWorkbook(name: string, bytes: Buffer): Promise<void> {
+/** read-excel-file cuts a character reference to 16 bits, so one beyond them is written as two. */
+function withSurrogates(xml: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
+  const written = Buffer.from(xml.buffer, xml.byteOffset, xml.length);
+  if (!written.includes('&#')) return xml;
+  const mended = written
+    .toString('latin1')
+    .replace(LONG_REFERENCE, (whole, hex?: string, decimal?: string) => {
+      const code = hex ? parseInt(hex, 16) : Number(decimal);
+      if (code <= 0xffff) return whole;
+      const pair = String.fromCodePoint(code);
+      return `&#${pair.charCodeAt(0)};&#${pair.charCodeAt(1)};`;
+    });
+  return Buffer.from(mended, 'latin1');
+}
+
+/** The workbook's XML in an archive that is not compressed. Its size is checked before any of it is unpacked. */
+function repacked(name: string, bytes: Buffer): Buffer {
   let size = 0;
-  for await (const part of (await fromBufferPromise(bytes)).eachEntry()) size += part.uncompressedSize;
+  unzipSync(bytes, {
+    filter({ originalSize }) {
+      size += originalSize;
+      return false;
+    },
+  });
   if (size > MAX_FILE_BYTES) throw tooLarge(`${name}, unpacked`, MAX_FILE_BYTES);
+  const parts = unzipSync(bytes, { filter: (part) => /\.(xml|rels)$/i.test(part.name) });
+  for (const path in parts) parts[path] = withSurrogates(parts[path]!);
+  return Buffer.from(zipSync(parts, { level: 0 }).buffer);
 }
 
 export async function readWorkbook(source: Source): Promise<Sheet[]> {
   const bytes = await allBytes(source);
   try {
-    await requireSmallWorkbook(source.name, bytes);
-    const sheets = await readXlsxFile(bytes, { trim: false, parseNumber: exactNumber });
-    return sheets.map(({ sheet, data }) => ({
+    const sheets = await readXlsxFile(repacked(source.name, bytes), {
+      trim: false,
+      parseNumber: exactNumber,
+    });
+    // A sheet that is a chart has no data.
+    return sheets.map(({ sheet, data = [] }) => ({
       name: sheet,
       rows: data.map((cells, position) => ({
         place: `${sheets.length > 1 ? `sheet ${quoted(sheet)}, ` : ''}row ${position + 1}`,
-        cells: cells.map((cell) => unescapeControls(cellText(cell))),
+        cells: cells.map(cellText),
       })),
     }));
   } catch (error) {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, it } from 'vitest';
 import writeXlsxFile from 'write-excel-file/node';
@@ -121,6 +122,40 @@ describe('xlsx', () => {
     ]);
   });
 
+  const edited = (file: string, edit: (xml: string) => string) => {
+    const parts = Object.entries(unzipSync(readFileSync(file)));
+    const changed = parts.map(([name, xml]) => [name, strToU8(edit(strFromU8(xml)))]);
+    return write('edited.xlsx', Buffer.from(zipSync(Object.fromEntries(changed))));
+  };
+
+  it('reads characters that are written as references, as openpyxl writes them', async () => {
+    const file = await workbook({
+      A: [
+        ['date', 'close'],
+        ['HERE', 'é'],
+      ],
+    });
+    const written = '&#128640;&#x20BB7;&#19975;&amp;#128640; _x000D_ _x005F_x000D_';
+    expect(await entriesOf(edited(file, (xml) => xml.replace('HERE', written)))).toMatchObject([
+      { fields: { date: '🚀𠮷万&#128640; \r _x000D_', close: 'é' } },
+    ]);
+  });
+
+  it('passes over a sheet that is a chart', async () => {
+    const file = await workbook({ Chart: [['x']], Prices: prices });
+    const charted = edited(file, (xml) =>
+      xml.replace('relationships/worksheet"', 'relationships/chartsheet"'),
+    );
+    expect(await entriesOf(charted)).toHaveLength(2);
+  });
+
+  it('refuses a workbook that would unpack past the limit', async () => {
+    const bytes = Buffer.from(zipSync({ 'a.xml': strToU8('<a/>') }, { level: 0 }));
+    // The size that the archive's index gives for the part.
+    bytes.writeUInt32LE(2 ** 29, bytes.indexOf('PK\x01\x02') + 24);
+    await expect(entriesOf(write('big.xlsx', bytes))).rejects.toThrow('unpacked: larger than the limit');
+  });
+
   it('asks which of several sheets', async () => {
     const file = await workbook({ A: prices, B: prices.slice(0, 4) });
     await expect(entriesOf(file)).rejects.toThrow('could be on sheet "A", "B". Choose one with --sheet.');
@@ -147,6 +182,13 @@ describe('Parquet', () => {
       ],
     }),
   );
+
+  it('reads a 32-bit float as it was written, and NaN as missing', async () => {
+    const data = [0.1, -0.3, 16777216, 1.2345678, NaN, null];
+    const file = parquetWriteBuffer({ columnData: [{ name: 'score', data, type: 'FLOAT' }] });
+    const entries = await entriesOf(write('a.parquet', Buffer.from(file)));
+    expect(entries.map(({ fields }) => fields.score)).toEqual(data.with(4, null));
+  });
 
   it('reads every row group, as values that JSON can hold', async () => {
     const entries = await entriesOf(write('a.parquet', bytes));
