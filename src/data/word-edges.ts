@@ -1,13 +1,15 @@
+import { WORD_CHARACTER } from './spans.js';
+
 /** By token id. A word runs on between neighbouring tokens a, b exactly when `ends[a] && starts[b]`. */
 export interface WordEdges {
   starts: Uint8Array;
   ends: Uint8Array;
 }
 
-/** Scripts that do not set words off with spaces have no word boundaries to respect. */
-const WORD_CHARACTER = String.raw`(?![\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}])[\p{L}\p{N}\p{M}]|[\u0300-\u036f]`;
-const STARTS_WORD = new RegExp(`^(?:${WORD_CHARACTER})`, 'u');
-const ENDS_WORD = new RegExp(`(?:${WORD_CHARACTER})$`, 'u');
+/** Unicode counts a few combining accents among the Chinese, Japanese and Thai scripts too. */
+const IN_WORD = String.raw`(?:${WORD_CHARACTER}|[\u0300-\u036f])`;
+const STARTS_WORD = new RegExp(`^${IN_WORD}`, 'u');
+const ENDS_WORD = new RegExp(`${IN_WORD}$`, 'u');
 
 function tabulate(
   pieces: string[],
