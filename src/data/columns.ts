@@ -1,5 +1,6 @@
 import { InputError } from '../errors.js';
-import { quoted } from './entry.js';
+import { type Fields, quoted } from './entry.js';
+import { numberIn } from './labels.js';
 
 export const ROLES = ['text', 'entity', 'start', 'end', 'label'] as const;
 export type Role = (typeof ROLES)[number];
@@ -50,6 +51,13 @@ export function candidates(role: Role, names: string[], chosen: Columns, usual =
   return matches.find((found) => found.length > 0) ?? [];
 }
 
+function ambiguousColumn(file: string, role: Role, names: string[]): InputError {
+  const choices = names.map(quoted).join(' or ');
+  return new InputError(
+    `${file}: the ${role} column could be ${choices}. Choose with --set data.columns.${role}=NAME.`,
+  );
+}
+
 export function findColumns(
   file: string,
   roles: Role[],
@@ -60,20 +68,22 @@ export function findColumns(
   const columns: Columns = {};
   for (const role of roles) {
     const found = candidates(role, names, chosen, usual);
-    if (found.length > 1) {
-      const choices = found.map(quoted).join(' or ');
-      throw new InputError(
-        `${file}: the ${role} column could be ${choices}. Choose with --set data.columns.${role}=NAME.`,
-      );
-    }
+    if (found.length > 1) throw ambiguousColumn(file, role, found);
     columns[role] = found[0];
   }
   return columns;
 }
 
-/** The column that `data.thresholds` cuts, in preference to a label column. */
-export function scoreColumn(names: string[]): string | undefined {
-  return names.find((name) => /^(sentiment)?score$/.test(nameKey(name)));
+/** The column that `data.thresholds` cuts, in preference to a label column of names. */
+export function scoreColumn(file: string, names: string[], records: Fields[]): string | undefined {
+  const scores = names.filter((name) => /^(sentiment)?score$/.test(nameKey(name)));
+  if (scores.length === 0) return undefined;
+  // Beside a numeric sentiment, a score may well be a post's votes or a model's confidence.
+  const rivals = candidates('label', names, {}).filter((name) =>
+    records.slice(0, 100).some((record) => numberIn(String(record[name])) !== undefined),
+  );
+  if (scores.length + rivals.length > 1) throw ambiguousColumn(file, 'label', [...scores, ...rivals]);
+  return scores[0];
 }
 
 export function headerScore(cells: string[], chosen: Columns): number {

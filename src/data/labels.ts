@@ -17,9 +17,11 @@ export const SENTIMENT_LABELS = [...new Set(SENTIMENTS.values())];
 const MISSING = /^(|#?n\/a|<?na>?|nan|null|\\n|-)$/i;
 const NUMBER = /^[+−-]?[\d.,]+(e[+-]?\d+)?$/i;
 
+const folded = (label: string): string => label.normalize('NFKC').trim().toLowerCase();
+
 /** Equal for all spellings of one label. */
 export function labelKey(label: string): string {
-  const lowerCase = label.normalize('NFKC').trim().toLowerCase();
+  const lowerCase = folded(label);
   // A stray full stop must not make a fourth class.
   return SENTIMENTS.get(lowerCase.replace(/[.。]$/, '')) ?? lowerCase;
 }
@@ -29,19 +31,21 @@ export function isSentiment(label: unknown): boolean {
 }
 
 /** A decimal comma is read, but not in 1,000, which could be a thousand. */
-function numberIn(label: string): number | undefined {
+export function numberIn(label: string): number | undefined {
   const key = labelKey(label).replace('−', '-');
   if (!NUMBER.test(key) || /^[+-]?[1-9]\d{0,2},\d{3}$/.test(key)) return undefined;
   const number = Number(key.replace(',', '.'));
   return Number.isFinite(number) ? number : undefined;
 }
 
-/** Looks labels up in `data.labels`, where 1.0 is 1 and case does not count. */
+/** Looks labels up in `data.labels`, where 1.0 is 1 and case does not count. A label's own spelling comes first. */
 export function labelMapper(mapping: Reading['labels']): (label: string) => string | undefined {
   if (mapping === undefined) return () => undefined;
   const keyOf = (label: string): string => String(numberIn(label) ?? labelKey(label));
-  const names = new Map(Object.entries(mapping).map(([label, name]) => [keyOf(label), name]));
-  return (label) => names.get(keyOf(label));
+  const [bySpelling, byKey] = [folded, keyOf].map(
+    (key) => new Map(Object.entries(mapping).map(([label, name]) => [key(label), name])),
+  );
+  return (label) => bySpelling!.get(folded(label)) ?? byKey!.get(keyOf(label));
 }
 
 /** The label that a cell stands for, or why it has none and the fix. */

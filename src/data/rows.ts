@@ -64,8 +64,9 @@ export class RowReader {
       return { rows: entries.map((entry) => ({ ...entry, values: {} })), wholeText: false };
     this.hasMarks ||= sound.some(({ marks }) => marks !== undefined);
     const chosen = this.chosenColumns(sound);
-    const names = [...new Set([...this.known, ...columnsOf(sound.map(({ fields }) => fields))])];
-    if (this.options.thresholds !== undefined) chosen.label ??= scoreColumn(names);
+    const records = sound.map(({ fields }) => fields);
+    const names = [...new Set([...this.known, ...columnsOf(records)])];
+    if (this.cutsScores()) chosen.label ??= scoreColumn(this.file, names, records);
     const columns = findColumns(this.file, ['text', ...this.roles()], names, chosen);
     if (columns.text === undefined) throw missingColumn(this.file, 'text', names, chosen);
 
@@ -101,6 +102,10 @@ export class RowReader {
     return { rows, wholeText: layout.wholeText };
   }
 
+  private cutsScores(): boolean {
+    return this.options.labelled && this.options.thresholds !== undefined;
+  }
+
   private roles(): Role[] {
     const target: Role[] = this.options.wholeText ? [] : ['entity', 'start', 'end'];
     return this.options.labelled ? [...target, 'label'] : target;
@@ -131,8 +136,7 @@ export class RowReader {
     const items = lists.flatMap((list) => list?.filter(isObject) ?? []);
     const itemNames = [...new Set([...this.knownInItems, ...columnsOf(items)])];
     const itemChoices = columns.entity === undefined ? { ...chosen } : { ...chosen, entity: undefined };
-    if (options.thresholds !== undefined)
-      itemChoices.label = options.columns?.label ?? scoreColumn(itemNames);
+    if (this.cutsScores()) itemChoices.label = options.columns?.label ?? scoreColumn(file, itemNames, items);
     const itemColumns = findColumns(file, this.roles(), itemNames, itemChoices, LIST_ITEM_NAMES);
 
     const has = (role: Role): boolean => this.hasMarks || (columns[role] ?? itemColumns[role]) !== undefined;

@@ -60,7 +60,7 @@ it.each([
   ],
   [
     'studio.csv',
-    `annotation_id,annotator,id,label,text\n3,1,7,"${json(minSpans).replaceAll('"', '""')}",${text}`,
+    `annotation_id,annotator,id,label,lead_time,text\n3,1,7,"${json(minSpans).replaceAll('"', '""')}",2.5,${text}`,
   ],
   [
     'doccano.jsonl',
@@ -174,6 +174,43 @@ describe('annotation tools', () => {
     expect(summary(await read('a.jsonl', lines.join('\n')))).toEqual([[text, undefined, 0, 'negative']]);
   });
 
+  it('sets aside a span without its sentiment, and gives it neither its type nor the overall one', async () => {
+    const done = [region(acme, 'ORG'), region(acme, 'pos', 'mood', 'choices')];
+    const left = [region(zeta, 'ORG'), region({}, 'Neutral', 'overall', 'choices')];
+    const typed = (span: object) => [{ ...span, labels: ['ORG'] }];
+    for (const items of [
+      [task({ result: done }), task({ result: left })],
+      [task({ result: done }), task({ result: left.slice(0, 1) })],
+      [min({ label: typed(acme), mood: 'pos' }), min({ id: 8, label: typed(zeta) })],
+    ]) {
+      const dataset = await read('a.json', json(items));
+      expect(summary(dataset)).toEqual([expected[0]]);
+      expect(dataset.unusable).toMatchObject([{ cause: 'the export gives it no label of its own' }]);
+    }
+    const unmatched = min({ label: [...typed(acme), ...typed(zeta)], mood: 'pos' });
+    await expect(read('a.json', json([unmatched]))).rejects.toThrow('2 of 2 rows cannot be used');
+  });
+
+  it("never takes a label that was imported with a task for an annotator's", async () => {
+    const imported = { entity: 'Zeta', model: 'positive' };
+    const unopened = { id: 8, annotator: null, annotation_id: null, lead_time: null };
+    const items = json([min({ ...imported, sentiment: 'neg' }), min({ ...imported, id: 9 })]);
+    await expect(read('a.json', items)).rejects.toThrow('the label could be "model" or "sentiment"');
+    expect(summary(await read('a.json', items, { columns: { label: 'sentiment' } }))).toEqual([expected[1]]);
+    const overwritten = [
+      min({ entity: 'Zeta', label: 'neg' }),
+      min({ entity: 'Zeta', label: 'pos', ...unopened }),
+    ];
+    expect(summary(await read('a.json', json(overwritten)))).toEqual([expected[1]]);
+  });
+
+  it("knows JSON-MIN's choices by the whole column, and leaves a look-alike table alone", async () => {
+    const { examples } = await read('a.json', json([min({ mood: 'Mixed' }), min({ id: 8, mood: 'pos' })]));
+    expect(examples.map(({ label }) => label)).toEqual(['Mixed', 'positive']);
+    const table = `id,annotator,annotation_id,text,entity,label\n1,a,1,${text},Acme Corp,pos\n1,a,2,${text},Zeta,neg`;
+    expect(summary(await read('a.csv', table))).toEqual(expected);
+  });
+
   it('finds a span after emoji and rare characters, in code points or UTF-16 units, named or not', async () => {
     const before = fc.array(fc.constantFrom('🚀', '𠮷', 'up', '\ufffd', 'e\u0301', '[SEP]'), {
       maxLength: 6,
@@ -217,6 +254,11 @@ describe('tagged tokens', () => {
     expect(examples.map(({ text, entity }) => [text, entity])).toEqual(
       [...'ABC'].map((name) => ['A B C " x "', name]),
     );
+  });
+
+  it('does not take classes for tags', async () => {
+    const dataset = await read('a.csv', `text,entity,label\n${text},Zeta,T-bill\n${text},Zeta,B-share`);
+    expect(dataset.examples.map(({ label }) => label)).toEqual(['T-bill', 'B-share']);
   });
 
   it('asks for the names of numbered tags, and for one tag a token', async () => {
@@ -274,6 +316,19 @@ describe('numbers as labels', () => {
       'line 3: the label "2" is a number that --labels',
     );
     await expect(labelsOf(['0', '1'], {})).rejects.toThrow('--labels 0=');
+  });
+
+  it('keeps two spellings of a sentiment apart if the mapping does', async () => {
+    const labels = { 利好: 'strong', 正面: 'mild' };
+    expect(await labelsOf(['利好', '正面'], { labels })).toBe('strong mild');
+  });
+
+  it('asks which of two numeric columns to cut', async () => {
+    const cut = { thresholds: 0 };
+    await expect(labelsOf(['-0.4\t1523'], cut, 'sentiment\tscore')).rejects.toThrow(
+      'the label column could be "score" or "sentiment"',
+    );
+    expect(await labelsOf(['neu\t0.2'], { ...cut, wholeText: true }, 'sentiment\tscore')).toBe('positive');
   });
 
   it('cuts scores', async () => {

@@ -93,11 +93,14 @@ export function taggedShape(
   const first = entries.find(({ fault }) => fault === undefined)?.fields ?? {};
   const mapLabel = labelMapper(options.labels);
   const tagsOf = (cell: unknown): string[] => listOf(cell).map((tag) => mapLabel(tag) ?? tag);
-  const tokenColumn = columnsLike(first, TOKEN_COLUMN)[0] ?? candidates('text', Object.keys(first), {})[0];
+  const [namedTokens] = columnsLike(first, TOKEN_COLUMN);
+  const tokenColumn = namedTokens ?? candidates('text', Object.keys(first), {})[0];
   if (tokenColumn === undefined || entries.some((entry) => 'marks' in entry)) return undefined;
   const named = columnsLike(first, TAG_COLUMN);
   const hasTags = (column: string): boolean => {
     const tags = entries.slice(0, 1000).flatMap(({ fields }) => tagsOf(fields[column]));
+    // Beside a text, classes such as T-bill and B-share are not tags unless some token is outside a span.
+    if (namedTokens === undefined && !tags.includes('O')) return false;
     return tags.some(opensSpan) && tags.filter(isTag).length > 0.9 * tags.length;
   };
   // Beside a list of tokens, numbers are tags too, and the message then asks for their names.

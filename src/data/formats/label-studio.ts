@@ -1,17 +1,13 @@
 import { groupBy } from '../../group-by.js';
-import { candidates } from '../columns.js';
+import { columnsOf } from '../../table/write.js';
+import { candidates, type Role } from '../columns.js';
 import { parseNested } from '../entity-lists.js';
 import { type Entry, type Fields, isObject, quoted } from '../entry.js';
 import { isSentiment } from '../labels.js';
 import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED, type Verdict, vote } from '../marks.js';
 import type { ReadOptions } from '../rows.js';
+import { type Answer, LABEL_SIGNS, verdictOf } from './label-studio-answers.js';
 import { runsOf, without } from './runs.js';
-
-/** What one control of the labelling form says of a span or, without offsets, of the whole task. */
-interface Answer extends Pick<Mark, 'entity' | 'start' | 'end'> {
-  control: string;
-  labels: unknown[];
-}
 
 interface Task {
   place: string;
@@ -29,7 +25,7 @@ const objectsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.fi
 const isFull = ({ fields }: Entry): boolean =>
   isObject(fields.data) && Array.isArray(fields.annotations ?? fields.completions);
 const isMin = ({ fields }: Entry): boolean =>
-  'annotation_id' in fields && 'annotator' in fields && 'id' in fields;
+  ['annotation_id', 'annotator', 'id', 'lead_time'].every((name) => name in fields);
 
 /** JSON-MIN has an item for each annotation. */
 export function isSameTask(previous: Entry, next: Entry): boolean {
@@ -57,9 +53,22 @@ function fullTask({ place, fields }: Entry): Task {
   return { place, id: fields.id, data: isObject(fields.data) ? fields.data : {}, annotations };
 }
 
-/** JSON-MIN puts a task's data and its answers side by side, so a choice is known only by its name or its value. */
-function minTask(entries: Entry[], isChoice: (name: string, value: unknown) => boolean): Task {
-  const controls = new Set<string>();
+/** JSON-MIN puts a task's data and its answers side by side, so a choice is known only by its name or its values. */
+function choiceColumns(entries: Entry[], named?: string): string[] {
+  const records = entries.map(({ fields }) => fields);
+  const isRole = (role: Role, name: string): boolean => candidates(role, [name], { label: named }).length > 0;
+  const holdsSentiment = (name: string): boolean =>
+    records.some((fields) => [parseNested(fields[name])].flat().some(isSentiment));
+  return columnsOf(records).filter(
+    (name) =>
+      isRole('label', name) ||
+      // NEU is also a ticker.
+      (named === undefined && !isRole('text', name) && !isRole('entity', name) && holdsSentiment(name)),
+  );
+}
+
+function minTask(entries: Entry[], choiceNames: Set<string>): Task {
+  const controls = new Set(choiceNames);
   const annotations = entries.map(({ fields }) => {
     const cells = Object.entries(without(fields, BOOKKEEPING)).map(
       ([name, cell]) => [name, parseNested(cell)] as const,
@@ -67,50 +76,27 @@ function minTask(entries: Entry[], isChoice: (name: string, value: unknown) => b
     const spans = cells.flatMap(([name, cell]) => objectsIn(cell).flatMap((value) => answerOf(name, value)));
     const choices = cells.flatMap(([control, cell]): Answer[] => {
       const labels: unknown[] = Array.isArray(cell) ? cell : [cell];
-      if (labels.some(isObject) || !isChoice(control, labels[0])) return [];
-      controls.add(control);
-      if (cell === '' || cell === null) return [];
+      if (!choiceNames.has(control) || labels.some(isObject) || cell === '' || cell === null) return [];
       if (spans.length === 0) return [{ control, labels }];
       // Choices made span by span lose their offsets here, and can be matched only if every span has one.
       return labels.length === spans.length
         ? spans.map((span, position) => ({ ...span, control, labels: [labels[position]] }))
-        : [{ control, labels: [] }];
+        : [{ control, labels, unplaced: true }];
     });
     for (const { control } of spans) controls.add(control);
-    return /^true$/i.test(String(fields.was_cancelled)) ? [] : [...spans, ...choices];
+    // A task that nobody has opened is exported too, with any label that was imported with it.
+    const isDone = (fields.annotation_id ?? '') !== '' && !/^true$/i.test(String(fields.was_cancelled));
+    return isDone ? [...spans, ...choices] : [];
   });
   const { place, fields } = entries[0]!;
   return { place, id: fields.id, data: without(fields, [...BOOKKEEPING, ...controls]), annotations };
 }
 
-/** Of the controls that speak of one target, the one that gives its label: a form may also ask for ORG or PERSON. */
-function verdictOf(answers: Answer[], named?: string): Verdict {
-  const tests: ((answer: Answer) => boolean)[] = [
-    ({ labels, start }) => start !== undefined && labels.some(isSentiment),
-    ({ labels }) => labels.some(isSentiment),
-    ({ control }) => /sentiment|polarity/i.test(control),
-    () => true,
-  ];
-  const likely =
-    named === undefined
-      ? (tests.map((test) => answers.filter(test)).find(({ length }) => length > 0) ?? [])
-      : answers.filter(({ control }) => control.toLowerCase() === named.toLowerCase());
-  const controls = [...new Set(likely.map(({ control }) => quoted(control)))];
-  if (controls.length > 1) {
-    return {
-      setAside: `the label could be ${controls.join(' or ')}: choose with --set data.columns.label=NAME`,
-    };
-  }
-  const given = [...new Set(likely.flatMap(({ labels }) => labels))];
-  const labels = given.some(isSentiment) ? given.filter(isSentiment) : given;
-  if (labels.length === 1) return { label: labels[0] };
-  return {
-    setAside:
-      labels.length > 1 ? `it has the labels ${quoted(labels)}` : 'the export gives it no label of its own',
-  };
-}
-
-function convertTask({ place, id, data, annotations }: Task, options: ReadOptions): Annotated {
+function convertTask(
+  { place, id, data, annotations }: Task,
+  controls: string[],
+  options: ReadOptions,
+): Annotated {
   const { labelled, wholeText, columns } = options;
   const isOverall = ({ start }: Answer): boolean => wholeText === true || start === undefined;
   const marks = annotations.flatMap((answers) => {
@@ -122,7 +108,7 @@ function convertTask({ place, id, data, annotations }: Task, options: ReadOption
           entity,
           start,
           end,
-          ...(labelled && verdictOf([...same, ...answers.filter(isOverall)], columns?.label)),
+          ...(labelled && verdictOf([...same, ...answers.filter(isOverall)], controls)),
         };
       },
     );
@@ -137,7 +123,7 @@ function convertTask({ place, id, data, annotations }: Task, options: ReadOption
   const verdicts = annotations
     .map((answers) => answers.filter(({ start }) => start === undefined))
     .filter(({ length }) => length > 0)
-    .map((answers) => verdictOf(answers, columns?.label));
+    .map((answers) => verdictOf(answers, controls));
   const { label, ...notes }: Verdict = verdicts.length > 0 ? vote(verdicts) : { setAside: NOT_ANNOTATED };
   // A label that was imported with the task is not the annotators'.
   const fields = without(data, candidates('label', Object.keys(data), {}));
@@ -150,15 +136,25 @@ export function labelStudioShape(
 ): ((entries: Entry[]) => Annotated[]) | undefined {
   const full = entries.some(isFull);
   if (!full && !entries.some(isMin)) return undefined;
-  const named = { label: options.columns?.label };
-  const isChoice = (name: string, value: unknown): boolean =>
-    candidates('label', [name], named).length > 0 || (named.label === undefined && isSentiment(value));
+  const named = options.columns?.label;
+  const signs: typeof LABEL_SIGNS =
+    named === undefined ? LABEL_SIGNS : [({ control }) => control.toLowerCase() === named.toLowerCase()];
+  // These hold for the file, not for a task, or a span left without its sentiment would be labelled ORG.
+  const controlsBySign = signs.map(() => new Set<string>());
+  const choiceNames = new Set<string>();
   let hasSpans = false;
   return (chunk) => {
-    const tasks = runsOf(chunk, isSameTask).map((run): Annotated => {
-      if (run[0]!.fault !== undefined) return run[0]!;
-      return convertTask(full ? fullTask(run[0]!) : minTask(run, isChoice), options);
-    });
+    if (!full) for (const name of choiceColumns(chunk, named)) choiceNames.add(name);
+    const runs = runsOf(chunk, isSameTask);
+    const read = runs.map((run) => (full ? fullTask(run[0]!) : minTask(run, choiceNames)));
+    for (const answer of read.flatMap(({ annotations }) => annotations.flat())) {
+      if (options.wholeText && answer.start !== undefined) continue;
+      controlsBySign[signs.findIndex((sign) => sign(answer))]?.add(answer.control);
+    }
+    const controls = [...(controlsBySign.find(({ size }) => size > 0) ?? [])];
+    const tasks = runs.map(([first], position): Annotated =>
+      first!.fault === undefined ? convertTask(read[position]!, controls, options) : first!,
+    );
     // Among tasks with spans, one without is not about its whole text.
     hasSpans ||= tasks.some(({ marks }) => marks !== undefined);
     return hasSpans ? tasks.map((task) => ({ marks: [], ...task })) : tasks;
