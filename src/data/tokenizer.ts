@@ -26,6 +26,12 @@ export class Tokens {
     return (this.allOffsets ??= this.encoding.getOffsets());
   }
 
+  /** Of a token between the first and the last. */
+  spanOf(token: number): Span {
+    const [start, end] = this.encoding.tokenToChars(token)!;
+    return { start, end };
+  }
+
   /** The places of the tokens that start before the span ends and end after it starts. */
   within({ start, end }: Span): number[] {
     const separator = this.ids.length - 1;

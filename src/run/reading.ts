@@ -10,7 +10,9 @@ import {
 import type { Dataset, Example, Origin, Row } from '../data/example.js';
 import { labelKey } from '../data/labels.js';
 import { Matcher } from '../data/matching.js';
+import { encoderAdvice, isUnreadable, UNREADABLE } from '../data/readability.js';
 import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/targets.js';
+import type { Tokens } from '../data/tokenizer.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { Run, RunRecord } from './folder.js';
@@ -119,14 +121,32 @@ export async function preprocessorFor({ tokenizer, lexicon, record }: Run): Prom
   };
 }
 
-/** Tokenises `examples`. One whose target vanishes in the tokenizer joins the dataset's unusable rows. */
+type RowTarget = Target<Example & Origin>;
+
+/** Moves to the dataset's unusable rows each target that vanishes in the tokenizer, or whose text has a `cause`. */
+function withoutUnusable(dataset: Dataset, targets: RowTarget[], causes?: Map<string, string>): RowTarget[] {
+  return targets.filter(({ tokens, example: { text, index, place, fields } }) => {
+    const cause = tokens.length === 0 ? NO_TOKENS : causes?.get(text);
+    if (cause) dataset.unusable.push({ index, place, fields, cause });
+    return !cause;
+  });
+}
+
+/** Tokenises `examples` for scoring. A model would answer even for a text that it cannot read, so none is kept. */
 export async function usableTargets(
   dataset: Dataset,
   preprocessor: Preprocessor,
   examples = dataset.examples,
-): Promise<Target<Example & Origin>[]> {
-  return (await toTargets(examples, preprocessor)).filter(({ tokens, example: { index, place, fields } }) => {
-    if (tokens.length === 0) dataset.unusable.push({ index, place, fields, cause: NO_TOKENS });
-    return tokens.length > 0;
-  });
+): Promise<RowTarget[]> {
+  const causes = new Map<string, string>();
+  function onTokens(text: string, tokens: Tokens): void {
+    if (isUnreadable(text, tokens, preprocessor.tokenizer))
+      causes.set(text, `${UNREADABLE}, so it needs a model trained with ${encoderAdvice([text])}`);
+  }
+  return withoutUnusable(dataset, await toTargets(examples, { ...preprocessor, onTokens }), causes);
+}
+
+/** Training keeps the few unreadable texts that its checks allow, so a stored run resumes on the same rows. */
+export async function trainingTargets(dataset: Dataset, preprocessor: Preprocessor): Promise<RowTarget[]> {
+  return withoutUnusable(dataset, await toTargets(dataset.examples, preprocessor));
 }

@@ -1,10 +1,10 @@
-import { isChinese } from '../../data/chinese.js';
 import type { Dataset, Example, Origin } from '../../data/example.js';
+import { encoderAdvice, isUnreadable, UNREADABLE } from '../../data/readability.js';
 import { passagesOf } from '../../data/shape.js';
 import type { Preprocessor, Target } from '../../data/targets.js';
-import type { Tokenizer, Tokens } from '../../data/tokenizer.js';
+import type { Tokens } from '../../data/tokenizer.js';
 import { Category } from '../../models/inputs.js';
-import { usableTargets } from '../../run/reading.js';
+import { trainingTargets } from '../../run/reading.js';
 import { type Finding, firstPlaces, type Spread, spreadOf } from './findings.js';
 
 /** An encoder's way of reading. */
@@ -36,33 +36,6 @@ export interface TokenCheck {
 const MAX_UNREADABLE_SHARE = 0.05;
 const MAX_UNKNOWN_RATE = 0.25;
 
-/**
- * Whether over half of a text's letters are lost: inside an unknown token or, in a byte-level vocabulary, which
- * has no use for that token, cut into bytes. Only letters count, so emoji make no text unreadable.
- */
-function isUnreadable(text: string, tokens: Tokens, { family, unknownId }: Tokenizer): boolean {
-  const { ids } = tokens;
-  const cutsBytes = family === 'byteLevel';
-  // Offsets are costly, and few texts need them.
-  if (!(cutsBytes ? /(?!\p{ASCII})\p{L}/u.test(text) : ids.includes(unknownId))) return false;
-  const { offsets } = tokens;
-  const lost = new Set<number>();
-  for (let token = 1; token < ids.length - 1; token++) {
-    const [start, end] = offsets[token] as [number, number];
-    if (ids[token] === unknownId) for (let place = start; place < end; place++) lost.add(place);
-    // The tokens of one character's bytes all have its offsets.
-    else if (cutsBytes && start < offsets[token - 1]![1]!) lost.add(start);
-  }
-  const isLetter = [...text].map((character) => /\p{L}/u.test(character));
-  return 2 * [...lost].filter((place) => isLetter[place]).length > isLetter.filter(Boolean).length;
-}
-
-function adviceFor(texts: string[]): string {
-  return texts.filter(isChinese).length > texts.length / 2
-    ? 'For Chinese, use --encoder google-bert/bert-base-chinese; for Chinese and English together, google-bert/bert-base-multilingual-cased.'
-    : 'Choose an encoder for their language with --encoder, such as google-bert/bert-base-multilingual-cased.';
-}
-
 /** Tokenises a file, and measures it in the same pass. */
 export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: Reader): Promise<TokenCheck> {
   const { file } = dataset;
@@ -79,7 +52,7 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
     if (ids.length > maxLength) long.set(text, ids.length);
     if (isUnreadable(text, tokens, tokenizer)) unreadable.add(text);
   }
-  const targets = await usableTargets(dataset, { ...preprocessor, onTokens });
+  const targets = await trainingTargets(dataset, { ...preprocessor, onTokens });
 
   const firstRows = new Map<string, string>();
   for (const { text, place } of dataset.examples) {
@@ -91,9 +64,7 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
     place: firstRows.get(text)!,
     cause,
   });
-  const unread = [...unreadable].map((text) =>
-    about(text, 'unreadable', 'the encoder cannot read most of its letters'),
-  );
+  const unread = [...unreadable].map((text) => about(text, 'unreadable', UNREADABLE));
   const windowed = [...long].map(([text, length]) =>
     about(text, 'long', `it has ${length} tokens, so the model reads a window of ${maxLength}`),
   );
@@ -116,6 +87,6 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
   else if (targets.length === 0 || report.unknownRate > MAX_UNKNOWN_RATE)
     cause = `${unknownCount} of ${tokenCount} tokens are unknown`;
   const refusal =
-    cause && `${file}: ${encoder} cannot read these texts (${cause}). ${adviceFor([...unreadable])}`;
+    cause && `${file}: ${encoder} cannot read these texts (${cause}). Use ${encoderAdvice([...unreadable])}.`;
   return { targets, report, findings: [...unread, ...windowed], refusal };
 }
