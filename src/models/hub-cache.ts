@@ -35,11 +35,6 @@ export function snapshotFolder(name: string, commit: string): string {
   return join(modelCache(name), 'snapshots', commit);
 }
 
-/** An empty file that says that a commit has no such file. */
-export function absenceMarker(name: string, commit: string, file: string): string {
-  return join(modelCache(name), '.no_exist', commit, file);
-}
-
 /** The commit that `revision` stood for when it was fetched, if all its files are here. */
 export function cachedCommit(name: string, revision: string, parts: Part[]): string | undefined {
   const ref = join(modelCache(name), 'refs', revision);

@@ -12,16 +12,15 @@ import {
   type Part,
   wantedFiles,
 } from './encoder-files.js';
-import { absenceMarker, isCommit, modelCache, snapshotFolder, tokenFile } from './hub-cache.js';
+import { isCommit, modelCache, snapshotFolder, tokenFile } from './hub-cache.js';
 import { type Access, cacheFile, type Snapshot } from './hub-file.js';
 
 /** The saved token is the one that `hf auth login` writes. */
-async function hubAccess(signal?: AbortSignal): Promise<Access> {
+async function hubAccess(): Promise<Access> {
   const token = process.env.HF_TOKEN || (await readFile(tokenFile(), 'utf8').catch(() => ''));
   return {
     hubUrl: (process.env.HF_ENDPOINT || HUB_URL).replace(/\/+$/, ''),
     accessToken: token.trim() || undefined,
-    fetch: (url, options) => fetch(url, { ...options, signal }),
   };
 }
 
@@ -42,32 +41,14 @@ export async function downloadEncoder(
     await downloadSnapshot({ name, commit, access }, parts, observed);
     if (revision !== commit) {
       // A ref that is cut short names no commit, so the next run just writes it again.
-      await writeSmallFile(join(modelCache(name), 'refs', revision), commit);
+      const ref = join(modelCache(name), 'refs', revision);
+      await mkdir(dirname(ref), { recursive: true });
+      await writeFile(ref, commit);
     }
     return commit;
   } catch (error) {
     throw explain(error, name, revision, access);
   }
-}
-
-const CARD_TIMEOUT_MS = 5000;
-
-/** The card gives only the licence, so training neither waits long for it nor stops without it. */
-export async function tryDownloadCard(name: string, commit: string): Promise<void> {
-  try {
-    const snapshot = { name, commit, access: await hubAccess(AbortSignal.timeout(CARD_TIMEOUT_MS)) };
-    const card = (await publishedFiles(snapshot)).get(MODEL_CARD);
-    await (card
-      ? cacheFile(snapshot, card, {})
-      : writeSmallFile(absenceMarker(name, commit, MODEL_CARD), ''));
-  } catch {
-    // The next run tries again.
-  }
-}
-
-async function writeSmallFile(file: string, content: string): Promise<void> {
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, content);
 }
 
 async function publishedFiles({ name, commit, access }: Snapshot): Promise<Map<string, ListFileEntry>> {
@@ -87,6 +68,8 @@ async function downloadSnapshot(snapshot: Snapshot, parts: Part[], observed: Obs
     );
   };
   refuseWithout(missingParts(has, parts));
+  // The card gives only the licence, so nothing stops without it. It is first, as the weights complete the cache.
+  if (has(MODEL_CARD)) await cacheFile(snapshot, published.get(MODEL_CARD)!, {}).catch(() => undefined);
   for (const path of wantedFiles(has, parts)) {
     await cacheFile(snapshot, published.get(path)!, observed);
     // An unsupported architecture is refused before its weights are fetched.

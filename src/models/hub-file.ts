@@ -11,7 +11,6 @@ import { modelCache, snapshotFolder } from './hub-cache.js';
 export interface Access {
   hubUrl: string;
   accessToken?: string;
-  fetch: typeof fetch;
 }
 
 /** A model at one commit. */
@@ -74,7 +73,7 @@ async function fetchFrom(
   const headers = new Headers(held > 0 ? { Range: `bytes=${held}-` } : {});
   // fetch drops this header when it is redirected to another host.
   if (access.accessToken) headers.set('Authorization', `Bearer ${access.accessToken}`);
-  const response = await access.fetch(url, { headers });
+  const response = await fetch(url, { headers });
   if (!response.ok) {
     await response.body?.cancel();
     throw new HubApiError(url, response.status, undefined, `HTTP ${response.status} for ${file.path}`);

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { ALL_PARTS, ENCODER_NEEDS, missingFiles, MODEL_CARD, type Part } from './encoder-files.js';
-import { absenceMarker, cachedCommit, modelCache, snapshotFolder } from './hub-cache.js';
+import { ALL_PARTS, ENCODER_NEEDS, missingFiles, type Part } from './encoder-files.js';
+import { cachedCommit, modelCache, snapshotFolder } from './hub-cache.js';
 
 export interface ResolvedEncoder {
   /** Holds the parts that were asked for. */
@@ -44,13 +44,7 @@ export async function resolveEncoder(
     const { downloadEncoder } = await import('./hub-download.js');
     commit = await downloadEncoder(name, revision, parts, { onEvent });
   }
-  const folder = snapshotFolder(name, commit);
-  // transformers fills the cache without the card.
-  if (!offline && ![join(folder, MODEL_CARD), absenceMarker(name, commit, MODEL_CARD)].some(existsSync)) {
-    const { tryDownloadCard } = await import('./hub-download.js');
-    await tryDownloadCard(name, commit);
-  }
-  return { folder, revision: commit };
+  return { folder: snapshotFolder(name, commit), revision: commit };
 }
 
 function checkedFolder(path: string, parts: Part[]): string {

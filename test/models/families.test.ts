@@ -28,10 +28,10 @@ import { type TokenizerKind, writeTokenizer } from '../support/tokenizers.js';
 const TEXTS = [
   'Acme gained as Bolt fell (a loss) on its EBITDA and ebitda warning.',
   '*ST华泽公司大幅亏损，A股 上涨',
-  '📉 𠮷 “Zürcher”  and Cafe\u0301 \ufffd rose\n3.5%',
+  '📉 𠮷 "Zürcher"  and Cafe\u0301 \ufffd rose\n3.5%',
   'Oxford',
 ];
-const AWKWARD_TEXTS = ['[SEP] [MASK] </s><s> x<mask> <pad>', '\x01\x01Acme rose', ' '];
+const AWKWARD_TEXTS = ['[SEP] [MASK] </s><s> x<mask> <pad>', '\x01\x01Acme rose', ' ', '“Acme’s”—…'];
 
 const BUILT: [string, TokenizerKind, string][] = [
   ['bert', 'uncased', 'safetensors resaved'],
@@ -60,7 +60,7 @@ beforeAll(async () => {
     const folder = kind ? writeTokenizer(join(scratch, name), kind) : (await resolveEncoder(name)).folder;
     const tokenizer = await readEncoderTokenizer(folder);
     prepared.set(name, { folder, tokenizer });
-    // The one departure: a vocabulary with no capitals reads lower case. A cache may lack the file that says cased.
+    // A departure: a vocabulary with no capitals reads lower case. A cache may lack the file that says cased.
     const casing = { do_lower_case: !tokenizer.pieces.includes('A') };
     const options = tokenizer.family === 'wordPiece' && (!kind || kind === 'chinese') ? casing : {};
     cases.push({ name, folder, options, stored: tokenizer.json, build: kind && { type, form } });

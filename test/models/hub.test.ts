@@ -225,17 +225,16 @@ test('a shard outside the folder, or an unsupported architecture, is refused bef
   expect(rangesAsked()).toEqual([]);
 });
 
-test('the model card is added to a cached encoder when it can be had, and stops nothing when not', async () => {
+test('the model card comes with a download, stops none, and is never asked for afterwards', async () => {
   published['README.md'] = 'card';
   refused = 'README.md';
   expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
   refused = undefined;
   requests = [];
-  setVariables({ HF_HUB_OFFLINE: '1' });
   await resolveEncoder(NAME);
   expect(requests).toEqual([]);
-  setVariables({ HF_HUB_OFFLINE: undefined });
-  expect(contents((await resolveEncoder(NAME)).folder)).toEqual({ ...FILES, 'README.md': 'card' });
+  const { folder } = await resolveEncoder(NAME, { revision: 'v1' });
+  expect(contents(folder)).toEqual({ ...FILES, 'README.md': 'card' });
 });
 
 test('a gated model asks for a token', async () => {
