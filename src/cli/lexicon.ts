@@ -117,7 +117,9 @@ export function addLexiconCommand(program: Command): void {
       const { buildLexicon, proposalsCsv } = await import('../train/build-lexicon.js');
       const built = await buildLexicon({ ...flags, set: await parseAssignments(set), onEvent: showEvent });
       if (json) console.log(JSON.stringify(built));
-      else if (flags.out === undefined) process.stdout.write(proposalsCsv(built.words));
+      // The hashes of the texts would bury the words on a screen.
+      else if (flags.out === undefined)
+        process.stdout.write(proposalsCsv(built.words, process.stdout.isTTY ? [] : built.builtFrom));
       else if (built.words.length > 0) console.log(`${flags.out}: ${built.words.length} words`);
     },
   );

@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { fileSha256 } from '../files.js';
 import { isChinese } from './chinese.js';
 import type { DictionaryOptions } from './dictionaries/contents.js';
-import type { Lexicon } from './dictionaries/merge.js';
-import { BUILTIN_FILES, parseName } from './dictionaries/names.js';
+import type { Dictionary } from './dictionaries/dictionary.js';
+import type { Lexicon, Merged } from './dictionaries/merge.js';
+import { BUILTIN_FILES } from './dictionaries/names.js';
 
 // Scoring needs this file too, so the readers of dictionaries load only when one is read.
 
@@ -36,13 +37,10 @@ export interface LexiconSource {
 }
 
 /** An exported model holds its dictionary, so the terms of the published lists in it go with the run. */
-export async function describeLexicons(files: string[]): Promise<LexiconSource[]> {
-  const { readDictionary } = await import('./dictionaries/dictionary.js');
+export async function describeDictionaries(dictionaries: Dictionary[]): Promise<LexiconSource[]> {
   return Promise.all(
-    files.map(async (name) => {
-      if (isBuiltinLexicon(name)) return { name, licence: 'MIT' };
-      const { file } = parseName(name);
-      const { published } = await readDictionary(name);
+    dictionaries.map(async ({ file, published }) => {
+      if (isBuiltinLexicon(file)) return { name: file, licence: 'MIT' };
       const joined = (field: 'licence' | 'credit'): string =>
         published
           .map((list) => (published.length > 1 ? `${list.name}: ${list[field]}` : list[field]))
@@ -53,16 +51,25 @@ export async function describeLexicons(files: string[]): Promise<LexiconSource[]
   );
 }
 
+export async function describeLexicons(files: string[]): Promise<LexiconSource[]> {
+  return describeDictionaries((await openLexicons(files)).dictionaries);
+}
+
+/** `readLexicons`, with each file's own dictionary. */
+export async function openLexicons(files: string[], options: DictionaryOptions = {}): Promise<Merged> {
+  const { mergeDictionaries, mergeNotices, requirePolarities } = await import('./dictionaries/merge.js');
+  const merged = await mergeDictionaries(files, options);
+  merged.dictionaries.forEach(requirePolarities);
+  for (const message of mergeNotices(merged)) options.onEvent?.({ type: 'notice', message });
+  return merged;
+}
+
 /**
  * Merges dictionaries into the model's three categories, in lower case. An entry that one file lists on two sides
  * is left out of that file. Where files disagree on an entry, the later one wins.
  */
 export async function readLexicons(files: string[], options: DictionaryOptions = {}): Promise<Lexicon> {
-  const { mergeDictionaries, mergeNotices, requirePolarities } = await import('./dictionaries/merge.js');
-  const merged = await mergeDictionaries(files, options);
-  merged.dictionaries.forEach(requirePolarities);
-  for (const message of mergeNotices(merged)) options.onEvent?.({ type: 'notice', message });
-  return merged.lexicon;
+  return (await openLexicons(files, options)).lexicon;
 }
 
 const entries = z.array(z.string().trim()).default([]);

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { counted } from '../counted.js';
+import { BUILT_FROM_KEY, builtFromLines } from '../data/dictionaries/built-from.js';
 import { contextsOf } from '../data/dictionaries/contexts.js';
 import { type Proposal, proposeWords } from '../data/dictionaries/log-odds.js';
 import { readLexicons } from '../data/lexicon.js';
@@ -30,10 +31,15 @@ export interface BuiltLexicon {
   /** The texts that chose the words, and those kept back because they validate. */
   texts: number;
   heldOut: number;
+  /** The hashes of the texts that chose the words. */
+  builtFrom: string[];
 }
 
-export function proposalsCsv(words: Proposal[]): string {
-  const rows = words.map((proposal) => ({ ...proposal, z: Number(proposal.z.toFixed(2)) }));
+export function proposalsCsv(words: Proposal[], builtFrom: string[]): string {
+  const rows = [
+    ...words.map((proposal) => ({ ...proposal, z: Number(proposal.z.toFixed(2)) })),
+    ...builtFromLines(builtFrom).map((word) => ({ word })),
+  ];
   return [...csvLines(rows, { columns: ['word', 'category', 'z', 'texts', 'otherTexts'] })].join('');
 }
 
@@ -47,14 +53,18 @@ function checkDestination(out: string, { train, validation }: Config['data'], ov
   if (!overwrite) throw new InputError(`${out} already exists. Choose another --out, or pass --overwrite.`);
 }
 
-function save(file: string, words: Proposal[]): void {
+function save(file: string, { words, builtFrom }: BuiltLexicon): void {
   const listOf = (wanted: string): string[] =>
     words.filter(({ category }) => category === wanted).map(({ word }) => word);
-  const lists = { positive: listOf('positive'), negative: listOf('negative') };
+  const lists = {
+    positive: listOf('positive'),
+    negative: listOf('negative'),
+    [BUILT_FROM_KEY]: builtFromLines(builtFrom),
+  };
   // The byte order mark makes a spreadsheet read Chinese as UTF-8.
-  let content = `\uFEFF${proposalsCsv(words)}`;
+  let content = `\uFEFF${proposalsCsv(words, builtFrom)}`;
   if (/\.json$/i.test(file)) content = `${JSON.stringify(lists, null, 2)}\n`;
-  if (/\.ya?ml$/i.test(file)) content = stringify(lists);
+  if (/\.ya?ml$/i.test(file)) content = stringify(lists, { lineWidth: 0 });
   try {
     writeAtomically(file, content);
   } catch (error) {
@@ -95,6 +105,7 @@ export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltL
         ? 'No word has enough evidence: label more texts'
         : `Train with the same ${same}, and test on other texts`),
   });
-  if (out !== undefined && words.length > 0) save(out, words);
-  return { words, texts, heldOut };
+  const built = { words, texts, heldOut, builtFrom: seen.trained };
+  if (out !== undefined && words.length > 0) save(out, built);
+  return built;
 }

@@ -1,3 +1,4 @@
+import { type BuiltFrom, requireUnseenByDictionaries } from '../data/dictionaries/built-from.js';
 import type { Dataset, RowNote } from '../data/example.js';
 import { splitByText, textHash } from '../data/split.js';
 import { InputError } from '../errors.js';
@@ -107,6 +108,14 @@ export function assignTexts(
     onEvent?.({ type: 'notice', message });
   }
   return seen;
+}
+
+/** A text that chose a dictionary's words has taught the model, so it counts as trained on and cannot validate. */
+export function withDictionaryTexts(seen: SeenTexts, dictionaries: BuiltFrom[]): SeenTexts {
+  const texts = dictionaries.flatMap(({ builtFrom }) => builtFrom);
+  if (texts.length === 0) return seen;
+  requireUnseenByDictionaries(dictionaries, seen.validation);
+  return { ...seen, trained: [...new Set([...seen.trained, ...texts])].sort() };
 }
 
 /** The examples on each side. They follow from the stored hashes, so a resumed run has the same ones. */

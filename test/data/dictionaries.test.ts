@@ -41,6 +41,18 @@ test.each([
   });
 });
 
+test.each([
+  'word,score\nloss,-1\ntotal,-2\ncut,-1\nTotal,-4\n',
+  'word,category\nloss,negative\ntotal,negative\ncut,negative\nGrand Total:,3\n',
+  'Word;Negative;Positive\nloss;1;0\ntotal;1;0\ncut;1;0\n合计;3;0\n;;\n',
+  'Negative\nloss\ntotal\ncut\nTOTAL\n',
+  'loss,negative\ncut,negative\ntotal,negative\n',
+])('only a last row of totals is no entry in %j', async (content) => {
+  const { polarities, notes } = await read('a.csv', content);
+  expect(Object.fromEntries(polarities)).toEqual({ loss: 'negative', total: 'negative', cut: 'negative' });
+  expect(notes.map(({ kind }) => kind)).toEqual(content.endsWith('negative\n') ? [] : ['not an entry']);
+});
+
 test('a plain list takes its category from its name, or from the prefix that overrules that', async () => {
   const content = 'negative\nwrite  off\nloss\n';
   const words = { negative: ['negative', 'write off', 'loss'] };

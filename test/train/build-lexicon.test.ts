@@ -2,15 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { datasetFromRows } from '../../src/data/dataset.js';
+import { builtFromLines } from '../../src/data/dictionaries/built-from.js';
 import { contextsOf } from '../../src/data/dictionaries/contexts.js';
+import { readDictionary } from '../../src/data/dictionaries/dictionary.js';
 import { proposeWords } from '../../src/data/dictionaries/log-odds.js';
 import type { Row } from '../../src/data/example.js';
 import { readLexicons } from '../../src/data/lexicon.js';
 import { textHash } from '../../src/data/split.js';
 import { readRun } from '../../src/run/folder.js';
 import { buildLexicon } from '../../src/train/build-lexicon.js';
+import { checkData } from '../../src/train/checks/check-data.js';
 import { scratchFolder } from '../data/files.js';
-import { toyRows, writeRows } from '../support/tiny.js';
+import { toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
 import { expectRefusal, trainToy } from './toy.js';
 
 const { folder, write } = scratchFolder();
@@ -79,11 +82,36 @@ test.each(['csv', 'json', 'yaml'])(
   'a built .%s file is a dictionary, and is not overwritten',
   async (extension) => {
     const out = join(folder, `built.${extension}`);
-    await buildLexicon({ data, out });
+    const { builtFrom, texts } = await buildLexicon({ data, out });
+    expect(builtFrom).toHaveLength(texts);
+    expect(await readDictionary(out)).toMatchObject({ builtFrom, notes: [] });
     expect(await readLexicons([out])).toEqual({ positive: ['rose'], negative: ['fell'], neutral: [] });
     await expectRefusal(buildLexicon({ data, out }), 'already exists');
   },
 );
+
+test('the texts that a list was built from outlast sorting and pruning', async () => {
+  const builtFrom = Array.from({ length: 2500 }, (_, index) => textHash(String(index)));
+  const [first, ...others] = builtFromLines(builtFrom);
+  const sorted = ['word;category', `${first};`, 'fell;negative', ...others.map((line) => `"${line}";`)];
+  for (const file of [
+    write('sorted.csv', sorted.join('\r\n')),
+    write('negative.txt', ['fell', first, ...others].join('\n')),
+  ]) {
+    const dictionary = await readDictionary(file);
+    expect([dictionary.builtFrom, [...dictionary.polarities]]).toEqual([builtFrom, [['fell', 'negative']]]);
+  }
+});
+
+test('data check reports a split that validates on texts that chose the words', async () => {
+  const out = join(folder, 'checked.csv');
+  await buildLexicon({ data, out });
+  const options = { data, lexicon: [out], encoder: writeTinyEncoder(join(folder, 'tiny')) };
+  expect((await checkData(options)).refusals).toEqual([]);
+  expect((await checkData({ ...options, set: { 'data.splitSeed': 5 } })).refusals).toEqual([
+    expect.stringMatching(/checked.csv: the labels of \d+ of the \d+ texts that would validate/),
+  ]);
+});
 
 test('it never writes over its data, and needs a polar label', async () => {
   const file = writeRows(join(folder, 'rows.json'), data);

@@ -53,6 +53,7 @@ async function readWorkbook(
   return {
     listings: parts.flatMap((part) => part?.listings ?? []),
     notes: parts.flatMap((part, sheet) => part?.notes ?? skipped(sheets[sheet]!.rows)),
+    builtFrom: parts.flatMap((part) => part?.builtFrom ?? []),
   };
 }
 

@@ -2,6 +2,7 @@ import { InputError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
 import { inputError, quoted } from '../entry.js';
 import { findMisspelling } from '../labels.js';
+import type { BuiltFrom } from './built-from.js';
 import { type DictionaryOptions, readContents } from './contents.js';
 import {
   type DictionaryNote,
@@ -15,8 +16,7 @@ import { parseName } from './names.js';
 import { LOUGHRAN_MCDONALD, type Published, recognise } from './published.js';
 
 /** One file's words and phrases, in lower case. */
-export interface Dictionary {
-  file: string;
+export interface Dictionary extends BuiltFrom {
   /** Every category of the file, with all that it lists there, in any sense. An entry may be in several. */
   categories: Map<string, Set<string>>;
   /** How many times the file lists something in each category, repeats included. */
@@ -101,7 +101,7 @@ function valencesOf(listings: Listing[]): Dictionary['valences'] {
 /** Reads a dictionary in any supported form: a path, `CATEGORY=PATH` for a plain list, or a built-in's name. */
 export async function readDictionary(name: string, options: DictionaryOptions = {}): Promise<Dictionary> {
   const { file } = parseName(name);
-  const { listings, notes } = await readContents(name, options);
+  const { listings, notes, builtFrom = [] } = await readContents(name, options);
   if (listings.length === 0)
     throw new InputError(`${file}: it has no words in any category. Add some, or leave it out.`);
   let categories = categoriesOf(listings);
@@ -129,5 +129,6 @@ export async function readDictionary(name: string, options: DictionaryOptions = 
     polarities,
     published,
     notes,
+    builtFrom,
   };
 }

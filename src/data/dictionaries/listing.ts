@@ -31,6 +31,7 @@ export interface DictionaryNote {
 export interface Contents {
   listings: Listing[];
   notes: DictionaryNote[];
+  builtFrom?: string[];
 }
 
 export interface GridRow {

@@ -1,4 +1,5 @@
 import { inputError, quoted } from '../entry.js';
+import { hashesInLine } from './built-from.js';
 import { readColumn } from './column.js';
 import {
   categoryKey,
@@ -130,14 +131,7 @@ function readUnheaded(file: string, rows: GridRow[], named?: string): Contents {
   return { listings, notes: notEntries(rows.slice(0, headers), 'it is a heading').concat(notes) };
 }
 
-/**
- * Reads one sheet in whichever layout it has. `named` is the category of entries that have none of their own;
- * without it, such a sheet gives undefined.
- */
-export function readSheet(file: string, grid: GridRow[], named?: string): Contents | undefined {
-  const rows = grid
-    .map(({ place, cells }) => ({ place, cells: cells.map((cell) => cell.trim()) }))
-    .filter(({ cells }) => cells.some(Boolean));
+function readRows(file: string, rows: GridRow[], named?: string): Contents | undefined {
   if (rows.length === 0) return { listings: [], notes: [] };
   const firstWide = rows.findIndex((row) => filled(row).length > 1);
   if (firstWide < 0) return readColumn(file, rows, named);
@@ -155,4 +149,32 @@ export function readSheet(file: string, grid: GridRow[], named?: string): Conten
     );
   }
   return { listings, notes: notEntries(rows.slice(0, start), 'it stands above the table').concat(notes) };
+}
+
+const TOTAL = /^(((grand|sub) ?)?totals?|合计|总计)[:：]?( [\d.,-]+)?$/i;
+
+/** With a category beside it, "total" is a word. */
+function isTotal(row: GridRow): boolean {
+  const words = filled(row).filter((cell) => /\p{L}/u.test(cell));
+  return words.length === 1 && TOTAL.test(words[0]!);
+}
+
+/**
+ * Reads one sheet in whichever layout it has. `named` is the category of entries that have none of their own;
+ * without it, such a sheet gives undefined.
+ */
+export function readSheet(file: string, grid: GridRow[], named?: string): Contents | undefined {
+  const builtFrom: string[] = [];
+  const rows = grid
+    .map(({ place, cells }) => ({ place, cells: cells.map((cell) => cell.trim()) }))
+    .filter(({ cells }) => {
+      const first = cells.find(Boolean);
+      const hashes = hashesInLine(first);
+      builtFrom.push(...hashes);
+      return first && hashes.length === 0;
+    });
+  const totals = rows.length > 1 && isTotal(rows.at(-1)!) ? rows.splice(-1) : [];
+  const contents = readRows(file, rows, named);
+  const notes = notEntries(totals, 'it is the total of the rows above');
+  return contents && { listings: contents.listings, notes: contents.notes.concat(notes), builtFrom };
 }

@@ -1,6 +1,7 @@
 import { parse } from 'yaml';
 import { InputError, messageOf } from '../../errors.js';
 import { inputError, isObject, quoted } from '../entry.js';
+import { BUILT_FROM_KEY, hashesInLine } from './built-from.js';
 import { categoryKey, type Contents, entryKey, isPolarity, type Listing } from './listing.js';
 import { readPairs } from './values.js';
 
@@ -40,7 +41,7 @@ export function readStructured(file: string, text: string, named?: string): Cont
   const value = parsed(file, text);
   const lists = Array.isArray(value) && named ? { [named]: value } : value;
   if (!isObject(lists)) throw new InputError(`${file}: ${SHAPE}.`);
-  const fields = Object.entries(lists);
+  const fields = Object.entries(lists).filter(([key]) => key !== BUILT_FROM_KEY);
   if (fields.length === 0) throw new InputError(`${file}: it has no words: ${SHAPE}.`);
   if (fields.every(([, value]) => typeof value === 'string') && !fields.every(([key]) => isPolarity(key))) {
     return readPairs(
@@ -64,5 +65,5 @@ export function readStructured(file: string, text: string, named?: string): Cont
     });
   });
   refuseConflicts(file, listings);
-  return { listings, notes: [] };
+  return { listings, notes: [], builtFrom: [lists[BUILT_FROM_KEY]].flat().flatMap(hashesInLine) };
 }

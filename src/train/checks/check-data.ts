@@ -1,4 +1,5 @@
-import { defaultLexicons, readLexicons } from '../../data/lexicon.js';
+import { builtFromRefusal } from '../../data/dictionaries/built-from.js';
+import { defaultLexicons, openLexicons } from '../../data/lexicon.js';
 import { resolveConfig } from '../../run/resolve-config.js';
 import { divideTexts, sharingRefusal } from '../holdout.js';
 import { givenSettings } from '../options.js';
@@ -23,11 +24,8 @@ export async function checkData(options: CheckDataOptions): Promise<DataReport> 
   const config = resolveConfig(given);
   const { labels, ...datasets } = await readDatasets(config, options);
   const lexicons = given.has('lexicon') ? config.lexicon : defaultLexicons(datasets.train.examples);
-  const reader = await openReader(
-    config,
-    await readLexicons(lexicons, { onEvent: options.onEvent }),
-    options,
-  );
+  const { lexicon, dictionaries } = await openLexicons(lexicons, { onEvent: options.onEvent });
+  const reader = await openReader(config, lexicon, options);
   const seen = divideTexts(datasets, config);
   const { files, split, shared, findings, warnings, refusals } = await inspect(
     datasets,
@@ -46,6 +44,7 @@ export async function checkData(options: CheckDataOptions): Promise<DataReport> 
       slipRefusal(datasets.train, labels),
       labelCountRefusal(datasets.train, labels),
       sharingRefusal(datasets, seen),
+      builtFromRefusal(dictionaries, seen.validation),
       ...refusals,
     ].filter((refusal) => refusal !== undefined),
     findings,
