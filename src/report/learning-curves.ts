@@ -30,6 +30,14 @@ function thinned(points: Point[]): Point[] {
   });
 }
 
+/** Out to twentieths, so that a change in the fourth decimal does not fill the figure. */
+function scoreRange(scores: number[]): [number, number] {
+  return [
+    Math.max(0, Math.floor(20 * Math.min(...scores) - 0.1) / 20),
+    Math.min(1, Math.ceil(20 * Math.max(...scores) + 0.1) / 20),
+  ];
+}
+
 function curveFigure(
   { name, caption, title, series, zero }: Chart,
   lastEpoch: number,
@@ -52,7 +60,7 @@ function curveFigure(
     field: 'value',
     type: 'quantitative',
     title,
-    scale: { zero, ...(!zero && { padding: 12 }) },
+    scale: zero ? { zero } : { domain: scoreRange(values.map(({ value }) => value)), nice: false },
   };
   const color = {
     field: 'label',

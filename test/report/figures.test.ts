@@ -102,3 +102,12 @@ test('with no font installed, Latin is drawn, and Chinese is refused with the co
   expect(readdirSync(join(folder, 'figures')).sort()).toEqual(['chinese.svg', 'latin.png', 'latin.svg']);
   expect(readFileSync(join(folder, 'report.html'), 'utf8').match(/<img /g)).toHaveLength(2);
 });
+
+test.each([
+  [0.9499, ['0.90', '1.00']],
+  [1, ['0.95', '1.00']],
+])('validation scores near %d are not magnified', async (macroF1, ends) => {
+  const line = { step: 1, epoch: 1, macroF1, accuracy: Math.max(macroF1, 0.95), crossEntropy: 1, best: true };
+  const { spec } = learningCurves([{ type: 'validation', ...line }]).at(-1)!;
+  expect(await renderSvg(spec)).toContain(`values from ${ends.join(' to ')}`);
+});
