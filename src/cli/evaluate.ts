@@ -4,6 +4,7 @@ import type { PredictionsEvaluation } from '../infer/evaluate-predictions.js';
 import { formatEvaluation } from './format.js';
 import { type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { showEvent } from './progress.js';
+import { keepMemorySteady } from './steady-memory.js';
 
 interface EvaluateFlags extends ScoringFlags {
   data: string;
@@ -23,6 +24,7 @@ async function evaluationOf(model: string | undefined, flags: EvaluateFlags): Pr
     throw new InputError("Give a MODEL, or another tool's output with --predictions FILE.");
   if (predictionColumn !== undefined) throw new InputError('--prediction-column needs --predictions FILE.');
   const { evaluate } = await import('../infer/evaluate.js');
+  keepMemorySteady();
   return evaluate({ ...options, model });
 }
 

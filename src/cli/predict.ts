@@ -7,6 +7,7 @@ import { jsonLines } from '../json-lines.js';
 import type { Data } from '../run/reading.js';
 import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
+import { keepMemorySteady } from './steady-memory.js';
 
 interface PredictFlags extends ScoringFlags {
   data?: string;
@@ -77,6 +78,7 @@ export function addPredictCommand(program: Command): void {
     const { aliases, out, overwrite, json } = flags;
     const data = inputOf(flags);
     const options = { ...(await scoringOptions('predict', flags)), model, data, aliases, onEvent: showEvent };
+    keepMemorySteady();
     const job = out === undefined ? print(options, json) : save({ ...options, out, overwrite, json });
     // A read ahead on a silent pipe would keep the process alive.
     const counts = await job.finally(() => data === '-' && process.stdin.destroy());

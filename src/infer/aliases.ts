@@ -16,7 +16,7 @@ const HEADERS = {
     /^(alias(es)?|synonyms?|variants?|(other|short|alt|alternative)names?|别名|(公司|股票|证券)?简称)\d*$/,
 };
 const LEGAL_FORM = String.raw`(?:inc|incorporated|ltd|limited|corp|co|llc|llp|plc|l\.?p|n\.?[av]|s\.?a|a\.?g)\.?`;
-const SEPARATOR = /[|;；、\r\n]/;
+const SEPARATOR = /[|;；、]/;
 /** Not the comma of "Apple, Inc.". */
 const COMMA = new RegExp(String.raw`[,，](?!\s*${LEGAL_FORM}\s*(?:[,，]|$))`, 'i');
 
@@ -43,7 +43,7 @@ function splitterFor(header: string, cells: string[]): (cell: string) => string[
     // A list as pandas or JSON writes it.
     /^\s*\[\s*(['"].*)?\]\s*$/s.test(cell)
       ? [...cell.matchAll(/(['"])(.*?)\1(?=\s*[,\]])/g)].map(([, , alias]) => alias!)
-      : cell.split(separator);
+      : cell.split(/[\r\n]/).flatMap((line) => line.split(separator));
 }
 
 function fromTable(file: string, [header, ...rows]: GridRow[]): KnownEntity[] {

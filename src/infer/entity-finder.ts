@@ -33,16 +33,17 @@ interface Mention extends Span {
 
 /** Names are matched a unit at a time: a word, or one character of punctuation or of a script without spaces. */
 const UNIT = new RegExp(`${WORD_CHARACTER}+|\\S`, 'gu');
+const TICKER_LENGTH = 4;
 
 /** Evens out apostrophes, full-width letters and how accents are composed. */
 function plain(unit: string): string {
   return /[^ -~]/.test(unit) ? unit.normalize('NFKC').replace(/[‘’]/, "'") : unit;
 }
 
-function capitalsOf(alias: string, written: string): number[] {
+function capitalsOf(written: string): number[] {
   const capitals = [...written.matchAll(/\p{Lu}/gu)].map(({ index }) => index);
-  // Registers write APPLE INC for Apple Inc. A single word in capitals is a ticker, and IT is not It.
-  return /\S\s+\S/.test(alias) && !/\p{Ll}/u.test(alias) ? capitals.slice(0, 1) : capitals;
+  // Registers write WIPRO for Wipro. But a short name in capitals is a ticker, and COST is not Cost.
+  return written.length > TICKER_LENGTH && !/\p{Ll}/u.test(written) ? capitals.slice(0, 1) : capitals;
 }
 
 /** The alias that is written just so, or else the one that asks for the most capitals that are there. */
@@ -91,7 +92,7 @@ export class EntityFinder {
     const written = units.join('');
     let spelling = node.spellings?.find((other) => other.written === written);
     if (!spelling) {
-      spelling = { written, capitals: capitalsOf(alias, written), entities: new Set() };
+      spelling = { written, capitals: capitalsOf(written), entities: new Set() };
       (node.spellings ??= []).push(spelling);
       node.spellings.sort((a, b) => b.capitals.length - a.capitals.length);
     }

@@ -21,6 +21,7 @@ test.each([
   [['Ford', 'AT', 'T'], 'Oxford, Fords and AT&T', []],
   [['Target'], 'TARGET missed its target; Target’s shares fell', ['Target|TARGET|Target']],
   [['IT', 'steel'], 'It says Steel, not IT', ['steel|Steel', 'IT|IT']],
+  [['COST', 'WIPRO'], 'Cost cuts lift Wipro', ['WIPRO|Wipro']],
   [['oil', 'OIL'], 'Oil lifts OIL', ['oil|Oil', 'OIL|OIL']],
   [['BEST BUY CO'], 'The best buy co is Best Buy Co', ['BEST BUY CO|Best Buy Co']],
   [
