@@ -66,6 +66,12 @@ test('under a heading, the names of categories are words', async () => {
   expect(listsOf(dictionary)).toEqual({ negative: ['negative', 'uncertainty'], positive: ['bullish'] });
 });
 
+test('an accent gives the same entry however it is encoded', async () => {
+  expect(listsOf(await read('negative.txt', 'de\u0301ficit\nd\u00e9ficit\n'))).toEqual({
+    negative: ['d\u00e9ficit'],
+  });
+});
+
 test('a Chinese list in GBK is read', async () => {
   const file = write('消极词.txt', iconv.encode('亏损\r\n下跌\r\n', 'gbk'));
   expect(listsOf(await readDictionary(file, { encoding: 'gbk' }))).toEqual({ negative: ['亏损', '下跌'] });

@@ -50,9 +50,9 @@ export function notEntries(rows: GridRow[], cause: string): DictionaryNote[] {
 
 export const WORD_HEADING = /^(words?|terms?|entry|tokens?|phrases?|keywords?|lemma|(情感|单)?词[语汇]?)$/i;
 
-/** Entries match in any case, so they are kept in lower case. */
+/** Entries match in any case, so they are kept in lower case. A cased vocabulary has only composed accents. */
 export function entryKey(entry: string): string {
-  return entry.replace(/\s+/g, ' ').trim().toLowerCase();
+  return entry.normalize('NFC').replace(/\s+/g, ' ').trim().toLowerCase();
 }
 
 const SPELLINGS = new Map(
