@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { openBackend } from '../backend/open.js';
+import { requireUnseenByDictionaries } from '../data/dictionaries/built-from.js';
+import type { Merged } from '../data/dictionaries/merge.js';
 import type { Example } from '../data/example.js';
-import { type Lexicon, readLexicons } from '../data/lexicon.js';
+import { type Lexicon, openLexicons } from '../data/lexicon.js';
 import { readingOf } from '../data/reading-settings.js';
+import { textHash } from '../data/split.js';
 import type { Target } from '../data/targets.js';
 import { InputError } from '../errors.js';
 import type { RunRecord } from '../run/folder.js';
@@ -46,12 +49,12 @@ const DEFAULT_SEEDS = 5;
 const MAX_SEEDS = 1000;
 
 /** The dictionaries that the grid names, by their files. */
-async function gridLexicons(options: AblateOptions): Promise<Map<string, Lexicon>> {
-  const lexicons = new Map<string, Lexicon>();
+async function gridLexicons(options: AblateOptions): Promise<Map<string, Merged>> {
+  const lexicons = new Map<string, Merged>();
   for (const { lexicon } of gridPoints(options.grid)) {
     const key = JSON.stringify(lexicon);
     if (lexicon && !lexicons.has(key))
-      lexicons.set(key, await readLexicons(lexicon as string[], { onEvent: options.onEvent }));
+      lexicons.set(key, await openLexicons(lexicon as string[], { onEvent: options.onEvent }));
   }
   return lexicons;
 }
@@ -82,9 +85,9 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
 
   const lexicons = await gridLexicons(options);
   const lexiconOf = (files: string[]): Lexicon =>
-    isDeepStrictEqual(files, config.lexicon) ? lexicon : lexicons.get(JSON.stringify(files))!;
+    isDeepStrictEqual(files, config.lexicon) ? lexicon : lexicons.get(JSON.stringify(files))!.lexicon;
   const hashOf = (words: Lexicon): string => createHash('sha256').update(JSON.stringify(words)).digest('hex');
-  const hashes = new Map([lexicon, ...lexicons.values()].map((words) => [words, hashOf(words)]));
+  const hashes = new Map([inputs, ...lexicons.values()].map(({ lexicon: words }) => [words, hashOf(words)]));
   const storedArms = stored ? [...stored.record.arms, ...stored.record.earlierArms] : [];
   const planned = planArms(config, options, (files) => {
     const hash = hashes.get(lexiconOf(files));
@@ -99,6 +102,11 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const reading = { ...readingOf(config.data), labelled: true, onEvent };
   const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
   const parts = splitParts(inputs, test, foldCount, options);
+  const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.test.examples];
+  requireUnseenByDictionaries(
+    [inputs, ...lexicons.values()].flatMap(({ dictionaries }) => dictionaries),
+    held.map(({ text }) => textHash(text)),
+  );
 
   // Mistakes in the user's own files are reported before anything is downloaded.
   const backend = await openBackend({ ...config.runtime, onEvent });
@@ -116,12 +124,11 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const run = { folder, record, tokenizer: origin.tokenizer, lexicon, seen: parts.seen };
   const prepared = { run, config, datasets: parts.datasets, backend, source: origin.weights };
   const { training, validation } = await prepareMaterial(prepared, options);
-  const targets = [
-    ...training,
-    ...validation,
-    ...(await usableTargets(parts.test, await preprocessorFor(run))),
-  ];
+  const tested = await usableTargets(parts.test, await preprocessorFor(run));
   reportNotes(parts.test, options);
+  if (tested.length === 0)
+    throw new InputError(`${parts.test.file}: no test row can be scored. Give other rows.`);
+  const targets = [...training, ...validation, ...tested];
 
   const examples = targets.map(({ example }) => example);
   const places = new Map(examples.map((example, index) => [example, index]));

@@ -1,9 +1,10 @@
 import { basename, resolve } from 'node:path';
 import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
+import type { BuiltFrom } from '../data/dictionaries/built-from.js';
 import type { Dataset } from '../data/example.js';
 import { labelKey, labelOrder } from '../data/labels.js';
-import { defaultLexicons, describeLexicons, type Lexicon, readLexicons } from '../data/lexicon.js';
+import { defaultLexicons, describeDictionaries, type Lexicon, openLexicons } from '../data/lexicon.js';
 import { readingOf } from '../data/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
@@ -17,7 +18,7 @@ import { shapingOf } from '../run/stored-config.js';
 import { VERSION } from '../version.js';
 import type { LoopState } from './checkpoint.js';
 import { labelCountRefusal, slipRefusal } from './checks/labels.js';
-import { assignTexts, type Datasets } from './holdout.js';
+import { assignTexts, type Datasets, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
 import type { TrainOptions } from './options.js';
 import { checkpointSource, type Origin, pretrainedOrigin, runOrigin, type WeightSource } from './origin.js';
@@ -106,6 +107,7 @@ export interface Inputs {
   datasets: Datasets;
   lexicon: Lexicon;
   lexicons: RunRecord['lexicons'];
+  dictionaries: BuiltFrom[];
 }
 
 export async function readInputs(folder: string, given: Layer, options: TrainOptions): Promise<Inputs> {
@@ -118,9 +120,9 @@ export async function readInputs(folder: string, given: Layer, options: TrainOpt
   const train = await readTrainingData(config, options, earlier?.record.columns);
   if (!earlier && !given.has('lexicon')) config.lexicon = defaultLexicons(train.examples);
   const keepsLexicon = earlier && !given.has('lexicon');
-  const lexicon = keepsLexicon
-    ? earlier.lexicon
-    : await readLexicons(config.lexicon, { onEvent: options.onEvent });
+  const { lexicon, dictionaries } = keepsLexicon
+    ? { lexicon: earlier.lexicon, dictionaries: [] }
+    : await openLexicons(config.lexicon, { onEvent: options.onEvent });
   const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
   const columns = { ...earlier?.record.columns, ...Object.fromEntries(named) };
   const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train), columns };
@@ -134,8 +136,8 @@ export async function readInputs(folder: string, given: Layer, options: TrainOpt
       message: `The labels differ from those of ${init}, so the output layer starts afresh`,
     });
   }
-  const lexicons = keepsLexicon ? earlier.record.lexicons : await describeLexicons(config.lexicon);
-  return { config, earlier, task, datasets, lexicon, lexicons };
+  const lexicons = keepsLexicon ? earlier.record.lexicons : await describeDictionaries(dictionaries);
+  return { config, earlier, task, datasets, lexicon, lexicons, dictionaries };
 }
 
 export async function originOf({ config, earlier, task }: Inputs, options: TrainOptions): Promise<Origin> {
@@ -170,7 +172,10 @@ export function recordOf({ config, task, datasets, lexicons }: Inputs, origin: O
 export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
   const inputs = await readInputs(folder, given, options);
   const { config, datasets, lexicon } = inputs;
-  const seen = assignTexts(datasets, config, inputs.earlier?.seen, options);
+  const seen = withDictionaryTexts(
+    assignTexts(datasets, config, inputs.earlier?.seen, options),
+    inputs.dictionaries,
+  );
   // Mistakes in the user's own files are reported before anything is downloaded.
   const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
   const origin = await originOf(inputs, options);
