@@ -43,6 +43,8 @@ const SETTINGS = {
   'model.gruSize': 128,
   'model.dictionaryChannel': true,
   'model.distance': false,
+  'model.wordsOnly': false,
+  'model.entityRow': false,
   'model.entityPass': 'shared',
   'loss.target': 'normalized',
   'data.maxLength': 512,

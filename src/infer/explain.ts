@@ -2,6 +2,7 @@ import type { Span } from '../data/example.js';
 import { POLARITIES, type Polarity } from '../data/lexicon.js';
 import { categoriesFor, type Target } from '../data/targets.js';
 import type { Tokens } from '../data/tokenizer.js';
+import { UNREADABLE } from '../data/readability.js';
 import { InputError } from '../errors.js';
 import { Category } from '../models/inputs.js';
 import { readDataFor, reportNotes, usableTargets } from '../run/reading.js';
@@ -127,10 +128,10 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
     const dataset = await readDataFor(task, rows, { labelled: false });
     const targets = await usableTargets(dataset, preprocessor);
     const [unusable] = dataset.unusable;
-    if (unusable)
-      throw new InputError(
-        `Cannot explain that: ${unusable.cause}. Give a text, and names as they stand in it.`,
-      );
+    if (unusable) {
+      const fix = unusable.cause.startsWith(UNREADABLE) ? '' : ' Give a text, and names as they stand in it.';
+      throw new InputError(`Cannot explain that: ${unusable.cause.replace(/\.$/, '')}.${fix}`);
+    }
     reportNotes(dataset, options);
     if (engine.runtime.backend === 'onnx') {
       const message =

@@ -99,6 +99,13 @@ function fitted({ labels, wholeText }: Task, dataset: Dataset, { labelled }: Tas
 /** Spells the dataset's labels as a model does. */
 export function respellLabels(dataset: Dataset, labels: string[]): void {
   const spellings = new Map(labels.map((label) => [labelKey(label), label]));
+  const twin = labels.find((label) => spellings.get(labelKey(label)) !== label);
+  if (twin !== undefined) {
+    throw new InputError(
+      `The model has the labels "${twin}" and "${spellings.get(labelKey(twin))}", which are read as one, so it can only predict. ` +
+        'To keep them apart, train anew with --labels giving each a name of its own.',
+    );
+  }
   for (const example of dataset.examples) {
     const known = spellings.get(labelKey(example.label!));
     if (known === undefined) {

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { datasetFromRows } from '../../src/data/dataset.js';
+import { respellLabels } from '../../src/run/reading.js';
 import { evaluate, predict } from '../../src/index.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
@@ -57,5 +59,12 @@ test('numbered labels train and score as their names do, once they are mapped', 
   const { run } = await trainToy({ data: fileOf(numbered(0)), set: { 'data.labels': labels } });
   expect(await evaluate({ ...RUNTIME, model: run, data: fileOf(numbered(1)), labels })).toEqual(
     await evaluate({ ...RUNTIME, model: run, data: toyRows(20, 1) }),
+  );
+});
+
+test('a model with two labels that are read as one is refused, not scored as if they were', () => {
+  const dataset = datasetFromRows([{ text: 'a', label: '利好' }], { labelled: true });
+  expect(() => respellLabels(dataset, ['利好', '正面', '负面'])).toThrow(
+    /"利好" and "正面", which are read as one/,
   );
 });
