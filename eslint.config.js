@@ -4,12 +4,12 @@ import tseslint from 'typescript-eslint';
 
 /** Lowest first. A folder may import only from its own layer and those before it. */
 const layers = [
-  ['backend'],
+  ['backend', 'table'],
   ['models', 'data', 'stats'],
   ['run'],
   ['infer', 'report'],
   ['train', 'export', 'baselines'],
-  ['ablate', 'studies', 'doctor'],
+  ['ablate', 'doctor'],
   ['cli'],
 ];
 

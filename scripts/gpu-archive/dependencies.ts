@@ -5,6 +5,9 @@ import { runProgram } from '../../src/subprocess.js';
 
 const TEST_TOOLS = ['fast-check', 'tsx', 'vitest'];
 
+/** They only draw figures, and would take the archive past its limit. */
+const LEFT_OUT = /^(sharp|vega|@expo-google-fonts)/;
+
 /** Whether Node on Linux x64 could load this file of a package. Licences stay too. */
 function isNeeded(packageName: string, file: string): boolean {
   if (/licen[cs]e|notice/i.test(basename(file))) return true;
@@ -18,6 +21,7 @@ function isNeeded(packageName: string, file: string): boolean {
 export async function copyDependencies(root: string): Promise<void> {
   const manifest = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { dependencies: object };
   const selector = [...Object.keys(manifest.dependencies), ...TEST_TOOLS]
+    .filter((name) => !LEFT_OUT.test(name))
     .flatMap((name) => [`:root > [name="${name}"]`, `:root > [name="${name}"] *`])
     .join(', ');
   const found = await runProgram(

@@ -19,8 +19,8 @@ export type Rows = Iterable<Row> | AsyncIterable<Row>;
 /** Short rows can fit the file size limit and still exhaust Node's default heap. */
 const MAX_ROWS = 2_000_000;
 const CHUNK_ENTRIES = 2048;
-/** A file's batches are of some 64 KiB each, so this bounds a chunk of long texts. */
-const CHUNK_BATCHES = 64;
+/** Bounds a chunk of long texts. A chunk's end depends on the rows alone, as resuming a job requires. */
+const CHUNK_CHARACTERS = 2 ** 22;
 const ROWS_NAME = 'rows';
 
 function fileEntries(
@@ -88,20 +88,26 @@ export function datasetFromRows(rows: readonly Row[], options: ReadOptions): Dat
   return buildWhole(ROWS_NAME, hash.digest('hex'), rows.map(rowEntry), options);
 }
 
+function charactersIn(value: unknown): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return 0;
+  return Object.values(value).reduce((sum: number, inner) => sum + charactersIn(inner), 0);
+}
+
 /** Consecutive chunks of any amount of data. They have no `sha256` or `terms`, which only the end could give. */
 export async function* streamDataset(data: string | Rows, options: ReadOptions): AsyncGenerator<Dataset> {
   const path = typeof data === 'string' ? await fetchIfPublic(data, options) : undefined;
   const builder = new DatasetBuilder(path === undefined ? ROWS_NAME : sourceName(path), options);
-  let [chunk, batches]: [Entry[], number] = [[], 0];
+  let [chunk, characters]: [Entry[], number] = [[], 0];
   for await (const batch of path === undefined ? rowEntries(data as Rows) : fileEntries(path, options)) {
-    batches++;
     for (const entry of batch) {
-      const isFull = chunk.length >= CHUNK_ENTRIES || (batches > CHUNK_BATCHES && chunk.length > 0);
+      const isFull = chunk.length >= CHUNK_ENTRIES || characters > CHUNK_CHARACTERS;
       if (isFull && !continues(chunk.at(-1)!, entry)) {
         yield builder.add(chunk);
-        [chunk, batches] = [[], 0];
+        [chunk, characters] = [[], 0];
       }
       chunk.push(entry);
+      characters += charactersIn(entry.fields);
     }
   }
   const last = builder.add(chunk);
