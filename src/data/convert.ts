@@ -1,8 +1,6 @@
-import { statSync } from 'node:fs';
-import { InputError, messageOf } from '../errors.js';
 import type { Observed } from '../events.js';
-import { writeAtomically } from '../files.js';
 import { jsonLines } from '../json-lines.js';
+import { cannotWrite, requireWritable, writeOutFile } from '../out-file.js';
 import { csvLines } from '../table/write.js';
 import { ROLES } from './columns.js';
 import { datasetNotices, readDataset } from './dataset.js';
@@ -36,34 +34,23 @@ export function formatRows(rows: Row[], format: RowFormat = 'jsonl'): Iterable<s
   return csvLines(rows, { columns, delimiter: format === 'tsv' ? '\t' : ',' });
 }
 
-function requireFree(out: string, { data, overwrite, format }: ConvertOptions): void {
-  if (format === undefined && /\.(xlsx?|parquet)$/i.test(out))
-    throw new Error('only JSON Lines, CSV and TSV are written');
-  const [target, source] = [out, data].map((file) => statSync(file, { throwIfNoEntry: false }));
-  if (!target) return;
-  if (!target.isFile()) throw new Error('it is not a plain file');
-  if (target.ino === source?.ino && target.dev === source.dev) throw new Error('it is the input');
-  if (target.size > 0 && !overwrite) throw new Error('it exists, and --overwrite was not given');
-}
-
 /** The canonical rows of a file in any format that is read. */
 export async function convertData(options: ConvertOptions): Promise<ConvertResult> {
-  const { data, out, onEvent } = options;
-  const writing = async (action: (file: string) => unknown): Promise<void> => {
-    try {
-      if (out !== undefined) await action(out);
-    } catch (error) {
-      throw new InputError(`Cannot write to ${out}: ${messageOf(error)}. Choose another --out.`);
-    }
-  };
-  await writing((file) => requireFree(file, options));
+  const { data, out, format, overwrite, onEvent } = options;
+  if (out !== undefined) {
+    if (format === undefined && /\.(xlsx?|parquet)$/i.test(out))
+      throw cannotWrite(out, 'only JSON Lines, CSV and TSV are written');
+    requireWritable(out, { inputs: [data], overwrite });
+  }
   const dataset = await readDataset(data, { ...readingOf(options), labelled: !options.unlabelled, onEvent });
   for (const message of datasetNotices(dataset)) onEvent?.({ type: 'notice', message });
   const rows = dataset.examples.map(canonicalRow);
-  await writing((file) => {
-    const ending = /\.([ct]sv)$/i.exec(file)?.[1]?.toLowerCase() as RowFormat | undefined;
-    writeAtomically(file, formatRows(rows, options.format ?? ending));
-    return recordTerms([file], dataset.terms);
-  });
+  if (out !== undefined) {
+    const ending = /\.([ct]sv)$/i.exec(out)?.[1]?.toLowerCase() as RowFormat | undefined;
+    writeOutFile(out, formatRows(rows, format ?? ending));
+    await recordTerms([out], dataset.terms).catch((error: unknown) => {
+      throw cannotWrite(out, error);
+    });
+  }
   return { rows, notes: notesOf(dataset) };
 }

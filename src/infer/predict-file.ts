@@ -1,12 +1,10 @@
 import { hash } from 'node:crypto';
-import { accessSync, constants, fstatSync, statSync } from 'node:fs';
 import { open, rename, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import type { Dataset } from '../data/example.js';
-import { InputError, messageOf } from '../errors.js';
+import { InputError } from '../errors.js';
 import { jsonLines } from '../json-lines.js';
 import { tryLock } from '../lock.js';
-import { STANDARD_INPUT } from '../table/source.js';
+import { requireWritable } from '../out-file.js';
 import { VERSION } from '../version.js';
 import { scoreChunks } from './chunks.js';
 import { Journal, workFiles } from './journal.js';
@@ -29,27 +27,6 @@ export interface PredictFileResult extends RowCounts {
   out: string;
   /** The rows that an earlier, stopped job had finished. They count in `rows` and `errors` too. */
   resumed: number;
-}
-
-function requireWritable({ out, data, aliases, overwrite }: PredictFileOptions): void {
-  try {
-    if (out === '') throw new Error('the name is empty');
-    accessSync(dirname(out), constants.W_OK);
-    const sources = [data, aliases]
-      .filter((file) => typeof file === 'string')
-      .map((file) => (file === STANDARD_INPUT ? fstatSync(0) : statSync(file, { throwIfNoEntry: false })));
-    for (const file of [out, ...Object.values(workFiles(out))]) {
-      const [target, subject] = [statSync(file, { throwIfNoEntry: false }), file === out ? 'it' : file];
-      if (!target) continue;
-      if (!target.isFile()) throw new Error(`${subject} is not a plain file`);
-      if (sources.some((source) => source?.ino === target.ino && source.dev === target.dev))
-        throw new Error(`${subject} is the input`);
-      if (file === out && target.size > 0 && !overwrite)
-        throw new Error('it exists, and --overwrite was not given');
-    }
-  } catch (error) {
-    throw new InputError(`Cannot write to ${out}: ${messageOf(error)}. Choose another --out.`);
-  }
 }
 
 async function writing(out: string, work: Promise<void>): Promise<void> {
@@ -132,19 +109,19 @@ async function publish(journal: Journal, out: string, format: OutputFormat, labe
  * the same call goes on from its last whole chunk, and ends with the bytes of an unbroken job.
  */
 export async function predictToFile(options: PredictFileOptions): Promise<PredictFileResult> {
-  const { out } = options;
+  const { out, data, aliases, overwrite } = options;
   const format = formatOf(out, options.json);
   const unlock = await tryLock(out);
   if (!unlock) throw new InputError(`Another job is writing ${out}. Wait for it, or choose another --out.`);
   try {
-    requireWritable(options);
+    requireWritable(out, { inputs: [data, aliases], overwrite, drafts: Object.values(workFiles(out)) });
     const journal = new Journal(out);
     await writing(out, journal.recover());
     const { model, release } = await borrowModel(options.model, options);
     try {
       const resumed = await completeJournal(journal, model, options);
       // Hours may have passed since the first look.
-      requireWritable({ ...options, data: [] });
+      requireWritable(out, { overwrite });
       await writing(out, publish(journal, out, format, model.labels));
       return { out, ...totalOf(journal.entries), resumed };
     } catch (error) {

@@ -1,12 +1,12 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { counted } from '../counted.js';
 import { BUILT_FROM_KEY, builtFromLines } from '../data/dictionaries/built-from.js';
 import { contextsOf } from '../data/dictionaries/contexts.js';
 import { type Proposal, proposeWords } from '../data/dictionaries/log-odds.js';
+import { parseName } from '../data/dictionaries/names.js';
 import { readLexicons } from '../data/lexicon.js';
-import { InputError, messageOf } from '../errors.js';
-import { writeAtomically } from '../files.js';
+import { InputError } from '../errors.js';
+import { requireWritable, writeOutFile } from '../out-file.js';
 import type { Config } from '../run/config.js';
 import { reportNotes } from '../run/reading.js';
 import { resolveConfig } from '../run/resolve-config.js';
@@ -43,14 +43,16 @@ export function proposalsCsv(words: Proposal[], builtFrom: string[]): string {
   return [...csvLines(rows, { columns: ['word', 'category', 'z', 'texts', 'otherTexts'] })].join('');
 }
 
-function checkDestination(out: string, { train, validation }: Config['data'], overwrite?: boolean): void {
+function checkDestination(out: string, { data, lexicon }: Config, options: BuildLexiconOptions): void {
   if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
-  if (!existsSync(out)) return;
-  if (
-    [train, validation].some((file) => file && existsSync(file) && realpathSync(file) === realpathSync(out))
-  )
-    throw new InputError(`${out} is the data. Choose another --out.`);
-  if (!overwrite) throw new InputError(`${out} already exists. Choose another --out, or pass --overwrite.`);
+  // Only new words are written, so a dictionary that it replaced would lose its own.
+  const inputs = [
+    data.train,
+    data.validation,
+    options.config,
+    ...lexicon.map((name) => parseName(name).file),
+  ];
+  requireWritable(out, { inputs, overwrite: options.overwrite });
 }
 
 function save(file: string, { words, builtFrom }: BuiltLexicon): void {
@@ -65,19 +67,15 @@ function save(file: string, { words, builtFrom }: BuiltLexicon): void {
   let content = `\uFEFF${proposalsCsv(words, builtFrom)}`;
   if (/\.json$/i.test(file)) content = `${JSON.stringify(lists, null, 2)}\n`;
   if (/\.ya?ml$/i.test(file)) content = stringify(lists, { lineWidth: 0 });
-  try {
-    writeAtomically(file, content);
-  } catch (error) {
-    throw new InputError(`${file}: cannot write there (${messageOf(error)}). Choose another --out.`);
-  }
+  writeOutFile(file, content);
 }
 
 /** Proposes dictionary words from the texts that `train` would train on, given the same files and settings. */
 export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltLexicon> {
-  const { size = 300, out, overwrite, onEvent } = options;
+  const { size = 300, out, onEvent } = options;
   const given = givenSettings(options);
   const config = resolveConfig(given);
-  if (out !== undefined) checkDestination(out, config.data, overwrite);
+  if (out !== undefined) checkDestination(out, config, options);
   const { labels, ...datasets } = await readDatasets(config, options);
   const { file } = datasets.train;
   reportNotes(datasets.train, options);

@@ -86,7 +86,8 @@ test.each(['csv', 'json', 'yaml'])(
     expect(builtFrom).toHaveLength(texts);
     expect(await readDictionary(out)).toMatchObject({ builtFrom, notes: [] });
     expect(await readLexicons([out])).toEqual({ positive: ['rose'], negative: ['fell'], neutral: [] });
-    await expectRefusal(buildLexicon({ data, out }), 'already exists');
+    await expectRefusal(buildLexicon({ data, out }), 'it exists, and --overwrite');
+    await expectRefusal(buildLexicon({ data, out, lexicon: [out], overwrite: true }), 'it is the input');
   },
 );
 
@@ -116,7 +117,7 @@ test('data check reports a split that validates on texts that chose the words', 
 test('it never writes over its data, and needs a polar label', async () => {
   const file = writeRows(join(folder, 'rows.json'), data);
   const before = readFileSync(file);
-  await expectRefusal(buildLexicon({ data: file, out: file, overwrite: true }), 'is the data');
+  await expectRefusal(buildLexicon({ data: file, out: file, overwrite: true }), 'it is the input');
   expect(readFileSync(file)).toEqual(before);
   await expectRefusal(
     buildLexicon({ data: data.map((row) => ({ ...row, label: row.entity })) }),
