@@ -55,9 +55,8 @@ async function untrainedRows(
   const targets = await usableTargets(dataset, preprocessor, kept);
   reportNotes(dataset, options);
   if (targets.length === 0) {
-    throw new InputError(
-      `${dataset.file}: nothing is left to score, as the run trained on its texts. Give other texts.`,
-    );
+    const cause = kept.length > 0 ? 'no new row can be scored' : 'the run trained on its texts';
+    throw new InputError(`${dataset.file}: nothing is left to score, as ${cause}. Give other texts.`);
   }
   const notice = (message: string): void =>
     onEvent?.({ type: 'notice', message: `${dataset.file}: ${message}` });

@@ -14,7 +14,7 @@ function frontMatter({ provenance: { encoder }, precision }: CardFacts): string 
     pipeline_tag: 'text-classification',
     tags: ['bert-dca', 'onnx', 'finance', 'aspect-based-sentiment-analysis', precision],
     // The hub refuses a base model that is not one of its own.
-    ...(encoder.revision && encoder.name.includes('/') && { base_model: encoder.name }),
+    ...(encoder.name.includes('/') && { base_model: encoder.name }),
   });
 }
 
@@ -37,8 +37,8 @@ function results({ metrics: { validation, int8, data } }: CardFacts): string {
 }
 
 function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): string {
-  const row = (part: string, { name, licence, credit = '' }: Source): string =>
-    `| ${part} | ${[name, licence ?? 'not known', credit].map(plain).join(' | ')} |`;
+  const row = (part: string, { name, revision, licence, credit = '' }: Source): string =>
+    `| ${part} | ${[revision ? `${name} at ${revision}` : name, licence ?? 'not known', credit].map(plain).join(' | ')} |`;
   return [
     '| Part | Name | Licence | Credit |',
     '| --- | --- | --- | --- |',

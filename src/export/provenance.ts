@@ -1,37 +1,50 @@
-import { basename, isAbsolute } from 'node:path';
+import { basename } from 'node:path';
+import { parseName } from '../data/dictionaries/names.js';
 import { isBuiltinLexicon } from '../data/lexicon.js';
+import type { Config } from '../run/config.js';
 import type { Run } from '../run/folder.js';
 import type { Manifest, Source } from '../run/manifest.js';
 import { resolveConfig } from '../run/resolve-config.js';
 import { storedLayer } from '../run/stored-config.js';
 import { VERSION } from '../version.js';
 
-/** A run stores every path as absolute. A bundle keeps only the last part. */
-function withoutFolders(value: unknown): unknown {
-  if (typeof value !== 'string') return value;
-  return isAbsolute(value) || value.includes('=/') ? basename(value) : value;
+function sourceOf(source: Omit<Source, 'licence'> & { licence?: string }): Source {
+  return { ...source, licence: source.licence ?? null };
 }
 
-function sourceOf(source: Omit<Source, 'licence'> & { licence?: string }): Source {
-  return { ...source, name: withoutFolders(source.name) as string, licence: source.licence ?? null };
+/** `negative=/lists/words.txt` keeps its category. */
+function dictionaryName(name: string): string {
+  const { file, category } = parseName(name);
+  return (category ? `${category}=` : '') + basename(file);
+}
+
+/** Every setting that may be a path, with only its last name. */
+function withoutFolders({ data, encoder, lexicon, train, ...others }: Config, encoderName: string): Config {
+  const last = (path?: string): string | undefined => path && basename(path);
+  return {
+    data: { ...data, train: last(data.train), validation: last(data.validation) },
+    encoder: { ...encoder, name: encoderName },
+    lexicon: lexicon.map(dictionaryName),
+    ...others,
+    train: { ...train, init: last(train.init) },
+  };
 }
 
 export function provenanceOf(run: Run, step: number, onnxRuntime: string): Manifest['provenance'] {
   const { createdBy, encoder, data, lexicons, architecture } = run.record;
-  const config = resolveConfig(storedLayer(run));
+  // Only the hub's encoders have a revision. A folder may be named just like one of them, as in `models/bert`.
+  const encoderName = encoder.revision ? encoder.name : basename(encoder.name);
+  const config = withoutFolders(resolveConfig(storedLayer(run)), encoderName);
   const dictionaries =
     lexicons ?? config.lexicon.map((name) => ({ name, licence: isBuiltinLexicon(name) ? 'MIT' : undefined }));
   return {
     versions: { trainedBy: createdBy, exportedBy: `bert-dca ${VERSION}`, onnxRuntime },
     seed: config.train.seed,
     step,
-    encoder: sourceOf(encoder),
+    encoder: sourceOf({ ...encoder, name: encoderName }),
     data: { train: sourceOf(data.train), validation: data.validation && sourceOf(data.validation) },
     dictionaries: dictionaries.map(sourceOf),
     architecture,
-    config: JSON.parse(JSON.stringify(config, (_, value) => withoutFolders(value))) as Record<
-      string,
-      unknown
-    >,
+    config,
   };
 }
