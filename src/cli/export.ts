@@ -9,6 +9,7 @@ import {
   withReadingFlags,
 } from './options.js';
 import { showEvent } from './progress.js';
+import { beforeStopping } from './stop.js';
 
 type ExportFlags = CommonFlags &
   Pick<
@@ -59,9 +60,12 @@ export function addExportCommand(program: Command): void {
     async (run: string, flags: ExportFlags) => {
       const { exportModel } = await import('../export/export.js');
       const { out, quantize, data, minF1, validation, overwrite } = flags;
+      const stop = new AbortController();
+      beforeStopping(() => stop.abort());
       const result = await exportModel({
         ...(await scoringOptions('export', flags)),
         ...{ run, out, quantize, data, minF1, validation, overwrite },
+        signal: stop.signal,
         onEvent: showEvent,
       });
       console.log(flags.json ? JSON.stringify(result) : formatResult(result));

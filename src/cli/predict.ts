@@ -8,6 +8,7 @@ import type { Data } from '../run/reading.js';
 import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
 import { keepMemorySteady } from './steady-memory.js';
+import { beforeStopping } from './stop.js';
 
 interface PredictFlags extends ScoringFlags {
   data?: string;
@@ -50,13 +51,7 @@ async function print(options: PredictOptions, json?: boolean): Promise<RowCounts
 /** The job can be cut off anywhere, so a signal need only say how to go on. */
 async function save(options: PredictFileOptions): Promise<RowCounts> {
   const { predictToFile } = await import('../infer/predict-file.js');
-  for (const signal of ['SIGINT', 'SIGTERM']) {
-    process.once(signal, () => {
-      finishProgress();
-      console.error(`Stopped. Run the same command to go on with ${options.out}.`);
-      process.kill(process.pid, signal);
-    });
-  }
+  beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${options.out}.`));
   return predictToFile(options);
 }
 

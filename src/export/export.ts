@@ -110,7 +110,6 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
       precision,
       metrics,
     });
-    signal?.throwIfAborted();
     return { precision, labels, files, metrics, digest, largestDifference };
   } finally {
     for (const engine of engines) engine.dispose();
@@ -120,8 +119,6 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
 /** Writes a run as an ONNX bundle, if it passes its own checks and the gates. A failure throws a `CheckError`. */
 export async function exportModel(options: ExportOptions): Promise<ExportResult> {
   const run = readRun(options.run);
-  const result = await publish(options.out, options.overwrite ?? false, (draft) =>
-    build(run, draft, options),
-  );
+  const result = await publish(options, (draft) => build(run, draft, options));
   return { bundle: resolve(options.out), ...result };
 }

@@ -20,10 +20,12 @@ function requireReplaceable(folder: string, overwrite: boolean): void {
   if (!overwrite) throw refuse('it holds a bundle. Pass --overwrite to replace it, or choose another --out.');
 }
 
-/** Has `build` fill a folder beside `out`, which takes its place only if `build` succeeds. */
+/**
+ * Has `build` fill a folder beside `out`, which takes its place only if `build` succeeds. The draft is gone as soon
+ * as `signal` aborts, so the process may end right then.
+ */
 export async function publish<Result>(
-  out: string,
-  overwrite: boolean,
+  { out, overwrite = false, signal }: { out: string; overwrite?: boolean; signal?: AbortSignal },
   build: (draft: string) => Promise<Result>,
 ): Promise<Result> {
   const folder = existsSync(out) ? realpathSync(out) : resolve(out);
@@ -38,21 +40,25 @@ export async function publish<Result>(
     if (existsSync(replaced) && !existsSync(folder)) renameSync(replaced, folder);
     rmSync(scratch, { recursive: true });
   }
+  signal?.addEventListener('abort', clear);
   try {
     clear();
     requireReplaceable(folder, overwrite);
     mkdirSync(draft, { recursive: true });
     const result = await build(draft);
+    signal?.throwIfAborted();
     requireReplaceable(folder, overwrite);
     if (existsSync(folder)) renameSync(folder, replaced);
     renameSync(draft, folder);
     return result;
   } catch (error) {
+    signal?.throwIfAborted();
     if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
     throw new InputError(
       `Cannot export to ${folder}: ${messageOf(error)}. Make room, or choose another --out.`,
     );
   } finally {
+    signal?.removeEventListener('abort', clear);
     clear();
     await release();
   }

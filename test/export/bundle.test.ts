@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { OnnxEngine } from '../../src/infer/onnx-engine.js';
@@ -10,8 +10,8 @@ import { manifestDigest } from '../../src/run/manifest.js';
 import { STORED_PREDICTIONS, STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { cli, expectFailure } from '../support/cli.js';
 import { expectClose } from '../support/learner.js';
-import { scratchFolder } from '../support/machine.js';
-import { toyRows, writeRows } from '../support/tiny.js';
+import { scratchFolder, writeFiles } from '../support/machine.js';
+import { toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
 import { expectRefusal, fileHashes, listener, trainToy } from '../train/toy.js';
 import { exportTo, manifestOf, probabilitiesOf, toyBundle } from './bundles.js';
 
@@ -44,6 +44,24 @@ test('a run exports to the same bytes wherever it lies, and they hold no text or
       new RegExp(`xylophone|${tmpdir()}/|bert-dca-\\w{6}\\b`),
     );
   }
+});
+
+test('no way of naming a file puts its folder in the bundle', async () => {
+  const cwd = scratchFolder();
+  writeTinyEncoder(join(cwd, 'secret', 'tiny'));
+  writeRows(join(cwd, 'secret', 'rows.jsonl'), toyRows(30));
+  writeFiles(cwd, {
+    'secret/words.txt': 'fell\n',
+    // The encoder is not beside this file, so its name stays relative, like one of the hub's.
+    'secret/config.yaml':
+      'encoder: {name: secret/tiny}\ndata: {train: rows.jsonl}\ntrain: {maxSteps: 1, report: false}',
+  });
+  const training = ['train', 'secret/config.yaml', '--lexicon', 'negative=secret/words.txt', '--out', 'run'];
+  expect(await cli(training, { cwd })).toMatchObject({ code: 0 });
+  const { bundle } = await exportTo(join(cwd, 'run'));
+  for (const name of readdirSync(bundle))
+    expect(readFileSync(join(bundle, name), 'latin1')).not.toMatch(new RegExp(`secret|${basename(cwd)}`));
+  expect(manifestOf(bundle).provenance.config).toMatchObject({ lexicon: ['negative=words.txt'] });
 });
 
 test("the card has the hub's front matter, and labels stay text in it", async () => {
@@ -160,6 +178,26 @@ test('the bundle that a killed export had moved aside comes back', async () => {
   await exportTo(STORED_RUN, { out: aside });
   await expectRefusal(exportTo(STORED_RUN, { out }), /holds a bundle/);
   expect(readdirSync(dirname(out))).toEqual(['bundle']);
+});
+
+test.each(['SIGINT', 'SIGTERM'])('%s leaves no draft behind', async (signal) => {
+  const out = newFolder();
+  const preload = `
+    import { existsSync } from 'node:fs';
+    const watch = setInterval(() => {
+      if (!existsSync(${JSON.stringify(join(dirname(out), '.bundle.partial/draft/model.onnx'))})) return;
+      clearInterval(watch);
+      process.kill(process.pid, '${signal}');
+    }, 1).unref();`;
+  expect(await cli(['export', STORED_RUN, '--out', out], { preload })).toMatchObject({ signal });
+  expect(readdirSync(dirname(out))).toEqual([]);
+});
+
+test('an aborted export gives its reason and leaves nothing', async () => {
+  const [out, stop] = [newFolder(), new AbortController()];
+  const attempt = exportTo(STORED_RUN, { out, signal: stop.signal, onEvent: () => stop.abort('enough') });
+  await expect(attempt).rejects.toBe('enough');
+  expect(readdirSync(dirname(out))).toEqual([]);
 });
 
 test('the gate scores only unseen texts, and its failure exits 3 and keeps the earlier bundle', async () => {

@@ -1,0 +1,15 @@
+import { constants } from 'node:os';
+import { finishProgress } from './progress.js';
+
+/** On Ctrl-C or SIGTERM, calls `last` and then ends as that signal would have. */
+export function beforeStopping(last: () => void): void {
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(signal, () => {
+      finishProgress();
+      last();
+      process.kill(process.pid, signal);
+      // A container's first process survives a signal that it does not handle.
+      process.exit(128 + constants.signals[signal]);
+    });
+  }
+}
