@@ -16,21 +16,27 @@ const { labels, maxLength, wholeText } = JSON.parse(readFileSync(join(bundle, 'm
 const session = await InferenceSession.create(join(bundle, 'model.onnx'));
 const encoding = await Tokenizer.fromFile(join(bundle, 'tokenizer.json')).encode(text);
 const all = encoding.getIds();
+const offsets = encoding.getOffsets().slice(1, -1);
 
 const tensor = (values: number[], ...shape: number[]): Runtime.Tensor =>
   new Tensor('int64', BigInt64Array.from(values, BigInt), [...shape, values.length]);
 
 for (const entity of entities) {
-  // The tokenizer's offsets count code points, where JavaScript's count UTF-16 units.
-  const start = [...text.slice(0, text.indexOf(entity))].length;
-  const end = start + [...entity].length;
-  const inner = encoding.getOffsets().slice(1, -1);
-  const marks = inner.map(([left, right]) => Number(left! < end && start < right!));
-  if (!text.includes(entity) || !marks.includes(1)) throw new Error(`"${entity}" is not in the text`);
+  // Every mention counts, as in training, but not the "Ford" of "Fordham".
+  const name = new RegExp(`(?<!\\w)${entity.replace(/\W/g, '\\$&')}(?!\\w)`, 'g');
+  const mentions = [...text.matchAll(name)].map(({ index }) => {
+    // The tokenizer's offsets count code points, where JavaScript's count UTF-16 units.
+    const start = [...text.slice(0, index)].length;
+    const end = start + [...entity].length;
+    return offsets.map(([left, right]) => left! < end && start < right!);
+  });
+  const [first] = mentions;
+  if (!first?.includes(true)) throw new Error(`"${entity}" is not in the text`);
+  const marks = offsets.map((_, token) => Number(mentions.some((mention) => mention[token])));
 
   const room = maxLength - 2;
-  const margin = Math.max(0, Math.floor((room - marks.filter(Boolean).length) / 2));
-  const skip = wholeText ? 0 : Math.max(0, Math.min(marks.indexOf(1) - margin, marks.length - room));
+  const margin = Math.max(0, Math.floor((room - first.filter(Boolean).length) / 2));
+  const skip = wholeText ? 0 : Math.max(0, Math.min(first.indexOf(true) - margin, marks.length - room));
   const ids = [all[0]!, ...all.slice(1, -1).slice(skip, skip + room), all.at(-1)!];
   const ones = ids.map(() => 1);
   const { probabilities } = await session.run({

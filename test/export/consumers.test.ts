@@ -1,15 +1,18 @@
 // Other programs, from raw text, against the trained model.
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { train } from '../../src/index.js';
+import { toTargets } from '../../src/data/targets.js';
+import { loadModel, train } from '../../src/index.js';
 import { prepareOnnxRuntime } from '../../src/infer/onnx-runtime.js';
 import { packageFile } from '../../src/paths.js';
 import { cli } from '../support/cli.js';
 import { expectClose } from '../support/learner.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
-import { DEMO_ROWS, RUNTIME, toyRows, writeRows } from '../support/tiny.js';
+import { DEMO_ROWS, RUNTIME, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
+import { TOKENIZER_FILES } from '../support/tokenizers.js';
 import { parseLines, toyOptions } from '../train/toy.js';
 import { exportTo, linesFrom, probabilitiesOf, python, toyBundle } from './bundles.js';
 
@@ -57,9 +60,51 @@ test("Python's ONNX Runtime gives the run's probabilities at any batch size and 
   for (const probabilities of found) expectClose(probabilities.flat(), expected, 1e-4);
 });
 
-test('both examples print what predict gives, past the length limit too', async () => {
-  const { bundle } = await toyBundle({ set: { 'data.maxLength': 12 } });
-  const text = '📉 Acme rose on record sales while the shares of Delta fell after a profit warning said Echo';
+const WORD = fc.constantFrom(
+  ...['Acme', 'Bolt', 'Oxford', 'gains', 'rose', 'fell', 'profit warning', '3.5%', '“', '</s>', '[SEP]'],
+  ...['*ST华泽', '公司', '亏损', '大幅上涨', '📉', '𠮷', 'Zürcher', 'Cafe\u0301'],
+);
+const GAP = fc.constantFrom(' ', ' ', '', '  ', '\n', '\u00a0');
+const CONTEXT = fc.array(fc.tuple(GAP, WORD, GAP), { maxLength: 6 }).map((parts) => parts.flat().join(''));
+/** Spans that begin and end inside words and tokens, in texts on both sides of the length limit. */
+const AWKWARD_ROWS = fc
+  .sample(fc.tuple(CONTEXT, WORD, GAP, WORD, CONTEXT), { seed: 1, numRuns: 150 })
+  .map(([before, first, gap, second, after]) => {
+    const [entity, start] = [first + gap + second, [...before].length];
+    return { text: before + entity + after, entity, start, end: start + [...entity].length };
+  });
+
+test.each([
+  ['roberta', 'byteLevel', { type_vocab_size: 1 }],
+  ['xlm-roberta', 'unigram', { type_vocab_size: 1 }],
+  ['distilbert', 'chinese', { dim: 16, n_layers: 2, n_heads: 2, hidden_dim: 32 }],
+] as const)('Python gets what the run does from %s with a %s tokenizer', async (model_type, kind, config) => {
+  const encoder = writeTinyEncoder(scratchFolder(), { model_type, vocab_size: 512, ...config });
+  rmSync(join(encoder, 'tokenizer.json'));
+  writeFiles(encoder, TOKENIZER_FILES[kind]);
+  const lexicon = join(scratchFolder(), 'words.json');
+  writeFiles(dirname(lexicon), {
+    'words.json': JSON.stringify({ positive: ['rose', '上涨'], negative: ['profit warning', '亏损'] }),
+  });
+  const set = { 'data.maxLength': 40, 'model.distance': true };
+  const { run, bundle } = await toyBundle({ encoder, lexicon: [lexicon], set });
+
+  // `predict` would refuse the texts that these small vocabularies cannot read.
+  const model = await loadModel(run, RUNTIME);
+  const examples = AWKWARD_ROWS.map((row) => ({ ...row, spans: [row] }));
+  const targets = await toTargets(examples, model.parts.preprocessor);
+  const expected = (await model.parts.engine.score(targets)).flatMap(({ probabilities }) => probabilities);
+  model.dispose();
+  expect(targets.filter(({ passage }) => passage.categories.some(Boolean)).length).toBeGreaterThan(30);
+  const rows = writeRows(join(scratchFolder(), 'rows'), AWKWARD_ROWS);
+  for (const found of python('test/reference/bundle.py', bundle, rows, '1', '64'))
+    expectClose(found.flat(), expected, 1e-5);
+});
+
+test('both examples print what predict gives, for every mention and past the length limit too', async () => {
+  const { bundle } = await toyBundle({ set: { 'data.maxLength': 16 } });
+  const text =
+    '📉 Echoes: Acme rose, Acme said, while the shares of Delta fell after a profit warning said Echo';
   const entities = ['Acme', 'Delta', 'Echo'];
   const expected = await probabilitiesOf(
     bundle,

@@ -24,9 +24,9 @@ assert {node.domain for node in graph.node} == {""}
 
 # Entities whose windows are the same share a row of the batch.
 masks_by_ids = defaultdict(list)
-with open(sys.argv[2], encoding="utf-8") as lines:
+with Path(sys.argv[2]).open(encoding="utf-8") as lines:
     for index, row in enumerate(map(json.loads, lines)):
-        ids, mask = prepare(row["text"], row["start"], row["end"])
+        ids, mask = prepare(row["text"], [(row["start"], row["end"])])
         masks_by_ids[tuple(ids)].append((index, mask))
 texts = list(masks_by_ids.items())
 

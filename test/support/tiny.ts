@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeAtomically } from '../../src/files.js';
+import { readEncoderConfig } from '../../src/models/encoder-config.js';
 import { encoderSpecs } from '../../src/models/parameters.js';
-import { readEncoderArchitecture, transformersNames } from '../../src/models/pretrained.js';
+import { transformersNames } from '../../src/models/pretrained.js';
 import { safetensorsBytes } from '../../src/models/safetensors.js';
 import { packageFile } from '../../src/paths.js';
 import { seededRandom } from '../../src/random.js';
@@ -61,10 +62,12 @@ export function writeTinyEncoder(folder: string, config: object = {}): string {
     JSON.stringify({ model_type: 'bert', vocab_size, max_position_embeddings: 128, ...sizes, ...config }),
   );
   const random = seededRandom('tiny');
-  const tensors = encoderSpecs(readEncoderArchitecture(folder)).flatMap((spec) =>
-    transformersNames(spec.name).map((name, _, parts) => {
+  const { architecture, module, unusedPositions } = readEncoderConfig(folder);
+  const positions = architecture.positions + unusedPositions;
+  const tensors = encoderSpecs({ ...architecture, positions }).flatMap((spec) =>
+    transformersNames(spec.name, module).map((name, _, parts) => {
       const shape = spec.shape.with(0, spec.shape[0]! / parts.length);
-      const centre = name.endsWith('LayerNorm.weight') ? 1 : 0;
+      const centre = /layer_?norm.weight$/i.test(name) ? 1 : 0;
       const size = shape.reduce((a, b) => a * b);
       return { name, shape, values: () => new Float32Array(size).map(() => centre + 0.6 * (random() - 0.5)) };
     }),
