@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
 import { type Checked, checkRow, written } from './check-row.js';
-import { type Entry, type Fields, inputError } from './entry.js';
+import { type Entry, type Fields, inputError } from '../table/entry.js';
 import type { Dataset, RowNote } from './example.js';
 import { type Convert, recogniseShape } from './formats/shapes.js';
 import { labelReader, type LabelReader, unifyLabels } from './labels.js';

@@ -1,5 +1,5 @@
 import { type Role, ROLES } from './columns.js';
-import { quoted } from './entry.js';
+import { quoted } from '../table/entry.js';
 import type { Example, Span } from './example.js';
 import type { LabelReader } from './labels.js';
 import type { RawRow } from './rows.js';

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { type Fields, quoted } from './entry.js';
+import { type Fields, quoted } from '../table/entry.js';
 import { numberIn } from './labels.js';
 
 export const ROLES = ['text', 'entity', 'start', 'end', 'label'] as const;

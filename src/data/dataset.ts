@@ -5,7 +5,7 @@ import { MAX_FILE_BYTES, sourceName } from '../table/source.js';
 import { readTable } from '../table/table.js';
 import { DatasetBuilder, firstNotes } from './builder.js';
 import { headerScore } from './columns.js';
-import type { Entry } from './entry.js';
+import type { Entry } from '../table/entry.js';
 import type { Dataset, Row, RowNote } from './example.js';
 import { headerlessColumns, lineForm } from './formats/line-forms.js';
 import { continues } from './formats/shapes.js';

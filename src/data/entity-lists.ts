@@ -1,4 +1,4 @@
-import { type Fields, isObject } from './entry.js';
+import { type Fields, isObject } from '../table/entry.js';
 
 const PYTHON_TOKEN = /'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|\b(?:True|False|None|nan)\b|[()]/gs;
 const PYTHON_WORDS: Record<string, string> = {

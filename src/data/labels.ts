@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { quoted } from './entry.js';
+import { quoted } from '../table/entry.js';
 import type { Row } from './example.js';
 import type { Reading } from './reading-settings.js';
 

@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by.js';
-import type { Entry } from './entry.js';
+import type { Entry } from '../table/entry.js';
 
 /** A span as an annotation tool or a tagged file gives it. */
 export interface Mark extends Verdict {

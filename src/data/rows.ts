@@ -10,7 +10,7 @@ import {
   scoreColumn,
 } from './columns.js';
 import { entityList, parseNested } from './entity-lists.js';
-import { type Entry, type Fields, inputError, isObject, quoted } from './entry.js';
+import { type Entry, type Fields, inputError, isObject, quoted } from '../table/entry.js';
 import type { Span } from './example.js';
 import type { Annotated, Mark } from './marks.js';
 import type { Reading } from './reading-settings.js';

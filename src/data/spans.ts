@@ -1,4 +1,4 @@
-import { quoted } from './entry.js';
+import { quoted } from '../table/entry.js';
 import type { Span } from './example.js';
 
 export interface Target {

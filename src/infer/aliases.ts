@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { nameKey } from '../data/columns.js';
-import { inputError, quoted } from '../data/entry.js';
+import { inputError, quoted } from '../table/entry.js';
 import { InputError } from '../errors.js';
 import { readJson } from '../files.js';
 import { HEADER_SEARCH_ROWS, isFilled } from '../table/grid.js';

@@ -1,4 +1,4 @@
-import { quoted } from '../data/entry.js';
+import { quoted } from '../table/entry.js';
 import type { Dataset } from '../data/example.js';
 import { labelOrder, SENTIMENT_LABELS } from '../data/labels.js';
 import { readingOf } from '../data/reading-settings.js';

@@ -1,7 +1,7 @@
 import { DatasetBuilder } from '../data/builder.js';
 import { written } from '../data/check-row.js';
 import { candidates, headerScore, nameKey } from '../data/columns.js';
-import { type Entry, type Fields, inputError, isObject, quoted } from '../data/entry.js';
+import { type Entry, type Fields, inputError, isObject, quoted } from '../table/entry.js';
 import type { Dataset, Example } from '../data/example.js';
 import { labelKey, labelMapper, labelReader } from '../data/labels.js';
 import type { Reading } from '../data/reading-settings.js';

@@ -1,6 +1,6 @@
 import { written } from '../data/check-row.js';
 import { candidates, nameKey } from '../data/columns.js';
-import { inputError, quoted } from '../data/entry.js';
+import { inputError, quoted } from '../table/entry.js';
 import type { Dataset, Example, Origin } from '../data/example.js';
 import { textKey } from '../data/split.js';
 import { InputError } from '../errors.js';

@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import type { Fields } from '../data/entry.js';
+import type { Fields } from '../table/entry.js';
 import { InputError } from '../errors.js';
 import { csvLines } from '../table/write.js';
 import { clearOf, type Prediction } from './prediction.js';

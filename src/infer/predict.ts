@@ -1,4 +1,4 @@
-import { quoted } from '../data/entry.js';
+import { quoted } from '../table/entry.js';
 import type { Dataset } from '../data/example.js';
 import { readingOf } from '../data/reading-settings.js';
 import type { ReadOptions } from '../data/rows.js';

@@ -1,4 +1,4 @@
-import type { Fields } from '../data/entry.js';
+import type { Fields } from '../table/entry.js';
 import type { Span } from '../data/example.js';
 import { SENTIMENT_LABELS } from '../data/labels.js';
 import type { ScoredChunk } from './chunks.js';

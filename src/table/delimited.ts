@@ -1,4 +1,4 @@
-import { type Entry, quoted } from '../data/entry.js';
+import { type Entry, quoted } from './entry.js';
 import { groupBy } from '../group-by.js';
 import { CsvRows, type Dialect } from './csv-rows.js';
 import { unescapeFormula } from './formulas.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 // Node 20's own decoder reads windows-1252 as Latin-1, which loses € and curly quotes.
 import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import { quoted } from '../data/entry.js';
+import { quoted } from './entry.js';
 import { InputError } from '../errors.js';
 
 const WESTERN = 'windows-1252';

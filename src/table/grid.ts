@@ -1,4 +1,4 @@
-import { type Entry, type Fields, inputError, quoted } from '../data/entry.js';
+import { type Entry, type Fields, inputError, quoted } from './entry.js';
 
 /** A row of cells, before any header has named them. */
 export interface GridRow {

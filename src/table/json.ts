@@ -1,6 +1,6 @@
 import { Tokenizer, TokenParser } from '@streamparser/json';
 import { isInteger, parse as parseLossless } from 'lossless-json';
-import { type Entry, inputError, isObject } from '../data/entry.js';
+import { type Entry, inputError, isObject } from './entry.js';
 import { InputError, messageOf } from '../errors.js';
 import { UNREADABLE, UNREADABLE_FAULT } from './text.js';
 

@@ -6,7 +6,7 @@ import {
   parquetSchema,
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { type Entry, isObject } from '../data/entry.js';
+import { type Entry, isObject } from './entry.js';
 import { InputError, messageOf } from '../errors.js';
 import { cellText } from './grid.js';
 import { exactNumber } from './json.js';

@@ -1,5 +1,5 @@
 import { basename, extname } from 'node:path';
-import { inputError } from '../data/entry.js';
+import { inputError } from './entry.js';
 import { delimitedRows, guessDelimiter } from './delimited.js';
 import { cellText, type GridRow, isFilled, type Sheet } from './grid.js';
 import { collect, peek, totalLength } from './peek.js';

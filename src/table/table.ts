@@ -1,4 +1,4 @@
-import type { Entry } from '../data/entry.js';
+import type { Entry } from './entry.js';
 import { delimitedEntries } from './delimited.js';
 import { HEADER_SEARCH_ROWS, type HeaderOptions } from './grid.js';
 import { jsonLinesEntries, jsonListEntries } from './json.js';

@@ -1,6 +1,6 @@
 import { isAscii } from 'node:buffer';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import { inputError } from '../data/entry.js';
+import { inputError } from './entry.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { guessEncoding, namedEncoding } from './encoding.js';

@@ -1,6 +1,6 @@
 import { unzipSync, zipSync } from 'fflate';
 import readXlsxFile from 'read-excel-file/node';
-import { type Entry, quoted } from '../data/entry.js';
+import { type Entry, quoted } from './entry.js';
 import { InputError, messageOf } from '../errors.js';
 import {
   cellText,

@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
-import { inputError, quoted } from '../entry.js';
+import { inputError, quoted } from '../../table/entry.js';
 import { findMisspelling } from '../labels.js';
 import type { BuiltFrom } from './built-from.js';
 import { type DictionaryOptions, readContents } from './contents.js';

@@ -1,4 +1,4 @@
-import { inputError, quoted } from '../entry.js';
+import { inputError, quoted } from '../../table/entry.js';
 import { hashesInLine } from './built-from.js';
 import { readColumn } from './column.js';
 import {

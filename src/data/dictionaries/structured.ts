@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import { InputError, messageOf } from '../../errors.js';
-import { inputError, isObject, quoted } from '../entry.js';
+import { inputError, isObject, quoted } from '../../table/entry.js';
 import { BUILT_FROM_KEY, hashesInLine } from './built-from.js';
 import { categoryKey, type Contents, entryKey, isPolarity, type Listing } from './listing.js';
 import { readPairs } from './values.js';

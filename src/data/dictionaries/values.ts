@@ -1,4 +1,4 @@
-import { inputError, quoted } from '../entry.js';
+import { inputError, quoted } from '../../table/entry.js';
 import { categoryKey, type Contents, numberIn } from './listing.js';
 
 /** An entry and what stands beside it: a category's name or a score. */

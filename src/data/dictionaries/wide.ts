@@ -1,5 +1,5 @@
 import { groupBy } from '../../group-by.js';
-import { inputError, quoted } from '../entry.js';
+import { inputError, quoted } from '../../table/entry.js';
 import { categoryKey, type Contents, type GridRow, namesCategory, numberIn } from './listing.js';
 
 const NO_CATEGORY = { kind: 'no category', cause: 'it is in no category' } as const;

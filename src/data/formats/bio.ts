@@ -1,6 +1,6 @@
 import { candidates, nameKey, TAG_COLUMN, TOKEN_COLUMN } from '../columns.js';
 import { parseNested } from '../entity-lists.js';
-import { type Entry, type Fields, quoted } from '../entry.js';
+import { type Entry, type Fields, quoted } from '../../table/entry.js';
 import { labelMapper } from '../labels.js';
 import type { Annotated, Mark } from '../marks.js';
 import type { ReadOptions } from '../rows.js';

@@ -1,5 +1,5 @@
 import { parseNested } from '../entity-lists.js';
-import { type Entry, type Fields, isObject } from '../entry.js';
+import { type Entry, type Fields, isObject } from '../../table/entry.js';
 import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED } from '../marks.js';
 import { without } from './runs.js';
 

@@ -1,4 +1,4 @@
-import { quoted } from '../entry.js';
+import { quoted } from '../../table/entry.js';
 import { isSentiment } from '../labels.js';
 import type { Mark, Verdict } from '../marks.js';
 

@@ -2,7 +2,7 @@ import { groupBy } from '../../group-by.js';
 import { columnsOf } from '../../table/write.js';
 import { candidates, type Role } from '../columns.js';
 import { parseNested } from '../entity-lists.js';
-import { type Entry, type Fields, isObject, quoted } from '../entry.js';
+import { type Entry, type Fields, isObject, quoted } from '../../table/entry.js';
 import { isSentiment } from '../labels.js';
 import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED, type Verdict, vote } from '../marks.js';
 import type { ReadOptions } from '../rows.js';

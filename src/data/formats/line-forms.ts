@@ -1,6 +1,6 @@
 import type { LineReader } from '../../table/table.js';
 import { UNREADABLE, UNREADABLE_FAULT } from '../../table/text.js';
-import type { Entry } from '../entry.js';
+import type { Entry } from '../../table/entry.js';
 import { isSentiment, labelMapper } from '../labels.js';
 import type { ReadOptions } from '../rows.js';
 import { codePointLength } from '../spans.js';

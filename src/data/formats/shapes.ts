@@ -1,4 +1,4 @@
-import type { Entry } from '../entry.js';
+import type { Entry } from '../../table/entry.js';
 import type { Annotated } from '../marks.js';
 import type { ReadOptions } from '../rows.js';
 import { isSameSentence, taggedShape } from './bio.js';
