@@ -19,10 +19,11 @@ export interface ScoredChunk<Chunk extends Dataset = Dataset> {
  * same to the last bit whichever others are scored with it.
  */
 export async function* scoreChunks<Chunk extends Dataset>(
-  { parts: { preprocessor, engine } }: Model,
+  model: Model,
   chunks: AsyncIterable<Chunk>,
   { onEvent, signal }: Pick<ScoringOptions, 'onEvent' | 'signal'>,
 ): AsyncGenerator<ScoredChunk<Chunk>> {
+  const { preprocessor, engine } = model.parts;
   async function* tokenised(): AsyncGenerator<Omit<ScoredChunk<Chunk>, 'scores'>> {
     for await (const chunk of chunks) yield { chunk, targets: await usableTargets(chunk, preprocessor) };
   }
