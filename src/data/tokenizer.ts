@@ -17,6 +17,7 @@ export class Tokens {
   readonly ids: number[];
   private allOffsets?: number[][];
 
+  /** @internal The types of `tokenizers` do not compile, so ours must not name them. */
   constructor(private readonly encoding: Encoding) {
     this.ids = encoding.getIds();
   }
