@@ -43,6 +43,7 @@ function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): st
     '| Part | Name | Licence | Credit |',
     '| --- | --- | --- | --- |',
     row('Encoder', encoder),
+    ...(data.earlier ?? []).map((file) => row('Earlier training data', file)),
     row('Training data', data.train),
     ...(data.validation ? [row('Validation data', data.validation)] : []),
     ...dictionaries.map((dictionary) => row('Dictionary', dictionary)),

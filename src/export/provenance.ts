@@ -31,7 +31,7 @@ function withoutFolders({ data, encoder, lexicon, train, ...others }: Config, en
 }
 
 export function provenanceOf(run: Run, step: number, onnxRuntime: string): Manifest['provenance'] {
-  const { createdBy, encoder, data, lexicons, architecture } = run.record;
+  const { createdBy, encoder, data, earlierData, lexicons, architecture } = run.record;
   // Only the hub's encoders have a revision. A folder may be named just like one of them, as in `models/bert`.
   const encoderName = encoder.revision ? encoder.name : basename(encoder.name);
   const config = withoutFolders(resolveConfig(storedLayer(run)), encoderName);
@@ -42,7 +42,11 @@ export function provenanceOf(run: Run, step: number, onnxRuntime: string): Manif
     seed: config.train.seed,
     step,
     encoder: sourceOf({ ...encoder, name: encoderName }),
-    data: { train: sourceOf(data.train), validation: data.validation && sourceOf(data.validation) },
+    data: {
+      train: sourceOf(data.train),
+      validation: data.validation && sourceOf(data.validation),
+      earlier: earlierData?.map(sourceOf),
+    },
     dictionaries: dictionaries.map(sourceOf),
     architecture,
     config,

@@ -35,7 +35,11 @@ export async function openBundle(folder: string, options: LoadOptions): Promise<
       separate: provenance.architecture.entityPass === 'separate',
     },
     engine,
-    seen: { files: Object.values(provenance.data).flatMap(({ sha256 }) => sha256 ?? []) },
+    seen: {
+      files: Object.values(provenance.data)
+        .flat()
+        .flatMap(({ sha256 }) => sha256 ?? []),
+    },
     fingerprint: manifest.digest,
   };
 }

@@ -48,6 +48,8 @@ const recordSchema = z.object({
   /** Absent in format 1. A built-in one has no hash. */
   lexicons: z.array(dataFile.partial({ sha256: true })).optional(),
   data: z.object({ train: dataFile, validation: dataFile.optional() }),
+  /** What trained the runs that this one started from. Its terms still hold for the weights. */
+  earlierData: z.array(dataFile).optional(),
 });
 export type RunRecord = z.infer<typeof recordSchema>;
 

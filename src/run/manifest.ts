@@ -75,7 +75,7 @@ const manifestSchema = z.object({
     seed: z.int(),
     step: z.int(),
     encoder: source,
-    data: z.object({ train: source, validation: source.optional() }),
+    data: z.object({ train: source, validation: source.optional(), earlier: z.array(source).optional() }),
     dictionaries: z.array(source),
     architecture: architectureSchema,
     config: z.record(z.string(), z.unknown()),

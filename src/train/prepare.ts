@@ -146,7 +146,7 @@ export async function originOf({ config, earlier, task }: Inputs, options: Train
     : pretrainedOrigin(config.encoder, options);
 }
 
-export function recordOf({ config, task, datasets, lexicons }: Inputs, origin: Origin): RunRecord {
+export function recordOf({ config, earlier, task, datasets, lexicons }: Inputs, origin: Origin): RunRecord {
   const { layers, positions } = origin.architecture;
   if (typeof config.encoder.freeze === 'number' && config.encoder.freeze > layers) {
     throw new InputError(
@@ -166,6 +166,7 @@ export function recordOf({ config, task, datasets, lexicons }: Inputs, origin: O
     encoder: origin.encoder,
     lexicons,
     data: provenance(datasets),
+    earlierData: earlier && [...(earlier.record.earlierData ?? []), earlier.record.data.train],
   };
 }
 

@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
+import { recordTerms } from '../../src/data/public-sets.js';
 import { OnnxEngine } from '../../src/infer/onnx-engine.js';
-import { CheckError, loadModel, predict, verify } from '../../src/index.js';
+import { CheckError, evaluate, loadModel, predict, verify } from '../../src/index.js';
 import { packageFile } from '../../src/paths.js';
 import { manifestDigest } from '../../src/run/manifest.js';
 import { STORED_PREDICTIONS, STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
@@ -44,6 +45,19 @@ test('a run exports to the same bytes wherever it lies, and they hold no text or
       new RegExp(`xylophone|${tmpdir()}/|bert-dca-\\w{6}\\b`),
     );
   }
+});
+
+test('a bundle gives the terms of the data that trained the runs before it', async () => {
+  const data = writeRows(join(scratchFolder(), 'first.jsonl'), toyRows(30, 7));
+  await recordTerms([data], { licence: 'CC BY-NC', credit: 'Toy' });
+  const second = await trainToy({ init: (await trainToy({ data })).run });
+  const { bundle } = await toyBundle({ init: second.run });
+  expect(manifestOf(bundle).provenance.data.earlier).toMatchObject([
+    { name: 'first.jsonl', licence: 'CC BY-NC' },
+    { licence: null },
+  ]);
+  expect(readFileSync(join(bundle, 'README.md'), 'utf8')).toContain('| first.jsonl | CC BY-NC | Toy |');
+  await expectRefusal(evaluate({ model: bundle, data }), /this very data/);
 });
 
 test('no way of naming a file puts its folder in the bundle', async () => {
