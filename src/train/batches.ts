@@ -2,6 +2,27 @@ import type { Target } from '../data/targets.js';
 import { groupBy } from '../group-by.js';
 import { seededRandom, shuffled } from '../random.js';
 
+/** Batches that are sorted by length together. More would pad less, and repeat more of them from epoch to epoch. */
+const POOLED_BATCHES = 16;
+
+function cut<Item>(items: Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, part) =>
+    items.slice(part * size, (part + 1) * size),
+  );
+}
+
+/** The same targets, in full batches of like length in random order, and then the remainder. */
+function ofLikeLength(order: Target[], batchSize: number, random: () => number): Target[] {
+  const inFullBatches = order.length - (order.length % batchSize);
+  const batches = cut(order.slice(0, inFullBatches), POOLED_BATCHES * batchSize).flatMap((pool) =>
+    cut(
+      pool.sort((a, b) => a.passage.ids.length - b.passage.ids.length),
+      batchSize,
+    ),
+  );
+  return [...shuffled(batches, random).flat(), ...order.slice(inFullBatches)];
+}
+
 /** The batch of any step, from the seed alone, so that a resumed run needs only its step number. */
 export class Batches {
   readonly stepsPerEpoch: number;
@@ -12,6 +33,7 @@ export class Batches {
     targets: Target[],
     private readonly batchSize: number,
     private readonly seed: number,
+    private readonly byLength = false,
   ) {
     // By `ids`, which the entities of a text share even if each has a pass of its own.
     this.groups = [...groupBy(targets, ({ passage }) => passage.ids).values()];
@@ -20,12 +42,14 @@ export class Batches {
 
   /**
    * Texts are shuffled whole, so their entities share an encoder pass unless a batch ends among them. Packing
-   * removes the padding, so batches need no grouping by length and stay truly random.
+   * spares the encoder its padding, so grouping by length pays only where the head is all that trains.
    */
   at(step: number): Target[] {
     const epoch = Math.floor(step / this.stepsPerEpoch);
     if (this.current?.epoch !== epoch) {
-      this.current = { epoch, order: shuffled(this.groups, seededRandom(this.seed, 'order', epoch)).flat() };
+      const random = seededRandom(this.seed, 'order', epoch);
+      const order = shuffled(this.groups, random).flat();
+      this.current = { epoch, order: this.byLength ? ofLikeLength(order, this.batchSize, random) : order };
     }
     const start = (step % this.stepsPerEpoch) * this.batchSize;
     return this.current.order.slice(start, start + this.batchSize);

@@ -53,7 +53,12 @@ export function beats(
 export async function runLoop(learner: Learner, state: LoopState, options: LoopOptions): Promise<void> {
   const { store, validation, signal, onEvent } = options;
   const { train: settings, loss } = learner.config;
-  const batches = new Batches(options.training, settings.batchSize, settings.seed);
+  const batches = new Batches(
+    options.training,
+    settings.batchSize,
+    settings.seed,
+    learner.config.encoder.freeze === true,
+  );
   const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
   const log = new TrainingLog(state);
   const stepper = new Stepper(learner, options);

@@ -63,3 +63,18 @@ test('passes are near equal in size and never empty', () => {
   ]);
   expect(intoPasses(range(2), 5)).toEqual([[0], [1]]);
 });
+
+test('grouped by length, an epoch still has every row once, in a random order of far less padded batches', () => {
+  const targets = range(100).map(
+    (row) => ({ passage: { ids: range(1 + ((row * 37) % 50)) }, tokens: [row] }) as Target,
+  );
+  const epochOf = (byLength: boolean) =>
+    range(13).map((step) => new Batches(targets, 8, 0, byLength).at(step));
+  const longest = (byLength: boolean) =>
+    epochOf(byLength).map((batch) => Math.max(...batch.map(({ passage }) => passage.ids.length)));
+  const sum = (values: number[]) => values.reduce((a, b) => a + b);
+  expect(idsOf(epochOf(true).flat()).sort((a, b) => a - b)).toEqual(range(100));
+  expect(sum(longest(true))).toBeLessThan(0.7 * sum(longest(false)));
+  const full = longest(true).slice(0, -1);
+  expect(full).not.toEqual(full.toSorted((a, b) => a - b));
+});
