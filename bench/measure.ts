@@ -58,12 +58,29 @@ export function run(program: string, args: (string | number)[]): string[] {
   return output.trim().split('\n');
 }
 
-export function ourSettings({ batchSize }: Workload, steps: number): Record<string, number> {
+/** The model that the peers implement, whatever the defaults are. */
+export const PEER_MODEL = {
+  'model.semantic': 'bigru',
+  'model.gruSize': 128,
+  'model.dictionaryChannel': true,
+  'model.distance': false,
+  'model.wordsOnly': false,
+  'model.entityRow': false,
+  'model.entityPass': 'shared',
+  'loss.target': 'normalized',
+  'data.maxLength': 512,
+  'train.report': false,
+};
+
+export function ourSettings(
+  { batchSize }: Workload,
+  steps: number,
+): Record<string, string | number | boolean> {
   return {
+    ...PEER_MODEL,
     'train.batchSize': batchSize,
     'train.maxSteps': WARMUP_STEPS + steps,
     'data.validationShare': 0,
-    'data.maxLength': 512,
   };
 }
 

@@ -14,6 +14,7 @@ import { splitData } from '../src/data/split.js';
 import { resolveEncoder } from '../src/models/hub.js';
 import { packageFile } from '../src/paths.js';
 import { mean } from '../src/stats/summary.js';
+import { PEER_MODEL, pythonOption } from './measure.js';
 
 const options = new Command('npx tsx bench/sweep.ts')
   .option('--data <file>', 'labelled rows, in their default split', packageFile('assets/demo-en.jsonl'))
@@ -24,11 +25,7 @@ const options = new Command('npx tsx bench/sweep.ts')
   .option('--separate-runs <count>', 'separate PyTorch runs to time and scale up', wholeNumber, 2)
   .addOption(new Option('--device <device>').choices(DEVICES))
   .addOption(new Option('--precision <precision>').choices(PRECISIONS))
-  .option(
-    '--python <program>',
-    'a Python with torch and transformers',
-    packageFile('.cache/python/bin/python'),
-  )
+  .addOption(pythonOption())
   .parse()
   .opts<
     Record<'data' | 'encoder' | 'lambda' | 'python', string> &
@@ -36,22 +33,12 @@ const options = new Command('npx tsx bench/sweep.ts')
   >();
 
 const BATCH_SIZE = 32;
-/** The model that the peer implements, whatever the defaults are. */
 const SETTINGS = {
+  ...PEER_MODEL,
   'encoder.freeze': true,
-  'model.semantic': 'bigru',
-  'model.gruSize': 128,
-  'model.dictionaryChannel': true,
-  'model.distance': false,
-  'model.wordsOnly': false,
-  'model.entityRow': false,
-  'model.entityPass': 'shared',
-  'loss.target': 'normalized',
-  'data.maxLength': 512,
   'train.epochs': options.epochs,
   'train.batchSize': BATCH_SIZE,
   'train.patience': 0,
-  'train.report': false,
 };
 
 function timed<Result>(name: string, program: string, args: (string | number)[]): [number, Result] {

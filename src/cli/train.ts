@@ -66,7 +66,7 @@ export function requireEnded({ status, steps, run }: TrainResult): void {
 /** What `train` and `ablate` both take. */
 export function withTrainingFlags(command: Command): Command {
   command
-    .argument('[config]', 'a YAML file, or a config that ships: quickstart, chinese, paper')
+    .argument('[config]', 'a YAML file, or a config that ships: quickstart, best, chinese, paper')
     .option('--data <file>', 'labelled rows, or a public set: finentity, sentfin')
     .option(
       '--validation <file>',

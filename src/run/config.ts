@@ -70,15 +70,15 @@ export const configSchema = z.strictObject({
         .describe('Whether the model has the dictionary-word channel.'),
       wordsOnly: z
         .boolean()
-        .default(false)
+        .default(true)
         .describe('Whether that channel scales its scores and, where a word matches, leaves the target out.'),
       entityRow: z
         .boolean()
-        .default(false)
+        .default(true)
         .describe("Whether the entity's own vector is fused with the channels'."),
       distance: z
         .boolean()
-        .default(false)
+        .default(true)
         .describe("Whether the semantic attention sees each token's distance to the target."),
       entityPass: z
         .enum(ENTITY_PASSES)

@@ -86,7 +86,7 @@ test.each([
   writeFiles(dirname(lexicon), {
     'words.json': JSON.stringify({ positive: ['rose', '上涨'], negative: ['profit warning', '亏损'] }),
   });
-  const set = { 'data.maxLength': 40, 'model.distance': true };
+  const set = { 'data.maxLength': 40 };
   const { run, bundle } = await toyBundle({ encoder, lexicon: [lexicon], set });
 
   // `predict` would refuse the texts that these small vocabularies cannot read.
@@ -143,7 +143,7 @@ test("the release workflow's commands run as written", async () => {
       '\n',
     ),
   });
-  const { encoder, lexicon, set } = toyOptions({ set: { 'train.maxSteps': 300, 'model.distance': true } });
+  const { encoder, lexicon, set } = toyOptions({ set: { 'train.maxSteps': 300 } });
   const small = [
     '--encoder',
     encoder!,

@@ -28,13 +28,13 @@ const ROWS = [
 
 test.each([
   [{}, 'attention dictionary_attention'],
-  [{ 'model.semantic': 'projection', 'model.distance': true }, 'attention dictionary_attention'],
-  [{ 'model.semantic': 'bigru', 'model.dictionaryChannel': false, 'model.distance': true }, 'attention'],
+  [{ 'model.semantic': 'projection', 'model.distance': false }, 'attention dictionary_attention'],
+  [{ 'model.semantic': 'bigru', 'model.dictionaryChannel': false }, 'attention'],
   [{ 'model.semantic': 'entity' }, 'dictionary_attention'],
   [{ 'model.semantic': 'entity', 'model.dictionaryChannel': false }, ''],
   [{ 'model.entityPass': 'separate' }, 'attention dictionary_attention'],
-  [{ 'model.wordsOnly': true, 'model.entityRow': true }, 'attention dictionary_attention'],
-  [{ 'data.wholeText': true, 'model.wordsOnly': true }, 'attention dictionary_attention'],
+  [{ 'model.wordsOnly': false, 'model.entityRow': false }, 'attention dictionary_attention'],
+  [{ 'data.wholeText': true, 'model.wordsOnly': false }, 'attention dictionary_attention'],
   [{ 'data.wholeText': true }, 'attention dictionary_attention'],
   [{ lexicon: [] }, 'attention dictionary_attention'],
 ])('the bundle of %j scores as its run does', async (set, channels) => {
