@@ -1,20 +1,27 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { evaluate, predict, train } from '../../src/index.js';
+import { packageFile } from '../../src/paths.js';
 import { STORED_PREDICTIONS, STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { expectClose } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
 
-async function expectStoredPredictions(model: string) {
+async function expectStoredPredictions(model: string, expected = STORED_PREDICTIONS) {
   const predictions = await predict({ ...RUNTIME, model, data: STORED_ROWS });
-  expect(predictions).toMatchObject(STORED_PREDICTIONS.map(({ prediction }) => ({ prediction })));
+  expect(predictions).toMatchObject(expected.map(({ prediction }) => ({ prediction })));
   // Logarithms, since a confident model hides a change in its probabilities.
   const logs = (rows: { probabilities: Record<string, number> | null }[]) =>
     rows.flatMap(({ probabilities }) => Object.values(probabilities!).map(Math.log));
-  expectClose(logs(predictions), logs(STORED_PREDICTIONS), 1e-3);
+  expectClose(logs(predictions), logs(expected), 1e-3);
 }
 
 test('a run of format 1 predicts as it did', () => expectStoredPredictions(STORED_RUN));
+
+test('a run of format 2, which is calibrated, predicts as it did', () => {
+  const run = packageFile('test/fixtures/run-format-2');
+  return expectStoredPredictions(run, JSON.parse(readFileSync(`${run}/expected-predictions.json`, 'utf8')));
+});
 
 test('a run of format 1 evaluates, and still knows the texts that it saw', async () => {
   const unseen = STORED_PREDICTIONS.slice(2);
