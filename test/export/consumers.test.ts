@@ -46,7 +46,13 @@ test("Python's ONNX Runtime gives the run's probabilities at any batch size and 
     { text: '📉📉 [SEP] Zürcher slumped', entity: 'Zürcher' },
     ...[0, 35, 69].map((row) => ({ text: long, entity: DEMO_ROWS[row].entity })),
   ].map(withSpan);
-  const expected = await probabilitiesOf(run, rows);
+  // Below `predict`, which would refuse Chinese on this vocabulary.
+  const { engine, preprocessor } = (await loadModel(run, RUNTIME)).parts;
+  const examples = rows.map((row) => ({ ...row, spans: [row] }));
+  const expected = (await engine.score(await toTargets(examples, preprocessor))).flatMap(
+    (scores) => scores.probabilities,
+  );
+  engine.dispose();
   expect(Math.max(...expected) - Math.min(...expected)).toBeGreaterThan(0.3);
   const found = python(
     'test/reference/bundle.py',

@@ -46,7 +46,7 @@ describe('the optimiser', () => {
     const [before, plain] = [tensorsOf(start), tensorsOf(await after(1, RATES))];
     const decayed = tensorsOf(await after(1, { ...RATES, 'train.weightDecay': 2 }));
     for (const name of Object.keys(weightHashes(start))) {
-      const share = /embeddings|category|bias|norm/i.test(name) ? 0 : 2 * rateOf(name);
+      const share = /embeddings|category|distance|bias|norm/i.test(name) ? 0 : 2 * rateOf(name);
       const expected = plain[name]!.map((value, index) => value - share * before[name]![index]!);
       expectClose(decayed[name]!, expected, 1e-6, 0, name);
     }
