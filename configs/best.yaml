@@ -4,6 +4,8 @@ encoder:
   name: FacebookAI/roberta-base
   # This saves a quarter of the time.
   freeze: 3
+loss:
+  lambda: 0.1
 train:
   epochs: 3
   learningRate: 7e-5

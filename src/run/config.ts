@@ -91,11 +91,7 @@ export const configSchema = z.strictObject({
     .prefault({}),
   loss: z
     .strictObject({
-      lambda: z
-        .number()
-        .nonnegative()
-        .default(0.1)
-        .describe('The weight λ of the dictionary-attention loss.'),
+      lambda: z.number().nonnegative().default(1).describe('The weight λ of the dictionary-attention loss.'),
       target: z
         .enum(LOSS_TARGETS)
         .default('normalized')
