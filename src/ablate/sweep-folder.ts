@@ -9,6 +9,7 @@ import type { StepMetrics, ValidationMetrics } from '../events.js';
 import { readJson, readParsed } from '../files.js';
 import type { Config } from '../run/config.js';
 import type { RunRecord } from '../run/folder.js';
+import { requireKnownFormat } from '../run/format-version.js';
 
 export const SWEEP_FORMAT = 1;
 
@@ -160,11 +161,7 @@ export function readSweepRecord(folder: string): SweepRecord {
     );
   }
   const record = readJson(file, z.looseObject({ format: z.int(), arms: z.array(z.unknown()) }));
-  if (record.format > SWEEP_FORMAT) {
-    throw new InputError(
-      `${file}: format ${record.format} is newer than this release reads (${SWEEP_FORMAT}). Upgrade bert-dca.`,
-    );
-  }
+  requireKnownFormat(file, record.format, SWEEP_FORMAT);
   return record as unknown as SweepRecord;
 }
 

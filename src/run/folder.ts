@@ -9,6 +9,7 @@ import { PARTIAL_SUFFIX, readJson, writeAtomically } from '../files.js';
 import { jsonLines } from '../json-lines.js';
 import { architectureSchema } from '../models/architecture.js';
 import type { Config } from './config.js';
+import { requireKnownFormat } from './format-version.js';
 
 /** Raise it, with a migration and a stored example in test/fixtures, when old runs would be misread. */
 export const RUN_FORMAT = 2;
@@ -98,11 +99,7 @@ export function readRun(folder: string): Run {
     );
   }
   const { format } = readJson(file, z.object({ format: z.int() }));
-  if (format > RUN_FORMAT) {
-    throw new InputError(
-      `${file}: format ${format} is newer than this release reads (${RUN_FORMAT}). Upgrade bert-dca.`,
-    );
-  }
+  requireKnownFormat(file, format, RUN_FORMAT);
   return {
     folder,
     record: readJson(file, recordSchema),

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { CheckError, InputError, messageOf } from '../errors.js';
 import { fileSha256, readJson } from '../files.js';
 import { architectureSchema } from '../models/architecture.js';
+import { requireKnownFormat } from './format-version.js';
 
 /** Raise it, with a migration and a stored example in test/fixtures, when old bundles would be misread. */
 export const BUNDLE_FORMAT = 1;
@@ -116,11 +117,7 @@ export function readManifest(folder: string): Manifest {
     }
   }
   const { format } = read(z.object({ format: z.int() }));
-  if (format > BUNDLE_FORMAT) {
-    throw new InputError(
-      `${file}: format ${format} is newer than this release reads (${BUNDLE_FORMAT}). Upgrade bert-dca.`,
-    );
-  }
+  requireKnownFormat(file, format, BUNDLE_FORMAT);
   const manifest = read(manifestSchema);
   if (manifestDigest(read(z.record(z.string(), z.unknown()))) !== manifest.digest) {
     throw damaged(`${file} has been changed since it was exported.`);
