@@ -9,7 +9,7 @@ const layers = [
   ['run'],
   ['infer', 'report'],
   ['train', 'export', 'baselines'],
-  ['ablate', 'doctor'],
+  ['ablate', 'doctor', 'studies'],
   ['cli'],
 ];
 

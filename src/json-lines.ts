@@ -1,5 +1,5 @@
 /** In pieces, since one string for many rows could pass the engine's length limit. */
-export function* jsonLines(rows: object[]): Generator<string> {
+export function* jsonLines(rows: readonly object[]): Generator<string> {
   const rowsInPiece = 1000;
   for (let first = 0; first < rows.length; first += rowsInPiece) {
     yield rows

@@ -11,6 +11,7 @@ import { addExportCommand } from './export.js';
 import { addLexiconCommand } from './lexicon.js';
 import { addPredictCommand } from './predict.js';
 import { addSetupCommand } from './setup.js';
+import { addStudyCommand } from './study.js';
 import { addTrainCommand } from './train.js';
 import { addVerifyCommand } from './verify.js';
 
@@ -29,6 +30,7 @@ for (const add of [
   addVerifyCommand,
   addDataCommand,
   addLexiconCommand,
+  addStudyCommand,
   addSetupCommand,
   addDoctorCommand,
 ])

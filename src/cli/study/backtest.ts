@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addBacktestStudy(study: Command): void {
+  study.command('backtest');
+}

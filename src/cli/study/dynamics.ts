@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addDynamicsStudy(study: Command): void {
+  study.command('dynamics');
+}

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addRegressStudy(study: Command): void {
+  study.command('regress');
+}

@@ -1,0 +1,45 @@
+import { quoted } from '../../table/entry.js';
+import type { DateOrder } from './dates.js';
+
+/** What a collector knows of its column. */
+export interface ColumnContext {
+  dateOrder?: DateOrder;
+  /** The error for a cell, given its row from 0, and the cause and the fix. */
+  refuse: (row: number, causeAndFix: string) => Error;
+}
+
+/** Takes a column's cells in order. What a cell means can depend on later ones, so values come only at the end. */
+export interface Collector<Values> {
+  push(cell: unknown): void;
+  finish(): Values;
+}
+
+export type ColumnType<Values> = (context: ColumnContext) => Collector<Values>;
+
+/** A cell of any format as text; '' if it is empty. */
+export function textOf(cell: unknown): string {
+  if (typeof cell === 'string') return cell.trim();
+  if (cell === null || cell === undefined) return '';
+  return typeof cell === 'object' ? quoted(cell) : String(cell as number | boolean);
+}
+
+/** As R, pandas, Stata, SAS, Yahoo and spreadsheets write a missing value. */
+export function isMissing(text: string): boolean {
+  return /^(|\.[a-z]?|[-–—]+|#?n\/?a|<na>|nan|nat|null|none|#(div\/0!|value!|num!))$/i.test(text);
+}
+
+/** The cells as the file has them. */
+export const asCells: ColumnType<unknown[]> = () => {
+  const cells: unknown[] = [];
+  return { push: (cell) => cells.push(cell), finish: () => cells };
+};
+
+export function collectAll<Values>(
+  type: ColumnType<Values>,
+  cells: readonly unknown[],
+  context: ColumnContext,
+): Values {
+  const collector = type(context);
+  for (const cell of cells) collector.push(cell);
+  return collector.finish();
+}

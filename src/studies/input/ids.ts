@@ -1,0 +1,42 @@
+import { groupBy } from '../../group-by.js';
+import { type ColumnType, textOf } from './collector.js';
+
+/** Names of firms or groups. They stay text, so `000001` keeps its zeros and `NA` can be a ticker. */
+export interface Ids {
+  /** Each row's place in `levels`; -1 for an empty cell. */
+  codes: Int32Array;
+  /** In the order of first appearance. */
+  levels: string[];
+}
+
+export const asIds: ColumnType<Ids> = () => {
+  const codes: number[] = [];
+  const known = new Map<string, number>();
+  return {
+    push(cell) {
+      const text = textOf(cell);
+      let code = text === '' ? -1 : known.get(text);
+      if (code === undefined) known.set(text, (code = known.size));
+      codes.push(code);
+    },
+    finish: () => ({ codes: Int32Array.from(codes), levels: [...known.keys()] }),
+  };
+};
+
+/** What is left of a code after a spreadsheet or a vendor has had it: no case, `$`, leading zeros or `.0`. */
+function looseKey(firm: string): string {
+  return firm
+    .toUpperCase()
+    .replace(/^\$/, '')
+    .replace(/^0*(\d+)(\.0)?$/, '$1');
+}
+
+/** Finds one file's firm among another's: as written, or else loosely if only one fits. */
+export function firmFinder(firms: readonly string[]): (firm: string) => number | undefined {
+  const exact = new Map(firms.map((firm, index) => [firm, index]));
+  const loose = groupBy([...exact.keys()], looseKey);
+  return (firm) => {
+    const [only, rival] = exact.has(firm) ? [firm] : (loose.get(looseKey(firm)) ?? []);
+    return only === undefined || rival !== undefined ? undefined : exact.get(only);
+  };
+}

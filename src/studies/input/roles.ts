@@ -1,0 +1,73 @@
+import { nameKey } from '../../data/columns.js';
+import { InputError } from '../../errors.js';
+import { quoted } from '../../table/entry.js';
+
+/** A part that a column plays. */
+export interface Role {
+  /**
+   * Its usual names, in ranks, compared without case, spaces, `_` or `-`. A higher rank wins, and two columns of one
+   * rank are ambiguous. Without them, the column has the role's own name.
+   */
+  names?: string[][];
+  optional?: boolean;
+}
+
+/** The user's choice of a column for each role. */
+export type ChosenColumns = Partial<Record<string, string>>;
+
+export const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
+
+export const FIRM_NAMES = ranks(
+  'firm firmid',
+  'permno stkcd 证券代码 股票代码',
+  'ticker symbol tic tscode',
+  'gvkey cik code stock company 代码',
+);
+export const DATE_NAMES = ranks(
+  'date 日期',
+  'trddt dlycaldt caldt tradedate tradingdate 交易日期',
+  'datetime timestamp day',
+);
+
+function candidates(role: string, { names }: Role, header: string[], chosen: ChosenColumns): string[] {
+  const choice = chosen[role] ?? (names ? undefined : role);
+  if (choice !== undefined && header.includes(choice)) return [choice];
+  const taken = Object.values(chosen);
+  const free = choice === undefined ? header.filter((name) => !taken.includes(name)) : header;
+  const matches = (choice === undefined ? names! : [[nameKey(choice)]]).map((rank) =>
+    free.filter((name) => rank.includes(nameKey(name))),
+  );
+  return matches.find((found) => found.length > 0) ?? [];
+}
+
+/** For the table reader: how many of the roles a row would fill as the header. */
+export function roleCounter(
+  roles: Record<string, Role>,
+  chosen: ChosenColumns = {},
+): (cells: string[]) => number {
+  return (cells) =>
+    Object.entries(roles).filter(([role, spec]) => candidates(role, spec, cells, chosen).length > 0).length;
+}
+
+/** The column of each role that has one. */
+export function assignRoles(
+  file: string,
+  roles: Record<string, Role>,
+  header: string[],
+  chosen: ChosenColumns = {},
+): Record<string, string> {
+  const assigned = Object.entries(roles).flatMap(([role, spec]) => {
+    const found = candidates(role, spec, header, chosen);
+    const fix = spec.names ? ` Name it with --column ${role}=NAME.` : '';
+    if (found.length > 1)
+      throw new InputError(`${file}: the ${role} column could be ${found.map(quoted).join(' or ')}.${fix}`);
+    if (found.length === 0 && (!spec.optional || chosen[role] !== undefined)) {
+      const isNamed = chosen[role] !== undefined || !spec.names;
+      const wanted = isNamed ? `column ${quoted(chosen[role] ?? role)}` : `${role} column`;
+      const listed = header.slice(0, 20).map(quoted).join(', ') + (header.length > 20 ? ', …' : '');
+      throw new InputError(`${file}: no ${wanted} among ${listed}.${fix}`);
+    }
+    return found.map((name) => [role, name] as const);
+  });
+  return Object.fromEntries(assigned);
+}
