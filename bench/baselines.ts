@@ -10,7 +10,7 @@ import { defaultLexicons, readLexicons } from '../src/data/lexicon.js';
 import { computeMetrics } from '../src/infer/metrics.js';
 import { fitForest } from '../src/stats/forest.js';
 import { mean } from '../src/stats/summary.js';
-import { askPython } from '../test/support/classical.js';
+import { askClassical } from '../test/support/classical.js';
 
 const [folder, forests = '3'] = process.argv.slice(2);
 if (!folder) throw new Error('Give a folder that `bert-dca data split` made.');
@@ -53,7 +53,7 @@ const comparisons = LEARNERS.map(({ name, fit, costs }) => {
     const scores = (costs ? fit(rows, cost) : fitForest(rows, { seed }))(features.scored);
     return { scores, seconds: cpuSeconds() - start };
   });
-  const theirs = askPython({ fits: [{ ...features, truth, models }] }).fits[0]!;
+  const theirs = askClassical({ fits: [{ ...features, truth, models }] }).fits[0]!;
   const summary = (results: typeof ours): string =>
     `${mean(results.map(({ scores }) => macroF1(scores))).toFixed(4)} in ${mean(results.map(({ seconds }) => seconds)).toFixed(3)} s`;
   return { name, ours: summary(ours), 'scikit-learn': summary(theirs) };

@@ -7,7 +7,7 @@ import { fitForest } from '../../src/stats/forest.js';
 import { fitLinearSvm, fitLogistic } from '../../src/stats/linear.js';
 import { balancedWeights } from '../../src/stats/sparse.js';
 import { fitTfidf, plainWords, withBigrams } from '../../src/stats/tfidf.js';
-import { askPython, type ClassicalReply } from '../support/classical.js';
+import { askClassical, type ClassicalReply } from '../support/classical.js';
 
 const sentences = (words: string[], numRuns: number) =>
   fc.sample(
@@ -78,7 +78,7 @@ const COST = 3;
 let reply: ClassicalReply;
 
 beforeAll(() => {
-  reply = askPython({
+  reply = askClassical({
     tfidf: weighings.map(({ minDocuments, sublinear }) => ({
       train,
       others,

@@ -5,7 +5,9 @@ import { packageFile } from '../../src/paths.js';
 export function askPython<Answer>(script: string, request: unknown): Answer {
   const python = process.env.TEST_PYTHON ?? packageFile('.cache/python/bin/python');
   const output = execFileSync(python, [packageFile(`test/reference/${script}`)], {
-    input: JSON.stringify(request),
+    input: JSON.stringify(request, (_, value) =>
+      ArrayBuffer.isView(value) ? [...(value as Int32Array)] : value,
+    ),
     encoding: 'utf8',
     maxBuffer: Infinity,
   });

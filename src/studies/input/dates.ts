@@ -1,7 +1,7 @@
 import { quoted } from '../../table/entry.js';
 import { dayFrom } from '../calendar.js';
-import { type ColumnType, isMissing } from './collector.js';
-import { asIds } from './ids.js';
+import type { ColumnType } from './collector.js';
+import { asGroups } from './ids.js';
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
@@ -91,19 +91,19 @@ export class DateReader {
 
 /** Days since 1970, with NaN for a missing date. A time of day is ignored. */
 export const asDays: ColumnType<Float64Array> = (context) => {
-  const dates = asIds(context);
+  const dates = asGroups(context);
   return {
     push: (cell) => dates.push(typeof cell === 'string' && cell.includes(':') ? splitStamp(cell)[0] : cell),
     finish() {
       const { codes, levels } = dates.finish();
       const reader = new DateReader(context.dateOrder);
       levels.forEach((date, code) => {
-        const fault = isMissing(date) ? undefined : reader.see(date);
+        const fault = reader.see(date);
         if (fault) throw context.refuse(codes.indexOf(code), fault);
       });
       const unclear = reader.ambiguity();
       if (unclear) throw context.refuse(codes.indexOf(levels.indexOf(unclear.date)), unclear.causeAndFix);
-      const days = levels.map((date) => (isMissing(date) ? NaN : reader.dayOf(date)));
+      const days = levels.map((date) => reader.dayOf(date));
       return new Float64Array(codes).map((code) => days[code] ?? NaN);
     },
   };

@@ -1,27 +1,33 @@
 import { groupBy } from '../../group-by.js';
-import { type ColumnType, textOf } from './collector.js';
+import { type Collector, type ColumnType, isMissing, textOf } from './collector.js';
 
-/** Names of firms or groups. They stay text, so `000001` keeps its zeros and `NA` can be a ticker. */
+/** Names of firms or groups. */
 export interface Ids {
-  /** Each row's place in `levels`; -1 for an empty cell. */
+  /** Each row's place in `levels`; -1 for a missing one. */
   codes: Int32Array;
   /** In the order of first appearance. */
   levels: string[];
 }
 
-export const asIds: ColumnType<Ids> = () => {
+function codedUnless(isAbsent: (text: string) => boolean): Collector<Ids> {
   const codes: number[] = [];
+  const levels: string[] = [];
   const known = new Map<string, number>();
   return {
     push(cell) {
       const text = textOf(cell);
-      let code = text === '' ? -1 : known.get(text);
-      if (code === undefined) known.set(text, (code = known.size));
-      codes.push(code);
+      if (!known.has(text)) known.set(text, isAbsent(text) ? -1 : levels.push(text) - 1);
+      codes.push(known.get(text)!);
     },
-    finish: () => ({ codes: Int32Array.from(codes), levels: [...known.keys()] }),
+    finish: () => ({ codes: Int32Array.from(codes), levels }),
   };
-};
+}
+
+/** They stay text, so `000001` keeps its zeros and `NA` can be a ticker. */
+export const asIds: ColumnType<Ids> = () => codedUnless((text) => text === '');
+
+/** For an industry or a province, where `NA` is a missing value. */
+export const asGroups: ColumnType<Ids> = () => codedUnless(isMissing);
 
 /** What is left of a code after a spreadsheet or a vendor has had it: no case, `$`, leading zeros or `.0`. */
 function looseKey(firm: string): string {
