@@ -29,12 +29,12 @@ export function headerlessNames(rows: GridRow[], { headerless }: HeaderOptions):
   return filled.length > 0 ? headerless?.(filled.map(({ cells }) => cells)) : undefined;
 }
 
-/** A value of a workbook or a Parquet file as a CSV file would have it. */
+/** A value of a workbook or a Parquet file as a CSV file would have it. A date is a clock's reading, with no zone. */
 export function cellText(value: unknown): string {
   if (typeof value === 'string') return value;
   if (value === null || value === undefined) return '';
   if (typeof value === 'boolean') return value ? 'TRUE' : 'FALSE';
-  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? '';
+  if (value instanceof Date) return value.toJSON()?.replace(/(T00:00:00\.000)?Z$/, '') ?? '';
   return typeof value === 'number' ? String(value) : JSON.stringify(value);
 }
 

@@ -4,6 +4,7 @@ import {
   parquetMetadataAsync,
   parquetScan,
   parquetSchema,
+  type SchemaElement,
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { type Entry, isObject } from './entry.js';
@@ -35,6 +36,13 @@ function plainFloat(value: unknown): unknown {
   }
 }
 
+function readerOf({ type, logical_type: logical, converted_type: converted }: SchemaElement): typeof plain {
+  if (type === 'FLOAT') return plainFloat;
+  // Only a column that says so holds instants, in UTC. The older annotation always means that.
+  const isUtc = logical?.type === 'TIMESTAMP' ? logical.isAdjustedToUTC : converted?.startsWith('TIMESTAMP');
+  return isUtc ? (value) => (value instanceof Date ? value.toJSON() : plain(value)) : plain;
+}
+
 async function inMemory(source: Source): Promise<AsyncBuffer> {
   return new Uint8Array(await allBytes(source)).buffer;
 }
@@ -46,7 +54,7 @@ export async function* parquetEntries(source: Source, inPlace: boolean): AsyncGe
     const metadata = await parquetMetadataAsync(file);
     const elements = parquetSchema(metadata).children.map(({ element }) => element);
     const names = elements.map(({ name }) => name);
-    const readers = elements.map(({ type }) => (type === 'FLOAT' ? plainFloat : plain));
+    const readers = elements.map(readerOf);
     const scan = await parquetScan({ file, metadata, compressors });
     for (const { rowStart, rowEnd } of scan.ranges) {
       const columns = await Promise.all(names.map((column) => scan.readColumn({ column, rowStart, rowEnd })));

@@ -49,6 +49,9 @@ function repacked(name: string, bytes: Buffer): Buffer {
   return Buffer.from(zipSync(parts, { level: 0 }).buffer);
 }
 
+/** A time is stored as a fraction of a day and then rounded down, so 16:00 can come as 15:59:59.999. */
+const asTyped = (time: Date): Date => (time.getUTCMilliseconds() === 999 ? new Date(+time + 1) : time);
+
 export async function readWorkbook(source: Source): Promise<Sheet[]> {
   const bytes = await allBytes(source);
   try {
@@ -61,7 +64,7 @@ export async function readWorkbook(source: Source): Promise<Sheet[]> {
       name: sheet,
       rows: data.map((cells, position) => ({
         place: `${sheets.length > 1 ? `sheet ${quoted(sheet)}, ` : ''}row ${position + 1}`,
-        cells: cells.map(cellText),
+        cells: cells.map((cell) => cellText(cell instanceof Date ? asTyped(cell) : cell)),
       })),
     }));
   } catch (error) {
