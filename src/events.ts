@@ -29,7 +29,16 @@ export type ProgressEvent =
   | StepMetrics
   | ValidationMetrics
   /** A long job, named by `task`. It ends when `done` reaches `total`. */
-  | { type: 'progress'; task: string; done: number; total: number; unit: string; detail?: string };
+  | {
+      type: 'progress';
+      task: string;
+      done: number;
+      total: number;
+      unit: string;
+      detail?: string;
+      /** While `total` is unknown: about how much of this call's work is done, from 0 to 1. */
+      share?: number;
+    };
 
 export type Listener = (event: ProgressEvent) => void;
 

@@ -20,14 +20,18 @@ function clock(milliseconds: number): string {
 
 /** `advanced` is how much of `done` took `elapsed`: less than all of it in a resumed run. A stream's total is Infinity. */
 export function progressLine(
-  { task, done, total, unit, detail }: Progress,
+  { task, done, total, unit, detail, share }: Progress,
   advanced: number,
   elapsed: number,
 ): string {
   if (total === Infinity) {
     const rate =
       advanced > 0 && elapsed > 0 ? `${Math.round((1000 * advanced) / elapsed)} a second` : undefined;
-    return `${task}: ${[`${done} ${unit}`, rate, detail].filter(Boolean).join(', ')}`;
+    const left =
+      share && advanced > 0
+        ? `about ${clock(((elapsed * done) / advanced) * (1 / share - 1))} left`
+        : undefined;
+    return `${task}: ${[`${done} ${unit}`, rate, left, detail].filter(Boolean).join(', ')}`;
   }
   const filled = total > 0 ? Math.min(BAR_WIDTH, Math.floor((BAR_WIDTH * done) / total)) : 0;
   const megabytes = (bytes: number): number => Math.round(bytes / 1e6);

@@ -28,7 +28,7 @@ function fileEntries(
   options: ReadOptions,
   whole?: { hash: Hash; maxBytes: number },
 ): AsyncIterable<Entry[]> {
-  const { columns = {}, trainedColumns, encoding, sheet, onEvent } = options;
+  const { columns = {}, trainedColumns, encoding, sheet, onEvent, onRead } = options;
   const score = (cells: string[]): number =>
     Math.max(headerScore(cells, columns), headerScore(cells, { ...trainedColumns, ...columns }));
   return readTable(file, {
@@ -36,6 +36,7 @@ function fileEntries(
     encoding,
     sheet,
     onEvent,
+    onRead,
     headerScore: score,
     headerless: (rows) => headerlessColumns(rows, options),
     lineReader: (head) => lineForm(sourceName(file), head, score, options),

@@ -1,4 +1,5 @@
 import type { Observed } from '../events.js';
+import type { SourceOptions } from '../table/source.js';
 import { columnsOf } from '../table/write.js';
 import {
   candidates,
@@ -23,7 +24,7 @@ export interface FoundEntity {
   fields?: Fields;
 }
 
-export interface ReadOptions extends Reading, Observed {
+export interface ReadOptions extends Reading, Observed, Pick<SourceOptions, 'onRead'> {
   /** Whether every row must have a label. If not, labels are neither checked nor returned, and no row's fault is fatal. */
   labelled: boolean;
   /** Those that a model was trained with. Each applies if the file has it and `columns` does not say otherwise. */

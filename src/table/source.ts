@@ -25,6 +25,8 @@ export interface SourceOptions {
   maxBytes?: number;
   /** Is fed every byte that is read. */
   hash?: Hash;
+  /** Hears how far a plain text file has been read, from 0 to 1. Other kinds are not read in step with their rows. */
+  onRead?: (share: number) => void;
 }
 
 export function sourceName(file: string): string {
@@ -43,7 +45,7 @@ function unreadable(name: string, error: unknown): InputError {
 }
 
 export async function openSource(file: string, options: SourceOptions = {}): Promise<Source> {
-  const { maxBytes = Infinity, hash } = options;
+  const { maxBytes = Infinity, hash, onRead } = options;
   const name = sourceName(file);
   const stats =
     file === STANDARD_INPUT
@@ -52,6 +54,7 @@ export async function openSource(file: string, options: SourceOptions = {}): Pro
   if (stats?.isDirectory()) throw new InputError(`${name}: this is a folder. Name a data file in it.`);
   if (stats && stats.size > maxBytes) throw tooLarge(name, maxBytes);
   const stream: Readable = stats ? createReadStream(file) : process.stdin;
+  let kind: Source['kind'] | undefined;
 
   async function* pieces(): AsyncGenerator<Buffer> {
     let size = 0;
@@ -60,6 +63,7 @@ export async function openSource(file: string, options: SourceOptions = {}): Pro
         size += piece.length;
         if (size > maxBytes) break;
         hash?.update(piece);
+        if (kind === 'text' && stats?.isFile()) onRead?.(Math.min(1, size / stats.size));
         yield piece;
       }
     } catch (error) {
@@ -70,7 +74,7 @@ export async function openSource(file: string, options: SourceOptions = {}): Pro
 
   try {
     const { head, all } = await peek(pieces(), (seen) => totalLength(seen) >= 8);
-    const kind = kindOf(name, Buffer.concat(head).toString('latin1', 0, 8));
+    kind = kindOf(name, Buffer.concat(head).toString('latin1', 0, 8));
     return {
       name,
       path: stats?.isFile() ? file : undefined,
