@@ -1,0 +1,140 @@
+import { readdirSync, statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { counted } from '../../counted.js';
+import { InputError } from '../../errors.js';
+import { groupBy } from '../../group-by.js';
+import { quoted } from '../../table/entry.js';
+import { countDropped, type Dropped } from '../dropped.js';
+import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
+import { firmFinder } from '../input/ids.js';
+import { assemble, embeddedMarket } from './assemble.js';
+import { type Part, readPart, SharedDates } from './part.js';
+import type { Series } from './series.js';
+import { CRSP_MARKET, FIRM_COLUMNS, MARKET_COLUMNS, type RoleNames } from './vendors.js';
+
+/** A file or a folder of files, several of either, or one table's rows. */
+export type PriceInput = TableInput | readonly string[];
+
+export interface PriceOptions extends ReadOptions {
+  /** An index's daily levels or returns. By default CRSP's vwretd, if the prices have that column. */
+  market?: PriceInput;
+  /** Which index, if `market` holds several. */
+  marketId?: string;
+}
+
+export interface Prices {
+  /** In the order of their names. */
+  firms: Map<string, Series>;
+  /** By a name as another file writes it: `$ko` finds KO, and `1` finds 000001. */
+  find: (firm: string) => Series | undefined;
+  market?: Series;
+  dropped: Dropped;
+}
+
+/** Tables, and kinds of file that the table reader refuses with advice. */
+const DATA_FILE = /^(?!\.|~\$|readme|licen[cs]e|notice|.*\[DES\]).+\.(csv|tsv|txt|xlsx?|parquet|jsonl?|gz)$/i;
+
+const isPaths = (input: PriceInput): input is readonly string[] => typeof input[0] === 'string';
+const tablesIn = (input: PriceInput): readonly TableInput[] =>
+  typeof input !== 'string' && isPaths(input) ? input : [input];
+const someOf = (names: string[]): string => names.slice(0, 5).join(', ') + (names.length > 5 ? ', …' : '');
+
+/** For messages. */
+export const pricesName = (input: PriceInput): string => someOf(tablesIn(input).map(inputName));
+
+async function readParts(
+  input: PriceInput,
+  names: RoleNames,
+  options: PriceOptions,
+  dropped: Dropped,
+): Promise<{ parts: Part[]; days: Int32Array }> {
+  const markets = tablesIn(options.market ?? []).flatMap((data) =>
+    typeof data === 'string' ? resolve(data) : [],
+  );
+  const ignored: string[] = [];
+  const tables = tablesIn(input).flatMap((data): TableInput[] => {
+    if (typeof data !== 'string' || !statSync(data, { throwIfNoEntry: false })?.isDirectory()) return [data];
+    const files = readdirSync(data).sort();
+    ignored.push(...files.filter((name) => !DATA_FILE.test(name)));
+    return files
+      .filter((name) => DATA_FILE.test(name) && !markets.includes(resolve(data, name)))
+      .map((name) => join(data, name));
+  });
+  const dates = new SharedDates(options.dateOrder);
+  const parts: Part[] = [];
+  for (const data of tables) {
+    try {
+      parts.push(await readPart(data, names, dates, options));
+    } catch (error) {
+      // A failed download leaves a header and nothing else.
+      const isEmpty = error instanceof InputError && error.message.startsWith(`${inputName(data)}: no rows`);
+      if (!isEmpty || tables.length === 1) throw error;
+      ignored.push(basename(inputName(data)));
+    }
+  }
+  countDropped(dropped, 'files that hold no prices', ignored.length);
+  if (ignored.length > 0)
+    options.onEvent?.({
+      type: 'notice',
+      message: `Passed over in ${pricesName(input)}: ${someOf(ignored)}.`,
+    });
+  return { parts, days: dates.days() };
+}
+
+function requireAny(series: Map<string, Series>, input: PriceInput): void {
+  if (series.size === 0)
+    throw new InputError(`${pricesName(input)}: no prices. Give CSV, xlsx or Parquet files of daily prices.`);
+}
+
+async function readMarket(input: PriceInput, options: PriceOptions, dropped: Dropped): Promise<Series> {
+  const own: Dropped = {};
+  // The chosen columns are those of the firms' files.
+  const plain = { ...options, columns: undefined, market: undefined };
+  const { parts, days } = await readParts(input, MARKET_COLUMNS, plain, own).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+    const fix = 'Name the columns date, and close or return.';
+    throw new InputError(error.message.replace(/Name (it|one) with --column.*/, fix));
+  });
+  // One index may come in several files, and CRSP's beside any firm's ticker.
+  for (const part of parts) {
+    const isCrsp = part.basis.column.toLowerCase() === CRSP_MARKET;
+    if (isCrsp) part.prices = undefined;
+    if (isCrsp || part.isNamedByFile)
+      part.firms = { codes: new Int32Array(part.dates.length), levels: ['market'] };
+  }
+  const indices = assemble(parts, days, own);
+  requireAny(indices, input);
+  for (const [reason, count] of Object.entries(own)) countDropped(dropped, `${reason}, of the market`, count);
+  const ids = [...indices.keys()];
+  const { marketId = ids.length === 1 ? ids[0] : undefined } = options;
+  const chosen = marketId === undefined ? undefined : firmFinder(ids)(marketId);
+  if (chosen === undefined)
+    throw new InputError(
+      `${pricesName(input)}: holds ${ids.slice(0, 30).map(quoted).join(', ')}. Choose one with --market-id.`,
+    );
+  return indices.get(ids[chosen]!)!;
+}
+
+/** Reads daily prices as Yahoo, CRSP or CSMAR give them. A file with no firm column is named after its firm. */
+export async function readPrices(input: PriceInput, options: PriceOptions = {}): Promise<Prices> {
+  const dropped: Dropped = {};
+  const given = options.market === undefined ? undefined : await readMarket(options.market, options, dropped);
+  const { parts, days } = await readParts(input, FIRM_COLUMNS, options, dropped);
+  const firms = assemble(parts, days, dropped);
+  requireAny(firms, input);
+  const doubtful = parts.filter(({ basis }) => basis.caveat !== undefined);
+  for (const alike of groupBy(doubtful, ({ basis }) => basis.column).values()) {
+    const { file, basis } = alike[0]!;
+    const where = alike.length === 1 ? file : `${file} and ${counted(alike.length - 1, 'other file')}`;
+    const message = `${where}: returns come from ${quoted(basis.column)}, ${basis.caveat}.`;
+    options.onEvent?.({ type: 'notice', message });
+  }
+  const [placeOf, series] = [firmFinder([...firms.keys()]), [...firms.values()]];
+  const find = (firm: string): Series | undefined => series[placeOf(firm) ?? -1];
+  return { firms, find, market: given ?? embeddedMarket(parts, days), dropped };
+}
+
+export function requireMarket({ market }: Prices): Series {
+  if (market) return market;
+  throw new InputError("The market's returns are needed. Give an index's daily prices with --market FILE.");
+}

@@ -1,0 +1,99 @@
+// How Yahoo, CRSP and CSMAR name and fill their columns.
+import { nameKey } from '../../data/columns.js';
+import { InputError } from '../../errors.js';
+import { quoted } from '../../table/entry.js';
+import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+
+export type PriceRole = 'firm' | 'date' | 'return' | 'adjusted' | 'close' | 'factor' | 'volume' | 'market';
+export type RoleNames = Record<PriceRole, string[][]>;
+
+const WITHOUT_DIVIDENDS = 'retx dlyretx dretnd adjprcnd';
+const NEVER_ADJUSTED = 'prc dlyprc dlyclose clsprc';
+export const CRSP_MARKET = 'vwretd';
+
+export const FIRM_COLUMNS: RoleNames = {
+  date: DATE_NAMES,
+  firm: FIRM_NAMES,
+  return: ranks('ret dlyret dretwd', 'return returns', 'retx dlyretx dretnd'),
+  adjusted: ranks('adjclose adjustedclose adjprcwd', 'adjusted', 'adjprcnd'),
+  close: ranks('close prc dlyprc clsprc 收盘 收盘价', 'dlyclose closeprice price'),
+  factor: ranks('cfacpr dlycumfacpr'),
+  volume: ranks('volume vol dlyvol dnshrtrd 成交量'),
+  market: ranks(CRSP_MARKET),
+};
+
+export const MARKET_COLUMNS: RoleNames = {
+  date: [...DATE_NAMES, ['idxtrd01']],
+  firm: ranks('indexcd markettype', 'ticker symbol tscode code'),
+  // CSMAR's are weighted by tradable value first, as in most studies.
+  return: ranks(
+    `${CRSP_MARKET} cdretwdos dretwdos`,
+    'cdretwdtl dretwdtl',
+    'retindex sprtrn dlytotret',
+    'ret dlyret return returns',
+  ),
+  adjusted: FIRM_COLUMNS.adjusted,
+  close: ranks('close clsindex idxtrd05 spindx 收盘 收盘价', 'closeprice price'),
+  factor: [],
+  volume: [],
+  market: [],
+};
+
+/** CRSP's letters for a missing return. Its numbers for one are `isMissingReturn`. */
+export const isLetterCode = (text: string): boolean => /^[A-Z]$/.test(text);
+export const isMissingReturn = (value: number): boolean =>
+  value < -1 && [-44, -55, -66, -77, -88, -99].includes(value);
+
+/** Where a file's returns come from. */
+export interface Basis {
+  role: 'return' | 'adjusted' | 'close';
+  column: string;
+  /** What is wrong with it, or may be. */
+  caveat?: string;
+}
+
+const isAmong = (list: string, name: string): boolean => list.split(' ').includes(nameKey(name));
+
+/** The best of a file's columns: one with dividends, then one without, then the close. */
+export function chooseBasis(file: string, names: Partial<Record<PriceRole, string>>): Basis {
+  const offered = (['return', 'adjusted'] as const).flatMap((role) =>
+    names[role] === undefined ? [] : [{ role, column: names[role] }],
+  );
+  const withDividends = offered.find(({ column }) => !isAmong(WITHOUT_DIVIDENDS, column));
+  if (withDividends) return withDividends;
+  const caveat = 'which leaves out dividends';
+  if (offered[0]) return { ...offered[0], caveat };
+  const column = names.close;
+  if (column === undefined)
+    throw new InputError(
+      `${file}: no column of returns or closing prices. Name one with --column return=NAME or adjusted=NAME.`,
+    );
+  if (names.factor !== undefined) return { role: 'close', column, caveat };
+  if (isAmong(NEVER_ADJUSTED, column))
+    throw new InputError(
+      `${file}: ${quoted(column)} is not adjusted, so a split would pass for a crash. ` +
+        'Download the returns too (RET, DlyRet or Dretwd).',
+    );
+  return { role: 'close', column, caveat: 'which must already be adjusted for splits and dividends' };
+}
+
+/** yfinance writes three header rows, which begin with Price, Ticker and Date. */
+export function yfinanceHeader(
+  file: string,
+  rows: string[][],
+): { names: string[]; ticker: string } | undefined {
+  const [names, tickers] = ['Price', 'Ticker'].map((label) =>
+    rows.slice(0, 2).find((cells) => cells[0]?.trim() === label),
+  );
+  if (!names || !tickers) return undefined;
+  const [ticker, other] = new Set(tickers.slice(1).map((cell) => cell.trim()));
+  if (other)
+    throw new InputError(
+      `${file}: several tickers side by side. Save a file for each, or one long table: in pandas, data.stack("Ticker").`,
+    );
+  return { names: ['Date', ...names.slice(1).map((name) => name.trim())], ticker: ticker ?? '' };
+}
+
+/** What stands in the date column of the further header rows of yfinance and CSMAR. */
+export const isHeaderNote = (text: string): boolean =>
+  /^(price|ticker|date(time)?|trading date|no ?unit|\p{Script=Han}+)$/iu.test(text);
