@@ -15,6 +15,20 @@ const HEADERS = {
   alias:
     /^(alias(es)?|synonyms?|variants?|(other|short|alt|alternative)names?|别名|(公司|股票|证券)?简称)\d*$/,
 };
+/** A study's list may also have a vendor's codes, and columns of brands and people. */
+const FIRM_HEADERS: typeof HEADERS = {
+  code: new RegExp(`${HEADERS.code.source}|^(stkcd|tic|tscode)$`),
+  name: HEADERS.name,
+  alias: new RegExp(
+    `${HEADERS.alias.source}|^((brand|product|person|executive|ceo)(name)?s?|people|品牌|产品|人物|高管|曾用名)\\d*$`,
+  ),
+};
+
+export interface AliasOptions extends TextOptions {
+  /** For a study: each entity goes by its code wherever it has one, as prices and panels do. */
+  ofFirms?: boolean;
+}
+
 const LEGAL_FORM = String.raw`(?:inc|incorporated|ltd|limited|corp|co|llc|llp|plc|l\.?p|n\.?[av]|s\.?a|a\.?g)\.?`;
 const SEPARATOR = /[|;；、]/;
 /** Not the comma of "Apple, Inc.". */
@@ -29,8 +43,7 @@ const jsonSchema = z.union(
 const itself = (name: string): KnownEntity => ({ name: name.trim(), aliases: [name.trim()] });
 const columnsLike = (header: RegExp, cells: string[]): number[] =>
   [...cells.keys()].filter((column) => header.test(nameKey(cells[column]!)));
-const knownColumns = ({ cells }: GridRow): number =>
-  Object.values(HEADERS).flatMap((header) => columnsLike(header, cells)).length;
+const headersFor = ({ ofFirms }: AliasOptions): RegExp[] => Object.values(ofFirms ? FIRM_HEADERS : HEADERS);
 
 /** Commas part a column's names only if it is plainly one of lists: "Bed, Bath & Beyond" is one name. */
 function splitterFor(header: string, cells: string[]): (cell: string) => string[] {
@@ -46,11 +59,18 @@ function splitterFor(header: string, cells: string[]): (cell: string) => string[
       : cell.split(/[\r\n]/).flatMap((line) => line.split(separator));
 }
 
-function fromTable(file: string, [header, ...rows]: GridRow[]): KnownEntity[] {
-  const [codes, named, aliased] = [HEADERS.code, HEADERS.name, HEADERS.alias].map((kind) =>
-    columnsLike(kind, header!.cells),
-  ) as [number[], number[], number[]];
-  const preferred = aliased.length > 0 ? [...named, ...codes, ...aliased] : [...codes, ...named];
+function fromTable(file: string, [header, ...rows]: GridRow[], options: AliasOptions): KnownEntity[] {
+  const [codes, named, aliased] = headersFor(options).map((kind) => columnsLike(kind, header!.cells)) as [
+    number[],
+    number[],
+    number[],
+  ];
+  // A study's own tables call their codes `firm`.
+  const [firm] = options.ofFirms ? columnsLike(/^firm$/, header!.cells) : [];
+  if (firm !== undefined && rows.every(({ cells }) => /^[$A-Z\d.-]*$/.test(cells[firm]?.trim() ?? '')))
+    codes.unshift(firm);
+  const isByName = aliased.length > 0 && !options.ofFirms;
+  const preferred = [...(isByName ? named : []), ...codes, ...named, ...aliased];
   const canonical = preferred[0]!;
   const others = [...named, ...aliased].filter((column) => column !== canonical);
   const isSearched = others.length === 0 || !codes.includes(canonical);
@@ -78,7 +98,9 @@ function fromTable(file: string, [header, ...rows]: GridRow[]): KnownEntity[] {
     });
 }
 
-async function fromGrid(file: string, options: TextOptions): Promise<KnownEntity[]> {
+async function fromGrid(file: string, options: AliasOptions): Promise<KnownEntity[]> {
+  const knownColumns = ({ cells }: GridRow): number =>
+    headersFor(options).flatMap((header) => columnsLike(header, cells)).length;
   const isTable = /\.([ct]sv|xlsx|parquet)$/i.test(file);
   if (!isTable) {
     const lines = (await readText(file, options)).split(/[\r\n]/).filter(isFilled);
@@ -95,7 +117,7 @@ async function fromGrid(file: string, options: TextOptions): Promise<KnownEntity
     if (header < 0) continue;
     // An unknown column beside a lone known one may well hold the aliases.
     if (knownColumns(rows[header]!) > 1 || width(rows[header]!) === 1)
-      return fromTable(file, rows.slice(header));
+      return fromTable(file, rows.slice(header), options);
   }
   const rows = sheets[0]?.rows ?? [];
   const wide = rows.find(({ cells }) => cells.filter(isFilled).length > 1);
@@ -115,7 +137,7 @@ function fromJson(file: string): KnownEntity[] {
 }
 
 /** Reads a list of names, or a table of entities and their aliases, for an `EntityFinder`. */
-export async function readAliases(file: string, options: TextOptions = {}): Promise<KnownEntity[]> {
+export async function readAliases(file: string, options: AliasOptions = {}): Promise<KnownEntity[]> {
   if (/\.(jsonl|ndjson)$/i.test(file))
     throw new InputError(
       `${file}: aliases cannot be JSON Lines. Give a table, a list of names or one JSON object.`,

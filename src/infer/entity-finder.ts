@@ -99,10 +99,13 @@ export class EntityFinder {
     return spelling;
   }
 
-  /** The entities of a text, in the order of their first mentions. */
-  find(text: string): FoundEntity[] {
+  /** The entities of a text, in the order of their first mentions. Those it is known to be `about` count as named. */
+  find(text: string, about: readonly string[] = []): FoundEntity[] {
     const mentions = longestFirst(this.candidates(text), text.length);
-    const certain = new Set(mentions.flatMap(({ entities }) => (entities.size === 1 ? [...entities] : [])));
+    if (mentions.length === 0) return [];
+    const certain = new Set(about);
+    for (const { entities } of mentions)
+      if (entities.size === 1) for (const name of entities) certain.add(name);
     const found = new Map<string, Span[]>();
     let [unitsPassed, pointsPassed] = [0, 0];
     for (const mention of mentions) {

@@ -1,0 +1,89 @@
+import { InputError } from '../../errors.js';
+import { readAliases } from '../../infer/aliases.js';
+import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entity-finder.js';
+import { quoted } from '../../table/entry.js';
+import type { TextOptions } from '../../table/text.js';
+import { firmFinder } from '../input/ids.js';
+import type { NewsFile } from './news-file.js';
+
+export interface LinkOptions extends TextOptions {
+  /** A file of firms and their names, or the firms themselves. */
+  aliases?: string | readonly KnownEntity[];
+  /** An item counts for the firms that it names, for those of its firm column, or only where both agree. By default all that is given is used. */
+  link?: 'aliases' | 'column' | 'both';
+}
+
+export interface Links {
+  /** The firms that the item counts for. */
+  firms: string[];
+  /** Every listed firm that its text names, be it one of those or not. */
+  found: FoundEntity[];
+}
+
+/** An item's firms, or the reason why it has none. */
+export type Linker = (text: string, row: number) => Links | string;
+
+const CODE = /^\$?(?!(?:INC|LTD|CORP|CO|LLC|PLC)\.?$)[A-Z\d][A-Z\d.:-]{0,11}$/;
+
+/** A cell may list codes, as in "KO;PEP" or "['KO', 'PEP']". "Acme, Inc." is one firm. */
+function firmsIn(cell: string): string[] {
+  if (/^(nan|null|none|#?n\/a|<na>)$/i.test(cell) && cell !== 'NAN') return [];
+  const parts = cell
+    .replace(/^\[(.*)\]$/, (_, list: string) => list.replace(/['"]/g, ''))
+    .split(/[,;|，；、]/)
+    .map((part) => part.trim())
+    .filter((part) => part !== '');
+  return parts.every((part) => CODE.test(part)) || (/[;|；、]/.test(cell) && !cell.includes('&'))
+    ? [...new Set(parts)].sort()
+    : [cell];
+}
+
+export async function knownFirms(options: LinkOptions): Promise<readonly KnownEntity[] | undefined> {
+  const { aliases, link, onEvent } = options;
+  if (aliases === undefined && link !== undefined && link !== 'column')
+    throw new InputError(`--link ${link} needs the firms' names. Give them with --aliases.`);
+  return typeof aliases === 'string' ? readAliases(aliases, { onEvent, ofFirms: true }) : aliases;
+}
+
+export function linkerFor(
+  file: NewsFile,
+  known: readonly KnownEntity[] | undefined,
+  options: LinkOptions,
+): Linker {
+  const finder = known && new EntityFinder(known);
+  if (!file.firms) {
+    if (!finder || (options.link ?? 'aliases') !== 'aliases') {
+      const fix = `Name it with --column firm=NAME${options.link ? '' : ", or give the firms' names with --aliases"}.`;
+      throw new InputError(`${file.name}: no firm column. ${fix}`);
+    }
+    const message = `Aliases that several firms share, and so name none alone: ${quoted(finder.ambiguous)}`;
+    if (finder.ambiguous.length > 0) options.onEvent?.({ type: 'notice', message });
+    return (text) => {
+      const found = finder.find(text);
+      return found.length > 0 ? { firms: found.map(({ name }) => name), found } : 'names no listed firm';
+    };
+  }
+
+  const { codes, levels } = file.firms;
+  const names = [...new Set(known?.map(({ name }) => name))];
+  const [isListed, placeOf] = [new Set(names), firmFinder(names)];
+  // The list's spelling is kept, which gives back the zeros of a code that a spreadsheet made a number of.
+  const firmsOfLevel = levels.map((cell) => [
+    ...new Set(firmsIn(cell).map((firm) => names[placeOf(firm) ?? -1] ?? firm)),
+  ]);
+  const mustBeNamed = finder !== undefined && options.link !== 'column';
+  if (mustBeNamed && !firmsOfLevel.flat().some((firm) => isListed.has(firm))) {
+    throw new InputError(
+      `${file.name}: no firm of its firm column, such as ${quoted(levels[0])}, is among those of the ` +
+        `aliases, such as ${quoted(names[0])}. Use the same codes in both, or pass --link aliases to ignore the column.`,
+    );
+  }
+  return (text, row) => {
+    const own = firmsOfLevel[codes[row]!] ?? [];
+    if (own.length === 0) return 'no firm';
+    const found = finder?.find(text, own) ?? [];
+    const firms = mustBeNamed ? own.filter((firm) => found.some(({ name }) => name === firm)) : own;
+    if (firms.length > 0) return { firms, found };
+    return own.some((firm) => isListed.has(firm)) ? 'does not name its firm' : 'its firm has no aliases';
+  };
+}

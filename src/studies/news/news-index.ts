@@ -1,0 +1,71 @@
+import { rmSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { InputError } from '../../errors.js';
+import { PARTIAL_SUFFIX } from '../../files.js';
+import { tryLock } from '../../lock.js';
+import type { Frequency } from '../calendar.js';
+import { momentText } from '../input/moments.js';
+import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
+import { INDEX_COLUMNS, indexByPeriod, type IndexRow, type Mentions } from './aggregate.js';
+import { type NewsCounts, scoreNews, type ScoreNewsOptions } from './score-news.js';
+
+export interface NewsIndexOptions extends Omit<ScoreNewsOptions, 'journal'>, OutOptions {
+  /** A year by default. */
+  period?: Frequency;
+  /** A file for each firm's score in each item. */
+  mentions?: string;
+}
+
+export interface NewsIndex extends NewsCounts {
+  /** A scored item counts once for each of its firms. */
+  mentions: number;
+  firms: number;
+  rows: IndexRow[];
+}
+
+export interface MentionRow {
+  firm: string;
+  /** On the exchange's clock, with the time of day if it is known. */
+  date: string;
+  score: number;
+  /** Of the news table, from 1, not counting its header or empty rows. */
+  row: number;
+}
+
+/** As `study backtest` reads them. */
+export function mentionRows({ firms, firm, days, seconds, score, row }: Mentions): MentionRow[] {
+  return Array.from(firm, (place, at) => ({
+    firm: firms[place]!,
+    date: momentText(days[at]!, seconds[at]!),
+    score: score[at]!,
+    row: row[at]! + 1,
+  }));
+}
+
+/** Each firm's news sentiment by period. With `out`, the same call goes on from where a stopped one was. */
+export async function newsIndex(options: NewsIndexOptions): Promise<NewsIndex> {
+  const { out, mentions: mentionsFile, overwrite, period = 'year' } = options;
+  const outs = [out, mentionsFile].filter((file) => file !== undefined);
+  if (new Set(outs.map((file) => resolve(file))).size < outs.length)
+    throw new InputError(`--out and --mentions are both ${out}. Give each a file of its own.`);
+  const inputs = [options.news, options.aliases, ...(options.lexicon ?? [])];
+  const requireFree = (): void => outs.forEach((file) => requireRowsFile({ out: file, overwrite }, inputs));
+  requireFree();
+  const journal = outs[0] && `${outs[0]}${PARTIAL_SUFFIX}.scores`;
+  const unlock = outs[0] === undefined ? () => undefined : await tryLock(outs[0]);
+  if (!unlock)
+    throw new InputError(`Another job is writing ${outs[0]}. Wait for it, or choose another --out.`);
+  try {
+    const { mentions, firmDays, ...counts } = await scoreNews({ ...options, journal });
+    const rows = indexByPeriod(firmDays, period);
+    // Hours may have passed since the first look.
+    requireFree();
+    if (mentionsFile !== undefined) writeRows(mentionsFile, mentionRows(mentions));
+    if (out !== undefined) writeRows(out, rows, INDEX_COLUMNS);
+    if (journal) rmSync(journal);
+    return { ...counts, mentions: mentions.row.length, firms: mentions.firms.length, rows };
+  } finally {
+    if (journal && statSync(journal, { throwIfNoEntry: false })?.size === 0) rmSync(journal);
+    await unlock();
+  }
+}

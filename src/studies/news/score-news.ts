@@ -1,0 +1,121 @@
+import { readLexicons } from '../../data/lexicon.js';
+import { InputError } from '../../errors.js';
+import type { LoadOptions, Model } from '../../infer/model.js';
+import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { type FirmDays, type Mentions, sumByFirmDay } from './aggregate.js';
+import { dictionaryScorer } from './dictionary-scorer.js';
+import { type FilterOptions, itemsOf } from './items.js';
+import { knownFirms, linkerFor, type LinkOptions } from './linking.js';
+import { type NewsFile, type NewsFileOptions, openNews } from './news-file.js';
+import { ScoreLog } from './score-log.js';
+import type { Scorer } from './scorer.js';
+
+export interface ScoreNewsOptions extends NewsFileOptions, LinkOptions, FilterOptions, LoadOptions {
+  /** A run, a bundle or a loaded model. Without one, the scores come from a dictionary. */
+  model?: string | Model;
+  /** The built-in English and Chinese dictionaries by default. */
+  lexicon?: string[];
+  /** +1, 0 or −1, the default; or P(positive) − P(negative), for which a dictionary gives its net share of words. */
+  score?: 'label' | 'probability';
+  /** A file that keeps the scores as they are made, so that a later call need not make them again. It is left there. */
+  journal?: string;
+  /** Give up the journal of a different job. */
+  overwrite?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface NewsCounts {
+  /** Rows of the news table: those scored and those dropped. */
+  read: number;
+  scored: number;
+  dropped: Dropped;
+  /** Of the scored, those whose scores an earlier job had made. */
+  resumed: number;
+}
+
+export interface ScoredNews extends NewsCounts {
+  mentions: Mentions;
+  /** For `indexByPeriod`, at any frequency. */
+  firmDays: FirmDays;
+}
+
+async function scorerFor(options: ScoreNewsOptions): Promise<Scorer> {
+  const { model, lexicon = [], onEvent } = options;
+  if (model === undefined)
+    return dictionaryScorer(
+      await readLexicons(lexicon.length > 0 ? lexicon : ['builtin', 'builtin-zh'], { onEvent }),
+    );
+  if (lexicon.length > 0)
+    throw new InputError('A model holds its own dictionary. Give either --model or --lexicon.');
+  return (await import('./model-scorer.js')).modelScorer(model, options);
+}
+
+/** Times are looked up last, since a repeat further down the file can make an item's earlier. */
+function mentionsOf({ moments }: NewsFile, names: string[], rows: number[], scores: number[]): Mentions {
+  const firms = [...new Set(names)].sort();
+  const places = new Map(firms.map((firm, place) => [firm, place]));
+  const row = new Int32Array(rows);
+  const ofRows = (values: Float64Array): Float64Array => new Float64Array(row).map((at) => values[at]!);
+  return {
+    firms,
+    firm: row.map((_, at) => places.get(names[at]!)!),
+    row,
+    score: new Float64Array(scores),
+    days: ofRows(moments.days),
+    seconds: ofRows(moments.seconds),
+  };
+}
+
+async function scoreWith(scorer: Scorer, options: ScoreNewsOptions): Promise<ScoredNews> {
+  const { journal, onEvent, signal } = options;
+  const known = await knownFirms(options);
+  const file = await openNews(options, {
+    firm: options.link !== 'aliases',
+    kinds: Boolean(options.dropAnnouncements || options.dropTypes?.length),
+  });
+  const link = linkerFor(file, known, options);
+  const report = (done: number): void =>
+    onEvent?.({ type: 'progress', task: 'Scoring', done, total: file.length, unit: 'items' });
+  const part = options.score === 'probability' ? 1 : 0;
+  const [names, rows, scores, dropped]: [string[], number[], number[], Dropped] = [[], [], [], {}];
+  let scored = 0;
+
+  const log = journal === undefined ? undefined : await ScoreLog.open(journal, scorer, options.overwrite);
+  try {
+    for await (const items of itemsOf(file, link, options, dropped)) {
+      signal?.throwIfAborted();
+      const verdicts = await (log ?? scorer).score(items);
+      let next = 0;
+      for (const { row, firms } of items) {
+        for (const firm of firms) {
+          const verdict = verdicts[next++];
+          if (!verdict) continue;
+          names.push(firm);
+          rows.push(row);
+          scores.push(verdict[part]);
+        }
+        if (rows.at(-1) === row) scored++;
+        else countDropped(dropped, 'the model cannot read it');
+      }
+      report(items.at(-1)!.row);
+    }
+    report(file.length);
+  } finally {
+    await log?.close();
+  }
+  if (scored === 0)
+    throw new InputError(`${file.name}: no item is left to score. ${describeDropped(dropped)}`);
+  const mentions = mentionsOf(file, names, rows, scores);
+  const resumed = log?.resumed ?? 0;
+  return { read: file.length, scored, dropped, resumed, mentions, firmDays: sumByFirmDay(mentions) };
+}
+
+/** Cleans the news, links it to firms and scores it. Texts are held a chunk at a time; only numbers are kept. */
+export async function scoreNews(options: ScoreNewsOptions): Promise<ScoredNews> {
+  const scorer = await scorerFor(options);
+  try {
+    return await scoreWith(scorer, options);
+  } finally {
+    scorer.release?.();
+  }
+}
