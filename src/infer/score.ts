@@ -12,7 +12,7 @@ import { SCORE_NAMES, type ScoreOptions, type Scores, scoresOf } from './engine.
 import type { FrozenCache } from './frozen.js';
 
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */
-const TOKEN_BUDGET = { cpu: 1024, cuda: 16384 };
+export const TOKEN_BUDGET = { cpu: 1024, cuda: 16384 };
 
 /** Reading waits for the device. Between reads, the host prepares a batch while a GPU works on the one before. */
 const BATCHES_PER_READ = 16;
