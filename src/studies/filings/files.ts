@@ -1,0 +1,46 @@
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { counted } from '../../counted.js';
+import { InputError } from '../../errors.js';
+import type { Observed } from '../../events.js';
+
+const DOCUMENT_NAME = /^[^.]*$|\.(?:txt|text|md|x?html?|sgml?|nc)$/i;
+
+export const isTable = (file: string): boolean => /\.(?:[ct]sv|jsonl?|ndjson|xlsx|parquet)$/i.test(file);
+
+/** The files named, and the documents at any depth of the folders named, in the order of their names. Each once. */
+export function listFiles(inputs: readonly string[], { onEvent }: Observed): string[] {
+  const files: string[] = [];
+  const others: string[] = [];
+  const seen = new Set<string>();
+  const visit = (path: string, name?: string): void => {
+    let entries: string[] | undefined;
+    try {
+      const stats = statSync(path);
+      // A pipe has no real path.
+      const real = stats.isFIFO() ? path : realpathSync.native(path);
+      if (seen.has(real)) return;
+      if (stats.isDirectory()) entries = readdirSync(path).sort();
+      else if (name !== undefined && !(stats.isFile() && DOCUMENT_NAME.test(name)))
+        return void others.push(path);
+      seen.add(real);
+    } catch (error) {
+      // Inside a folder it stays in the list, and reading it gives the cause.
+      if (name === undefined && (error as NodeJS.ErrnoException).code === 'ENOENT')
+        throw new InputError(`${path}: no such file or folder. Check the path.`);
+    }
+    if (!entries) files.push(path);
+    for (const entry of entries ?? []) if (!entry.startsWith('.')) visit(join(path, entry), entry);
+  };
+  for (const input of inputs) visit(input);
+
+  if (others.length > 0) {
+    const message = `Passed over ${counted(others.length, 'file')} that a folder holds beside .txt and .htm documents, such as ${others[0]}. Name a table to have its rows read.`;
+    onEvent?.({ type: 'notice', message });
+  }
+  if (files.length === 0)
+    throw new InputError(
+      `${inputs.join(', ') || 'The input'}: no documents. Give filings, text files or a table.`,
+    );
+  return files;
+}

@@ -1,0 +1,24 @@
+/** A paragraph that starts as "Item 7A." does. */
+export interface ItemHeading {
+  /** 7 for item 7 and 7.1 for item 7A, so that items can be ordered. */
+  item: number;
+  /** All that follows the number. */
+  title: string;
+}
+
+const ITEM =
+  /^(?:part\s[iv]+[\s.,:|–—-]{0,6})?items?\s?(?:no\.\s?)?(\d\d?)(?:\s?\(([a-d])\)|\.?([a-d])(?![a-z]))?(?:\.?\s(?:and|&)\s\d[a-d]?)?(?![.,]?\d)[\s.:)|–—-]*/i;
+
+/** A cross-reference goes on with a comma, a quotation mark or a word in lower case, and is no heading. */
+export function itemHeading(paragraph: string): ItemHeading | undefined {
+  const match = ITEM.exec(paragraph);
+  if (!match) return undefined;
+  const title = paragraph.slice(match[0].length);
+  if (!/^(?:$|[A-Z[])/.test(title)) return undefined;
+  const letter = (match[2] ?? match[3])?.toLowerCase();
+  return { item: Number(match[1]) + (letter ? ' abcd'.indexOf(letter) / 10 : 0), title };
+}
+
+export function endsSentence(paragraph: string): boolean {
+  return /[.!?:;。！？]["'”’)\]]*$/.test(paragraph.slice(-6));
+}

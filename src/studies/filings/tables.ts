@@ -1,0 +1,101 @@
+import { parse, resolve } from 'node:path';
+import { inputError, quoted } from '../../table/entry.js';
+import { isoDate } from '../calendar.js';
+import { type ColumnType, textOf } from '../input/collector.js';
+import { type Columns, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
+import { asDays } from '../input/dates.js';
+import { asGroups, asIds, type Ids } from '../input/ids.js';
+import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter } from '../input/roles.js';
+import type { Facts } from './facts.js';
+
+/** The texts are read in a second pass, so that they are never all in memory. */
+const asNothing: ColumnType<undefined> = () => ({ push: () => undefined, finish: () => undefined });
+
+const FACT_COLUMNS = {
+  firm: { type: asIds, names: FIRM_NAMES, optional: true },
+  date: { type: asDays, names: ranks('filingdate datefiled filed').concat(DATE_NAMES), optional: true },
+  sector: { type: asGroups, names: ranks('sector', 'industry 行业'), optional: true },
+} as const;
+const TEXT_NAMES = ranks(
+  'text',
+  'content body 文本 内容 正文',
+  'sentence paragraph tweet post message news',
+  'headline title 标题',
+);
+const ROW_COLUMNS = {
+  ...FACT_COLUMNS,
+  text: { type: asNothing, names: TEXT_NAMES },
+  id: { type: asIds, names: ranks('id', 'document docid'), optional: true },
+} as const;
+const METADATA_COLUMNS = {
+  ...FACT_COLUMNS,
+  id: { type: asIds, names: ranks('file filename path', 'id document docid') },
+} as const;
+
+const levelAt = (ids: Ids | undefined, row: number): string | undefined => ids?.levels[ids.codes[row]!];
+
+function factsAt({ firm, date, sector }: Columns<typeof FACT_COLUMNS>['values'], row: number): Facts {
+  const day = date?.[row] ?? NaN;
+  return {
+    firm: levelAt(firm, row),
+    date: Number.isNaN(day) ? undefined : isoDate(day),
+    sector: levelAt(sector, row),
+  };
+}
+
+export interface TextRow {
+  id: string;
+  facts: Facts;
+  text: string;
+}
+
+/** A table's rows as documents. One without an id is named by its file and its number from 1. */
+export async function* readTextRows(file: string, options: ReadOptions): AsyncGenerator<TextRow> {
+  const { names, values } = await readColumns(file, ROW_COLUMNS, options);
+  const headerScore = roleCounter(ROW_COLUMNS, options.columns);
+  let row = 0;
+  for await (const entries of recordsOf(file, { ...options, headerScore, onEvent: undefined })) {
+    for (const { fields } of entries) {
+      const id = levelAt(values.id, row) ?? `${file}#${row + 1}`;
+      const cell = fields[names.text!];
+      yield { id, facts: factsAt(values, row++), text: textOf(cell) };
+    }
+  }
+}
+
+export interface Metadata {
+  /** By a document's id, its path, its file's name, or that name without its extension. */
+  factsOf(id: string): Facts | undefined;
+  /** The ids that no document has asked for. */
+  unused(): string[];
+}
+
+export async function readMetadata(data: TableInput, options: ReadOptions): Promise<Metadata> {
+  const { file, length, values, placeOf } = await readColumns(data, METADATA_COLUMNS, options);
+  const rows = new Map<string, number>();
+  for (let row = 0; row < length; row++) {
+    const id = levelAt(values.id, row);
+    if (id === undefined) continue;
+    if (rows.has(resolve(id)))
+      throw inputError(
+        file,
+        placeOf(row),
+        `${quoted(id)} is also at ${placeOf(rows.get(resolve(id))!)}. Keep one row.`,
+      );
+    rows.set(resolve(id), row);
+  }
+  const unused = new Set(rows.values());
+  return {
+    factsOf(id) {
+      const parts = id.split('/');
+      const tails = parts.map((_, from) => parts.slice(from).join('/'));
+      const row = [...tails, parse(id).name]
+        .map((key) => rows.get(resolve(key)))
+        .find((at) => at !== undefined);
+      if (row === undefined) return undefined;
+      unused.delete(row);
+      return factsAt(values, row);
+    },
+    unused: () => [...unused].map((row) => levelAt(values.id, row)!),
+  };
+}
