@@ -1,0 +1,85 @@
+import type { Basis } from './basis.js';
+import { crossGroups, type Groups, groupSums, isNested } from './groups.js';
+import { dot, product } from './vectors.js';
+
+/** A list is of one or two ways to cluster. */
+export type StandardErrors = 'iid' | 'robust' | Groups[];
+
+export interface Covariance {
+  /** [coefficients][coefficients] */
+  matrix: Float64Array[];
+  /** Of the t and F tests. */
+  df: number;
+}
+
+/** As fixest counts them: one for a constant, and one for each group but the first of each effect. */
+export function effectParameters(
+  effects: Groups[],
+  isCounted: (effect: Groups) => boolean = () => true,
+): number {
+  return effects
+    .filter(isCounted)
+    .reduce((total, { count }) => total + count - 1, Math.min(1, effects.length));
+}
+
+function crossProducts(columns: Float64Array[]): Float64Array[] {
+  const matrix = columns.map(() => new Float64Array(columns.length));
+  columns.forEach((column, at) => {
+    for (let other = 0; other <= at; other++)
+      matrix[at]![other] = matrix[other]![at] = dot(column, columns[other]!);
+  });
+  return matrix;
+}
+
+/** The covariance of the coordinates on the basis, with fixest's small-sample corrections. */
+function ofCoordinates(
+  { vectors, size }: Basis,
+  residuals: Float64Array,
+  effects: Groups[],
+  errors: StandardErrors,
+): Covariance {
+  const rows = residuals.length;
+  const scaled = (matrix: Float64Array[], factor: number): Float64Array[] =>
+    matrix.map((row) => row.map((value) => value * factor));
+  if (typeof errors === 'string') {
+    const df = rows - size - effectParameters(effects);
+    if (errors === 'robust')
+      return {
+        matrix: scaled(crossProducts(vectors.map((vector) => product(vector, residuals))), rows / df),
+        df,
+      };
+    const identity = vectors.map((_, at) => new Float64Array(size).fill(1, at, at + 1));
+    return { matrix: scaled(identity, dot(residuals, residuals) / df), df };
+  }
+
+  // Two ways count the pairs of rows that share both clusters twice (Cameron, Gelbach and Miller, 2011).
+  const ways = errors.length === 2 ? [...errors, crossGroups(errors[0]!, errors[1]!)] : errors;
+  const sums = vectors.map((vector) => {
+    const scores = product(vector, residuals);
+    return ways.map((clusters) => groupSums(scores, clusters));
+  });
+  const [first, second, both] = ways.map((_, way) => crossProducts(sums.map((own) => own[way]!)));
+  const matrix = second
+    ? first!.map((row, at) => row.map((value, other) => value + second[at]![other]! - both![at]![other]!))
+    : first!;
+  const fewest = Math.min(...errors.map(({ count }) => count));
+  const parameters =
+    size + effectParameters(effects, (effect) => !errors.some((clusters) => isNested(effect, clusters)));
+  return {
+    matrix: scaled(matrix, ((rows - 1) / (rows - parameters)) * (fewest / (fewest - 1))),
+    df: fewest - 1,
+  };
+}
+
+/** Of the coefficients on the columns of `basis`, from which the `effects` have been absorbed. */
+export function covarianceOf(
+  basis: Basis,
+  residuals: Float64Array,
+  effects: Groups[],
+  errors: StandardErrors,
+): Covariance {
+  const { matrix, df } = ofCoordinates(basis, residuals, effects, errors);
+  // R⁻¹ M R⁻ᵀ
+  const half = matrix.map((row) => basis.solve(row));
+  return { matrix: half.map((_, at) => basis.solve(Float64Array.from(half, (row) => row[at]!))), df };
+}

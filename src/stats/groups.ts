@@ -1,0 +1,79 @@
+/** A partition of rows. Codes run from 0 to `count` − 1, and each is used. */
+export interface Groups {
+  codes: Int32Array;
+  count: number;
+}
+
+/** From any whole numbers from 0, numbered anew in the order of first appearance. */
+export function groupsOf(keys: Int32Array | Float64Array): Groups {
+  const codes = new Int32Array(keys.length);
+  let largest = 0;
+  for (let row = 0; row < keys.length; row++) if (keys[row]! > largest) largest = keys[row]!;
+  let count = 0;
+  // An array is many times quicker than a map, where the keys are dense enough for one.
+  if (largest <= 8 * keys.length) {
+    const known = new Int32Array(largest + 1);
+    for (let row = 0; row < keys.length; row++) codes[row] = (known[keys[row]!] ||= ++count) - 1;
+  } else {
+    const known = new Map<number, number>();
+    for (let row = 0; row < keys.length; row++) {
+      if (!known.has(keys[row]!)) known.set(keys[row]!, count++);
+      codes[row] = known.get(keys[row]!)!;
+    }
+  }
+  return { codes, count };
+}
+
+/** A group for each pair that occurs. */
+export function crossGroups(first: Groups, second: Groups): Groups {
+  const keys = new Float64Array(first.codes.length);
+  for (let row = 0; row < keys.length; row++)
+    keys[row] = first.codes[row]! * second.count + second.codes[row]!;
+  return groupsOf(keys);
+}
+
+export function groupSizes({ codes, count }: Groups): Float64Array {
+  const sizes = new Float64Array(count);
+  for (let row = 0; row < codes.length; row++) sizes[codes[row]!]!++;
+  return sizes;
+}
+
+export function groupSums(values: Float64Array, { codes, count }: Groups): Float64Array {
+  const sums = new Float64Array(count);
+  for (let row = 0; row < codes.length; row++) sums[codes[row]!]! += values[row]!;
+  return sums;
+}
+
+/** Whether each inner group lies within one outer group. */
+export function isNested(inner: Groups, outer: Groups): boolean {
+  const homes = new Int32Array(inner.count);
+  for (let row = 0; row < inner.codes.length; row++)
+    if ((homes[inner.codes[row]!] ||= outer.codes[row]! + 1) !== outer.codes[row]! + 1) return false;
+  return true;
+}
+
+/** Marks the rows that are alone in a group of any partition, or come to be as others go. */
+export function singletons(partitions: Groups[], length: number): Uint8Array {
+  const isAlone = new Uint8Array(length);
+  const waiting: number[] = [];
+  const tallies = partitions.map((groups) => {
+    const { codes, count } = groups;
+    const sizes = groupSizes(groups);
+    // The exclusive or of a group's rows is its last row, once the others have gone.
+    const members = new Int32Array(count);
+    for (let row = 0; row < length; row++) {
+      members[codes[row]!]! ^= row;
+      if (sizes[codes[row]!] === 1) waiting.push(row);
+    }
+    return { codes, sizes, members };
+  });
+  for (const row of waiting) {
+    if (isAlone[row]) continue;
+    isAlone[row] = 1;
+    for (const { codes, sizes, members } of tallies) {
+      members[codes[row]!]! ^= row;
+      if (--sizes[codes[row]!]! === 1) waiting.push(members[codes[row]!]!);
+    }
+  }
+  return isAlone;
+}
