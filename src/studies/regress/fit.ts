@@ -1,0 +1,168 @@
+import { InputError } from '../../errors.js';
+import { fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
+import { gather } from '../../stats/vectors.js';
+import type { Dropped } from '../dropped.js';
+import { Evaluator } from './evaluate.js';
+import { type Formula, groupingsOf, parseFormula } from './formula.js';
+import type { Frame } from './frame.js';
+import { Sample, type Subsample } from './sample.js';
+import { columnsIn, type Expression, nameOf, parseExpression, within } from './syntax.js';
+import { columnsOf, multiplicandsOf } from './terms.js';
+
+export interface ModelOptions {
+  /** One or two columns, or groupings such as `industry^year`. */
+  cluster?: string | readonly string[];
+  /** Without clusters; `iid` by default. */
+  vcov?: 'iid' | 'robust';
+  /** A condition such as `st == 0 & industry != "J"`. Lags, means and scales still see the other rows. */
+  filter?: string;
+  subsample?: Subsample;
+}
+
+export interface Fit extends LinearFit {
+  formula: string;
+  observations: number;
+  vcov: 'iid' | 'robust' | 'clustered';
+  /** The number of groups in each. */
+  clusters: Record<string, number>;
+  fixedEffects: Record<string, number>;
+  dropped: Dropped;
+  /** The condition that its rows meet, such as `size ≤ 21.4`. */
+  subsample?: string;
+  /** What a lag of one is, such as `1 year`, if the model has any. */
+  lagStep?: string;
+}
+
+interface Model extends Formula {
+  clusters: Expression[];
+  filter?: Expression;
+  moderator?: Expression;
+}
+
+const contextOf = (formula: string): string => `in "${formula.trim().replace(/\s+/g, ' ')}"`;
+
+function parseModel(formula: string, { cluster = [], vcov, filter, subsample }: ModelOptions): Model {
+  const parsed = (source?: string): Expression | undefined =>
+    source === undefined ? undefined : within(contextOf(source), () => parseExpression(source));
+  // A name with spaces or signs needs no backquotes where it stands alone.
+  const column = (source: string): Expression =>
+    /[`+^(*/]/.test(source) ? parsed(source)! : { kind: 'name', text: source.trim() };
+  const clusters = [cluster].flat().flatMap((source) => groupingsOf(column(source.replace(/^\s*~/, ''))));
+  if (clusters.length > 2)
+    throw new InputError(`errors are clustered in one or two ways, not ${clusters.length}.`);
+  if (vcov !== undefined && vcov !== 'iid' && vcov !== 'robust')
+    throw new InputError('--vcov is iid or robust.');
+  if (clusters.length > 0 && vcov === 'iid') throw new InputError('give --cluster or --vcov iid, not both.');
+  return {
+    ...within(contextOf(formula), () => parseFormula(formula)),
+    clusters,
+    filter: parsed(filter),
+    moderator: subsample && column(subsample.moderator),
+  };
+}
+
+/** The columns that a model reads, to ask `readFrame` for. Bad syntax is refused here, before any file is read. */
+export function columnsNeeded(formula: string, options: ModelOptions = {}): string[] {
+  const { outcomes, regressors, endogenous, instruments, effects, clusters, filter, moderator } = parseModel(
+    formula,
+    options,
+  );
+  const nodes = [
+    outcomes,
+    regressors,
+    endogenous,
+    instruments,
+    effects,
+    clusters,
+    filter ?? [],
+    moderator ?? [],
+  ];
+  return [...new Set(nodes.flat(2).flatMap(columnsIn))];
+}
+
+function fitOutcome(
+  frame: Frame,
+  model: Model,
+  node: Expression,
+  options: ModelOptions,
+): Omit<Fit, 'formula'> {
+  const evaluator = new Evaluator(frame);
+  const outcome = evaluator.numbers(node);
+  const hasConstant = model.intercept || model.effects.length > 0;
+  const terms = [model.regressors, model.endogenous, model.instruments].map((own) =>
+    multiplicandsOf([...new Set([...model.regressors, ...own])], hasConstant, evaluator).slice(
+      own === model.regressors ? 0 : model.regressors.length,
+    ),
+  );
+  const [effects, clusters] = [model.effects, model.clusters].map((nodes) =>
+    nodes.map((own) => evaluator.crossed(own)),
+  );
+
+  const sample = new Sample(frame.length);
+  sample.require(outcome);
+  if (model.filter) {
+    const condition = evaluator.numbers(model.filter);
+    sample.require(condition);
+    sample.drop((row) => condition.values[row] === 0 && 'filtered out');
+  }
+  for (const variable of [
+    ...terms.flat(2).map(({ variable }) => variable),
+    ...effects!.flat(),
+    ...clusters!.flat(),
+  ])
+    sample.require(variable);
+  const subsample =
+    model.moderator && sample.keepSide(evaluator.numbers(model.moderator), options.subsample!);
+  sample.dropSingletons(effects!);
+
+  const [effectGroups, clusterGroups] = [effects!, clusters!].map((own) =>
+    own.map((factors) => sample.groups(factors)),
+  );
+  const single = model.clusters.find((_, at) => clusterGroups![at]!.count < 2);
+  if (single)
+    throw new InputError(
+      `${nameOf(single)} has a single cluster in the sample. Cluster by another column, or use --vcov robust.`,
+    );
+  const [regressors = [], endogenous = [], instruments = []] = terms.map((own) =>
+    columnsOf(own, sample.rows),
+  );
+  const names = [nameOf(node), ...[...regressors, ...endogenous].map(({ name }) => name)];
+  const repeated = names.find((name, at) => names.indexOf(name) < at);
+  if (repeated !== undefined)
+    throw new InputError(
+      `${repeated} stands twice among the outcome and the regressors. Remove or rename one.`,
+    );
+
+  const vcov = model.clusters.length > 0 ? 'clustered' : (options.vcov ?? 'iid');
+  const fit = fitLeastSquares({
+    outcome: { name: nameOf(node), values: gather(outcome.values, sample.rows) },
+    regressors,
+    endogenous,
+    instruments,
+    intercept: model.intercept,
+    effects: effectGroups,
+    errors: vcov === 'clustered' ? clusterGroups : vcov,
+  });
+  const sizes = (nodes: Expression[], groups: { count: number }[]): Record<string, number> =>
+    Object.fromEntries(nodes.map((own, at) => [nameOf(own), groups[at]!.count]));
+  return {
+    ...fit,
+    observations: sample.rows.length,
+    vcov,
+    clusters: sizes(model.clusters, clusterGroups!),
+    fixedEffects: sizes(model.effects, effectGroups!),
+    dropped: sample.dropped,
+    subsample,
+    lagStep: evaluator.step,
+  };
+}
+
+/** A fit for each of the formula's outcomes, each on all the rows that it can use. */
+export function fitFormula(frame: Frame, formula: string, options: ModelOptions = {}): Fit[] {
+  const model = parseModel(formula, options);
+  return model.outcomes.map((outcome) => {
+    const { subsample } = options;
+    const context = contextOf(formula) + (subsample ? `, for ${subsample.side} ${subsample.moderator}` : '');
+    return { formula, ...within(context, () => fitOutcome(frame, model, outcome, options)) };
+  });
+}

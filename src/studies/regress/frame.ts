@@ -1,0 +1,183 @@
+import { closest } from 'fastest-levenshtein';
+import { nameKey } from '../../data/columns.js';
+import { InputError } from '../../errors.js';
+import { quoted } from '../../table/entry.js';
+import { asCells } from '../input/collector.js';
+import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import type { Ids } from '../input/ids.js';
+import { assignRoles, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
+import { atRows, firmsIn, fromIds, listed, readCells, type Reading, type Variable } from './variable.js';
+
+const PERIOD_NAMES = [
+  ...ranks(
+    'period',
+    'yearquarter yq yearmonth ym',
+    'year fyear quarter month week 年份 年度 季度',
+    'datadate accper',
+  ),
+  ...DATE_NAMES,
+];
+const KEY_ROLES = {
+  firm: { names: FIRM_NAMES, optional: true },
+  period: { names: PERIOD_NAMES, optional: true },
+};
+const KEY_NAMES = [...FIRM_NAMES, ...PERIOD_NAMES].flat();
+
+export interface FrameOptions extends ReadOptions {
+  /** Several tables are joined on firm and period, which `columns` names where they are not plain. */
+  data: TableInput | readonly TableInput[];
+}
+
+/** A column that the caller computed, with a value for each of the frame's rows: NaN or code -1 if it has none. */
+export type Computed = Float64Array | Ids;
+
+async function readPart(data: TableInput, wanted: readonly string[], options: ReadOptions): Promise<Part> {
+  const chosen = KEYS.flatMap((key) => options.columns?.[key] ?? []);
+  const specs = [...wanted, ...chosen, ...KEY_NAMES].map(
+    (name) => [name, { type: asCells, optional: true }] as const,
+  );
+  const table = await readColumns(data, Object.fromEntries(specs), { ...options, columns: undefined });
+  const cells = new Map(Object.entries(table.names).map(([role, name]) => [name!, table.values[role]!]));
+  // Files from different sources seldom agree on names, so a chosen one holds for the files that have it.
+  const own = Object.fromEntries(KEYS.map((key) => [key, table.names[options.columns?.[key] ?? '']]));
+  function keys(): Partial<Record<Key, string>> {
+    try {
+      return assignRoles(table.file, KEY_ROLES, table.header, own);
+    } catch (error) {
+      throw new InputError((error as Error).message.replace(/--column \w+=NAME/, '--panel FIRM,PERIOD'));
+    }
+  }
+  return { ...table, cells, keys };
+}
+
+/** A table in memory, for any number of models. A column is given a type when a formula first uses it. */
+export class Frame {
+  private readonly typed = new Map<string, Variable>();
+
+  constructor(
+    readonly length: number,
+    private readonly parts: Part[] = [],
+    private joined?: Panel,
+    private readonly computed: ReadonlyMap<string, Computed> = new Map(),
+  ) {}
+
+  /** The same rows with more columns, which hide any of their names. */
+  with(columns: Record<string, Computed>): Frame {
+    for (const [name, column] of Object.entries(columns)) {
+      const { length } = 'codes' in column ? column.codes : column;
+      if (length !== this.length)
+        throw new InputError(`${name} has ${length} values for ${this.length} rows.`);
+    }
+    return new Frame(
+      this.length,
+      this.parts,
+      this.joined,
+      new Map([...this.computed, ...Object.entries(columns)]),
+    );
+  }
+
+  /** Among the columns that were asked for, and `firm` and `period`, whatever the files call them. */
+  has(name: string): boolean {
+    return this.computed.has(name) || this.holders(name).length > 0 || this.keyNamed(name) !== undefined;
+  }
+
+  /** For each file, its rows, and how many of them some other file has no match for. */
+  get files(): { file: string; rows: number; unmatched: number }[] {
+    const sources = this.joined?.sources ?? [];
+    return this.parts.map(({ file, length }, at) => {
+      const isMatched = new Uint8Array(length).fill(this.joined ? 0 : 1);
+      sources[at]?.forEach(
+        (own, row) => sources.every((source) => source[row]! >= 0) && (isMatched[own] = 1),
+      );
+      return { file, rows: length, unmatched: length - isMatched.reduce((total, one) => total + one, 0) };
+    });
+  }
+
+  /** Refuses a repeated firm and period. */
+  get panel(): Panel {
+    if (this.parts.length === 0) throw new InputError('lags need a table with columns of firms and periods.');
+    return (this.joined ??= joinParts(this.parts));
+  }
+
+  variable(name: string, reading: Reading): Variable {
+    const key = `${reading} ${name}`;
+    if (!this.typed.has(key)) this.typed.set(key, this.read(name, reading));
+    return this.typed.get(key)!;
+  }
+
+  private holders(name: string): { part: Part; column: string }[] {
+    const all = this.parts.flatMap((part) => [...part.cells.keys()].map((column) => ({ part, column })));
+    const exact = all.filter(({ column }) => column === name);
+    return exact.length > 0 ? exact : all.filter(({ column }) => nameKey(column) === nameKey(name));
+  }
+
+  private keyNamed(name: string): Key | undefined {
+    const holders = this.holders(name);
+    if (holders.length === 0)
+      return KEYS.find((key) => key === name && this.parts.some((part) => part.keys()[key]));
+    return KEYS.find(
+      (key) => this.parts.length > 1 && holders.some(({ part, column }) => part.keys()[key] === column),
+    );
+  }
+
+  private read(name: string, reading: Reading): Variable {
+    const whyMissing = (): string => `missing ${name}`;
+    const computed = this.computed.get(name);
+    if (computed) return { ...('codes' in computed ? fromIds(computed) : { values: computed }), whyMissing };
+
+    const key = this.keyNamed(name);
+    if (key !== undefined) {
+      const variable = this.panel[key]!;
+      const numbers = variable.levels!.map(Number);
+      if (reading === 'groups' || numbers.some(Number.isNaN)) return variable;
+      return { ...variable, values: variable.values.map((code) => numbers[code] ?? NaN), levels: undefined };
+    }
+
+    const [holder, rival] = this.holders(name);
+    if (!holder) throw this.noColumn(name);
+    const { part, column } = holder;
+    if (rival)
+      throw new InputError(
+        `${part.file} and ${rival.part.file} both have a column ${quoted(name)}. Rename one.`,
+      );
+    const [cells, context] = [part.cells.get(column)!, part.contextOf(column)];
+    const isFirms = reading === 'groups' && FIRM_NAMES.flat().includes(nameKey(column));
+    const variable = {
+      ...(isFirms ? fromIds(firmsIn(cells, context)) : readCells(cells, reading, context)),
+      whyMissing,
+    };
+    if (this.parts.length === 1) return variable;
+    return atRows(variable, this.panel.sources[this.parts.indexOf(part)]!, `not in ${part.file}`);
+  }
+
+  noColumn(name: string): InputError {
+    const names = [...new Set([...this.parts.flatMap(({ header }) => header), ...this.computed.keys()])];
+    const files = this.parts.map(({ file }) => ` ${file}`).join(' or');
+    const fix =
+      name === '.'
+        ? 'The . for all other columns is not supported.'
+        : `Is it ${quoted(closest(name, names))}?`;
+    return new InputError(
+      `no column ${quoted(name)}${files && ` in${files}`}, among ${listed(names)}. ${fix}`,
+    );
+  }
+}
+
+/** Reads those of the `wanted` columns that the tables have, and their firms and periods. */
+export async function readFrame(
+  { data, ...options }: FrameOptions,
+  wanted: readonly string[],
+): Promise<Frame> {
+  const isSeveral = typeof data !== 'string' && (typeof data[0] === 'string' || Array.isArray(data[0]));
+  const parts: Part[] = [];
+  for (const table of (isSeveral ? data : [data]) as TableInput[])
+    parts.push(await readPart(table, wanted, options));
+  const chosen = KEYS.flatMap((key) => options.columns?.[key] ?? []);
+  const alone = new Frame(parts[0]!.length, parts);
+  const unknown = chosen.find((name) => !alone.has(name));
+  if (unknown !== undefined) throw alone.noColumn(unknown);
+  if (parts.length === 1 && chosen.length === 0) return alone;
+  const panel = joinParts(parts);
+  return new Frame(panel.length, parts, panel);
+}

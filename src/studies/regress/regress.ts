@@ -1,0 +1,81 @@
+import { InputError } from '../../errors.js';
+import type { Table } from '../../report/tables.js';
+import { type OutOptions, requireFolder } from '../output.js';
+import { columnsNeeded, type Fit, fitFormula, type ModelOptions } from './fit.js';
+import { type Frame, type FrameOptions, readFrame } from './frame.js';
+import type { Subsample } from './sample.js';
+import { coefficientFigure, firstStageTable, regressionTable } from './tables.js';
+
+export interface RegressOptions extends FrameOptions, Omit<ModelOptions, 'subsample'>, OutOptions {
+  /** In fixest's syntax. Each formula, and each of its outcomes, is a column of the table. */
+  formula: string | readonly string[];
+  /** A moderator: each model is fitted on its low rows and on its high rows. */
+  split?: string;
+  quantiles?: Subsample['quantiles'];
+}
+
+/** Where there is one model, its fields stand at the top too. */
+export interface Regressions extends Partial<Fit> {
+  models: Fit[];
+  files: Frame['files'];
+  /** The page that was written. */
+  report?: string;
+}
+
+function droppedByModel(models: Fit[]): Table | undefined {
+  const reasons = [...new Set(models.flatMap(({ dropped }) => Object.keys(dropped)))];
+  if (reasons.length === 0) return undefined;
+  return {
+    name: 'dropped',
+    caption: 'Rows left out',
+    columns: [{ header: 'Reason', prose: true }, ...models.map((_, at) => ({ header: `(${at + 1})` }))],
+    rows: reasons.map((reason) => [reason, ...models.map(({ dropped }) => dropped[reason] ?? 0)]),
+  };
+}
+
+export function regressionTables({ models, files }: Regressions): Table[] {
+  const joined: Table = {
+    name: 'files',
+    caption: 'Files joined',
+    columns: [{ header: 'File' }, { header: 'Rows' }, { header: 'Unmatched' }],
+    rows: files.map(({ file, rows, unmatched }) => [file, rows, unmatched]),
+  };
+  const tables = [regressionTable(models), firstStageTable(models), droppedByModel(models)];
+  return [...tables, files.length > 1 ? joined : undefined].filter((table) => table !== undefined);
+}
+
+/** Linear models with fixed effects, lags, instruments and clustered errors. */
+export async function regress(options: RegressOptions): Promise<Regressions> {
+  const { split, quantiles, out } = options;
+  const formulas = [options.formula].flat();
+  if (formulas.length === 0) throw new InputError('give a formula, such as "y ~ x | firm + year".');
+  if (quantiles && split === undefined) throw new InputError('--quantiles needs --split MODERATOR.');
+  const samples: ModelOptions[] =
+    split === undefined
+      ? [options]
+      : (['low', 'high'] as const).map((side) => ({
+          ...options,
+          subsample: { moderator: split, side, quantiles },
+        }));
+  const wanted = formulas.flatMap((formula) => columnsNeeded(formula, samples[0]));
+  requireFolder(options);
+
+  const frame = await readFrame(options, wanted);
+  const models = formulas.flatMap((formula) => {
+    const sides = samples.map((sample) => fitFormula(frame, formula, sample));
+    return sides[0]!.flatMap((_, outcome) => sides.map((fits) => fits[outcome]!));
+  });
+  const result: Regressions = { ...(models.length === 1 && models[0]), models, files: frame.files };
+  if (out === undefined) return result;
+
+  const { writeReport } = await import('../../report/write.js');
+  const [estimates, ...others] = regressionTables(result);
+  const sections = [
+    { heading: 'Estimates', blocks: [estimates!, coefficientFigure(models)] },
+    {
+      heading: 'Models and data',
+      blocks: [...models.map(({ formula }, at) => `(${at + 1}) ${formula}`), ...others],
+    },
+  ];
+  return { ...result, report: await writeReport(out, { title: 'Regressions', sections }, options) };
+}
