@@ -39,6 +39,18 @@ const tablesIn = (input: PriceInput): readonly TableInput[] =>
   typeof input !== 'string' && isPaths(input) ? input : [input];
 const someOf = (names: string[]): string => names.slice(0, 5).join(', ') + (names.length > 5 ? ', …' : '');
 
+/** Undefined for what is no folder. */
+function filesIn(data: TableInput): string[] | undefined {
+  if (typeof data !== 'string' || !statSync(data, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+  return readdirSync(data)
+    .sort()
+    .map((name) => join(data, name));
+}
+
+/** Every file that may be read, for a study that must not write over one. */
+export const priceFiles = (input: PriceInput): string[] =>
+  tablesIn(input).flatMap((data) => filesIn(data) ?? (typeof data === 'string' ? [data] : []));
+
 /** For messages. */
 export const pricesName = (input: PriceInput): string => someOf(tablesIn(input).map(inputName));
 
@@ -48,17 +60,13 @@ async function readParts(
   options: PriceOptions,
   dropped: Dropped,
 ): Promise<{ parts: Part[]; days: Int32Array }> {
-  const markets = tablesIn(options.market ?? []).flatMap((data) =>
-    typeof data === 'string' ? resolve(data) : [],
-  );
+  const markets = priceFiles(options.market ?? []).map((file) => resolve(file));
   const ignored: string[] = [];
   const tables = tablesIn(input).flatMap((data): TableInput[] => {
-    if (typeof data !== 'string' || !statSync(data, { throwIfNoEntry: false })?.isDirectory()) return [data];
-    const files = readdirSync(data).sort();
-    ignored.push(...files.filter((name) => !DATA_FILE.test(name)));
-    return files
-      .filter((name) => DATA_FILE.test(name) && !markets.includes(resolve(data, name)))
-      .map((name) => join(data, name));
+    const files = filesIn(data);
+    if (!files) return [data];
+    ignored.push(...files.map((file) => basename(file)).filter((name) => !DATA_FILE.test(name)));
+    return files.filter((file) => DATA_FILE.test(basename(file)) && !markets.includes(resolve(file)));
   });
   const dates = new SharedDates(options.dateOrder);
   const parts: Part[] = [];
