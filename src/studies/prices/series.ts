@@ -10,7 +10,7 @@ export interface Series {
 }
 
 /** No market shuts for longer, so a longer gap in an index is missing data. */
-const LONGEST_CLOSURE_DAYS = 14;
+export const LONGEST_CLOSURE_DAYS = 14;
 
 /** The place of the first day that is not before `day`; the length if there is none. */
 export function firstFrom(days: ArrayLike<number>, day: number): number {

@@ -1,0 +1,133 @@
+import { join } from 'node:path';
+import { InputError } from '../../errors.js';
+import { groupBy } from '../../group-by.js';
+import { firstDayOf, isoDate, parsePeriod } from '../calendar.js';
+import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { inputName, type TableInput } from '../input/columns.js';
+import { DateReader } from '../input/dates.js';
+import { type OutOptions, requireFolder, writeRows } from '../output.js';
+import { type PriceInput, type PriceOptions, type Prices, readPrices } from '../prices/read.js';
+import { curveOf, type CurvePoint, forecastsOf, type Performance, performanceOf } from './metrics.js';
+import { readScores, type Score, type TimingOptions } from './scores.js';
+import { resolveStrategy, type Strategy } from './settings.js';
+import { readingsOf, type Stock } from './signals.js';
+import { simulate } from './simulate.js';
+
+export interface BacktestOptions
+  extends Partial<Strategy>, TimingOptions, Omit<PriceOptions, 'market' | 'marketId'>, OutOptions {
+  /** By firm, and by date, time stamp or period. `columns` and `sheet` are about this table. */
+  scores: TableInput;
+  prices: PriceInput;
+  priceColumns?: PriceOptions['columns'];
+  /** The first date or period out of sample. By default the last 30% of the days are. */
+  split?: string;
+}
+
+/** A firm's share of the capital from that day's close until its next row; below 0 for a short position. */
+export interface Position {
+  date: string;
+  firm: string;
+  weight: number;
+  reason: 'signal' | 'stop-loss';
+}
+
+export interface BacktestResult {
+  strategy: Strategy;
+  firms: number;
+  all: Performance;
+  /** Null if the split leaves it no day. */
+  inSample: Performance | null;
+  outOfSample: Performance | null;
+  curve: CurvePoint[];
+  positions: Position[];
+  dropped: Dropped;
+}
+
+const IN_SAMPLE_SHARE = 0.7;
+
+function splitDay(split: string, { dateOrder }: BacktestOptions): number {
+  const label = parsePeriod(split);
+  if (label) return firstDayOf(label.period, label.frequency);
+  const reader = new DateReader(dateOrder);
+  const fault = reader.see(split) ?? reader.ambiguity()?.causeAndFix;
+  if (fault) throw new InputError(`--split: ${fault}`);
+  return reader.dayOf(split);
+}
+
+/** Every firm with prices, scored or not: which firms will have news must not decide the calendar. */
+function stocksOf(
+  scores: Map<string, Score[]>,
+  prices: Prices,
+  strategy: Strategy,
+  dropped: Dropped,
+): Stock[] {
+  const names = groupBy(scores.keys(), prices.find);
+  const scoresOf = (firms: string[] = []): Score[] => firms.flatMap((firm) => scores.get(firm)!);
+  countDropped(dropped, 'scores of firms with no prices', scoresOf(names.get(undefined)).length);
+  return [...prices.firms].map(([firm, series]) => ({
+    firm,
+    series,
+    readings: readingsOf(scoresOf(names.get(series)), series, strategy, dropped),
+  }));
+}
+
+/** Trades on the scores. With `out`, writes a report, the positions and the equity curve in that folder. */
+export async function studyBacktest(options: BacktestOptions): Promise<BacktestResult> {
+  const { out, onEvent, dateOrder, encoding } = options;
+  const strategy = resolveStrategy(options);
+  const chosenSplit = options.split === undefined ? undefined : splitDay(options.split, options);
+  requireFolder(options);
+  const dropped: Dropped = {};
+  const scores = await readScores(options.scores, options, dropped);
+  const prices = await readPrices(options.prices, {
+    columns: options.priceColumns,
+    dateOrder,
+    encoding,
+    onEvent,
+  });
+  Object.assign(dropped, prices.dropped);
+
+  const stocks = stocksOf(scores, prices, strategy, dropped);
+  const simulation = simulate(stocks, strategy, dropped);
+  const { days, orders } = simulation;
+  if (days.length === 0)
+    throw new InputError(
+      `${inputName(options.scores)}: no score can be traded. Check that the scores and the prices cover the same ` +
+        `firms and dates. ${describeDropped(dropped)}`,
+    );
+  const dates = new Map(days.map(({ day }) => [day, isoDate(day)]));
+  const split = chosenSplit ?? days[Math.floor(IN_SAMPLE_SHARE * days.length)]!.day;
+  const forecasts = stocks.flatMap(forecastsOf);
+  const result: BacktestResult = {
+    strategy,
+    firms: stocks.filter(({ readings }) => readings.length > 0).length,
+    all: performanceOf(simulation, forecasts)!,
+    inSample: performanceOf(simulation, forecasts, [-Infinity, split]),
+    outOfSample: performanceOf(simulation, forecasts, [split, Infinity]),
+    curve: curveOf(days),
+    positions: orders.map(({ day, firm, weight, stopped }) => ({
+      date: dates.get(day)!,
+      firm,
+      weight,
+      reason: stopped ? 'stop-loss' : 'signal',
+    })),
+    dropped,
+  };
+  if (orders.length === 0)
+    onEvent?.({ type: 'notice', message: 'No score gave a signal, so nothing was traded.' });
+  if (days.at(-1)!.change === -1)
+    onEvent?.({
+      type: 'notice',
+      message: `All the capital was lost on ${result.all.to}, so the test ends there.`,
+    });
+  if (out !== undefined) {
+    const [{ writeReport }, { backtestReport }] = await Promise.all([
+      import('../../report/write.js'),
+      import('./report.js'),
+    ]);
+    writeRows(join(out, 'positions.csv'), result.positions, ['date', 'firm', 'weight', 'reason']);
+    writeRows(join(out, 'equity.csv'), result.curve);
+    await writeReport(out, backtestReport(result), options);
+  }
+  return result;
+}

@@ -1,0 +1,102 @@
+import { counted } from '../../counted.js';
+import type { Figure } from '../../report/figure.js';
+import type { NumberFormat, Table } from '../../report/tables.js';
+import { COLOURS } from '../../report/theme.js';
+import type { Report } from '../../report/write.js';
+import { droppedTable } from '../dropped.js';
+import type { BacktestResult } from './backtest.js';
+import type { Performance } from './metrics.js';
+import type { Strategy } from './settings.js';
+
+const percent = (share: number): string => `${Number((100 * share).toPrecision(6))}%`;
+
+export function describeStrategy(strategy: Strategy): string {
+  const { signal, threshold, window, fraction, hold, sizing, maxPosition, cost, slippage, stopLoss } =
+    strategy;
+  const rule = {
+    threshold: `Scores beyond ±${threshold}`,
+    zscore: `Z-scores over ${window} scores beyond ±${threshold}`,
+    rank: `The top and bottom ${percent(fraction)} by rank`,
+  }[signal];
+  const parts = [
+    rule,
+    hold !== undefined && `held for ${counted(hold, 'day')}`,
+    sizing === 'equal' ? 'equal sizes' : `sized by ${sizing}`,
+    maxPosition < 1 && `at most ${percent(maxPosition)} a firm`,
+    stopLoss !== undefined && `stop-loss ${percent(stopLoss)}`,
+    `cost ${percent(cost)}`,
+    `slippage ${percent(slippage)}`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+const FIGURES: [string, keyof Performance, NumberFormat?][] = [
+  ['From', 'from'],
+  ['To', 'to'],
+  ['Trading days', 'days', { digits: 0 }],
+  ['Total return', 'totalReturn', { percent: true, digits: 1 }],
+  ['Annual return', 'annualReturn', { percent: true, digits: 1 }],
+  ['Sharpe ratio', 'sharpe', { digits: 2 }],
+  ['Maximum drawdown', 'maxDrawdown', { percent: true, digits: 1 }],
+  ['Closed trades', 'trades', { digits: 0 }],
+  ['Hit rate', 'hitRate', { percent: true, digits: 1 }],
+  ['Information coefficient', 'informationCoefficient', { digits: 3 }],
+  ['Cross-sectional IC', 'crossSectionalIc', { digits: 3 }],
+  ['Daily turnover', 'turnover', { percent: true, digits: 1 }],
+];
+
+export function performanceTable({ strategy, inSample, outOfSample, all }: BacktestResult): Table {
+  return {
+    name: 'performance',
+    caption: describeStrategy(strategy),
+    columns: ['', 'In sample', 'Out of sample', 'All'].map((header) => ({ header })),
+    rows: FIGURES.map(([label, key, format]) => [
+      label,
+      ...[inSample, outOfSample, all].map((sample) => ({ value: sample?.[key] ?? NaN, ...format })),
+    ]),
+  };
+}
+
+export function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure {
+  const x = { field: 'date', type: 'temporal', title: null, scale: { type: 'utc' } } as const;
+  const values = inSample && outOfSample ? [{ date: outOfSample.from }] : [];
+  const split = { data: { values }, mark: { type: 'rule' as const, strokeDash: [4, 3] }, encoding: { x } };
+  const equity = { field: 'equity', type: 'quantitative', title: 'Equity', scale: { zero: false } } as const;
+  const drawdown = {
+    field: 'drawdown',
+    type: 'quantitative',
+    title: 'Drawdown',
+    scale: { reverse: true },
+    axis: { format: '~%', tickCount: 3 },
+  } as const;
+  return {
+    name: 'equity',
+    caption: `Equity after costs, and its fall from the last peak.${values.length > 0 ? ' The days from the dashed line on are out of sample.' : ''}`,
+    spec: {
+      data: { values: curve.map((point) => ({ ...point })) },
+      vconcat: [
+        { width: 560, layer: [{ mark: 'line', encoding: { x, y: equity } }, split] },
+        {
+          width: 560,
+          height: 100,
+          layer: [{ mark: { type: 'area', color: COLOURS.vermilion }, encoding: { x, y: drawdown } }, split],
+        },
+      ],
+    },
+  };
+}
+
+export function backtestReport(result: BacktestResult): Report {
+  const { firms, all, dropped } = result;
+  const timing =
+    'Each score is traded at the first close by which it was surely known, and earns from that close on. ' +
+    'The Sharpe ratio takes 252 days a year and no risk-free rate.';
+  return {
+    title: 'Backtest',
+    subtitle: `${counted(firms, 'firm')}, ${all.from} to ${all.to}`,
+    sections: [
+      { heading: 'Performance', blocks: [timing, performanceTable(result), equityFigure(result)] },
+      { heading: 'Data', blocks: Object.keys(dropped).length > 0 ? [droppedTable(dropped)] : [] },
+    ],
+  };
+}

@@ -1,0 +1,108 @@
+import { InputError } from '../../errors.js';
+import { quoted } from '../../table/entry.js';
+import { firstDayOf, type Frequency, parsePeriod } from '../calendar.js';
+import { countDropped, type Dropped } from '../dropped.js';
+import { type ColumnType, isMissing, textOf } from '../input/collector.js';
+import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import { asIds } from '../input/ids.js';
+import { asMoments, type TimezoneOption } from '../input/moments.js';
+import { asNumbers } from '../input/numbers.js';
+import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+
+export interface TimingOptions extends TimezoneOption {
+  /** When the exchange closes, such as 16:00. Without it no news trades on its own day. */
+  closeTime?: string;
+}
+
+export interface Score {
+  value: number;
+  /** The first day at whose close it was surely known. */
+  known: number;
+  /** For a period's score, the day on which the next period's is known. */
+  superseded?: number;
+}
+
+type Timing = Omit<Score, 'value'>;
+
+function secondsOf(closeTime: string): number {
+  const [, hours, minutes] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(closeTime) ?? [];
+  if (hours === undefined) throw new InputError(`--close-time ${closeTime}: write it as 16:00.`);
+  return 3600 * Number(hours) + 60 * Number(minutes);
+}
+
+/** A column of periods' labels, or else of dates and time stamps. */
+function asTimings(options: TimingOptions & ReadOptions): ColumnType<(row: number) => Timing> {
+  const close = options.closeTime === undefined ? 0 : secondsOf(options.closeTime);
+  const momentsType = asMoments(options.timezone);
+  return (context) => {
+    const moments = momentsType(context);
+    const periods: number[] = [];
+    let kind: { first: string; frequency?: Frequency } | undefined;
+    return {
+      push(cell) {
+        const text = textOf(cell);
+        const label = parsePeriod(text);
+        if (!isMissing(text)) {
+          kind ??= { first: text, frequency: label?.frequency };
+          if (kind.frequency !== label?.frequency)
+            throw context.refuse(
+              periods.length,
+              `${quoted(text)} is not the same kind of date or period as ${quoted(kind.first)}. Use one kind.`,
+            );
+        }
+        periods.push(label?.period ?? NaN);
+        moments.push(label ? undefined : cell);
+      },
+      finish() {
+        const frequency = kind?.frequency;
+        if (frequency)
+          return (row) => ({
+            known: firstDayOf(periods[row]! + 1, frequency),
+            superseded: firstDayOf(periods[row]! + 2, frequency),
+          });
+        const { days, seconds } = moments.finish();
+        if (options.closeTime === undefined && seconds.some((time) => time > 0)) {
+          const message =
+            "Scores trade at the next day's close. With --close-time, those before the close trade that day.";
+          options.onEvent?.({ type: 'notice', message });
+        }
+        return (row) => ({ known: days[row]! + (seconds[row]! < close ? 0 : 1) });
+      },
+    };
+  };
+}
+
+/** Each firm's scores, in the file's order. */
+export async function readScores(
+  data: TableInput,
+  options: TimingOptions & ReadOptions,
+  dropped: Dropped,
+): Promise<Map<string, Score[]>> {
+  const [dates = [], ...stamps] = DATE_NAMES;
+  const { values } = await readColumns(
+    data,
+    {
+      firm: { names: [...FIRM_NAMES, ['entity']], type: asIds },
+      // Beside a period, a date may be its first day, so the user must choose.
+      date: {
+        names: [
+          [...dates, 'period'],
+          ...stamps,
+          ...ranks('time published publishedat', 'week', 'month', 'quarter', 'year'),
+        ],
+        type: asTimings(options),
+      },
+      score: { names: ranks('score', 'index sentiment tone'), type: asNumbers },
+    },
+    options,
+  );
+  const { codes, levels } = values.firm;
+  const scores = levels.map((): Score[] => []);
+  values.score.forEach((value, row) => {
+    const { known, superseded } = values.date(row);
+    if (codes[row]! >= 0 && Number.isFinite(value + known))
+      scores[codes[row]!]!.push({ value, known, superseded });
+    else countDropped(dropped, 'scores with no firm, date or value');
+  });
+  return new Map(levels.map((firm, code) => [firm, scores[code]!]));
+}
