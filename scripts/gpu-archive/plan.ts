@@ -58,8 +58,16 @@ export function planStages({ device, data, python, scratch }: Host): Stage[] {
       env: { TEST_DEVICE: device, TEST_PYTHON: python, TEST_ENCODER: smallEncoder },
     },
     bench('bench-32', device === 'cuda' ? 120 : 240, 32, ['tuned', 'sharing']),
-    ...(device === 'cuda'
-      ? [bench('bench-256', 90, 256, ['tuned']), bench('bench-32-compiled', 240, 32, ['compiled'])]
-      : []),
+    ...(device === 'cuda' ? [bench('bench-256', 90, 256, ['tuned'])] : []),
+    {
+      name: 'ranks',
+      seconds: 120,
+      command: [
+        ...[...tsx, 'bench/exchange.ts', '--device', device, '--python', python],
+        // A rank for each GPU. Even a single one starts NCCL and passes its gradients through it.
+        ...(device === 'cuda' ? ['--ranks', 'gpu', '--capture', 'strict'] : ['--steps', String(CPU_STEPS)]),
+      ],
+    },
+    ...(device === 'cuda' ? [bench('bench-32-compiled', 240, 32, ['compiled'])] : []),
   ];
 }

@@ -1,3 +1,4 @@
+import { launchedRank } from '../ranks.js';
 import { tryProgram } from '../subprocess.js';
 
 export interface Gpu {
@@ -5,9 +6,14 @@ export interface Gpu {
   /** 9 for an H100, 8.6 for an A10. */
   computeCapability: number;
   driver: string;
+  /** Its UUID, or its MIG slice's. */
+  id: string;
 }
 
-/** The first GPU that CUDA may use, or a sentence that names what is lacking and the fix. */
+/**
+ * This process's GPU, or a sentence that names what is lacking and the fix. It is the first that CUDA may use, and
+ * the ranks on a machine take one each in turn. So a rank that is shown only one takes that.
+ */
 export async function findGpu(): Promise<Gpu | { missing: string }> {
   const { outcome, stdout, tail } = await tryProgram([
     'nvidia-smi',
@@ -32,20 +38,24 @@ export async function findGpu(): Promise<Gpu | { missing: string }> {
   }
 
   const visible = process.env.CUDA_VISIBLE_DEVICES;
-  const wanted = visible?.split(',')[0]?.trim();
+  const offered = visible?.split(',') ?? gpus.map(([index]) => index!);
+  const wanted = offered[launchedRank().local % offered.length]!.trim();
   // This query doesn't list MIG slices, so the first card stands for the one that holds the slice.
-  const chosen =
-    wanted === undefined || wanted.startsWith('MIG-')
-      ? gpus[0]
-      : gpus.find(([index, uuid]) =>
-          wanted.startsWith('GPU-') ? uuid?.startsWith(wanted) : index === wanted,
-        );
+  const chosen = wanted.startsWith('MIG-')
+    ? gpus[0]
+    : gpus.find(([index, uuid]) => (wanted.startsWith('GPU-') ? uuid?.startsWith(wanted) : index === wanted));
   if (!chosen) {
     const indices = gpus.map(([index]) => index).join(', ');
     return {
-      missing: `CUDA_VISIBLE_DEVICES="${visible}" hides every GPU. Unset it, or set it to one of: ${indices}.`,
+      missing: `CUDA_VISIBLE_DEVICES="${visible}" leaves this process no GPU. Unset it, or set it to one of: ${indices}.`,
     };
   }
-  const [, , capability, driver = '', ...name] = chosen;
-  return { name: name.join(', '), computeCapability: Number(capability), driver };
+  const [, uuid = '', capability, driver = '', ...name] = chosen;
+  const id = wanted.startsWith('MIG-') ? wanted : uuid;
+  return { name: name.join(', '), computeCapability: Number(capability), driver, id };
+}
+
+/** Under a launcher, hides the other ranks' GPUs from this process and its children. Call it before CUDA starts. */
+export function keepOnly({ id }: Gpu): void {
+  if (launchedRank().count > 1) process.env.CUDA_VISIBLE_DEVICES = id;
 }

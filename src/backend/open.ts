@@ -1,7 +1,7 @@
 import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { Backend } from './backend.js';
-import { findGpu } from './gpu.js';
+import { findGpu, keepOnly } from './gpu.js';
 import { type BackendName, type CaptureMode, describeRuntime, type RuntimeOptions } from './runtime.js';
 import { openTensorflow } from './tensorflow/open.js';
 import { isLibtorchLoaded } from './torch/aten.js';
@@ -24,6 +24,7 @@ async function choose(options: OpenOptions): Promise<Backend> {
     throw new SetupError(`--device cuda needs a usable GPU: ${found.missing}`);
   }
   const gpu = found && 'missing' in found ? undefined : found;
+  if (gpu) keepOnly(gpu);
 
   const wanted = loadedBackend ?? backend;
   if (wanted === 'tensorflow') return openTensorflow({ device, precision });
@@ -55,10 +56,16 @@ async function choose(options: OpenOptions): Promise<Backend> {
   }
 }
 
-/** Sets a backend up if need be, and reports what it runs on. */
-export async function openBackend(options: OpenOptions = {}): Promise<Backend> {
+/** Sets a backend up if need be. */
+export async function startBackend(options: OpenOptions): Promise<Backend> {
   const opened = await choose(options);
   loadedBackend = opened.runtime.backend;
+  return opened;
+}
+
+/** Likewise, and reports what it runs on. */
+export async function openBackend(options: OpenOptions = {}): Promise<Backend> {
+  const opened = await startBackend(options);
   options.onEvent?.({ type: 'notice', message: describeRuntime(opened.runtime) });
   return opened;
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { TrainingError } from '../errors.js';
 import type { ProgressEvent } from '../events.js';
+import { launchedRank } from '../ranks.js';
 import type { TrainOptions } from '../train/options.js';
 import type { TrainResult } from '../train/train.js';
 import { formatMetrics } from './format.js';
@@ -24,31 +25,37 @@ function formatResult({ run, status, steps, entitiesPerSecond, bestStep, validat
 /** Runs `work` with progress shown. Once there is something to lose, Ctrl-C and SIGTERM save before they stop. */
 export async function inTerminal<Result>(
   work: (watched: Pick<TrainOptions, 'signal' | 'onEvent'>) => Promise<Result>,
+  { showsProgress = true } = {},
 ): Promise<Result> {
   const stop = new AbortController();
   const signals = ['SIGINT', 'SIGTERM'] as const;
   // It stays for a second signal: npm passes on the one that the terminal has already sent.
   const onSignal = (): void => {
-    if (!stop.signal.aborted) showEvent({ type: 'notice', message: 'Saving a checkpoint before stopping' });
+    if (!stop.signal.aborted && showsProgress)
+      showEvent({ type: 'notice', message: 'Saving a checkpoint before stopping' });
     stop.abort();
   };
   function onEvent(event: ProgressEvent): void {
     if (event.type === 'progress' && event.task === 'Training') {
       for (const name of signals) if (!process.listeners(name).includes(onSignal)) process.on(name, onSignal);
     }
-    showEvent(event);
+    if (showsProgress || event.type === 'notice') showEvent(event);
   }
   try {
-    return await work({ signal: stop.signal, onEvent });
+    const result = await work({ signal: stop.signal, onEvent });
+    // After a failure they stay, or the SIGTERM of a launcher that has seen a rank die could cut the message off.
+    for (const name of signals) process.off(name, onSignal);
+    return result;
   } finally {
     finishProgress();
-    for (const name of signals) process.off(name, onSignal);
   }
 }
 
 export async function trainInTerminal(options: TrainOptions): Promise<TrainResult> {
   const { train } = await import('../train/train.js');
-  return inTerminal((watched) => train({ ...options, ...watched }));
+  return inTerminal((watched) => train({ ...options, ...watched }), {
+    showsProgress: launchedRank().index === 0,
+  });
 }
 
 /** A path as it must be typed in a command. */
@@ -91,6 +98,8 @@ export function addTrainCommand(program: Command): void {
   withTrainingFlags(command).action(
     async (config: string | undefined, { set, json, ...flags }: CommonFlags & Omit<TrainOptions, 'set'>) => {
       const result = await trainInTerminal({ ...flags, config, set: await parseAssignments(set) });
+      // Not even an interruption is another rank's to report: if it failed, the launcher would cut rank 0 short.
+      if (launchedRank().index > 0) return;
       if (json) console.log(JSON.stringify(result));
       requireEnded(result);
       if (!json) console.log(formatResult(result));

@@ -1,3 +1,4 @@
+import { passagesOf } from '../data/shape.js';
 import type { Target } from '../data/targets.js';
 import { groupBy } from '../group-by.js';
 import { seededRandom, shuffled } from '../random.js';
@@ -61,4 +62,23 @@ export function intoPasses<Item>(batch: Item[], count: number): Item[][] {
   const passes = Math.min(count, batch.length);
   const edge = (pass: number): number => Math.floor((pass * batch.length) / passes);
   return Array.from({ length: passes }, (_, pass) => batch.slice(edge(pass), edge(pass + 1)));
+}
+
+/** Deals whole texts out to `count` ranks, longest first, each to the rank with the fewest tokens so far. */
+export function intoShares(targets: Target[], count: number): Target[][] {
+  const texts = [...groupBy(targets, ({ passage }) => passage.ids).values()].map((entities) => ({
+    entities,
+    tokens: passagesOf(entities).reduce((sum, { ids }) => sum + ids.length, 0),
+  }));
+  const shares = Array.from({ length: count }, () => ({ entities: [] as Target[], tokens: 0 }));
+  for (const text of texts.sort((a, b) => b.tokens - a.tokens)) {
+    const lightest = shares.reduce((least, share) => (share.tokens < least.tokens ? share : least));
+    lightest.entities.push(...text.entities);
+    lightest.tokens += text.tokens;
+  }
+  // Back in the batch's order, or the first of a rank's passes would hold all of its long texts.
+  return shares.map(({ entities }) => {
+    const own = new Set(entities);
+    return targets.filter((target) => own.has(target));
+  });
 }

@@ -2,14 +2,16 @@ import * as tf from '@tensorflow/tfjs';
 import type { Graphs, Snapshot } from '../backend/graphs.js';
 import type { HostTensor } from '../data/batch.js';
 import { type BatchShape, fits } from '../data/shape.js';
+import type { Target } from '../data/targets.js';
 import { messageOf, TrainingError } from '../errors.js';
 import type { Bucket, Passes } from './buckets.js';
 import { MOMENTS } from './optimizer.js';
 import {
-  deviceStep,
   hostStep,
   type Learner,
-  seedStep,
+  runStages,
+  type Stage,
+  stagesOf,
   type StepInputs,
   trainStep,
   uploadStep,
@@ -34,7 +36,7 @@ export class SpoiltProcessError extends TrainingError {}
 interface Recording {
   shape: BatchShape;
   inputs: StepInputs;
-  replay(): tf.Tensor;
+  stages: Stage[];
 }
 
 /** The training step, recorded for each bucket. Call its methods inside the backend's `tidy`. */
@@ -76,12 +78,12 @@ export class CapturedSteps {
   }
 
   /** Like `trainStep`. Gives nothing if no bucket holds the batch. */
-  step(passes: Passes, step: number, rateFactor: number): tf.Tensor | undefined {
+  step(passes: Passes, step: number, rateFactor: number, batch?: Target[]): tf.Tensor | undefined {
     const recording = this.recordings.find(
       ({ shape, inputs }) =>
         passes.length === inputs.passes.length && passes.every((targets) => fits(targets, shape)),
     );
-    return recording && this.replay(recording, passes, step, rateFactor);
+    return recording && this.replay(recording, passes, step, rateFactor, batch);
   }
 
   dispose(): void {
@@ -99,22 +101,27 @@ export class CapturedSteps {
   }
 
   private record(shape: BatchShape, inputs: StepInputs): void {
-    const work = (): tf.Tensor => deviceStep(this.learner, inputs);
-    for (let run = 0; run < WARM_UP_RUNS; run++) tf.tidy(work).dispose();
-    this.recordings.unshift({ shape, inputs, replay: this.graphs.record(work) });
+    const stages = stagesOf(this.learner, inputs);
+    for (let run = 0; run < WARM_UP_RUNS; run++) for (const stage of stages) tf.tidy(stage).dispose();
+    this.recordings.unshift({ shape, inputs, stages: stages.map((stage) => this.graphs.record(stage)) });
   }
 
-  private replay(recording: Recording, passes: Passes, step: number, rateFactor: number): tf.Tensor {
-    const { shape, inputs } = recording;
-    const host = hostStep(this.learner, passes, step, rateFactor, shape);
+  private replay(
+    recording: Recording,
+    passes: Passes,
+    step: number,
+    rateFactor: number,
+    batch?: Target[],
+  ): tf.Tensor {
+    const { shape, inputs, stages } = recording;
+    const host = hostStep(this.learner, passes, step, rateFactor, shape, batch);
     const fill = (targets: object, sources: object): void => {
       for (const [name, { values }] of Object.entries(sources as Record<string, HostTensor>))
         this.graphs.overwrite((targets as Record<string, tf.Tensor>)[name]!, values);
     };
     inputs.passes.forEach((targets, pass) => fill(targets, host.passes[pass]!));
     fill(inputs.schedule, host.schedule);
-    seedStep(this.learner, step);
-    return recording.replay();
+    return runStages(this.learner, stages, step, batch);
   }
 
   /** With another batch, step number and rate than were recorded, so that anything frozen by mistake shows. */

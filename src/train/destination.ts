@@ -12,20 +12,24 @@ export interface Destination {
   unlock(): Promise<void>;
 }
 
+type Lock = typeof tryLock;
+const noLock: Lock = () => Promise.resolve(() => Promise.resolve());
+
 /** checkpoints/NAME, checkpoints/NAME-2, …, after the config or else the data. */
 function numberedFolder({ config, data }: TrainOptions, number: number): string {
   const source = [config, data].find((given) => typeof given === 'string') ?? 'run';
   return join('checkpoints', parse(source).name + (number > 1 ? `-${number}` : ''));
 }
 
-async function claimDefault(options: TrainOptions): Promise<Destination> {
+async function claimDefault(options: TrainOptions, lock: Lock): Promise<Destination> {
   for (let number = 1; ; number++) {
     const folder = numberedFolder(options, number);
     if (existsSync(folder)) {
-      if (options.resume && !existsSync(numberedFolder(options, number + 1))) return claim(folder, options);
+      if (options.resume && !existsSync(numberedFolder(options, number + 1)))
+        return claim(folder, options, lock);
       continue;
     }
-    const unlock = await tryLock(folder);
+    const unlock = await lock(folder);
     if (unlock) return { folder: resolve(folder), resuming: false, unlock };
   }
 }
@@ -46,8 +50,8 @@ function obstacle(folder: string, { resume, overwrite }: TrainOptions): string |
   return undefined;
 }
 
-async function claim(folder: string, options: TrainOptions): Promise<Destination> {
-  const unlock = await tryLock(folder);
+async function claim(folder: string, options: TrainOptions, lock: Lock): Promise<Destination> {
+  const unlock = await lock(folder);
   if (!unlock)
     throw new InputError(`Another process is training in ${folder}. Stop it, or choose another --out.`);
   const problem = obstacle(folder, options);
@@ -62,14 +66,15 @@ async function claim(folder: string, options: TrainOptions): Promise<Destination
   };
 }
 
-/** Chooses the run's folder and locks it. Nothing is written yet. */
-export async function claimDestination(options: TrainOptions): Promise<Destination> {
+/** Chooses the run's folder and locks it, unless another rank will write there. Nothing is written yet. */
+export async function claimDestination(options: TrainOptions, writes = true): Promise<Destination> {
+  const lock = writes ? tryLock : noLock;
   if (options.resume && options.overwrite)
     throw new InputError('Pass either --resume or --overwrite, not both.');
   if (options.out?.trim() === '') throw new InputError('--out is empty. Name a folder for the run.');
-  if (options.out !== undefined) return claim(options.out, options);
+  if (options.out !== undefined) return claim(options.out, options, lock);
   if (options.overwrite) throw new InputError('--overwrite needs --out to name the run that it replaces.');
   if (options.resume && !options.config && !options.data)
     throw new InputError('Name the run to resume with --out.');
-  return claimDefault(options);
+  return claimDefault(options, lock);
 }

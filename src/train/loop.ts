@@ -2,13 +2,13 @@ import { setImmediate } from 'node:timers/promises';
 import type { Target } from '../data/targets.js';
 import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
 import { computeMetrics, type Metrics, type Outcome, outcomesOf } from '../infer/metrics.js';
-import { scoreTargets } from '../infer/score.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 import { nothingUnlogged, TrainingLog } from './log.js';
 import { rateFactor, warmupSteps } from './schedule.js';
 import type { Learner } from './step.js';
 import { Stepper } from './stepper.js';
+import { validationScores } from './validation.js';
 
 /** Where the loop's results go: a run's folder, or a cell of a sweep. */
 export interface Store {
@@ -62,6 +62,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
   const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
   const log = new TrainingLog(state);
   const stepper = new Stepper(learner, options);
+  const group = learner.exchange?.group;
   const firstStep = state.step;
   let savedAt = performance.now();
   let detail: string | undefined;
@@ -108,7 +109,8 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
 
   async function validate(): Promise<void> {
     const { labels } = learner.lossSettings;
-    const scores = await scoreTargets(learner.weights, validation, { signal, cache: learner.cache });
+    const scores = await validationScores(learner, validation, signal);
+    if (!scores) return;
     const outcomes = outcomesOf(labels, validation, scores);
     const metrics = computeMetrics(labels, outcomes);
     const { accuracy, macroF1, crossEntropy } = metrics;
@@ -125,19 +127,24 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
 
   function checkpoint(): void {
     log.settle();
+    // A GPU whose exchange was cut short has gone on with what it had.
+    group?.check();
     store.checkpoint();
     savedAt = performance.now();
+  }
+
+  /** Ranks must stop before the same step, whichever of them had the signal. */
+  function mustStop(): boolean {
+    const signalled = signal?.aborted ?? false;
+    return group ? group.any(signalled) : signalled;
   }
 
   try {
     await stepper.capture(batches, totalSteps);
     report();
-    while (!state.ended && !signal?.aborted) {
-      if (validationIsDue()) {
-        await validate().catch((error: unknown) => {
-          if (error !== signal?.reason) throw error;
-        });
-      } else if (state.step === totalSteps) state.ended = 'completed';
+    while (!state.ended && !mustStop()) {
+      if (validationIsDue()) await validate();
+      else if (state.step === totalSteps) state.ended = 'completed';
       else if (settings.patience > 0 && state.staleValidations >= settings.patience)
         state.ended = 'stoppedEarly';
       else {

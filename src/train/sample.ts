@@ -46,13 +46,17 @@ export function sampleTargets(lengths = [5, 19, 8, 12, 23, 6]): Target[] {
   });
 }
 
-export function sampleLearner(backend: Backend, settings: ConfigInput = {}): Learner {
+export function sampleLearner(
+  backend: Backend,
+  settings: ConfigInput = {},
+  architecture = ARCHITECTURE,
+): Learner {
   function draw(spec: ParameterSpec): Float32Array {
     const centre = /norm\.weight$/i.test(spec.name) ? 1 : 0;
     return initialValues({ initialBound: 0.15, ...spec }, 0).map((value) => centre + value);
   }
   const config = configSchema.parse(settings);
-  const weights = new Weights(backend, ARCHITECTURE, draw, 'training');
+  const weights = new Weights(backend, architecture, draw, 'training');
   const lossSettings = { labels: LABELS, classWeights: LABELS.map(() => 1), target: config.loss.target };
   return { weights, optimizer: new Optimizer(weights, config), config, lossSettings };
 }

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { type HostTensor, modelInputs, upload } from '../data/batch.js';
 import { lossInputs, type LossSettings } from '../data/loss-inputs.js';
 import { type BatchShape, shapeOf } from '../data/shape.js';
+import type { Target } from '../data/targets.js';
 import type { FrozenCache } from '../infer/frozen.js';
 import type { DropoutRates } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
@@ -11,6 +12,7 @@ import type { Weights } from '../models/weights.js';
 import { deriveSeed } from '../random.js';
 import type { Config } from '../run/config.js';
 import type { Passes } from './buckets.js';
+import type { Exchange } from './exchange.js';
 import { frozenLayers } from './freezing.js';
 import type { Optimizer } from './optimizer.js';
 
@@ -21,6 +23,8 @@ export interface Learner {
   lossSettings: LossSettings;
   /** It holds all of the training passages or none, since a captured step has fixed inputs. */
   cache?: FrozenCache;
+  /** With several ranks. */
+  exchange?: Exchange;
 }
 
 type PassInputs<Value = tf.Tensor> = ModelInputs<Value> & LossInputs<Value>;
@@ -47,15 +51,15 @@ function dropoutRates({ weights, config }: Learner): DropoutRates {
   };
 }
 
-/** Each pass takes the smallest shape that holds it, unless one is given. */
+/** Each pass takes the smallest shape that holds it, unless one is given. `batch` includes the other ranks' shares. */
 export function hostStep(
   learner: Learner,
   passes: Passes,
   step: number,
   rateFactor: number,
   shape?: BatchShape,
+  batch = passes.flat(),
 ): StepInputs<HostTensor> {
-  const batch = passes.flat();
   const scalar = (value: number): HostTensor => ({ shape: [], values: Float32Array.of(value) });
   return {
     passes: passes.map((targets) => {
@@ -109,18 +113,45 @@ export function differentiate(learner: Learner, passes: PassInputs[]): Different
   return total;
 }
 
-/**
- * Forward, backward, clipping and AdamW. It uploads nothing, reads nothing back and depends on its inputs'
- * shapes alone, which is what recording it as a CUDA graph requires.
- */
-export function deviceStep(learner: Learner, { passes, schedule }: StepInputs): tf.Tensor {
-  const { losses, gradients } = differentiate(learner, passes);
+function update(
+  learner: Learner,
+  { losses, gradients }: Differentiated,
+  { schedule }: StepInputs,
+): tf.Tensor {
   const norm = learner.optimizer.update(gradients, schedule.stepNumber, schedule.rateFactor);
   return tf.concat([losses, tf.reshape(norm, [1])]);
 }
 
-export function seedStep({ weights, config }: Learner, step: number): void {
-  weights.backend.seed(deriveSeed(config.train.seed, 'dropout', step));
+/** A stretch of device work. A step's result is that of its last. */
+export type Stage = () => tf.Tensor;
+
+/**
+ * Forward, backward, clipping and AdamW: one stage, or with several ranks, one on each side of the exchange. A stage
+ * uploads nothing, reads nothing back and depends on its inputs' shapes alone, which is what recording it as a CUDA
+ * graph requires.
+ */
+export function stagesOf(learner: Learner, inputs: StepInputs): Stage[] {
+  const { exchange } = learner;
+  const own = (): Differentiated => differentiate(learner, inputs.passes);
+  if (!exchange) return [() => update(learner, own(), inputs)];
+  return [
+    () => tf.tidy(() => exchange.offer(inputs.passes.length > 0 ? own() : undefined)),
+    () => update(learner, exchange.totals, inputs),
+  ];
+}
+
+/** Each rank has its own masks. Rank 0's are those of a lone process. */
+export function seedStep({ weights, config, exchange }: Learner, step: number): void {
+  const rank = exchange?.group.index ? [exchange.group.index] : [];
+  weights.backend.seed(deriveSeed(config.train.seed, 'dropout', step, ...rank));
+}
+
+/** Without the ranks' whole `batch`, it is this rank's own trial, and nothing is exchanged. */
+export function runStages(learner: Learner, stages: Stage[], step: number, batch?: Target[]): tf.Tensor {
+  seedStep(learner, step);
+  const result = stages[0]!();
+  if (batch) learner.exchange?.sum(batch);
+  return stages[1]?.() ?? result;
 }
 
 /** Trains on one batch. Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
@@ -130,9 +161,10 @@ export function trainStep(
   step: number,
   rateFactor: number,
   shape?: BatchShape,
+  batch?: Target[],
 ): tf.Tensor {
   return learner.weights.backend.tidy(() => {
-    seedStep(learner, step);
-    return deviceStep(learner, uploadStep(hostStep(learner, passes, step, rateFactor, shape)));
+    const inputs = uploadStep(hostStep(learner, passes, step, rateFactor, shape, batch));
+    return runStages(learner, stagesOf(learner, inputs), step, batch);
   });
 }

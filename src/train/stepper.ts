@@ -2,8 +2,8 @@ import type * as tf from '@tensorflow/tfjs';
 import type { Target } from '../data/targets.js';
 import { BertDcaError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { type Batches, intoPasses } from './batches.js';
-import { planBuckets } from './buckets.js';
+import { type Batches, intoPasses, intoShares } from './batches.js';
+import { type Passes, planBuckets } from './buckets.js';
 import { CapturedSteps, SpoiltProcessError } from './capture.js';
 import { probeCapture } from './probe.js';
 import { type Learner, trainStep } from './step.js';
@@ -34,8 +34,8 @@ export class Stepper {
       if ('missing' in graphs) throw new Error(graphs.missing);
       if (capture === 'auto' && runtime.device === 'cuda') await probeCapture(runtime);
       const steps = Array.from({ length: Math.min(totalSteps, PLANNED_STEPS) }, (_, step) =>
-        intoPasses(batches.at(step), this.passCount),
-      );
+        this.passesOf(batches.at(step)),
+      ).filter(({ length }) => length > 0);
       const buckets = planBuckets(steps.filter(({ length }) => length === steps[0]!.length));
       const captured = new CapturedSteps(this.learner, graphs);
       backend.tidy(() => captured.capture(buckets));
@@ -57,11 +57,12 @@ export class Stepper {
   /** Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
   step(batch: Target[], step: number, rateFactor: number): tf.Tensor {
     const { backend } = this.learner.weights;
-    const passes = intoPasses(batch, this.passCount);
+    const passes = this.passesOf(batch);
     try {
       return backend.tidy(
         () =>
-          this.captured?.step(passes, step, rateFactor) ?? trainStep(this.learner, passes, step, rateFactor),
+          this.captured?.step(passes, step, rateFactor, batch) ??
+          trainStep(this.learner, passes, step, rateFactor, undefined, batch),
       );
     } catch (error) {
       // The optimiser reports its own failure, since a step that has begun to update cannot be tried again.
@@ -71,8 +72,9 @@ export class Stepper {
         this.notice('Out of memory: going on without CUDA graphs, which held some of it');
         return this.step(batch, step, rateFactor);
       }
-      if (this.passCount >= batch.length) throw outOfMemory('with one entity in a pass');
-      this.passCount = Math.min(2 * this.passCount, batch.length);
+      const entities = passes.flat().length;
+      if (this.passCount >= entities) throw outOfMemory('with one entity in a pass');
+      this.passCount = Math.min(2 * this.passCount, entities);
       this.notice(`Out of memory: from here on, each batch is split into ${this.passCount} passes`);
       return this.step(batch, step, rateFactor);
     }
@@ -81,6 +83,11 @@ export class Stepper {
   dispose(): void {
     this.captured?.dispose();
     this.captured = undefined;
+  }
+
+  private passesOf(batch: Target[]): Passes {
+    const group = this.learner.exchange?.group;
+    return intoPasses(group ? intoShares(batch, group.count)[group.index]! : batch, this.passCount);
   }
 
   private notice(message: string): void {

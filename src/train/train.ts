@@ -6,9 +6,12 @@ import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, Traini
 import { writeAtomically } from '../files.js';
 import { FrozenCache } from '../infer/frozen.js';
 import type { Metrics } from '../infer/metrics.js';
+import { launchedRank, type Rank } from '../ranks.js';
 import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
+import { resolveConfig } from '../run/resolve-config.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
 import { claimDestination, type Destination } from './destination.js';
+import type { Exchange } from './exchange.js';
 import { cachedLayers } from './freezing.js';
 import { initialState, runLoop } from './loop.js';
 import { prepareMaterial } from './material.js';
@@ -18,6 +21,7 @@ import { loadWeights, type Prepared, prepareNew, prepareResumed } from './prepar
 import { tryReport } from './reporting.js';
 import { resumedConfig } from './resume.js';
 import { runStore } from './run-store.js';
+import type { Team } from './team.js';
 
 export interface TrainResult extends Omit<Runtime, 'detail'> {
   /** The run's folder. */
@@ -46,28 +50,35 @@ function explained(error: unknown, folder: string): unknown {
   return new InputError(`Cannot write to ${folder}: ${messageOf(error)}. Choose another --out.`);
 }
 
+/** Writes all of the run but its weights. */
+async function openRun({ run, config, datasets }: Prepared, resuming: boolean): Promise<void> {
+  // The data may have moved, and the next resume should find it.
+  if (resuming) return writeConfig(run.folder, config);
+  const notes = [datasets.train, datasets.validation].flatMap((dataset) =>
+    dataset ? notesOf(dataset).map((note) => ({ file: dataset.file, ...note })) : [],
+  );
+  if (isRun(run.folder)) (await import('../report/run-report.js')).removeRunReport(run.folder);
+  writeRun(run, config, notes);
+}
+
 async function trainPrepared(
   prepared: Prepared,
   state: LoopState,
   resuming: boolean,
   options: TrainOptions,
+  team?: Team,
 ): Promise<void> {
-  const { run, config, datasets } = prepared;
+  const { run, config } = prepared;
   const { training, validation, lossSettings } = await prepareMaterial(prepared, options);
   const weights = loadWeights(prepared);
   let optimizer: Optimizer | undefined;
+  let exchange: Exchange | undefined;
   try {
+    team?.requireAlike(prepared, weights);
     optimizer = new Optimizer(weights, config);
+    exchange = team?.exchangeFor({ weights, optimizer });
     if (state.step > 0) restoreMoments(runFile(run.folder, 'last'), optimizer);
-    // The data may have moved, and the next resume should find it.
-    if (resuming) writeConfig(run.folder, config);
-    else {
-      const notes = [datasets.train, datasets.validation].flatMap((dataset) =>
-        dataset ? notesOf(dataset).map((note) => ({ file: dataset.file, ...note })) : [],
-      );
-      if (isRun(run.folder)) (await import('../report/run-report.js')).removeRunReport(run.folder);
-      writeRun(run, config, notes);
-    }
+    if (!team?.follower) await openRun(prepared, resuming);
     const { signal, onEvent } = options;
     onEvent?.({
       type: 'notice',
@@ -78,35 +89,25 @@ async function trainPrepared(
       layers === undefined
         ? undefined
         : await FrozenCache.of(weights, layers, [training, validation], options);
-    const learner = { weights, optimizer, config, lossSettings, cache };
-    const store = runStore(run.folder, learner, state, validation);
-    await runLoop(learner, state, { store, training, validation, signal, onEvent });
+    const learner = { weights, optimizer, config, lossSettings, cache, exchange };
+    const outlet = team?.follower ?? { store: runStore(run.folder, learner, state, validation), onEvent };
+    await runLoop(learner, state, { ...outlet, training, validation, signal });
   } catch (error) {
     throw explained(error, run.folder);
   } finally {
+    exchange?.dispose();
     optimizer?.dispose();
     weights.dispose();
   }
 }
 
-async function trainIn({ folder, resuming }: Destination, options: TrainOptions): Promise<TrainResult> {
-  const given = givenSettings(options);
-  const saved = resuming ? readState(folder, 'last') : undefined;
-  let prepared: Prepared;
-  if (resuming) {
-    const run = readRun(folder);
-    prepared = await prepareResumed(run, await resumedConfig(run, given), saved, options);
-  } else {
-    if (options.resume)
-      options.onEvent?.({ type: 'notice', message: `There is no run to resume in ${folder}; starting one` });
-    prepared = await prepareNew(folder, given, options);
-  }
-
-  const state = saved ?? initialState();
-  if (state.ended) options.onEvent?.({ type: 'notice', message: `${folder} has already ended` });
-  else await trainPrepared(prepared, state, resuming, options);
-
-  const { backend, device, precision } = prepared.backend.runtime;
+/** Writes the result and the report, if the run has ended. */
+async function conclude(
+  { run: { folder }, config, backend: { runtime } }: Prepared,
+  state: LoopState,
+  options: TrainOptions,
+): Promise<TrainResult> {
+  const { backend, device, precision } = runtime;
   const best = readState(folder, 'best');
   const result: Omit<TrainResult, 'run'> = {
     status: state.ended ?? 'interrupted',
@@ -126,7 +127,7 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
     throw explained(error, folder);
   }
   // A run that had ended before is left alone, unless it was killed before its report.
-  if (state.ended && prepared.config.train.report && !existsSync(join(folder, 'report.html'))) {
+  if (state.ended && config.train.report && !existsSync(join(folder, 'report.html'))) {
     const write = async (): Promise<string> =>
       (await import('../report/run-report.js')).writeRunReport(folder, options);
     const report = await tryReport(write, options);
@@ -135,11 +136,39 @@ async function trainIn({ folder, resuming }: Destination, options: TrainOptions)
   return { run: folder, ...result };
 }
 
-/** Fine-tunes BERT-DCA and saves the run. */
+async function trainIn(
+  { folder, resuming }: Destination,
+  rank: Rank,
+  options: TrainOptions,
+): Promise<TrainResult> {
+  const given = givenSettings(options);
+  const saved = resuming ? readState(folder, 'last') : undefined;
+  const run = resuming ? readRun(folder) : undefined;
+  const config = run ? await resumedConfig(run, given) : resolveConfig(given);
+
+  async function work(team?: Team): Promise<TrainResult> {
+    const own = team?.follower ? { ...options, onEvent: undefined } : options;
+    if (options.resume && !run)
+      own.onEvent?.({ type: 'notice', message: `There is no run to resume in ${folder}; starting one` });
+    const prepared = await (run ? prepareResumed(run, config, saved, own) : prepareNew(folder, given, own));
+    const state = saved ?? initialState();
+    if (state.ended) own.onEvent?.({ type: 'notice', message: `${folder} has already ended` });
+    else await trainPrepared(prepared, state, resuming, own, team);
+    const finish = (): Promise<TrainResult> => conclude(prepared, state, own);
+    return team ? team.fromLeader(finish) : finish();
+  }
+
+  if (rank.count === 1) return work();
+  const { inTeam } = await import('./team.js');
+  return inTeam(rank, { ...config.runtime, folder, resuming, saved, onEvent: options.onEvent }, work);
+}
+
+/** Fine-tunes BERT-DCA and saves the run. Processes that torchrun or srun started together train one model. */
 export async function train(options: TrainOptions): Promise<TrainResult> {
-  const destination = await claimDestination(options);
+  const rank = launchedRank();
+  const destination = await claimDestination(options, rank.index === 0);
   try {
-    return await trainIn(destination, options);
+    return await trainIn(destination, rank, options);
   } catch (error) {
     throw isOutOfMemory(error) && !(error instanceof BertDcaError)
       ? outOfMemory('outside a training step')

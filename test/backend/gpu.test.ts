@@ -1,11 +1,16 @@
 import { expect, test } from 'vitest';
-import { findGpu } from '../../src/backend/gpu.js';
+import { findGpu, type Gpu, keepOnly } from '../../src/backend/gpu.js';
 import { fakeProgram, scratchFolder, setVariables } from '../support/machine.js';
 
 const TWO_GPUS = `echo '0, GPU-aaaa-1111, 9.0, 580.65.06, NVIDIA H100 80GB HBM3'
 echo '1, GPU-bbbb-2222, 8.6, 580.65.06, NVIDIA A10'`;
-const H100 = { name: 'NVIDIA H100 80GB HBM3', computeCapability: 9, driver: '580.65.06' };
-const A10 = { name: 'NVIDIA A10', computeCapability: 8.6, driver: '580.65.06' };
+const H100 = {
+  name: 'NVIDIA H100 80GB HBM3',
+  computeCapability: 9,
+  driver: '580.65.06',
+  id: 'GPU-aaaa-1111',
+};
+const A10 = { name: 'NVIDIA A10', computeCapability: 8.6, driver: '580.65.06', id: 'GPU-bbbb-2222' };
 
 function findWith(nvidiaSmi?: string, visible?: string): ReturnType<typeof findGpu> {
   const bin = scratchFolder();
@@ -18,9 +23,31 @@ test.each([
   [undefined, H100],
   ['1,0', A10],
   ['GPU-bbbb', A10],
-  ['MIG-cccc', H100],
+  ['MIG-cccc', { ...H100, id: 'MIG-cccc' }],
 ])('CUDA_VISIBLE_DEVICES=%s picks the first visible GPU', async (visible, gpu) => {
   expect(await findWith(TWO_GPUS, visible)).toEqual(gpu);
+});
+
+test.each([
+  [undefined, '1', A10],
+  ['1,0', '1', H100],
+  ['0', '1', H100],
+  [undefined, '2', H100],
+])(
+  'with CUDA_VISIBLE_DEVICES=%s, local rank %s takes its turn and keeps only that GPU',
+  async (visible, local, gpu) => {
+    setVariables({ RANK: '3', WORLD_SIZE: '4', LOCAL_RANK: local });
+    const found = await findWith(TWO_GPUS, visible);
+    expect(found).toEqual(gpu);
+    keepOnly(found as Gpu);
+    expect(process.env.CUDA_VISIBLE_DEVICES).toBe(gpu.id);
+    expect(await findGpu()).toEqual(gpu);
+  },
+);
+
+test('a lone process hides no GPU', async () => {
+  keepOnly((await findWith(TWO_GPUS, '1,0')) as Gpu);
+  expect(process.env.CUDA_VISIBLE_DEVICES).toBe('1,0');
 });
 
 test.each(['', '-1', '2,0'])('CUDA_VISIBLE_DEVICES="%s" hides them all', async (visible) => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Target } from '../../src/data/targets.js';
-import { Batches, intoPasses } from '../../src/train/batches.js';
+import { Batches, intoPasses, intoShares } from '../../src/train/batches.js';
 
 const range = (length: number) => [...Array(length).keys()];
 const idsOf = (batch: Target[]) => batch.map(({ tokens }) => tokens[0]!);
@@ -77,4 +77,28 @@ test('grouped by length, an epoch still has every row once, in a random order of
   expect(sum(longest(true))).toBeLessThan(0.7 * sum(longest(false)));
   const full = longest(true).slice(0, -1);
   expect(full).not.toEqual(full.toSorted((a, b) => a - b));
+});
+
+test("the ranks' shares hold every row once, keep texts whole, and differ by no more than a text's tokens", () => {
+  const texts = fc.array(fc.tuple(fc.integer({ min: 1, max: 60 }), fc.integer({ min: 1, max: 4 })), {
+    minLength: 1,
+  });
+  fc.assert(
+    fc.property(texts, fc.integer({ min: 1, max: 6 }), (sizes, count) => {
+      const passages = sizes.flatMap(([length, entities]) => Array(entities).fill({ ids: range(length) }));
+      const shares = intoShares(
+        passages.map((passage, row) => ({ passage, tokens: [row] }) as Target),
+        count,
+      );
+      expect(shares).toHaveLength(count);
+      expect(idsOf(shares.flat()).sort((a, b) => a - b)).toEqual(range(passages.length));
+      const own = shares.map((share) => [...new Set(share.map(({ passage }) => passage))]);
+      expect(own.flat()).toHaveLength(sizes.length);
+      const tokens = own.map((share) => share.flatMap(({ ids }) => ids).length);
+      expect(Math.max(...tokens) - Math.min(...tokens)).toBeLessThanOrEqual(
+        Math.max(...sizes.map(([length]) => length)),
+      );
+    }),
+    { seed: 1 },
+  );
 });

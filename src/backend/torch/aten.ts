@@ -25,7 +25,15 @@ interface Binding {
 }
 
 /** The values of c10::ScalarType. */
-export const ScalarType = { int16: 2, int32: 3, int64: 4, float32: 6, bool: 11, bfloat16: 15 } as const;
+export const ScalarType = {
+  uint8: 0,
+  int16: 2,
+  int32: 3,
+  int64: 4,
+  float32: 6,
+  bool: 11,
+  bfloat16: 15,
+} as const;
 export type ScalarType = (typeof ScalarType)[keyof typeof ScalarType];
 
 export let binding: Binding;

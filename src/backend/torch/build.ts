@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { createOnce } from '../../create-once.js';
@@ -24,6 +25,8 @@ interface Addon {
   description: string;
   /** Asked for only when there is something to compile. */
   extraFlags?: () => Promise<string[]>;
+  /** Headers that are included but not shipped. Each is given as an empty file. */
+  blankHeaders?: () => string[];
   /** The main binding and the libraries that it must load before this addon. */
   loadAfter?: string[];
 }
@@ -38,6 +41,20 @@ export function buildBinding(torch: TorchPackage, observed: Observed): Promise<s
   return buildAddon(torch, { name: 'binding', description: 'binding' }, observed);
 }
 
+/** To compile against CUDA's `headers`, the runtime's first, and link to libtorch's CUDA part. */
+function cudaFlags(torch: TorchPackage, headers: string[]): string[] {
+  const wheelRuntime = cudaLibraries(torch).find((path) => basename(path).startsWith('libcudart.so'));
+  return [
+    ...headers.map((folder) => `-I${folder}`),
+    ...['-ltorch_cuda', '-lc10_cuda'],
+    // NVIDIA's wheel has no unversioned name for -l to find.
+    ...(wheelRuntime ? [wheelRuntime] : [`-L${join(headers[0]!, '../lib64')}`, '-lcudart']),
+  ];
+}
+
+/** A missing symbol then fails the load, and not a call in the middle of training. */
+const BIND_AT_LOAD = '-Wl,-z,now';
+
 /** Likewise for the addon that captures CUDA graphs. It needs no GPU to build or load. */
 export function buildGraphBinding(
   torch: TorchPackage,
@@ -45,31 +62,42 @@ export function buildGraphBinding(
   findHeaders: () => Promise<string[]>,
   observed: Observed,
 ): Promise<string> {
-  const libraries = cudaLibraries(torch);
-  async function extraFlags(): Promise<string[]> {
-    const headers = await findHeaders();
-    const wheelRuntime = libraries.find((path) => basename(path).startsWith('libcudart.so'));
-    return [
-      '-DBERT_DCA_CUDA',
-      ...headers.map((folder) => `-I${folder}`),
-      ...['-ltorch_cuda', '-lc10_cuda'],
-      // NVIDIA's wheel has no unversioned name for -l to find.
-      ...(wheelRuntime ? [wheelRuntime] : [`-L${join(headers[0]!, '../lib64')}`, '-lcudart']),
-      // A missing symbol then fails the load, and not a call in the middle of training.
-      '-Wl,-z,now',
-    ];
-  }
-  const loadAfter = [binding, ...libraries];
-  return buildAddon(
-    torch,
-    { name: 'graphs', description: 'CUDA graph binding', extraFlags, loadAfter },
-    observed,
-  );
+  const addon: Addon = {
+    name: 'graphs',
+    description: 'CUDA graph binding',
+    extraFlags: async () => ['-DBERT_DCA_CUDA', ...cudaFlags(torch, await findHeaders()), BIND_AT_LOAD],
+    loadAfter: [binding, ...cudaLibraries(torch)],
+  };
+  return buildAddon(torch, addon, observed);
+}
+
+/** Likewise for the addon that joins ranks: with Gloo, and given a way to find its headers, with NCCL too. */
+export function buildGroupBinding(
+  torch: TorchPackage,
+  binding: string,
+  findNcclHeaders: (() => Promise<string[]>) | undefined,
+  observed: Observed,
+): Promise<string> {
+  const gloo = join(torch.folder, 'include/torch/csrc/distributed/c10d/ProcessGroupGloo.hpp');
+  const addon: Addon = {
+    name: findNcclHeaders ? 'nccl' : 'gloo',
+    description: findNcclHeaders ? 'NCCL binding' : 'Gloo binding',
+    extraFlags: async () => [
+      ...['-DBERT_DCA_GROUP', '-DUSE_DISTRIBUTED', '-DUSE_C10D_GLOO', BIND_AT_LOAD],
+      ...(findNcclHeaders ? ['-DUSE_C10D_NCCL', ...cudaFlags(torch, await findNcclHeaders())] : []),
+    ],
+    blankHeaders: () => [
+      'nv/target',
+      ...((existsSync(gloo) && readFileSync(gloo, 'utf8').match(/(?<=^#include <)gloo\/[^>]+/gm)) || []),
+    ],
+    loadAfter: [binding, ...(findNcclHeaders ? cudaLibraries(torch) : [])],
+  };
+  return buildAddon(torch, addon, observed);
 }
 
 async function buildAddon(
   torch: TorchPackage,
-  { name, description, extraFlags, loadAfter = [] }: Addon,
+  { name, description, extraFlags, blankHeaders, loadAfter = [] }: Addon,
   { onEvent }: Observed,
 ): Promise<string> {
   const source = packageFile('src/backend/torch/binding.cc');
@@ -89,7 +117,13 @@ async function buildAddon(
       message: `Compiling the ${description} to PyTorch ${torch.version}. This is done once.`,
     });
     const lib = join(torch.folder, 'lib');
+    const blanks = join(dirname(draft), 'include');
+    for (const header of blankHeaders?.() ?? []) {
+      await mkdir(dirname(join(blanks, header)), { recursive: true });
+      await writeFile(join(blanks, header), '');
+    }
     const includes = [
+      blanks,
       join(torch.folder, 'include'),
       join(torch.folder, 'include/torch/csrc/api/include'),
       moduleFolder('node-addon-api'),

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
@@ -37,4 +37,11 @@ export async function findCudaHeaders(
     join(site, 'triton/backends/nvidia/include'),
   ].find((candidate) => existsSync(join(candidate, 'crt/host_defines.h')));
   return [...new Set([runtime, crt ?? (await fetchCrtHeaders(observed))])];
+}
+
+/** Those, and the folders of NVIDIA's other wheels: libtorch's NCCL header includes cuBLAS's and more. */
+export async function findNcclHeaders(torch: TorchPackage, observed: Observed): Promise<string[]> {
+  const wheels = join(dirname(torch.folder), 'nvidia');
+  const others = (existsSync(wheels) ? readdirSync(wheels) : []).map((name) => join(wheels, name, 'include'));
+  return [...new Set([...(await findCudaHeaders(torch, observed)), ...others])];
 }

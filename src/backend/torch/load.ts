@@ -3,7 +3,7 @@ import { messageOf, SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { aten, binding, loadBinding, scoped } from './aten.js';
 import type { CudaBinding } from './graphs.js';
-import { type PreparedTorch, prepareTorch } from './setup.js';
+import { type PreparedTorch, prepareGroup, prepareTorch } from './setup.js';
 
 let loaded: PreparedTorch | undefined;
 let cudaPart: CudaBinding | { missing: string } | undefined;
@@ -37,6 +37,11 @@ export async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promis
     throw new SetupError(`libtorch in ${torch.folder} did not start: ${messageOf(error)}\n${advice}`);
   }
   return torch.version;
+}
+
+/** Adds the ops `group::*` to a libtorch that has been loaded. */
+export async function loadGroupOps(observed: Observed): Promise<void> {
+  createRequire(import.meta.url)(await prepareGroup(loaded!, observed));
 }
 
 function startCuda({ libraries, graphs }: PreparedTorch): void {

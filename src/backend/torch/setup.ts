@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { buildBinding, buildGraphBinding } from './build.js';
-import { findCudaHeaders } from './cuda-headers.js';
+import { buildBinding, buildGraphBinding, buildGroupBinding } from './build.js';
+import { findCudaHeaders, findNcclHeaders } from './cuda-headers.js';
 import { fetchTorch, findFetchedTorch } from './fetch.js';
 import { cudaLibraries, findInstalledTorch, inspectTorch, type TorchPackage } from './locate.js';
 import { requireCompiler, requireSupportedPlatform } from './prerequisites.js';
@@ -35,6 +35,17 @@ async function prepareGraphs(
     if (!(error instanceof SetupError)) throw error;
     return { missing: error.message };
   }
+}
+
+/** Builds the addon that only training with several ranks needs, and returns its path. */
+export function prepareGroup({ folder, cuda, binding }: PreparedTorch, observed: Observed): Promise<string> {
+  const torch = inspectTorch(folder, cuda);
+  return buildGroupBinding(
+    torch,
+    binding,
+    cuda ? () => findNcclHeaders(torch, observed) : undefined,
+    observed,
+  );
 }
 
 /** Finds or fetches libtorch and builds the binding to it. Each slow step is done once and cached. */
