@@ -1,5 +1,6 @@
 import type { Span } from '../data/example.js';
 import { codePointLength, isInsideWord, WORD_CHARACTER } from '../data/spans.js';
+import { NameStarts } from './name-starts.js';
 
 /** An entity, and every way in which a text may write it. `name` is looked for only if it is among `aliases`. */
 export interface KnownEntity {
@@ -18,7 +19,7 @@ interface Spelling {
   written: string;
   /** The places in `written` at which a text must have the same capital. */
   capitals: number[];
-  entities: Set<string>;
+  entities: string[];
 }
 
 interface TrieNode {
@@ -28,7 +29,7 @@ interface TrieNode {
 
 /** In UTF-16 units. */
 interface Mention extends Span {
-  entities: Set<string>;
+  entities: string[];
 }
 
 /** Names are matched a unit at a time: a word, or one character of punctuation or of a script without spaces. */
@@ -38,6 +39,11 @@ const TICKER_LENGTH = 4;
 /** Evens out apostrophes, full-width letters and how accents are composed. */
 function plain(unit: string): string {
   return /[^ -~]/.test(unit) ? unit.normalize('NFKC').replace(/[‘’]/, "'") : unit;
+}
+
+function unitFrom(text: string, position: number): RegExpExecArray | null {
+  UNIT.lastIndex = position;
+  return UNIT.exec(text);
 }
 
 function capitalsOf(written: string): number[] {
@@ -59,6 +65,7 @@ export class EntityFinder {
   /** Aliases of several entities. Each counts only in a text that also names just one of them in another way. */
   readonly ambiguous: string[] = [];
   private readonly root: TrieNode = {};
+  private readonly starts: NameStarts;
 
   /** A plain name is its own only alias. */
   constructor(entities: Iterable<string | KnownEntity>) {
@@ -71,14 +78,17 @@ export class EntityFinder {
       for (const alias of aliases) {
         const spelling = this.spellingOf(alias);
         if (alias === name) owners.set(spelling, name);
-        if (spelling.entities.add(name).size > 1) shared.set(spelling, alias);
+        if (!spelling.entities.includes(name) && spelling.entities.push(name) > 1)
+          shared.set(spelling, alias);
       }
     }
     for (const [spelling, alias] of shared) {
       const owner = owners.get(spelling);
       if (owner === undefined) this.ambiguous.push(alias);
-      else spelling.entities = new Set([owner]);
+      else spelling.entities = [owner];
     }
+    const firsts = this.root.next ?? new Map<string, TrieNode>();
+    this.starts = new NameStarts(firsts.keys(), (unit) => firsts.has(plain(unit).toLowerCase()));
   }
 
   private spellingOf(alias: string): Spelling {
@@ -92,7 +102,7 @@ export class EntityFinder {
     const written = units.join('');
     let spelling = node.spellings?.find((other) => other.written === written);
     if (!spelling) {
-      spelling = { written, capitals: capitalsOf(written), entities: new Set() };
+      spelling = { written, capitals: capitalsOf(written), entities: [] };
       (node.spellings ??= []).push(spelling);
       node.spellings.sort((a, b) => b.capitals.length - a.capitals.length);
     }
@@ -103,36 +113,52 @@ export class EntityFinder {
   find(text: string, about: readonly string[] = []): FoundEntity[] {
     const mentions = longestFirst(this.candidates(text), text.length);
     if (mentions.length === 0) return [];
-    const certain = new Set(about);
-    for (const { entities } of mentions)
-      if (entities.size === 1) for (const name of entities) certain.add(name);
-    const found = new Map<string, Span[]>();
+    let certain: Set<string> | undefined;
+    const ownerOf = (entities: string[]): string | undefined => {
+      if (entities.length === 1) return entities[0];
+      certain ??= new Set([
+        ...about,
+        ...mentions.flatMap((other) => (other.entities.length === 1 ? other.entities : [])),
+      ]);
+      const named = entities.filter((entity) => certain!.has(entity));
+      return named.length === 1 ? named[0] : undefined;
+    };
+    const lengthOf =
+      codePointLength(text) === text.length
+        ? (start: number, end: number): number => end - start
+        : (start: number, end: number): number => codePointLength(text.slice(start, end));
+    const found: FoundEntity[] = [];
     let [unitsPassed, pointsPassed] = [0, 0];
     for (const mention of mentions) {
-      const [name, ...others] = [...mention.entities].filter((entity) => certain.has(entity));
-      if (name === undefined || others.length > 0) continue;
-      const start = pointsPassed + codePointLength(text.slice(unitsPassed, mention.start));
-      pointsPassed = start + codePointLength(text.slice(mention.start, mention.end));
+      const name = ownerOf(mention.entities);
+      if (name === undefined) continue;
+      const start = pointsPassed + lengthOf(unitsPassed, mention.start);
+      pointsPassed = start + lengthOf(mention.start, mention.end);
       unitsPassed = mention.end;
-      if (!found.has(name)) found.set(name, []);
-      found.get(name)!.push({ start, end: pointsPassed });
+      const span = { start, end: pointsPassed };
+      const entity = found.findLast((earlier) => earlier.name === name);
+      if (entity) entity.spans.push(span);
+      else found.push({ name, spans: [span] });
     }
-    return [...found].map(([name, spans]) => ({ name, spans }));
+    return found;
   }
 
   private candidates(text: string): Mention[] {
-    const matches = [...text.matchAll(UNIT)];
-    const units = matches.map(([unit]) => plain(unit));
-    const keys = units.map((unit) => unit.toLowerCase());
     const mentions: Mention[] = [];
-    for (let first = 0; first < keys.length; first++) {
-      let node = this.root.next?.get(keys[first]!);
-      for (let last = first; node; node = node.next?.get(keys[++last] ?? '')) {
-        const spelling = node.spellings && closest(node.spellings, units.slice(first, last + 1).join(''));
-        if (!spelling) continue;
-        const [start, end] = [matches[first]!.index, matches[last]!.index + matches[last]![0].length];
-        if (!isInsideWord(text, start) && !isInsideWord(text, end))
+    for (let first, from = 0; (first = unitFrom(text, this.starts.next(text, from)));) {
+      const start = first.index;
+      from = start + first[0].length;
+      let node: TrieNode | undefined = this.root;
+      let written = '';
+      for (let match: typeof first | null = first; match;) {
+        const [unit, end] = [plain(match[0]), match.index + match[0].length] as [string, number];
+        node = node.next?.get(unit.toLowerCase());
+        if (!node) break;
+        written += unit;
+        const spelling = node.spellings && closest(node.spellings, written);
+        if (spelling && !isInsideWord(text, start) && !isInsideWord(text, end))
           mentions.push({ start, end, entities: spelling.entities });
+        match = node.next ? unitFrom(text, end) : null;
       }
     }
     return mentions;

@@ -49,8 +49,9 @@ export class CsvRows {
     let window = WINDOW_LINES;
     while (next < lines.length) {
       const start = next;
-      if (!lines[start]!.includes('"')) {
-        take(this.split(lines[start]!), 1);
+      const whole = lines[start]!.includes('"') ? this.splitQuoted(lines[start]!) : this.split(lines[start]!);
+      if (whole) {
+        take(whole, 1);
         continue;
       }
       const text = lines.slice(start, start + window).join('');
@@ -81,9 +82,32 @@ export class CsvRows {
   }
 
   private split(line: string): string[] {
-    const end = line.endsWith('\r\n') ? -2 : line.endsWith('\n') || line.endsWith('\r') ? -1 : undefined;
-    const cells = line.slice(0, end).split(this.dialect.delimiter);
+    const cells = withoutBreak(line).split(this.dialect.delimiter);
     return this.dialect.ltrim ? cells.map((cell) => cell.trimStart()) : cells;
+  }
+
+  /**
+   * The cells of a line in which each quote that opens a cell also closes it, as is usual in files of news. The
+   * parser would give the same, several times slower.
+   */
+  private splitQuoted(whole: string): string[] | undefined {
+    const { delimiter, ltrim } = this.dialect;
+    if (ltrim) return undefined;
+    const line = withoutBreak(whole);
+    const cells: string[] = [];
+    for (let start = 0, end; start <= line.length; start = end + delimiter.length) {
+      if (line[start] === '"') {
+        end = line.indexOf('"', start + 1) + 1;
+        while (end > 0 && line[end] === '"') end = line.indexOf('"', end + 1) + 1;
+        if (end === 0 || (end < line.length && !line.startsWith(delimiter, end))) return undefined;
+        cells.push(line.slice(start + 1, end - 1).replaceAll('""', '"'));
+      } else {
+        end = line.indexOf(delimiter, start);
+        if (end < 0) end = line.length;
+        cells.push(line.slice(start, end));
+      }
+    }
+    return cells;
   }
 
   /** The records before the first error. */
@@ -98,6 +122,13 @@ export class CsvRows {
       return { records: to > 0 ? parse(text, { ...options, to }) : [], error: error.code };
     }
   }
+}
+
+function withoutBreak(line: string): string {
+  return line.slice(
+    0,
+    line.endsWith('\r\n') ? -2 : line.endsWith('\n') || line.endsWith('\r') ? -1 : undefined,
+  );
 }
 
 function lineBreaks(cell: string): number {

@@ -19,6 +19,11 @@ test.each([
   [['Tata', 'Tata Steel'], 'Tata Steel lags Tata', ['Tata Steel|Tata Steel', 'Tata|Tata']],
   [['First Bank', 'Bank of America'], 'First Bank of America', ['Bank of America|Bank of America']],
   [['Ford', 'AT', 'T'], 'Oxford, Fords and AT&T', []],
+  [
+    ['Café', 'ber', 'Über', '3M'],
+    'xCafé Überall 𝐀ber Über-Café ３Ｍ 13M',
+    ['Über|Über', 'Café|Café', '3M|３Ｍ'],
+  ],
   [['Target'], 'TARGET missed its target; Target’s shares fell', ['Target|TARGET|Target']],
   [['IT', 'steel'], 'It says Steel, not IT', ['steel|Steel', 'IT|IT']],
   [['COST', 'WIPRO'], 'Cost cuts lift Wipro', ['WIPRO|Wipro']],

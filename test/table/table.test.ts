@@ -49,6 +49,16 @@ describe('CSV', () => {
     fc.assert(property, { seed: 1, numRuns: 25 });
   });
 
+  it('reads a line with bare quotes as the lenient parser does', () => {
+    const line = fc.string({ unit: fc.constantFrom(...'a ,"'), minLength: 1, maxLength: 12 });
+    const property = fc.property(line, (text) => {
+      const [{ cells, fault }] = new CsvRows({ delimiter: ',' }).read([`${text}\n`], true);
+      if (fault) expect(() => parse(text, { relax_quotes: true })).toThrow();
+      else expect([cells]).toEqual(parse(text, { relax_quotes: true }));
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+
   it('reads a cell of many lines, and loses only the line of a quote that never closes', async () => {
     const long = 'line\n'.repeat(40_000);
     const entries = await entriesOf(
@@ -242,4 +252,40 @@ it.each([
 
 it('says what to do with a packed file', async () => {
   await expect(entriesOf(write('a.csv.gz', gzipSync('date,close')))).rejects.toThrow('Unpack it first');
+});
+
+describe('times', () => {
+  const times = [
+    '2015-07-31T16:00:00.000',
+    '2015-07-31T09:31:00.000',
+    '2015-07-31T15:10:00.000',
+    '2015-07-31',
+  ];
+  const dates = times.map((time) => new Date(time.includes('T') ? `${time}Z` : time));
+
+  it("gives a workbook's as they were typed, with no zone", async () => {
+    const file = await workbook({ news: [['date'], ...dates.map((date) => [date])] });
+    expect((await entriesOf(file)).map(({ fields }) => fields.date)).toEqual(times);
+  });
+
+  it.each([false, true])("gives Parquet's a zone only if they have one: %s", async (isAdjustedToUTC) => {
+    const logical_type = { type: 'TIMESTAMP', isAdjustedToUTC, unit: 'MILLIS' } as const;
+    const bytes = parquetWriteBuffer({
+      columnData: [{ name: 'date', data: dates }],
+      schema: [
+        { name: 'root', num_children: 1 },
+        {
+          name: 'date',
+          type: 'INT64',
+          repetition_type: 'REQUIRED',
+          converted_type: 'TIMESTAMP_MILLIS',
+          logical_type,
+        },
+      ],
+    });
+    const entries = await entriesOf(write('a.parquet', Buffer.from(bytes)));
+    expect(entries.map(({ fields }) => fields.date)).toEqual(
+      isAdjustedToUTC ? dates.map((date) => date.toJSON()) : times,
+    );
+  });
 });

@@ -24,7 +24,7 @@ const BUREAU = oneOf(
     'BRUSSELS,MOSCOW,TOKYO,BEIJING,SHANGHAI,HONG KONG,SINGAPORE,MUMBAI,NEW DELHI,SYDNEY,SAO PAULO',
 );
 const PLACE = String.raw`[A-Z][A-Z ./'-]{2,40}(?:(?:, |  )[A-Z][A-Za-z.]{1,15})?`;
-const DAY = String.raw`(?:Jan|Feb|March|April|May|June|July|Aug|Sept?|Oct|Nov|Dec)[a-z]{0,6}\.? \d\d?(?:, \d{4})?`;
+const DAY = String.raw`(?:Jan|Feb|March|April|May|June|July|Aug|Sept?|Oct|Nov|Dec)(?:r?uary|ust|t?ember|ober)?\.? \d\d?(?:, \d{4})?`;
 const PERSON = String.raw`[A-Z][a-z'’-]+(?: [A-Z]\.)? [A-Z][A-Za-z'’-]+`;
 const DASH = '[-–—]{1,2}';
 
@@ -50,7 +50,7 @@ const CHINESE_OPENING = anyOf(
 /** Editors' notes and credits, wherever they stand. */
 const NOTE = anyOf(
   'g',
-  String.raw`\((?:Adds|Updates|Corrects|Recasts|Repeats|Refiles|(?:Additional r|R)eporting by|Editing by|Writing by|Compiled by|The following statement)\b[^()]{0,400}\)`,
+  String.raw`\((?:Adds|Updates|Corrects|Fixes|Removes|Rewrites|Recasts|Repeats|Refiles|(?:Additional r|R)eporting by|Editing by|Writing by|Compiled by|The following statement)\b[^()]{0,400}\)`,
   String.raw`\((?:[A-Z]\w+ ){1,2}Newsroom[^()]{0,100}\)`,
   String.raw`(?:Source text(?: for Eikon)? ?[-:]|Further company coverage\b|\| Video\b)[^\n]{0,80}$`,
   String.raw`(?:Copyright (?:©|\(c\)|\d{4})|© ?\d{4})[^\n]{0,100}?All [Rr]ights [Rr]eserved\.?`,

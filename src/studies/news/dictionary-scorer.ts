@@ -1,5 +1,6 @@
 import { wordsOf } from '../../baselines/context.js';
 import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
+import type { Span } from '../../data/example.js';
 import type { Lexicon } from '../../data/lexicon.js';
 import { codePointLength } from '../../data/spans.js';
 import type { Item } from './items.js';
@@ -23,7 +24,9 @@ function wordsAndGroups({ text, found }: Item): { words: string[]; groups: Group
   const points = found.length > 0 && codePointLength(text) < text.length ? [...text] : undefined;
   const wordsIn = (start: number, end?: number): string[] =>
     wordsOf(points ? points.slice(start, end).join('') : text.slice(start, end));
-  const mentions = found.flatMap(({ name, spans }) => spans.map(({ start, end }) => ({ name, start, end })));
+  const mentions: (Span & { name: string })[] = [];
+  for (const { name, spans } of found)
+    for (const { start, end } of spans) mentions.push({ name, start, end });
   const words: string[] = [];
   const groups: Group[] = [];
   let passed = 0;

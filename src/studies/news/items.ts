@@ -35,7 +35,7 @@ function keepEarlier({ days, seconds }: Moments, first: number, repeat: number):
   }
 }
 
-function cellText(cell: unknown): string {
+function writtenIn(cell: unknown): string {
   const text = textOf(cell);
   return text.length < 8 && isMissing(text) ? '' : text;
 }
@@ -56,7 +56,7 @@ export async function* itemsOf(
   function itemOf(fields: Record<string, unknown>, row: number): Item | string {
     const day = file.moments.days[row]!;
     if (Number.isNaN(day)) return 'no date';
-    const cells = file.textColumns.map((name) => cellText(fields[name]));
+    const cells = file.textColumns.map((name) => writtenIn(fields[name]));
     const kinds = file.kindColumns.map((name) => textOf(fields[name]).toLowerCase());
     if (kinds.some((kind) => unwanted.has(kind))) return 'unwanted type or source';
     if (dropAnnouncements && isAnnouncement(kinds, cells)) return 'company announcement';

@@ -3,6 +3,7 @@ import { readAliases } from '../../infer/aliases.js';
 import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entity-finder.js';
 import { quoted } from '../../table/entry.js';
 import type { TextOptions } from '../../table/text.js';
+import { isMissing } from '../input/collector.js';
 import { firmFinder } from '../input/ids.js';
 import type { NewsFile } from './news-file.js';
 
@@ -27,15 +28,15 @@ const CODE = /^\$?(?!(?:INC|LTD|CORP|CO|LLC|PLC)\.?$)[A-Z\d][A-Z\d.:-]{0,11}$/;
 
 /** A cell may list codes, as in "KO;PEP" or "['KO', 'PEP']". "Acme, Inc." is one firm. */
 function firmsIn(cell: string): string[] {
-  if (/^(nan|null|none|#?n\/a|<na>)$/i.test(cell) && cell !== 'NAN') return [];
+  // NA, NAN and NAT are tickers.
+  if (isMissing(cell) && !/^NA[NT]?$/.test(cell)) return [];
   const parts = cell
     .replace(/^\[(.*)\]$/, (_, list: string) => list.replace(/['"]/g, ''))
     .split(/[,;|，；、]/)
     .map((part) => part.trim())
     .filter((part) => part !== '');
-  return parts.every((part) => CODE.test(part)) || (/[;|；、]/.test(cell) && !cell.includes('&'))
-    ? [...new Set(parts)].sort()
-    : [cell];
+  const isList = /[|；、]|(?<!&#?\w+);/.test(cell) || parts.every((part) => CODE.test(part));
+  return isList ? parts.sort() : [cell];
 }
 
 export async function knownFirms(options: LinkOptions): Promise<readonly KnownEntity[] | undefined> {
@@ -45,11 +46,23 @@ export async function knownFirms(options: LinkOptions): Promise<readonly KnownEn
   return typeof aliases === 'string' ? readAliases(aliases, { onEvent, ofFirms: true }) : aliases;
 }
 
+/** A spreadsheet may have made numbers of the list's codes, and left those of the news as they were. */
+function withZerosOf(codes: string[], known: readonly KnownEntity[]): KnownEntity[] {
+  const padded = codes.filter((code) => code.startsWith('0'));
+  const placeOf = firmFinder(padded);
+  return known.map(({ name, aliases }) => ({
+    name: name.startsWith('0') ? name : (padded[placeOf(name) ?? -1] ?? name),
+    aliases,
+  }));
+}
+
 export function linkerFor(
   file: NewsFile,
   known: readonly KnownEntity[] | undefined,
   options: LinkOptions,
 ): Linker {
+  const listed = file.firms?.levels.map(firmsIn) ?? [];
+  known &&= withZerosOf([...new Set(listed.flat())], known);
   const finder = known && new EntityFinder(known);
   if (!file.firms) {
     if (!finder || (options.link ?? 'aliases') !== 'aliases') {
@@ -68,8 +81,8 @@ export function linkerFor(
   const names = [...new Set(known?.map(({ name }) => name))];
   const [isListed, placeOf] = [new Set(names), firmFinder(names)];
   // The list's spelling is kept, which gives back the zeros of a code that a spreadsheet made a number of.
-  const firmsOfLevel = levels.map((cell) => [
-    ...new Set(firmsIn(cell).map((firm) => names[placeOf(firm) ?? -1] ?? firm)),
+  const firmsOfLevel = listed.map((firms) => [
+    ...new Set(firms.map((firm) => names[placeOf(firm) ?? -1] ?? firm)),
   ]);
   const mustBeNamed = finder !== undefined && options.link !== 'column';
   if (mustBeNamed && !firmsOfLevel.flat().some((firm) => isListed.has(firm))) {

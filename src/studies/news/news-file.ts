@@ -143,8 +143,9 @@ export async function openNews(
     textColumns,
     kindColumns: [names.type, names.source].filter((name) => name !== undefined),
     async *records() {
+      let rows = 0;
       for await (const entries of recordsOf(news, { ...reading, onEvent: undefined })) {
-        requireUnchanged();
+        if ((rows += entries.length) > length) requireUnchanged();
         yield entries;
       }
       requireUnchanged();

@@ -57,10 +57,10 @@ export async function newsIndex(options: NewsIndexOptions): Promise<NewsIndex> {
     throw new InputError(`Another job is writing ${outs[0]}. Wait for it, or choose another --out.`);
   try {
     const { mentions, firmDays, ...counts } = await scoreNews({ ...options, journal });
-    const rows = indexByPeriod(firmDays, period);
     // Hours may have passed since the first look.
     requireFree();
     if (mentionsFile !== undefined) writeRows(mentionsFile, mentionRows(mentions));
+    const rows = indexByPeriod(firmDays, period);
     if (out !== undefined) writeRows(out, rows, INDEX_COLUMNS);
     if (journal) rmSync(journal);
     return { ...counts, mentions: mentions.row.length, firms: mentions.firms.length, rows };

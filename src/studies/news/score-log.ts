@@ -1,4 +1,4 @@
-import { createHash, hash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { type FileHandle, open } from 'node:fs/promises';
 import { InputError } from '../../errors.js';
 import { cannotWrite } from '../../out-file.js';
@@ -14,9 +14,13 @@ interface LogLine {
 }
 
 function digestOf(items: Item[]): string {
-  const digest = createHash('sha1');
-  for (const { text, firms, found } of items) digest.update(`${text}\n${JSON.stringify([firms, found])}\n`);
-  return digest.digest('hex');
+  const lines = items.map(({ text, firms, found }) => {
+    const mentions = found.map(
+      ({ name, spans }) => name + spans.map(({ start, end }) => ` ${start}-${end}`).join(''),
+    );
+    return `${text}\t${firms.join('\t')}\t\t${mentions.join('\t')}`;
+  });
+  return hash('sha1', lines.join('\n'));
 }
 
 /**
