@@ -2,12 +2,14 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 
-def convictions(live, case):
+def convictions(live: pd.DataFrame, case: dict) -> pd.DataFrame:
     if case["signal"] != "rank":
         return live.where(live.abs() > case["threshold"])
     side = np.floor(live.count(axis=1) * case["fraction"]).clip(lower=1)
@@ -16,17 +18,17 @@ def convictions(live, case):
     return top.astype(float) - bottom.astype(float)
 
 
-def trades_of(weights, prices, rate):
+def trades_of(weights: pd.DataFrame, prices: pd.DataFrame, rate: float) -> Iterator[tuple]:
     for firm in weights:
         side = np.sign(weights[firm])
         turns = side.index[side != side.shift(fill_value=0)]
-        for first, last in zip(turns, turns[1:], strict=False):
+        for first, last in pairwise(turns):
             growth = prices[firm][last] / prices[firm][first]
             if side[first]:
                 yield first, last, side[first] * (growth - 1) - rate * (1 + growth)
 
 
-def backtest(prices, scores, case):
+def backtest(prices: pd.DataFrame, scores: pd.DataFrame, case: dict) -> dict:
     returns = prices.pct_change()
     rate, hold = case["cost"] + case["slippage"], case["hold"]
     traded = prices.index[prices.index.searchsorted(scores.date, side="right")]
@@ -65,7 +67,7 @@ def backtest(prices, scores, case):
     pairs = pairs.dropna().rename_axis(["first", "firm"]).reset_index()
     pairs["last"] = prices.index[prices.index.get_indexer(pairs["first"]) + hold]
 
-    def performance(start, end):
+    def performance(start: str, end: str) -> dict:
         days = net[(net.index >= start) & (net.index < end)]
         closed, known = (
             table[(table["first"] >= start) & (table["last"] < end)] for table in (trades, pairs)

@@ -1,4 +1,4 @@
-"""Crash risk in pandas, from a long table of prices and an index, for comparison with `study crash`."""
+"""Crash risk in pandas, from a long table of prices and an index, to check `study crash`."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 
-def step_returns(prices, calendar, weekly):
+def step_returns(prices: pd.Series, calendar: pd.DatetimeIndex, weekly: bool) -> pd.Series:
     """Returns by trading week or day, indexed by its last trading day."""
     place = pd.Series(np.arange(len(calendar), dtype=float), calendar)
     table = pd.DataFrame({"price": prices.reindex(calendar)})
@@ -19,7 +19,7 @@ def step_returns(prices, calendar, weekly):
     return returns.where(table.place.diff() <= (7 if weekly else 1))
 
 
-def measures(sample):
+def measures(sample: pd.DataFrame) -> dict:
     design = np.column_stack([np.ones(len(sample)), sample.drop(columns="own")])
     fitted = design @ np.linalg.lstsq(design, sample.own, rcond=None)[0]
     w = np.log(1 + sample.own - fitted)
@@ -34,14 +34,14 @@ def measures(sample):
     }
 
 
-def kv_index(days):
+def kv_index(days: pd.DataFrame) -> float | None:
     moved = days[days.change.abs() > 1e-6]
     if len(moved) < 15:
         return None
     return np.polyfit(moved.volume / days.volume.mean() - 1, np.log(moved.change.abs()), 1)[0]
 
 
-def crash_risk(prices, market, period):
+def crash_risk(prices: pd.DataFrame, market: pd.Series, period: str) -> list[dict]:
     weekly, frequency = period == "year", period[0].upper()
     counts = prices.groupby("date").size()
     calendar = market.index.union(counts.index[counts > prices.firm.nunique() / 2])
@@ -67,9 +67,9 @@ def crash_risk(prices, market, period):
 
 
 request = json.load(sys.stdin)
-prices = pd.read_csv(request["prices"], converters={"firm": str}, parse_dates=["date"]).sort_values(
-    "date"
-)
+prices = pd.read_csv(
+    request["prices"], dtype={"firm": str}, keep_default_na=False, parse_dates=["date"]
+).sort_values("date")
 market = pd.read_csv(request["market"], parse_dates=["date"], index_col="date").adjclose
 json.dump(
     {period: crash_risk(prices, market, period) for period in ("year", "quarter")}, sys.stdout

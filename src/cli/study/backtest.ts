@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { BacktestOptions } from '../../studies/backtest/backtest.js';
 import { SIGNALS, SIZINGS } from '../../studies/backtest/settings.js';
 import { wholeNumber } from '../options.js';
@@ -7,6 +7,11 @@ import { PRICE_ROLES, PRICES_HELP } from './crash.js';
 import { anyNumber, pairs, type StudyFlags, withStudyFlags } from './options.js';
 
 type BacktestFlags = StudyFlags & BacktestOptions & { priceColumn?: Record<string, string> };
+
+function priceColumn(text: string, earlier?: Record<string, string>): Record<string, string> {
+  if (PRICE_ROLES.includes(text.split('=')[0]!.trim())) return pairs(text, earlier);
+  throw new InvalidArgumentError(`The roles are ${PRICE_ROLES.join(', ')}.`);
+}
 
 async function run(flags: BacktestFlags): Promise<void> {
   const { studyBacktest } = await import('../../studies/backtest/backtest.js');
@@ -51,7 +56,7 @@ export function addBacktestStudy(study: Command): void {
     .option(
       '--price-column <role=name>',
       `the prices' column for ${PRICE_ROLES.join(', ')}; repeatable`,
-      pairs,
+      priceColumn,
     );
   withStudyFlags(command, 'a folder for the report and the positions', ['firm', 'date', 'score']).action(run);
 }

@@ -6,7 +6,7 @@ import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
 import { DateReader } from '../input/dates.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
-import { type PriceInput, type PriceOptions, type Prices, readPrices } from '../prices/read.js';
+import { type PriceInput, type PriceOptions, type Prices, readPrices, withAdvice } from '../prices/read.js';
 import { curveOf, type CurvePoint, forecastsOf, type Performance, performanceOf } from './metrics.js';
 import { readScores, type Score, type TimingOptions } from './scores.js';
 import { resolveStrategy, type Strategy } from './settings.js';
@@ -84,7 +84,7 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
     dateOrder,
     encoding,
     onEvent,
-  });
+  }).catch(withAdvice(/--column/, '--price-column'));
   Object.assign(dropped, prices.dropped);
 
   const stocks = stocksOf(scores, prices, strategy, dropped);

@@ -58,7 +58,8 @@ export function performanceTable({ strategy, inSample, outOfSample, all }: Backt
 }
 
 export function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure {
-  const x = { field: 'date', type: 'temporal', title: null, scale: { type: 'utc' } } as const;
+  const axis = { format: '%Y-%m-%d', tickCount: Math.min(5, curve.length - 1) };
+  const x = { field: 'date', type: 'temporal', title: null, axis, scale: { type: 'utc' } } as const;
   const values = inSample && outOfSample ? [{ date: outOfSample.from }] : [];
   const split = { data: { values }, mark: { type: 'rule' as const, strokeDash: [4, 3] }, encoding: { x } };
   const equity = { field: 'equity', type: 'quantitative', title: 'Equity', scale: { zero: false } } as const;
@@ -79,7 +80,10 @@ export function equityFigure({ curve, inSample, outOfSample }: BacktestResult): 
         {
           width: 560,
           height: 100,
-          layer: [{ mark: { type: 'area', color: COLOURS.vermilion }, encoding: { x, y: drawdown } }, split],
+          layer: [
+            { mark: { type: 'area', color: COLOURS.vermilion, opacity: 0.6 }, encoding: { x, y: drawdown } },
+            split,
+          ],
         },
       ],
     },

@@ -143,7 +143,7 @@ export async function readPart(
     },
   );
   const { values } = read;
-  const basis = chooseBasis(file, read.names);
+  const basis = chooseBasis(file, read.names, options.columns);
   // CRSP gives the mean of bid and ask a minus sign, and writes 0 for no price.
   const isCrsp = /prc$/i.test(read.names.close ?? '');
   const prices =

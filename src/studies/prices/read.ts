@@ -89,6 +89,13 @@ async function readParts(
   return { parts, days: dates.days() };
 }
 
+/** Rewords the advice in an error, for a file whose columns are not those that --column names. */
+export const withAdvice =
+  (usual: RegExp, advice: string) =>
+  (error: unknown): never => {
+    throw error instanceof InputError ? new InputError(error.message.replace(usual, advice)) : error;
+  };
+
 function requireAny(series: Map<string, Series>, input: PriceInput): void {
   if (series.size === 0)
     throw new InputError(`${pricesName(input)}: no prices. Give CSV, xlsx or Parquet files of daily prices.`);
@@ -96,13 +103,11 @@ function requireAny(series: Map<string, Series>, input: PriceInput): void {
 
 async function readMarket(input: PriceInput, options: PriceOptions, dropped: Dropped): Promise<Series> {
   const own: Dropped = {};
-  // The chosen columns are those of the firms' files.
-  const plain = { ...options, columns: undefined, market: undefined };
-  const { parts, days } = await readParts(input, MARKET_COLUMNS, plain, own).catch((error: unknown) => {
-    if (!(error instanceof InputError)) throw error;
-    const fix = 'Name the columns date, and close or return.';
-    throw new InputError(error.message.replace(/Name (it|one) with --column.*/, fix));
-  });
+  // The chosen columns and sheet are those of the firms' files.
+  const plain = { ...options, columns: undefined, sheet: undefined, market: undefined };
+  const { parts, days } = await readParts(input, MARKET_COLUMNS, plain, own).catch(
+    withAdvice(/Name (it|one) with --column.*/, 'Name the columns date, and close or return.'),
+  );
   // One index may come in several files, and CRSP's beside any firm's ticker.
   for (const part of parts) {
     const isCrsp = part.basis.column.toLowerCase() === CRSP_MARKET;

@@ -2,11 +2,12 @@
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { type ChosenColumns, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
 
 export type PriceRole = 'firm' | 'date' | 'return' | 'adjusted' | 'close' | 'factor' | 'volume' | 'market';
 export type RoleNames = Record<PriceRole, string[][]>;
 
+const PLAIN_RETURN = 'return returns';
 const WITHOUT_DIVIDENDS = 'retx dlyretx dretnd adjprcnd';
 const NEVER_ADJUSTED = 'prc dlyprc dlyclose clsprc';
 export const CRSP_MARKET = 'vwretd';
@@ -14,7 +15,7 @@ export const CRSP_MARKET = 'vwretd';
 export const FIRM_COLUMNS: RoleNames = {
   date: DATE_NAMES,
   firm: FIRM_NAMES,
-  return: ranks('ret dlyret dretwd', 'return returns', 'retx dlyretx dretnd'),
+  return: ranks('ret dlyret dretwd', PLAIN_RETURN, 'retx dlyretx dretnd'),
   adjusted: ranks('adjclose adjustedclose adjprcwd', 'adjusted', 'adjprcnd'),
   close: ranks('close prc dlyprc clsprc 收盘 收盘价', 'dlyclose closeprice price'),
   factor: ranks('cfacpr dlycumfacpr'),
@@ -55,10 +56,17 @@ export interface Basis {
 const isAmong = (list: string, name: string): boolean => list.split(' ').includes(nameKey(name));
 
 /** The best of a file's columns: one with dividends, then one without, then the close. */
-export function chooseBasis(file: string, names: Partial<Record<PriceRole, string>>): Basis {
-  const offered = (['return', 'adjusted'] as const).flatMap((role) =>
-    names[role] === undefined ? [] : [{ role, column: names[role] }],
-  );
+export function chooseBasis(
+  file: string,
+  names: Partial<Record<PriceRole, string>>,
+  chosen: ChosenColumns = {},
+): Basis {
+  // A column that is just called "return" may have been worked out from the unadjusted close.
+  const isAdjustedFirst =
+    chosen.return === undefined &&
+    (chosen.adjusted !== undefined || isAmong(PLAIN_RETURN, names.return ?? ''));
+  const roles = isAdjustedFirst ? (['adjusted', 'return'] as const) : (['return', 'adjusted'] as const);
+  const offered = roles.flatMap((role) => (names[role] === undefined ? [] : [{ role, column: names[role] }]));
   const withDividends = offered.find(({ column }) => !isAmong(WITHOUT_DIVIDENDS, column));
   if (withDividends) return withDividends;
   const caveat = 'which leaves out dividends';

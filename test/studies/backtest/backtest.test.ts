@@ -222,6 +222,7 @@ it.each<[Partial<BacktestOptions>, RegExp]>([
   [{ scores: [news(5, 1), { ...news(5, 1), date: '2015Q1' }] }, /row 2.*not the same kind/],
   [{ scores: [{ ...news(5, 1), period: '2015Q1' }] }, /could be "date" or "period"/],
   [{ scores: [{ ...news(5, 1), date: '2015-01-05T10:00Z' }] }, /--timezone/],
+  [{ prices: [{ date: '2015-01-05', last: 1 }] }, /--price-column return=NAME/],
   [{ cost: 10 }, /--cost.*basis points/],
   [{ window: 5 }, /--window: it needs --signal zscore/],
   [{ split: '01/02/2015' }, /--split.*--date-order/],

@@ -181,6 +181,12 @@ it.each([
   await expect(read(file(...lines))).rejects.toThrow(message);
 });
 
+it("takes the adjusted close before a return of unknown origin, and the user's choice before both", async () => {
+  const prices = file('Date,Adj Close,Return', '2015-01-05,10,', '2015-01-06,11,-0.45');
+  expect((await read(prices)).returns).toEqual(nearly({ KO: { 5: null, 6: 0.1 } }));
+  expect((await read(prices, { columns: { return: 'Return' } })).returns.KO[6]).toBe(-0.45);
+});
+
 it("settles a short file's date order by the other files", async () => {
   const { returns } = await read(
     folderOf({ 'A.csv': 'Date,Close\n05/01/2015,1', 'B.csv': 'Date,Close\n13/01/2015,1' }),
