@@ -64,17 +64,19 @@ export async function* readTextRows(file: string, options: ReadOptions): AsyncGe
 }
 
 export interface Metadata {
-  /** By a document's id, its path, its file's name, or that name without its extension. */
   factsOf(id: string): Facts | undefined;
   /** The ids that no document has asked for. */
   unused(): string[];
 }
 
-export async function readMetadata(data: TableInput, options: ReadOptions): Promise<Metadata> {
-  const { file, length, values, placeOf } = await readColumns(data, METADATA_COLUMNS, options);
+/** Finds a document's row in a table, by its id, its path, its file's name, or that name without its extension. */
+export function rowFinder(
+  ids: Ids,
+  { file, placeOf }: { file: string; placeOf: (row: number) => string },
+): (id: string) => number | undefined {
   const rows = new Map<string, number>();
-  for (let row = 0; row < length; row++) {
-    const id = levelAt(values.id, row);
+  for (let row = 0; row < ids.codes.length; row++) {
+    const id = levelAt(ids, row);
     if (id === undefined) continue;
     if (rows.has(resolve(id)))
       throw inputError(
@@ -84,14 +86,21 @@ export async function readMetadata(data: TableInput, options: ReadOptions): Prom
       );
     rows.set(resolve(id), row);
   }
-  const unused = new Set(rows.values());
+  return (id) => {
+    const parts = id.split('/');
+    const tails = parts.map((_, from) => parts.slice(from).join('/'));
+    return [...tails, parse(id).name].map((key) => rows.get(resolve(key))).find((at) => at !== undefined);
+  };
+}
+
+export async function readMetadata(data: TableInput, options: ReadOptions): Promise<Metadata> {
+  const table = await readColumns(data, METADATA_COLUMNS, options);
+  const { values } = table;
+  const rowOf = rowFinder(values.id, table);
+  const unused = new Set([...values.id.codes.keys()].filter((row) => values.id.codes[row]! >= 0));
   return {
     factsOf(id) {
-      const parts = id.split('/');
-      const tails = parts.map((_, from) => parts.slice(from).join('/'));
-      const row = [...tails, parse(id).name]
-        .map((key) => rows.get(resolve(key)))
-        .find((at) => at !== undefined);
+      const row = rowOf(id);
       if (row === undefined) return undefined;
       unused.delete(row);
       return factsAt(values, row);

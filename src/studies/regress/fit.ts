@@ -1,5 +1,5 @@
 import { InputError } from '../../errors.js';
-import { fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
+import { type Design, fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
 import { gather } from '../../stats/vectors.js';
 import type { Dropped } from '../dropped.js';
 import { Evaluator } from './evaluate.js';
@@ -8,6 +8,7 @@ import type { Frame } from './frame.js';
 import { Sample, type Subsample } from './sample.js';
 import { columnsIn, type Expression, nameOf, parseExpression, within } from './syntax.js';
 import { columnsOf, multiplicandsOf } from './terms.js';
+import type { Variable } from './variable.js';
 
 export interface ModelOptions {
   /** One or two columns, or groupings such as `industry^year`. */
@@ -34,6 +35,7 @@ export interface Fit extends LinearFit {
 }
 
 interface Model extends Formula {
+  source: string;
   clusters: Expression[];
   filter?: Expression;
   moderator?: Expression;
@@ -55,6 +57,7 @@ function parseModel(formula: string, { cluster = [], vcov, filter, subsample }: 
   if (clusters.length > 0 && vcov === 'iid') throw new InputError('give --cluster or --vcov iid, not both.');
   return {
     ...within(contextOf(formula), () => parseFormula(formula)),
+    source: formula,
     clusters,
     filter: parsed(filter),
     moderator: subsample && column(subsample.moderator),
@@ -80,12 +83,21 @@ export function columnsNeeded(formula: string, options: ModelOptions = {}): stri
   return [...new Set(nodes.flat(2).flatMap(columnsIn))];
 }
 
-function fitOutcome(
+/** A model that is ready to fit. */
+export interface Prepared {
+  design: Design;
+  /** The frame's row for each of the design's. */
+  rows: Int32Array;
+  facts: Omit<Fit, keyof LinearFit>;
+}
+
+function prepareOutcome(
   frame: Frame,
   model: Model,
   node: Expression,
   options: ModelOptions,
-): Omit<Fit, 'formula'> {
+  required: Variable[] = [],
+): Prepared {
   const evaluator = new Evaluator(frame);
   const outcome = evaluator.numbers(node);
   const hasConstant = model.intercept || model.effects.length > 0;
@@ -99,7 +111,7 @@ function fitOutcome(
   );
 
   const sample = new Sample(frame.length);
-  sample.require(outcome);
+  for (const variable of [...required, outcome]) sample.require(variable);
   if (model.filter) {
     const condition = evaluator.numbers(model.filter);
     sample.require(condition);
@@ -134,7 +146,7 @@ function fitOutcome(
     );
 
   const vcov = model.clusters.length > 0 ? 'clustered' : (options.vcov ?? 'iid');
-  const fit = fitLeastSquares({
+  const design: Design = {
     outcome: { name: nameOf(node), values: gather(outcome.values, sample.rows) },
     regressors,
     endogenous,
@@ -142,11 +154,11 @@ function fitOutcome(
     intercept: model.intercept,
     effects: effectGroups,
     errors: vcov === 'clustered' ? clusterGroups : vcov,
-  });
+  };
   const sizes = (nodes: Expression[], groups: { count: number }[]): Record<string, number> =>
     Object.fromEntries(nodes.map((own, at) => [nameOf(own), groups[at]!.count]));
-  return {
-    ...fit,
+  const facts: Prepared['facts'] = {
+    formula: model.source,
     observations: sample.rows.length,
     vcov,
     clusters: sizes(model.clusters, clusterGroups!),
@@ -155,6 +167,20 @@ function fitOutcome(
     subsample,
     lagStep: evaluator.step,
   };
+  return { design, rows: sample.rows, facts };
+}
+
+/** For a study that adds regressors of its own. Rows that lack a `required` variable are dropped first. */
+export function prepareFormula(
+  frame: Frame,
+  formula: string,
+  options: ModelOptions,
+  required: Variable[],
+): Prepared[] {
+  const model = parseModel(formula, options);
+  return model.outcomes.map((outcome) =>
+    within(contextOf(formula), () => prepareOutcome(frame, model, outcome, options, required)),
+  );
 }
 
 /** A fit for each of the formula's outcomes, each on all the rows that it can use. */
@@ -163,6 +189,9 @@ export function fitFormula(frame: Frame, formula: string, options: ModelOptions 
   return model.outcomes.map((outcome) => {
     const { subsample } = options;
     const context = contextOf(formula) + (subsample ? `, for ${subsample.side} ${subsample.moderator}` : '');
-    return { formula, ...within(context, () => fitOutcome(frame, model, outcome, options)) };
+    return within(context, () => {
+      const { design, facts } = prepareOutcome(frame, model, outcome, options);
+      return { ...fitLeastSquares(design), ...facts };
+    });
   });
 }
