@@ -7,6 +7,8 @@ import type { Observed } from './events.js';
 import { tryLock } from './lock.js';
 
 const SCRATCH_PREFIX = '.partial-';
+/** The machines of a cluster often share one cache. */
+const LOCK_FILE = '.bert-dca.lock';
 const DISK_ERRORS = ['EACCES', 'EDQUOT', 'ENOSPC', 'ENOTDIR', 'EPERM', 'EROFS'];
 
 /**
@@ -21,13 +23,15 @@ export async function createOnce(
 ): Promise<void> {
   if (existsSync(target)) return;
   const folder = dirname(target);
-  let release = await tryLock(folder);
-  if (!release)
-    onEvent?.({ type: 'notice', message: `Waiting for another process that is writing to ${folder}.` });
-  while (!release) release = await sleep(100).then(() => tryLock(folder));
+  const tryTurn = (): ReturnType<typeof tryLock> => tryLock(folder, join(folder, LOCK_FILE));
+  let release: Awaited<ReturnType<typeof tryLock>>;
   try {
-    if (existsSync(target)) return;
     await mkdir(folder, { recursive: true });
+    release = await tryTurn();
+    if (!release)
+      onEvent?.({ type: 'notice', message: `Waiting for another process that is writing to ${folder}.` });
+    while (!release) release = await sleep(100).then(tryTurn);
+    if (existsSync(target)) return;
     const leftovers = (await readdir(folder)).filter((name) => name.startsWith(SCRATCH_PREFIX));
     await Promise.all(leftovers.map((name) => discard(join(folder, name))));
     // A fresh name each time: a killed process's child may still be writing to the old one.
@@ -44,7 +48,7 @@ export async function createOnce(
     if (!DISK_ERRORS.includes(code)) throw error;
     throw new SetupError(`Cannot write to ${folder} (${message}). It must be writable and have free space.`);
   } finally {
-    await release();
+    await release?.();
   }
 }
 

@@ -1,9 +1,12 @@
 import { once } from 'node:events';
-import { symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { createOnce } from '../src/create-once.js';
+import { tryLockFile } from '../src/lock-file.js';
 import { tryLock } from '../src/lock.js';
-import { scratchFolder, startNode } from './support/machine.js';
+import { scratchFolder, startNode, writeFiles } from './support/machine.js';
 
 test('a lock excludes others until it is released, and only for its own path', async () => {
   const folder = scratchFolder();
@@ -37,4 +40,27 @@ test('kill -9 frees the lock', { timeout: 60_000 }, async () => {
 
 test('a held lock does not keep the process alive', { timeout: 60_000 }, async () => {
   expect(await once(startNode(lockIn(scratchFolder())), 'exit')).toEqual([0, null]);
+});
+
+test('a lock with a file excludes a holder that sees only the file, and leaves nothing', async () => {
+  const folder = scratchFolder();
+  const file = join(folder, 'lock');
+  // Another machine has sockets of its own, as another path has here.
+  const release = await tryLock(join(folder, 'here'), file);
+  expect(await tryLock(join(folder, 'there'), file)).toBeUndefined();
+  await release!();
+  expect(readdirSync(folder)).toEqual([]);
+  expect(await tryLock(join(folder, 'there'), file)).toBeDefined();
+});
+
+test("createOnce leaves another machine's draft alone, and waits for it", async () => {
+  const folder = scratchFolder();
+  const release = tryLockFile(join(folder, '.bert-dca.lock'));
+  writeFiles(folder, { '.partial-theirs/model': 'theirs' });
+  function onEvent() {
+    renameSync(join(folder, '.partial-theirs/model'), join(folder, 'model'));
+    release!();
+  }
+  await createOnce(join(folder, 'model'), (draft) => writeFile(draft, 'ours'), { onEvent });
+  expect(readFileSync(join(folder, 'model'), 'utf8')).toBe('theirs');
 });
