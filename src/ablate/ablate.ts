@@ -1,101 +1,108 @@
+import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError, messageOf, TrainingError } from '../errors.js';
-import type { ProgressEvent } from '../events.js';
 import { tryLock } from '../lock.js';
-import { runCell } from './cell.js';
+import type { Place } from '../ranks.js';
+import { STANDARD_INPUT } from '../table/source.js';
+import { placeOf, type ShardResult, tryWithoutTeam } from '../shards.js';
 import { conclude, type Conclusion } from './conclude.js';
-import { findStored, writePlan } from './destination.js';
+import { anotherIsTraining, findStored, requireStillStored, type Stored, writePlan } from './destination.js';
 import type { AblateOptions } from './options.js';
 import { type Plan, planSweep } from './plan.js';
-import { type Cell, cellKeys, type FailedCell, readCell, readSweep } from './sweep-folder.js';
+import { runCells } from './run-cells.js';
+import { cellKeys, type FailedCell, readSweep, type Sweep } from './sweep-folder.js';
 import { chooseWinner } from './winner.js';
 import { writeWinningConfig } from './winning-config.js';
-import { Workbench } from './workbench.js';
+import { WHOLE_SWEEP, Worker } from './worker.js';
 
 export interface AblateResult extends Conclusion {
   /** The sweep's folder. */
   sweep: string;
-  status: 'completed' | 'interrupted';
-  /** `ran` counts those that this call ran to their end; `done` and `failed` those of earlier calls too. */
+  /** Only a worker can be `waiting`: its share is done, but not the sweep. */
+  status: 'completed' | 'interrupted' | 'waiting';
+  /** `ran` counts those that this call ran to their end; `done` and `failed` those of other calls too. */
   cells: Record<'total' | 'done' | 'failed' | 'ran', number>;
   failures: (Pick<FailedCell, 'seed' | 'fold' | 'cause'> & { arm: string })[];
   /** Chosen on validation data, with its config's file. Null until every arm has had a turn. */
   winner: { arm: string; config: string } | null;
+  /** Only with that option. Of the workers, only the one that has `finished` has a winner, an analysis and a report. */
+  shard?: ShardResult;
 }
 
-function outcomeOf(cell: Cell): string {
-  if (cell.status === 'failed') return `failed. ${cell.cause}`;
-  const best = cell.curve.findLast((line) => line.type === 'validation' && line.best);
-  const macroF1 = best?.type === 'validation' ? best.macroF1 : NaN;
-  return `validation macro-F1 ${macroF1.toFixed(3)} at step ${cell.bestStep}, in ${cell.seconds.toFixed(1)} s`;
+/** Where the sweep stands, with no conclusion. */
+function tally({ setups }: Plan, sweep: Sweep, ran: number): AblateResult {
+  const failures = sweep.cells
+    .filter((cell) => cell.status === 'failed')
+    .map(({ arm, seed, fold, cause }) => ({ arm: setups.get(arm)!.arm.name, seed, fold, cause }));
+  const total = cellKeys(sweep, sweep.folds.length).length;
+  const cells = { total, done: sweep.cells.length - failures.length, failed: failures.length, ran };
+  return {
+    sweep: sweep.folder,
+    status: 'interrupted',
+    cells,
+    failures,
+    winner: null,
+    analysis: null,
+    report: null,
+  };
 }
 
-/** Runs the cells that are not done, and counts those that ended. A cell that failed before is tried again. */
-async function runCells(plan: Plan, { signal, onEvent }: AblateOptions): Promise<number> {
-  const { folder, record, folds, setups } = plan;
-  const notice = (message: string): void => onEvent?.({ type: 'notice', message });
-  const keys = cellKeys(record, folds.length);
-  const waiting = keys.filter((key) => readCell(folder, key)?.status !== 'done');
-  const done = keys.length - waiting.length;
-  const byFolds = folds.length > 1 ? ` × ${folds.length} folds` : '';
-  notice(
-    `${record.arms.length} arms × ${record.seeds.length} seeds${byFolds}: ${waiting.length} cells to run` +
-      `${done > 0 ? ` and ${done} done` : ''}, in ${folder}`,
-  );
-  if (record.earlierArms.length > 0)
-    notice(`${record.earlierArms.length} arms of earlier commands are left out, but keep their cells`);
+async function concluded(plan: Plan, ran: number, options: AblateOptions): Promise<AblateResult> {
+  const sweep = readSweep(plan.folder);
+  const result = tally(plan, sweep, ran);
+  if (result.cells.done === 0 && !options.signal?.aborted)
+    throw new TrainingError(`Every cell failed. The first: ${result.failures[0]!.cause}`);
+  const best = chooseWinner(sweep);
+  const winner = best ? { arm: best.name, config: await writeWinningConfig(plan, best) } : null;
+  const conclusion = await conclude(sweep, options);
+  return { ...result, status: conclusion.analysis ? 'completed' : 'interrupted', winner, ...conclusion };
+}
 
-  const said = new Set<string>();
-  const workbench = new Workbench(plan);
-  let ran = 0;
+async function runWhole(
+  plan: Plan,
+  stored: Stored | undefined,
+  options: AblateOptions,
+): Promise<AblateResult> {
+  mkdirSync(plan.folder, { recursive: true });
+  const release = tryWithoutTeam(plan.folder);
+  if (!release) throw anotherIsTraining(options.out);
   try {
-    for (const key of waiting) {
-      if (signal?.aborted) break;
-      const fold = folds.length > 1 ? `, fold ${key.fold}` : '';
-      const title = `Cell ${done + ran + 1}/${keys.length} (${setups.get(key.arm)!.arm.name}, seed ${key.seed}${fold})`;
-      function relay(event: ProgressEvent): void {
-        if (event.type === 'progress') onEvent?.({ ...event, detail: title });
-        // Each cell would say the same about its device.
-        if (event.type === 'notice' && !said.has(event.message)) notice(event.message);
-        if (event.type === 'notice') said.add(event.message);
-      }
-      const cell = await runCell(folder, workbench, key, { signal, onEvent: relay });
-      if (!cell) break;
-      ran++;
-      notice(`${title}: ${outcomeOf(cell)}`);
-    }
+    if (!options.overwrite) requireStillStored(plan.folder, stored);
+    writePlan(plan, stored !== undefined);
+    return await concluded(plan, await runCells(plan, WHOLE_SWEEP, options), options);
   } finally {
-    workbench.dispose();
+    release();
   }
-  return ran;
 }
 
-async function ablateIn(folder: string, options: AblateOptions): Promise<AblateResult> {
+async function runShare(
+  plan: Plan,
+  stored: Stored | undefined,
+  options: AblateOptions,
+  place: Place,
+): Promise<AblateResult> {
+  const { signal } = options;
+  const worker = new Worker(plan, place, options);
+  try {
+    await worker.join(stored);
+    const ran = await runCells(plan, worker, options);
+    let result: AblateResult | undefined;
+    const shard = await worker.finish(async () => {
+      result = await concluded(plan, ran, options);
+      return result.status === 'completed';
+    });
+    const status = shard.status !== 'waiting' ? 'completed' : signal?.aborted ? 'interrupted' : 'waiting';
+    return { ...(result ?? tally(plan, readSweep(plan.folder), ran)), status, shard };
+  } finally {
+    worker.close();
+  }
+}
+
+async function ablateIn(folder: string, options: AblateOptions, place?: Place): Promise<AblateResult> {
   const stored = findStored(folder, options.overwrite);
   const plan = await planSweep(folder, options, stored);
   try {
-    writePlan(plan, stored !== undefined);
-    const ran = await runCells(plan, options);
-
-    const sweep = readSweep(folder);
-    const failures = sweep.cells
-      .filter((cell) => cell.status === 'failed')
-      .map(({ arm, seed, fold, cause }) => ({ arm: plan.setups.get(arm)!.arm.name, seed, fold, cause }));
-    const total = cellKeys(sweep, sweep.folds.length).length;
-    const done = sweep.cells.length - failures.length;
-    if (done === 0 && !options.signal?.aborted)
-      throw new TrainingError(`Every cell failed. The first: ${failures[0]!.cause}`);
-    const best = chooseWinner(sweep);
-    const winner = best ? { arm: best.name, config: await writeWinningConfig(plan, best) } : null;
-    const conclusion = await conclude(sweep, options);
-    return {
-      sweep: folder,
-      status: conclusion.analysis ? 'completed' : 'interrupted',
-      cells: { total, done, failed: failures.length, ran },
-      failures,
-      winner,
-      ...conclusion,
-    };
+    return await (place ? runShare(plan, stored, options, place) : runWhole(plan, stored, options));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
     throw new TrainingError(
@@ -105,14 +112,29 @@ async function ablateIn(folder: string, options: AblateOptions): Promise<AblateR
   }
 }
 
+function requireShareable({ out, overwrite, data, validation, test }: AblateOptions): void {
+  if (overwrite) {
+    throw new InputError(
+      '--shard cannot go with --overwrite, as a worker that starts late or again would erase the cells of the others. ' +
+        `Remove ${out} before the job, or choose another --out.`,
+    );
+  }
+  if ([data, validation, test].includes(STANDARD_INPUT))
+    throw new InputError('--shard: workers cannot share standard input. Save it, and name that file.');
+}
+
 /** Trains every arm of a design with every seed, chooses on validation data and reports on test data. */
 export async function ablate(options: AblateOptions): Promise<AblateResult> {
-  if (!options.out?.trim()) throw new InputError('Name a folder for the sweep with --out.');
-  const unlock = await tryLock(options.out);
-  if (!unlock)
-    throw new InputError(`Another process is training in ${options.out}. Stop it, or choose another --out.`);
+  const { out, shard } = options;
+  if (!out?.trim()) throw new InputError('Name a folder for the sweep with --out.');
+  if (shard !== undefined) {
+    requireShareable(options);
+    return ablateIn(resolve(out), options, placeOf(shard));
+  }
+  const unlock = await tryLock(out);
+  if (!unlock) throw anotherIsTraining(out);
   try {
-    return await ablateIn(resolve(options.out), options);
+    return await ablateIn(resolve(out), options);
   } finally {
     await unlock();
   }

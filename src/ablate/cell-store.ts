@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { writeAtomically } from '../files.js';
 import { safetensorsBytes, withSafetensors } from '../models/safetensors.js';
 import type { ParameterSpec } from '../models/parameters.js';
@@ -28,7 +28,7 @@ export function cellStore(progress: Progress, optimizer: Optimizer): Store {
   };
 }
 
-/** Saves a cell that was asked to stop, in place of any other, so that a sweep never holds two cells' weights. */
+/** Saves a cell that was asked to stop. */
 export function pause(file: string, { best, ...progress }: Progress, optimizer: Optimizer): void {
   const tensors = optimizer.trained.flatMap(({ spec: { name, shape }, master }) => [
     named(name, master),
@@ -36,8 +36,14 @@ export function pause(file: string, { best, ...progress }: Progress, optimizer: 
   ]);
   const metadata = { progress: JSON.stringify(progress) };
   writeAtomically(file, safetensorsBytes([...tensors, ...namedMoments(optimizer)], metadata));
-  for (const name of readdirSync(dirname(file)))
-    if (name.includes('.safetensors') && name !== basename(file)) rmSync(join(dirname(file), name));
+}
+
+/** So that a sweep holds the weights of one cell for each worker. `kept` are files; their drafts stay too. */
+export function dropPausedExcept(folder: string, kept: string[]): void {
+  for (const file of readdirSync(folder).map((name) => join(folder, name))) {
+    if (basename(file).includes('.safetensors') && !kept.some((name) => file.startsWith(name)))
+      rmSync(file, { force: true });
+  }
 }
 
 /** A paused cell's progress and latest trained weights, or a new cell's. */

@@ -5,6 +5,7 @@ import type { Lexicon } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { PARTIAL_SUFFIX, writeAtomically } from '../files.js';
+import { TEAM_FILES } from '../shards.js';
 import type { Inputs } from '../train/prepare.js';
 import type { Plan } from './plan.js';
 import {
@@ -23,12 +24,15 @@ export interface Stored {
   record: SweepRecord;
 }
 
+const BEFORE_THE_RECORD = [TEAM_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX];
+
 /** The sweep that `folder` holds, if it has a cell to keep. A folder that holds anything else is refused. */
 export function findStored(folder: string, overwrite = false): Stored | undefined {
   if (!existsSync(folder)) return undefined;
-  if (!existsSync(sweepFile(folder, 'record'))) {
-    const isLeftOver = (name: string): boolean => name === SWEEP_FILES.record + PARTIAL_SUFFIX;
-    if (statSync(folder).isDirectory() && readdirSync(folder).every(isLeftOver)) return undefined;
+  // One listing for both questions, as another worker may be writing the plan.
+  const names = statSync(folder).isDirectory() ? readdirSync(folder) : undefined;
+  if (!names?.includes(SWEEP_FILES.record)) {
+    if (names?.every((name) => BEFORE_THE_RECORD.includes(name))) return undefined;
     throw new InputError(`${folder} exists and is not a sweep. Choose a new or empty folder for --out.`);
   }
   const record = readSweepRecord(folder);
@@ -36,6 +40,18 @@ export function findStored(folder: string, overwrite = false): Stored | undefine
   return overwrite || !existsSync(cellFolder) || readdirSync(cellFolder).length === 0
     ? undefined
     : { folder, record };
+}
+
+export function anotherIsTraining(folder: string): InputError {
+  return new InputError(
+    `Another process is training in ${folder}. Stop it, or choose another --out. ` +
+      'To divide one sweep, give every process the same command with --shard auto.',
+  );
+}
+
+/** Planning takes a while, in which another machine may have run cells that this plan has not been checked against. */
+export function requireStillStored(folder: string, stored: Stored | undefined): void {
+  if (!isDeepStrictEqual(findStored(folder), stored)) throw anotherIsTraining(folder);
 }
 
 function changed({ folder }: Stored, what: string): InputError {

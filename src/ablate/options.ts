@@ -1,4 +1,5 @@
 import type { Data } from '../run/reading.js';
+import type { Shard } from '../shards.js';
 import type { TrainOptions } from '../train/options.js';
 import type { Design } from './arms.js';
 
@@ -17,6 +18,8 @@ export interface AblateOptions extends Omit<TrainOptions, 'out' | 'resume' | 'ov
   hideTest?: boolean;
   /** Whether to fit the classical baselines too. True by default. */
   baselines?: boolean;
+  /** Run one worker's share of the cells. The last worker to end chooses the winner and writes the report. */
+  shard?: Shard;
   /** Aborting saves the cell in training, and `ablate` returns with the status `interrupted`. */
   signal?: AbortSignal;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { openBackend } from '../backend/open.js';
+import type { Runtime } from '../backend/runtime.js';
 import { requireUnseenByDictionaries } from '../data/dictionaries/built-from.js';
 import type { Merged } from '../data/dictionaries/merge.js';
 import type { Example } from '../data/example.js';
@@ -38,6 +39,7 @@ export interface Plan extends StoredRows {
   folder: string;
   record: SweepRecord;
   lexicon: Lexicon;
+  runtime: Runtime;
   /** By the arm's id. */
   setups: Map<string, Setup>;
   /** One for each row, as the config that the arms vary reads them. */
@@ -165,6 +167,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     rows,
     folds,
     lexicon,
+    runtime: backend.runtime,
     setups,
     examples,
     tokenised: { origin, maxLength: record.maxLength, targets },

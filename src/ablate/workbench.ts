@@ -17,6 +17,7 @@ import type { Origin } from '../train/origin.js';
 import { countWords, drawPlacebo, type WordCounts } from './placebo.js';
 import type { Plan, Setup } from './plan.js';
 import { type CellKey, type Fold, sweepFile } from './sweep-folder.js';
+import type { Share } from './worker.js';
 
 /** All that a cell takes from the work that cells share. */
 export interface Supplies extends Setup {
@@ -59,7 +60,10 @@ export class Workbench {
   /** One set at a time: loading another takes a second, and keeping it as much memory as an encoder. */
   private frozen?: { key: string; weights: Weights };
 
-  constructor(private readonly plan: Plan) {
+  constructor(
+    private readonly plan: Plan,
+    private readonly share: Share,
+  ) {
     const { origin, maxLength, targets } = plan.tokenised;
     this.tokenised.set(JSON.stringify([origin.encoder, maxLength]), targets);
   }
@@ -142,7 +146,7 @@ export class Workbench {
     const prefix = arm.lexiconSha256 ? `${arm.lexiconSha256.slice(0, 12)}-` : '';
     mkdirSync(sweepFile(folder, 'placebos'), { recursive: true });
     const file = join(sweepFile(folder, 'placebos'), `${prefix}seed${seed}-fold${fold}.json`);
-    writeAtomically(file, `${JSON.stringify(placebo, null, 2)}\n`);
+    await this.share.inTurn(() => writeAtomically(file, `${JSON.stringify(placebo, null, 2)}\n`));
     return placebo;
   }
 

@@ -4,6 +4,7 @@ import type { AblateOptions } from '../ablate/options.js';
 import { VARIANTS } from '../ablate/variants.js';
 import { InputError, TrainingError } from '../errors.js';
 import { collect, type CommonFlags, parseAssignments, wholeNumber } from './options.js';
+import { formatShard, shardOption } from './shard.js';
 import { inTerminal, shellWord, withTrainingFlags } from './train.js';
 
 type Flags = CommonFlags & Omit<AblateOptions, 'set' | 'grid'> & { grid?: string[]; resume?: boolean };
@@ -34,7 +35,8 @@ async function parseGrid(assignments: string[] = []): Promise<Record<string, unk
   return Object.fromEntries(grid);
 }
 
-async function formatResult({ sweep, winner, analysis, report }: AblateResult): Promise<string> {
+async function formatResult({ sweep, winner, analysis, report, shard }: AblateResult): Promise<string> {
+  if (shard && shard.status !== 'finished') return formatShard(shard, `the results in ${sweep}`);
   const { analysisText } = await import('../ablate/report.js');
   const footer = [
     winner &&
@@ -63,7 +65,8 @@ export function addAblateCommand(program: Command): void {
     .option('--hide-test', 'report validation results only')
     .option('--folds <count>', 'rotate the validation texts through this many parts', wholeNumber)
     .option('--resume', 'changes nothing, as a sweep always resumes')
-    .option('--overwrite', 'replace the sweep in --out');
+    .option('--overwrite', 'replace the sweep in --out')
+    .addOption(shardOption('cells'));
   withTrainingFlags(command).action(
     async (config: string | undefined, { set, grid, json, resume, ...flags }: Flags) => {
       if (resume && flags.overwrite) throw new InputError('Pass either --resume or --overwrite, not both.');

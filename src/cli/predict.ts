@@ -5,8 +5,10 @@ import type { PredictOptions } from '../infer/predict.js';
 import type { RowCounts } from '../infer/prediction.js';
 import { jsonLines } from '../json-lines.js';
 import type { Data } from '../run/reading.js';
+import type { Shard } from '../shards.js';
 import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
+import { formatShard, shardOption } from './shard.js';
 import { keepMemorySteady } from './steady-memory.js';
 import { beforeStopping } from './stop.js';
 
@@ -17,6 +19,7 @@ interface PredictFlags extends ScoringFlags {
   aliases?: string;
   out?: string;
   overwrite?: boolean;
+  shard?: Shard;
 }
 
 function inputOf({ data, text, entity }: PredictFlags): Data {
@@ -48,11 +51,15 @@ async function print(options: PredictOptions, json?: boolean): Promise<RowCounts
   return counts;
 }
 
-/** The job can be cut off anywhere, so a signal need only say how to go on. */
-async function save(options: PredictFileOptions): Promise<RowCounts> {
+/** The job can be cut off anywhere, so a signal need only say how to go on. Undefined for a worker that did not end it. */
+async function save(options: PredictFileOptions): Promise<RowCounts | undefined> {
   const { predictToFile } = await import('../infer/predict-file.js');
   beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${options.out}.`));
-  return predictToFile(options);
+  const result = await predictToFile(options);
+  if (!result.shard) return result;
+  finishProgress();
+  console.log(options.json ? JSON.stringify(result) : formatShard(result.shard, result.out));
+  return result.shard.status === 'finished' ? result : undefined;
 }
 
 export function addPredictCommand(program: Command): void {
@@ -68,13 +75,16 @@ export function addPredictCommand(program: Command): void {
       new Option('--aliases <file>', 'find the entities from this list of names').conflicts('entity'),
     )
     .option('--out <file>', 'write JSON Lines, .csv or .tsv there; a stopped job goes on when run again')
-    .option('--overwrite', 'replace that file');
+    .option('--overwrite', 'replace that file')
+    .addOption(shardOption('rows').conflicts('text'));
   withScoringFlags(command).action(async (model: string, flags: PredictFlags) => {
-    const { aliases, out, overwrite, json } = flags;
+    const { aliases, out, overwrite, json, shard } = flags;
+    if (shard && out === undefined)
+      throw new InputError('--shard: workers cannot share standard output. Name a file with --out.');
     const data = inputOf(flags);
     const options = { ...(await scoringOptions('predict', flags)), model, data, aliases, onEvent: showEvent };
     keepMemorySteady();
-    const job = out === undefined ? print(options, json) : save({ ...options, out, overwrite, json });
+    const job = out === undefined ? print(options, json) : save({ ...options, out, overwrite, json, shard });
     // A read ahead on a silent pipe would keep the process alive.
     const counts = await job.finally(() => data === '-' && process.stdin.destroy());
     finishProgress();

@@ -41,5 +41,6 @@ export async function openBundle(folder: string, options: LoadOptions): Promise<
         .flatMap(({ sha256 }) => sha256 ?? []),
     },
     fingerprint: manifest.digest,
+    identity: () => Promise.resolve(manifest.digest),
   };
 }

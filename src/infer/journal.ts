@@ -1,8 +1,10 @@
 import { hash } from 'node:crypto';
 import { appendFile, open, readFile, rm, truncate } from 'node:fs/promises';
 import { z } from 'zod';
+import { InputError } from '../errors.js';
 import { PARTIAL_SUFFIX, writeAtomically } from '../files.js';
 import { jsonLines } from '../json-lines.js';
+import { tryLock } from '../lock.js';
 
 const entrySchema = z.object({
   /** Hashes of the model with its runtime, of the chunk's rows, and of their output. */
@@ -15,13 +17,22 @@ const entrySchema = z.object({
   firstError: z.string().optional(),
 });
 
-/** One finished chunk. It says nothing of the others, so chunks could be scored apart and merged. */
+/** One finished chunk. */
 export type JournalEntry = z.infer<typeof entrySchema>;
 
 /** Beside `out` until it is whole: the output so far, its journal, and the output in its final format. */
 export function workFiles(out: string): Record<'lines' | 'journal' | 'final', string> {
   const lines = out + PARTIAL_SUFFIX;
   return { lines, journal: `${lines}.journal`, final: `${lines}.final` };
+}
+
+/** Keeps any other process from the work files of `out`, until the function that it returns is called. */
+export async function lockOutput(out: string): Promise<() => Promise<void>> {
+  const unlock = await tryLock(out, `${workFiles(out).lines}.lock`);
+  if (unlock) return unlock;
+  throw new InputError(
+    `Another job is writing ${out}. Wait for it, or choose another --out. To divide one job, give every process --shard auto.`,
+  );
 }
 
 function parseEntry(line: string): JournalEntry[] {

@@ -19,6 +19,8 @@ export interface ModelParts {
   seen: { texts: string[] } | { files: string[] };
   /** Changes when the weights do. */
   fingerprint: string;
+  /** Likewise, and slower to get, but the same for a copy of the model. */
+  identity(): Promise<string>;
 }
 
 /** A trained model in memory, for `predict` and `evaluate` to use many times. Dispose of it when done. */

@@ -1,18 +1,19 @@
 import { hash } from 'node:crypto';
-import { open, rename, writeFile } from 'node:fs/promises';
-import type { Dataset } from '../data/example.js';
+import { rename } from 'node:fs/promises';
 import { InputError } from '../errors.js';
 import { jsonLines } from '../json-lines.js';
-import { tryLock } from '../lock.js';
 import { requireWritable } from '../out-file.js';
+import { placeOf, type Shard, type ShardResult } from '../shards.js';
 import { VERSION } from '../version.js';
-import { scoreChunks } from './chunks.js';
-import { Journal, workFiles } from './journal.js';
+import { type InputChunk, scoreChunks } from './chunks.js';
+import { Journal, lockOutput, workFiles } from './journal.js';
 import type { Model } from './model.js';
 import { borrowModel } from './options.js';
-import { asJsonObject, asTable, formatOf, type OutputFormat } from './output-formats.js';
+import { sync, writeAs, writing } from './output-file.js';
+import { formatOf, type OutputFormat } from './output-formats.js';
 import { inputChunks, type PredictOptions } from './predict.js';
-import { addCounts, countRows, NO_ROWS, predictionsOf, type RowCounts } from './prediction.js';
+import { countRows, predictionsOf, type RowCounts, totalCounts } from './prediction.js';
+import { ShardFolder } from './shard-folder.js';
 
 export interface PredictFileOptions extends PredictOptions {
   /** JSON Lines, unless it is named .csv or .tsv. */
@@ -21,25 +22,19 @@ export interface PredictFileOptions extends PredictOptions {
   overwrite?: boolean;
   /** Write one object, `{"predictions": [...]}`. */
   json?: boolean;
+  /** Score one worker's share of a file's rows. The last worker to end writes `out`. */
+  shard?: Shard;
 }
 
 export interface PredictFileResult extends RowCounts {
   out: string;
   /** The rows that an earlier, stopped job had finished. They count in `rows` and `errors` too. */
   resumed: number;
-}
-
-async function writing(out: string, work: Promise<void>): Promise<void> {
-  await work.catch((error: NodeJS.ErrnoException) => {
-    if (error.syscall === undefined) throw error;
-    throw new InputError(
-      `Cannot write to ${out}: ${error.message}. Put that right and run the same command again to go on.`,
-    );
-  });
+  /** Only with that option. While it is `waiting`, `out` is not written and the counts are of this worker's share. */
+  shard?: ShardResult;
 }
 
 const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(value));
-const totalOf = (entries: RowCounts[]): RowCounts => entries.reduce(addCounts, NO_ROWS);
 
 /**
  * Brings the journal up to the input's end, and returns the rows that it already had. An earlier chunk stands only
@@ -59,16 +54,16 @@ async function completeJournal(journal: Journal, model: Model, options: PredictF
       const what =
         different.model === modelDigest ? 'input, aliases or settings' : 'model, version or runtime';
       throw new InputError(
-        `${journal.files.lines} holds ${totalOf(journal.entries).rows} rows of a stopped job whose ${what} ` +
+        `${journal.files.lines} holds ${totalCounts(journal.entries).rows} rows of a stopped job whose ${what} ` +
           'differed. Run that job again to finish it, or pass --overwrite to give it up.',
       );
     }
     await writing(out, journal.keep(chunks));
-    resumed = totalOf(journal.entries).rows;
+    resumed = totalCounts(journal.entries).rows;
     if (resumed > 0) onEvent?.({ type: 'notice', message: `Resuming ${out} after ${resumed} rows` });
   }
 
-  async function* unfinished(): AsyncGenerator<Dataset & { digest: string }> {
+  async function* unfinished(): AsyncGenerator<InputChunk & { digest: string }> {
     let finished = 0;
     for await (const chunk of inputChunks(model, options)) {
       const digest = digestOf([withMentions, chunk.examples, chunk.unusable]);
@@ -92,14 +87,8 @@ async function completeJournal(journal: Journal, model: Model, options: PredictF
 
 async function publish(journal: Journal, out: string, format: OutputFormat, labels: string[]): Promise<void> {
   const whole = format === 'jsonl' ? journal.files.lines : journal.files.final;
-  if (format === 'json') await writeFile(whole, asJsonObject(journal.chunks()));
-  else if (format !== 'jsonl')
-    await writeFile(
-      whole,
-      asTable(() => journal.chunks(), labels, format === 'csv' ? ',' : '\t'),
-    );
-  const file = await open(whole);
-  await file.sync().finally(() => file.close());
+  if (format !== 'jsonl') await writeAs(whole, format, labels, () => journal.chunks());
+  await sync(whole);
   await rename(whole, out);
   await journal.remove();
 }
@@ -109,10 +98,16 @@ async function publish(journal: Journal, out: string, format: OutputFormat, labe
  * the same call goes on from its last whole chunk, and ends with the bytes of an unbroken job.
  */
 export async function predictToFile(options: PredictFileOptions): Promise<PredictFileResult> {
-  const { out, data, aliases, overwrite } = options;
+  const { out, data, aliases, overwrite, shard } = options;
   const format = formatOf(out, options.json);
-  const unlock = await tryLock(out);
-  if (!unlock) throw new InputError(`Another job is writing ${out}. Wait for it, or choose another --out.`);
+  // A job that workers left unfinished is a team's, even if the team is now of one.
+  const wasShared = new ShardFolder(out).finished().size > 0;
+  if (shard !== undefined || wasShared) {
+    const { predictShard, whyNotShared } = await import('./predict-shard.js');
+    if (shard !== undefined) return predictShard(options, placeOf(shard));
+    if (!whyNotShared(options)) return { ...(await predictShard(options, { index: 0, count: 1 })), shard };
+  }
+  const unlock = await lockOutput(out);
   try {
     requireWritable(out, { inputs: [data, aliases], overwrite, drafts: Object.values(workFiles(out)) });
     const journal = new Journal(out);
@@ -123,7 +118,7 @@ export async function predictToFile(options: PredictFileOptions): Promise<Predic
       // Hours may have passed since the first look.
       requireWritable(out, { overwrite });
       await writing(out, publish(journal, out, format, model.labels));
-      return { out, ...totalOf(journal.entries), resumed };
+      return { out, ...totalCounts(journal.entries), resumed };
     } catch (error) {
       if (journal.entries.length === 0) await journal.remove();
       throw error;

@@ -1,10 +1,9 @@
 import { quoted } from '../table/entry.js';
-import type { Dataset } from '../data/example.js';
 import { readingOf } from '../data/reading-settings.js';
 import type { ReadOptions } from '../data/rows.js';
 import { streamDataFor } from '../run/reading.js';
 import { readAliases } from './aliases.js';
-import { NoteCount, scoreChunks } from './chunks.js';
+import { type InputChunk, NoteCount, scoreChunks } from './chunks.js';
 import { EntityFinder, type KnownEntity } from './entity-finder.js';
 import type { Model } from './model.js';
 import { borrowModel, type ScoringOptions } from './options.js';
@@ -30,27 +29,40 @@ async function finderFor({ aliases, onEvent }: PredictOptions): Promise<EntityFi
   return finder;
 }
 
-/** The rows to predict for. Notices about the whole input come at its end. */
-export async function* inputChunks(model: Model, options: PredictOptions): AsyncGenerator<Dataset> {
+/**
+ * The rows to predict for. Notices about them come at the input's end. A chunk that is not wanted is neither
+ * searched for entities nor counted in those.
+ */
+export async function* inputChunks(
+  model: Model,
+  options: PredictOptions,
+  isWanted: (chunk: number) => boolean = () => true,
+): AsyncGenerator<InputChunk> {
   const { data, onEvent, signal } = options;
   const finder = await finderFor(options);
   const mended = new NoteCount('mended');
   const counts = { rows: 0, found: 0, texts: 0, without: 0 };
+  let [number, from, to] = [0, 0, 0];
   const entities: ReadOptions['entities'] =
     finder &&
     ((text) => {
+      if (!isWanted(number)) return [];
       const found = finder.find(text);
       counts.texts++;
       counts.found += found.length;
       if (found.length === 0) counts.without++;
       return found.map(({ name, spans }) => ({ entity: name, spans }));
     });
-  const reading = { labelled: false, ...readingOf(options), entities, onEvent };
+  const onRead = (share: number): void => void (to = share);
+  const reading = { labelled: false, ...readingOf(options), entities, onEvent, onRead };
   for await (const chunk of streamDataFor(model.parts.task, data, reading)) {
     signal?.throwIfAborted();
-    mended.add(chunk.file, chunk.repaired);
-    counts.rows += chunk.examples.length;
-    yield chunk;
+    if (isWanted(number)) {
+      mended.add(chunk.file, chunk.repaired);
+      counts.rows += chunk.examples.length;
+    }
+    yield { ...chunk, number, extent: { from, to } };
+    [number, from] = [number + 1, to];
   }
   mended.report(options);
   if (!finder) return;

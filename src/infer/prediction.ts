@@ -91,3 +91,5 @@ export function addCounts(earlier: RowCounts, later: RowCounts): RowCounts {
     firstError: earlier.firstError ?? later.firstError,
   };
 }
+
+export const totalCounts = (counts: RowCounts[]): RowCounts => counts.reduce(addCounts, NO_ROWS);

@@ -1,5 +1,6 @@
-import { statSync } from 'node:fs';
 import { openBackend } from '../backend/open.js';
+import { fileStamp } from '../file-stamp.js';
+import { fileSha256 } from '../files.js';
 import { Weights } from '../models/weights.js';
 import { checkpointFile, readRun } from '../run/folder.js';
 import { preprocessorFor } from '../run/reading.js';
@@ -11,7 +12,7 @@ export async function openRun(folder: string, options: LoadOptions): Promise<Mod
   const run = readRun(folder);
   const file = checkpointFile(folder, options.checkpoint);
   const [backend, preprocessor] = await Promise.all([openBackend(options), preprocessorFor(run)]);
-  const { size, mtimeMs } = statSync(file);
+  const fingerprint = fileStamp(file);
   const weights = withScoringWeights(
     file,
     (read) => new Weights(backend, run.record.architecture, read, 'scoring'),
@@ -26,6 +27,13 @@ export async function openRun(folder: string, options: LoadOptions): Promise<Mod
       dispose: () => weights.dispose(),
     },
     seen: { texts: Object.values(run.seen).flat() },
-    fingerprint: `${size}-${mtimeMs}`,
+    fingerprint,
+    async identity() {
+      const sha256 = await fileSha256(file);
+      // A run that is still training may have replaced the weights that were loaded.
+      return fileStamp(file) === fingerprint
+        ? JSON.stringify([sha256, run.record, run.lexicon])
+        : fingerprint;
+    },
   };
 }

@@ -31,3 +31,10 @@ test('a stream of unknown length has a rate in place of a bar', () => {
   const event = { ...training, task: 'Scoring', unit: 'entities', done: 900, total: Infinity };
   expect(progressLine(event, 800, 2000)).toBe('Scoring: 900 entities, 400 a second');
 });
+
+test('a stream that knows its share gives the time left', () => {
+  const event = { type: 'progress', task: 'Scoring', done: 600, total: Infinity, unit: 'entities' } as const;
+  expect(progressLine({ ...event, share: 0.25 }, 600, 60_000)).toBe(
+    'Scoring: 600 entities, 10 a second, about 3:00 left',
+  );
+});
