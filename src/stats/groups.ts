@@ -4,7 +4,7 @@ export interface Groups {
   count: number;
 }
 
-/** From any whole numbers from 0, numbered anew in the order of first appearance. */
+/** From any whole numbers from 0, numbered anew in the order of first appearance. NaN is one more group. */
 export function groupsOf(keys: Int32Array | Float64Array): Groups {
   const codes = new Int32Array(keys.length);
   let largest = 0;
@@ -12,8 +12,8 @@ export function groupsOf(keys: Int32Array | Float64Array): Groups {
   let count = 0;
   // An array is many times quicker than a map, where the keys are dense enough for one.
   if (largest <= 8 * keys.length) {
-    const known = new Int32Array(largest + 1);
-    for (let row = 0; row < keys.length; row++) codes[row] = (known[keys[row]!] ||= ++count) - 1;
+    const known = new Int32Array(largest + 2);
+    for (let row = 0; row < keys.length; row++) codes[row] = (known[(keys[row]! + 1) | 0] ||= ++count) - 1;
   } else {
     const known = new Map<number, number>();
     for (let row = 0; row < keys.length; row++) {

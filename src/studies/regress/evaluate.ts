@@ -7,6 +7,7 @@ import { argumentsOf, type Call, constantsOf, type Expression, nameOf, operandsO
 import { asFactor, atRows, type Reading, TRUTH, type Variable } from './variable.js';
 
 type Operation = (a: number, b: number) => number;
+type Binary = Expression & { kind: 'binary' };
 type Comparable = string | number;
 
 const ARITHMETIC: Record<string, Operation> = {
@@ -49,9 +50,14 @@ function derived(inputs: Variable[], values: Float64Array, fault: string, levels
 export const isLevel = (level: string, written: Comparable): boolean =>
   typeof written === 'number' ? Number(level) === written : level === written;
 
+function sortsByTime(texts: string[]): boolean {
+  const [shape, other] = new Set(texts.map((text) => text.replace(/\d/g, '0')));
+  return other === undefined && shape!.startsWith('0000');
+}
+
 /** The groups of the variables' combinations. A missing value counts as one more level. */
 export function combinedGroups(columns: Float64Array[]): Groups {
-  return columns.map((codes) => groupsOf(codes.map((code) => code + 1 || 0))).reduce(crossGroups);
+  return columns.map(groupsOf).reduce(crossGroups);
 }
 
 /** Computes expressions over all of a frame's rows. */
@@ -121,7 +127,7 @@ export class Evaluator {
     }
   }
 
-  private binary(node: Expression & { kind: 'binary' }): Variable {
+  private binary(node: Binary): Variable {
     const { operator, left, right } = node;
     if (operator === '%in%') {
       const [factor, members] = [this.factor(left), constantsOf(right)];
@@ -133,27 +139,36 @@ export class Evaluator {
         TRUTH,
       );
     }
-    const compare = COMPARISONS[operator];
-    if (compare) {
-      const reading = left.kind === 'text' || right.kind === 'text' ? 'groups' : 'either';
-      const [a, b] = [left, right].map((side) => this.variable(side, reading)) as [Variable, Variable];
-      const isText = ({ levels }: Variable): boolean =>
-        levels !== undefined && (levels !== TRUTH || reading === 'groups');
-      if (isText(a) !== isText(b))
-        throw new InputError(`${nameOf(node)} compares text with a number. Put text in "quotes".`);
-      const values = a.values.map((value, row) => {
-        const other = b.values[row]!;
-        if (Number.isNaN(value + other)) return NaN;
-        return Number(isText(a) ? compare(a.levels![value]!, b.levels![other]!) : compare(value, other));
-      });
-      return derived([a, b], values, '', TRUTH);
-    }
+    if (operator in COMPARISONS) return this.comparison(node);
     const operation = ARITHMETIC[operator] ?? LOGIC[operator];
     if (!operation) throw new InputError(`${operator} is not supported in ${nameOf(node)}.`);
     const [a, b] = [this.numbers(left), this.numbers(right)];
     const values = a.values.map((value, row) => operation(value, b.values[row]!));
     const fault = `${operator === '/' ? 'division by zero in' : 'no finite value of'} ${nameOf(node)}`;
     return derived([a, b], values, fault, operator in LOGIC ? TRUTH : undefined);
+  }
+
+  private comparison(node: Binary): Variable {
+    const { operator, left, right } = node;
+    const reading = left.kind === 'text' || right.kind === 'text' ? 'groups' : 'either';
+    const [a, b] = [this.variable(left, reading), this.variable(right, reading)];
+    const [first, second] = [a, b].map(({ levels }) =>
+      levels === TRUTH && reading === 'either' ? undefined : levels,
+    );
+    if (!first !== !second)
+      throw new InputError(`${nameOf(node)} compares text with a number. Put text in "quotes".`);
+    if (first && /[<>]/.test(operator) && !sortsByTime([...first, ...second!]))
+      throw new InputError(
+        `${nameOf(node)}: text has an order only if all of it is written alike, the year first, as in "2015-07-31" or "2015Q3".`,
+      );
+    const compare = COMPARISONS[operator]!;
+    const values = a.values.map((value, row) => {
+      const other = b.values[row]!;
+      return Number.isNaN(value + other)
+        ? NaN
+        : Number(compare(first?.[value] ?? value, second?.[other] ?? other));
+    });
+    return derived([a, b], values, '', TRUTH);
   }
 
   private call(node: Call, reading: Reading): Variable {

@@ -55,9 +55,12 @@ function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
   return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
+function requireFew(terms: number): void {
+  if (terms > MAX_COLUMNS) throw new InputError(`more than the limit of ${MAX_COLUMNS} terms.`);
+}
+
 function interact(left: Term[], right: Term[]): Term[] {
-  if (left.length * right.length > MAX_COLUMNS)
-    throw new InputError(`more than the limit of ${MAX_COLUMNS} terms.`);
+  requireFew(left.length * right.length);
   return left.flatMap((first) => right.map((second) => distinct([...first, ...second], nameOf)));
 }
 
@@ -99,7 +102,9 @@ function productsOf(node: Expression): Term[] {
 
 /** Main effects come before interactions, as in R. */
 function termsOf(node: Expression, start: Term[] = []): Term[] {
-  return distinct(withTerms(start, node, '+'), termKey).sort((a, b) => a.length - b.length);
+  const terms = distinct(withTerms(start, node, '+'), termKey);
+  requireFew(terms.length);
+  return terms.sort((a, b) => a.length - b.length);
 }
 
 /** The parts of `firm + industry^year`. */

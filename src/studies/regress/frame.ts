@@ -2,12 +2,12 @@ import { closest } from 'fastest-levenshtein';
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { asCells } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import type { Ids } from '../input/ids.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { asUntyped, codesOf } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
-import { atRows, firmsIn, fromIds, listed, readCells, type Reading, type Variable } from './variable.js';
+import { atRows, firmsIn, listed, readCells, type Reading, type Variable } from './variable.js';
 
 const PERIOD_NAMES = [
   ...ranks(
@@ -35,7 +35,7 @@ export type Computed = Float64Array | Ids;
 async function readPart(data: TableInput, wanted: readonly string[], options: ReadOptions): Promise<Part> {
   const chosen = KEYS.flatMap((key) => options.columns?.[key] ?? []);
   const specs = [...wanted, ...chosen, ...KEY_NAMES].map(
-    (name) => [name, { type: asCells, optional: true }] as const,
+    (name) => [name, { type: asUntyped, optional: true }] as const,
   );
   const table = await readColumns(data, Object.fromEntries(specs), { ...options, columns: undefined });
   const cells = new Map(Object.entries(table.names).map(([role, name]) => [name!, table.values[role]!]));
@@ -124,7 +124,13 @@ export class Frame {
   private read(name: string, reading: Reading): Variable {
     const whyMissing = (): string => `missing ${name}`;
     const computed = this.computed.get(name);
-    if (computed) return { ...('codes' in computed ? fromIds(computed) : { values: computed }), whyMissing };
+    if (computed)
+      return {
+        ...('codes' in computed
+          ? { values: codesOf(computed), levels: computed.levels }
+          : { values: computed }),
+        whyMissing,
+      };
 
     const key = this.keyNamed(name);
     if (key !== undefined) {
@@ -141,10 +147,10 @@ export class Frame {
       throw new InputError(
         `${part.file} and ${rival.part.file} both have a column ${quoted(name)}. Rename one.`,
       );
-    const [cells, context] = [part.cells.get(column)!, part.contextOf(column)];
+    const cells = part.cells.get(column)!;
     const isFirms = reading === 'groups' && FIRM_NAMES.flat().includes(nameKey(column));
     const variable = {
-      ...(isFirms ? fromIds(firmsIn(cells, context)) : readCells(cells, reading, context)),
+      ...(isFirms ? cells.factor(firmsIn) : readCells(cells, reading)),
       whyMissing,
     };
     if (this.parts.length === 1) return variable;
@@ -153,6 +159,7 @@ export class Frame {
 
   noColumn(name: string): InputError {
     const names = [...new Set([...this.parts.flatMap(({ header }) => header), ...this.computed.keys()])];
+    if (names.includes(name)) return new InputError(`${quoted(name)} was not read. Ask readFrame for it.`);
     const files = this.parts.map(({ file }) => ` ${file}`).join(' or');
     const fix =
       name === '.'

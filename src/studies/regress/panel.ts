@@ -1,9 +1,9 @@
 import { InputError } from '../../errors.js';
 import { inputError, quoted } from '../../table/entry.js';
-import type { ColumnContext } from '../input/collector.js';
 import { firmFinder } from '../input/ids.js';
-import { inUnit, labelOf, readPeriods, sharedUnit, stepsOf } from './periods.js';
-import { asFactor, firmsIn, fromIds, type Variable } from './variable.js';
+import type { Cells } from './cells.js';
+import { inUnit, labelOf, readPeriods, sharedUnit, stepsOf, type Unit } from './periods.js';
+import { asFactor, firmsIn, type Variable } from './variable.js';
 
 export const KEYS = ['firm', 'period'] as const;
 export type Key = (typeof KEYS)[number];
@@ -13,11 +13,10 @@ export interface Part {
   file: string;
   length: number;
   header: string[];
-  cells: Map<string, readonly unknown[]>;
+  cells: Map<string, Cells>;
   /** The columns of its firms and periods. It throws if they are not plain. */
   keys: () => Partial<Record<Key, string>>;
   placeOf: (row: number) => string;
-  contextOf: (column: string) => ColumnContext;
 }
 
 /** A row for each firm and period that any of the parts has. */
@@ -37,22 +36,18 @@ export interface Panel {
 /** A part's rows: their firms as places in one list for all parts, and their periods in one unit. */
 type Keyed = { part: Part } & Partial<Record<Key, Float64Array>>;
 
-function readKey<Values>(
-  part: Part,
-  key: Key,
-  read: (cells: readonly unknown[], context: ColumnContext) => Values,
-): Values | undefined {
+function keyCells(part: Part, key: Key): Cells | undefined {
   const name = part.keys()[key];
-  return name === undefined ? undefined : read(part.cells.get(name)!, part.contextOf(name));
+  return name === undefined ? undefined : part.cells.get(name);
 }
 
 function matchFirms(parts: Part[]): { firms: string[]; codes: (Float64Array | undefined)[] } {
   const firms: string[] = [];
   const codes = parts.map((part) => {
-    const ids = readKey(part, 'firm', firmsIn);
+    const ids = keyCells(part, 'firm')?.factor(firmsIn);
     const find = firmFinder(firms);
     const places = ids?.levels.map((firm) => find(firm) ?? firms.push(firm) - 1);
-    return ids && fromIds(ids).values.map((code) => places![code] ?? NaN);
+    return ids?.values.map((code) => places![code] ?? NaN);
   });
   return { firms, codes };
 }
@@ -61,17 +56,20 @@ function matchFirms(parts: Part[]): { firms: string[]; codes: (Float64Array | un
 const keyOf = (firm = 0, period = 0, firmCount: number): number => period * firmCount + firm;
 
 /** The row of each key. A repeated one is refused. */
-function indexOf({ part, firm, period }: Keyed, firmCount: number): Map<number, number> {
+function indexOf({ part, firm, period }: Keyed, firmCount: number, unit: Unit): Map<number, number> {
   const rows = new Map<number, number>();
   for (let row = 0; row < part.length; row++) {
     const key = keyOf(firm?.[row], period?.[row], firmCount);
     if (Number.isNaN(key)) continue;
     if (rows.has(key)) {
-      const cells = Object.values(part.keys()).map((name) => `${name} ${quoted(part.cells.get(name)![row])}`);
+      const cells = Object.values(part.keys()).map(
+        (name) => `${name} ${quoted(part.cells.get(name)!.textAt(row))}`,
+      );
+      const repeated = [firm && 'firm', period && (unit === 'number' ? 'period' : unit)].filter(Boolean);
       throw inputError(
         part.file,
         part.placeOf(row),
-        `${cells.join(', ')} repeats the ${KEYS.filter((role) => part.keys()[role]).join(' and ')} of ${part.placeOf(rows.get(key)!)}. ` +
+        `${cells.join(', ')} repeats the ${repeated.join(' and ')} of ${part.placeOf(rows.get(key)!)}. ` +
           'Keep one of the rows, or name other columns with --panel FIRM,PERIOD.',
       );
     }
@@ -84,8 +82,8 @@ function indexOf({ part, firm, period }: Keyed, firmCount: number): Map<number, 
 export function joinParts(parts: Part[]): Panel {
   const { firms, codes } = matchFirms(parts);
   const dated = parts.flatMap((part, at) => {
-    const periods = readKey(part, 'period', readPeriods);
-    return periods ? { part, file: part.file, periods, firms: codes[at] } : [];
+    const cells = keyCells(part, 'period');
+    return cells ? { part, file: part.file, periods: readPeriods(cells), firms: codes[at] } : [];
   });
   const unit = dated.length > 0 ? sharedUnit(dated) : 'number';
   const keyed = parts.map((part, at): Keyed => {
@@ -102,7 +100,7 @@ export function joinParts(parts: Part[]): Panel {
     );
 
   const firmCount = Math.max(1, firms.length);
-  const indexes = keyed.map((own) => indexOf(own, firmCount));
+  const indexes = keyed.map((own) => indexOf(own, firmCount, unit));
   const [rowFirms, rowPeriods]: [number[], number[]] = [[], []];
   const rows = new Map<number, number>();
   const places = keyed.map((own) =>

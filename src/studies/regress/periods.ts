@@ -1,10 +1,12 @@
 import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
+import { gather } from '../../stats/vectors.js';
 import { quoted } from '../../table/entry.js';
 import { type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
 import { collectAll, type ColumnContext } from '../input/collector.js';
 import { asDays } from '../input/dates.js';
 import { asGroups } from '../input/ids.js';
+import type { Cells } from './cells.js';
 
 /** `number` is for periods that are merely numbered. */
 export type Unit = Frequency | 'number';
@@ -22,7 +24,7 @@ export const labelOf = (period: number, unit: Unit): string =>
 const withLetter = (label: string): string =>
   label.replace(/^((?:19|20)\d\d)(\d\d)$/, '$1M$2').replace(/^((?:19|20)\d\d)(\d)$/, '$1Q$2');
 
-export function readPeriods(cells: readonly unknown[], context: ColumnContext): Periods {
+function periodsIn(cells: string[], context: ColumnContext): Periods {
   const { codes, levels } = collectAll(asGroups, cells, context);
   const spread = (periods: number[]): Float64Array =>
     new Float64Array(codes).map((code) => periods[code] ?? NaN);
@@ -39,6 +41,11 @@ export function readPeriods(cells: readonly unknown[], context: ColumnContext): 
     codes.indexOf(stray),
     `${quoted(levels[stray])} is not a period like ${quoted(levels[0])}. Write all periods in one way.`,
   );
+}
+
+export function readPeriods(cells: Cells): Periods {
+  const { values: periods, places } = cells.distinct(periodsIn);
+  return { ...periods, values: gather(periods.values, places) };
 }
 
 /** The least number of days between a firm's dates that makes each frequency. */

@@ -1,8 +1,8 @@
 import { gather } from '../../stats/vectors.js';
 import { quoted } from '../../table/entry.js';
-import { collectAll, type ColumnContext, isMissing, textOf } from '../input/collector.js';
+import { collectAll, type ColumnContext, isMissing } from '../input/collector.js';
 import { asGroups, asIds, type Ids } from '../input/ids.js';
-import { asNumbers } from '../input/numbers.js';
+import type { Cells } from './cells.js';
 
 /** A column, or what an expression makes of columns. */
 export interface Variable {
@@ -19,12 +19,6 @@ export type Reading = 'numbers' | 'groups' | 'either';
 
 /** A factor with these very levels is also the numbers 0 and 1. */
 export const TRUTH = ['FALSE', 'TRUE'];
-
-export function fromIds({ codes, levels }: Ids): Pick<Variable, 'values' | 'levels'> {
-  const values = new Float64Array(codes);
-  for (let row = 0; row < codes.length; row++) if (codes[row]! < 0) values[row] = NaN;
-  return { values, levels };
-}
 
 export function asFactor(variable: Variable): Required<Variable> {
   if (variable.levels) return variable as Required<Variable>;
@@ -45,42 +39,28 @@ export function atRows(variable: Variable, rows: Int32Array, whyAbsent: string, 
 }
 
 /** NA is a ticker among tickers, and a missing value among numeric codes. */
-export function firmsIn(cells: readonly unknown[], context: ColumnContext): Ids {
+export function firmsIn(cells: string[], context: ColumnContext): Ids {
   const ids = collectAll(asIds, cells, context);
   const isCoded =
     ids.levels.some(isMissing) && ids.levels.every((id) => isMissing(id) || /^[\d.]+$/.test(id));
   return isCoded ? collectAll(asGroups, cells, context) : ids;
 }
 
-function isNumber(text: string): boolean {
-  return /^[-+−(]?\p{Sc}?[\d.,\s]*\d(e[-+]?\d+)?[%)]?$/iu.test(text);
-}
+const NUMBER_LIKE = /^[-+−(]?\p{Sc}?[\d.,'’\s]*\d(e[-+]?\d+)?\s*[%)\p{Sc}]?$/iu;
 
-export function readCells(
-  cells: readonly unknown[],
-  reading: Reading,
-  context: ColumnContext,
-): Pick<Variable, 'values' | 'levels'> {
-  const first = textOf(cells.find((cell) => !isMissing(textOf(cell))));
-  const refuse: ColumnContext['refuse'] = (row, causeAndFix) =>
-    context.refuse(
-      row,
-      reading === 'either' ? `${causeAndFix} For a column of categories, write factor(…).` : causeAndFix,
-    );
-  const numbers = (): { values: Float64Array } => ({
-    values: collectAll(asNumbers, cells, { ...context, refuse }),
-  });
-  if (reading !== 'groups' && !/\p{L}/u.test(first.replace(/\de/i, ''))) return numbers();
-
-  const { values, levels = [] } = fromIds(collectAll(asGroups, cells, context));
-  if (reading === 'groups') return { values, levels };
-  if (levels.every((level) => TRUTH.includes(level.toUpperCase())))
-    return {
-      values: values.map((code) => (code >= 0 ? TRUTH.indexOf(levels[code]!.toUpperCase()) : NaN)),
-      levels: TRUTH,
-    };
+export function readCells(cells: Cells, reading: Reading): Pick<Variable, 'values' | 'levels'> {
   // One stray word must not turn a column of numbers into thousands of dummies.
-  return reading === 'numbers' || levels.some(isNumber) ? numbers() : { values, levels };
+  if (reading === 'groups' || !cells.hasPlainNumbers) {
+    const { values, levels } = cells.factor((texts, context) => collectAll(asGroups, texts, context));
+    if (reading === 'groups') return { values, levels };
+    const truths = levels.map((level) => TRUTH.indexOf(level.toUpperCase()));
+    if (!truths.includes(-1)) return { values: values.map((code) => truths[code] ?? NaN), levels: TRUTH };
+    if (reading === 'either' && !levels.some((level) => NUMBER_LIKE.test(level.normalize('NFKC'))))
+      return { values, levels };
+  }
+  return {
+    values: cells.numbers(reading === 'either' ? ' For a column of categories, write factor(…).' : ''),
+  };
 }
 
 export const listed = (names: string[]): string =>
