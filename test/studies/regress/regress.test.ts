@@ -1,0 +1,88 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { tableCsv, tableText } from '../../../src/report/table-formats.js';
+import { mean } from '../../../src/stats/summary.js';
+import { writeRows } from '../../../src/studies/output.js';
+import { regress, regressionTables } from '../../../src/studies/regress/regress.js';
+import { cli, expectFailure } from '../../support/cli.js';
+import { scratchFolder } from '../../support/machine.js';
+import { seededPanel } from './panels.js';
+
+test('a planted effect is recovered, and a null one is rejected about 5% of the time', async () => {
+  const fits = [];
+  for (let seed = 0; seed < 400; seed++) {
+    const formula = 'y ~ x + w + z1 | firm + year';
+    fits.push(
+      (await regress({ data: seededPanel(seed, { firms: 40 }), formula, cluster: 'firm' })).coefficients!,
+    );
+  }
+  const rejected = mean(fits.map(({ z1 }) => Number(z1.p < 0.05)));
+  const estimate = mean(fits.map(({ x }) => x.estimate));
+  if (process.env.TEST_PANELS) console.log({ rejected, estimate });
+  // Each bound is about three standard errors of the simulation.
+  expect(Math.abs(estimate - 0.5)).toBeLessThan(0.015);
+  expect(Math.abs(rejected - 0.05)).toBeLessThan(0.03);
+});
+
+test('outcomes, formulas and subsamples are columns of one table', async () => {
+  const formula = ['c(y, e) ~ I(x * 1e6) | firm', 'y ~ w | e ~ z1 + z2'];
+  const result = await regress({ data: seededPanel(5), formula, split: 'size', vcov: 'robust' });
+  expect(result.coefficients).toBeUndefined();
+  const [table, firstStages] = regressionTables(result);
+  expect(table.columns.map(({ header }) => header.replace(/ [\d.]+$/, ''))).toEqual([
+    ...[
+      '',
+      '(1) y, size ≤',
+      '(2) y, size ≥',
+      '(3) e, size ≤',
+      '(4) e, size ≥',
+      '(5) y, size ≤',
+      '(6) y, size ≥',
+    ],
+  ]);
+  const text = tableText(table);
+  expect(text).toMatch(/^firm fixed effects( +Yes){4}( +No){2}$/m);
+  expect(text).toMatch(/^w +-\d\.\d{3}\*{3} +-\d\.\d{3}\*{3}\n +\(0\.\d{3}\) +\(0\.\d{3}\)$/m);
+  expect(text).toMatch(/^I\(x \* 1000000\) +-?\d\.\d\de-\d/m);
+  expect(text).toMatch(/^Cragg-Donald F +[\d.]+ +[\d.]+\nSargan χ²/m);
+  expect(tableCsv(table)).toContain(`w (se),,,,,${result.models[4].coefficients.w.se},`);
+  expect(firstStages.rows[0][0]).toBe('z1');
+});
+
+test('the command prints JSON, writes a report, and keeps what is there', async () => {
+  const cwd = scratchFolder();
+  const name = '<b>"50%_&';
+  const rows = seededPanel(6).map(({ firm, year, x, y }) => ({ id: firm, t: year, [name]: x, y }));
+  writeRows(join(cwd, 'panel.csv'), rows);
+  const formula = `y ~ \`${name}\` + l(y) | id + t`;
+  const args = [
+    'study',
+    'regress',
+    '--data',
+    'panel.csv',
+    '--formula',
+    formula,
+    '--cluster',
+    'id,t',
+    '--panel',
+    'id,t',
+    '--out',
+    'out',
+  ];
+  const { stdout } = await cli([...args, '--json'], { cwd });
+  const expected = await regress({
+    data: rows,
+    formula,
+    cluster: ['id', 't'],
+    columns: { firm: 'id', period: 't' },
+  });
+  expect(JSON.parse(stdout).coefficients).toEqual(expected.coefficients);
+
+  const read = (file: string) => readFileSync(join(cwd, 'out', file), 'utf8');
+  expect(readdirSync(join(cwd, 'out/figures'))).toEqual(['coefficients.png', 'coefficients.svg']);
+  expect(read('tables/regressions.tex')).toContain('50\\%\\_\\&');
+  expect(read('tables/regressions.md')).toContain('clustered by id and t');
+  for (const file of ['report.html', 'figures/coefficients.svg']) expect(read(file)).not.toContain('<b>"');
+  expectFailure(await cli(args, { cwd }), 2, /--overwrite/);
+});
