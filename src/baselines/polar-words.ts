@@ -12,17 +12,18 @@ export interface PolarWord {
 type Role = Polarity | 'negation' | 'plain';
 
 // Model-written lists.
-const NEGATIONS = (
+export const NEGATIONS = (
   "no,not,never,none,neither,nor,without,cannot,hardly,barely,unlikely,unable,can't,won't,don't,doesn't,didn't," +
   "isn't,aren't,wasn't,weren't,hasn't,haven't,hadn't,couldn't,shouldn't,wouldn't," +
   '不,没,没有,未,未能,无,无法,并非,绝非,难以'
 ).split(',');
-const LOOKALIKES =
+export const LOOKALIKES =
   'not only,not just,no doubt,no.,不断,不仅,不但,不少,不过,不同,不久,不论,不管,不得不,未来,无论,无疑,无线,无人'.split(
     ',',
   );
 /** In words. Punctuation ends it sooner. */
 const NEGATION_REACH = 3;
+const SIGNS = { positive: 1, negative: -1, neutral: 0 };
 const PAUSE = /^[,.;:!?。]$/;
 
 interface Phrases {
@@ -71,15 +72,16 @@ export function polarWordFinder(lexicon: Lexicon): (words: string[]) => PolarWor
   const phrases = phrasesOf(lexicon);
   return (words) => {
     let negatedUntil = 0;
-    return findPhrases(words, phrases).flatMap(({ place, end, role }) => {
-      if (role === 'plain') return [];
-      if (role !== 'negation') return { place, polarity: role, negated: place < negatedUntil };
-      negatedUntil = end;
-      for (let left = NEGATION_REACH; left > 0 && !PAUSE.test(words[negatedUntil] ?? '.');) {
-        left -= wordLength(words[negatedUntil++]!);
-      }
-      return [];
-    });
+    const found: PolarWord[] = [];
+    for (const { place, end, role } of findPhrases(words, phrases)) {
+      if (role === 'negation') {
+        negatedUntil = end;
+        for (let left = NEGATION_REACH; left > 0 && !PAUSE.test(words[negatedUntil] ?? '.');) {
+          left -= wordLength(words[negatedUntil++]!);
+        }
+      } else if (role !== 'plain') found.push({ place, polarity: role, negated: place < negatedUntil });
+    }
+    return found;
   };
 }
 
@@ -91,5 +93,5 @@ export function hasNegation(text: string): boolean {
 }
 
 export function signOf({ polarity, negated }: PolarWord): number {
-  return { positive: 1, negative: -1, neutral: 0 }[polarity] * (negated ? -1 : 1);
+  return SIGNS[polarity] * (negated ? -1 : 1);
 }

@@ -100,14 +100,37 @@ function valenceAt(place: number, words: string[], shouted: boolean[], lists: Li
   return near(-1) === 'least' && !['at', 'very'].includes(near(-2)) ? valence * NEGATION_FACTOR : valence;
 }
 
+/** A leftist heap of places, with the earliest on top. */
+interface Places {
+  first: number;
+  rank: number;
+  left?: Places;
+  right?: Places;
+}
+
+function united(a?: Places, b?: Places): Places | undefined {
+  if (!a || !b) return a ?? b;
+  if (b.first < a.first) return united(b, a);
+  const right = united(a.right, b)!;
+  [a.left, a.right] = (a.left?.rank ?? 0) < right.rank ? [right, a.left] : [a.left, right];
+  a.rank = (a.right?.rank ?? 0) + 1;
+  return a;
+}
+
 /** Halves what comes before the first "but", and stresses what follows. */
 function weighContrast(valences: number[], but: number): void {
-  for (const valence of valences) {
-    if (valence === 0) continue;
+  const placesOf = new Map<number, Places | undefined>();
+  const note = (place: number): void =>
+    void placesOf.set(valences[place]!, united(placesOf.get(valences[place]!), { first: place, rank: 1 }));
+  valences.forEach((valence, place) => {
+    if (valence === 0) return;
+    note(place);
     // The original finds a word by its value, and so may take an earlier one. Published scores depend on that.
-    const place = valences.indexOf(valence);
-    valences[place] = valence * (place < but ? 0.5 : 1.5);
-  }
+    const { first, left, right } = placesOf.get(valence)!;
+    placesOf.set(valence, united(left, right));
+    valences[first] = valence * (first < but ? 0.5 : 1.5);
+    note(first);
+  });
 }
 
 function punctuationStress(text: string): number {
@@ -115,17 +138,26 @@ function punctuationStress(text: string): number {
   return Math.min(exclamations, 4) * 0.292 + (questions > 3 ? 0.96 : questions > 1 ? questions * 0.18 : 0);
 }
 
-/** VADER (Hutto and Gilbert, 2014) for English: the scores of Python's vaderSentiment 3.3.2, unrounded. */
-export function vaderScores(text: string): VaderScores {
+/** Each word's valence in its context; 0 for a neutral word. */
+export function vaderValences(text: string): number[] {
   const lists = (loaded ??= readLists());
   const written = wordsOf(text, lists);
-  if (written.length === 0) return { compound: 0, positive: 0, negative: 0, neutral: 0 };
   const words = written.map((word) => word.toLowerCase());
   const capitals = written.map((word, place) => word !== words[place] && word === word.toUpperCase());
   const shouted = capitals.includes(false) ? capitals : [];
   const valences = words.map((_, place) => valenceAt(place, words, shouted, lists));
   if (words.includes('but')) weighContrast(valences, words.indexOf('but'));
+  return valences;
+}
 
+/** VADER (Hutto and Gilbert, 2014) for English: the scores of Python's vaderSentiment 3.3.2, unrounded. */
+export function vaderScores(text: string): VaderScores {
+  return scoresOf(text, vaderValences(text));
+}
+
+/** For a caller that has the text's valences already. */
+export function scoresOf(text: string, valences: number[]): VaderScores {
+  if (valences.length === 0) return { compound: 0, positive: 0, negative: 0, neutral: 0 };
   let [total, positive, negative, neutral] = [0, 0, 0, 0];
   for (const valence of valences) {
     total += valence;

@@ -26,6 +26,11 @@ export function withBigrams(words: readonly string[]): string[] {
   return terms;
 }
 
+/** Of a term that `held` of the documents hold. */
+export function smoothedIdf(held: number, documents: number): number {
+  return Math.log((1 + documents) / (1 + held)) + 1;
+}
+
 /** A document's distinct terms, by number, each followed by its count. */
 type Counts = number[];
 
@@ -62,7 +67,7 @@ export function fitTfidf(
   const terms: string[] = [];
   const columnOf = new Int32Array(ids.size).fill(-1);
   for (const [term, id] of ids) if (frequencies[id]! >= minDocuments) columnOf[id] = terms.push(term) - 1;
-  const idf = Float64Array.from(frequencies, (held) => Math.log((1 + counted.length) / (1 + held)) + 1);
+  const idf = Float64Array.from(frequencies, (held) => smoothedIdf(held, counted.length));
 
   const weigh = (rows: Counts[]): SparseMatrix => {
     const room = rows.reduce((total, counts) => total + counts.length / 2, 0);
