@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { isoDate } from '../calendar.js';
+import { dayFrom, isoDate } from '../calendar.js';
+import { detached } from './detached.js';
 import { DateReader } from '../input/dates.js';
 
 /** What is known of a document. Dates are written as 2015-07-31. */
@@ -53,6 +54,10 @@ export function filedDate(written: string | undefined): string | undefined {
   return !written || reader.see(written) || reader.ambiguity() ? undefined : isoDate(reader.dayOf(written));
 }
 
+/** Of a date among the facts. */
+export const dayOf = (date: string): number =>
+  dayFrom(...(date.split('-').map(Number) as [number, number, number]))!;
+
 /** From names such as `ko-10-k-2025-02-20.html`, `KO_2025-02-20.txt` and `19940321_10-K_edgar_data_37996_….txt`. */
 export function factsInName(file: string): Facts {
   const name = basename(file);
@@ -73,7 +78,10 @@ export function factsInName(file: string): Facts {
 /** Of each fact, the first source that has it wins. */
 export function mergeFacts(...sources: (Facts | undefined)[]): Facts {
   const facts: Facts = {};
-  for (const name of FACT_NAMES) facts[name] = sources.find((source) => source?.[name])?.[name];
+  for (const name of FACT_NAMES) {
+    const value = sources.find((source) => source?.[name])?.[name];
+    facts[name] = value && detached(value);
+  }
   facts.cik = facts.cik?.replace(/^0+/, '');
   facts.firm ??= facts.ticker ?? facts.cik;
   facts.sector ??= SIC_DIVISIONS.find(([end]) => Number(facts.sic) < end)?.[1];

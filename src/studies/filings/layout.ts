@@ -30,12 +30,16 @@ export function tidy(text: string): string {
     .trim();
 }
 
+/** A page may cut its last sentence short. */
+function isProse(cell: string): boolean {
+  const hasSentence = endsSentence(cell) || /[a-z\d]\. [A-Z]/.test(cell);
+  return hasSentence && /(?: [a-z,]+){3}/.test(cell) && cell.split(' ', PROSE_WORDS).length === PROSE_WORDS;
+}
+
 function proseOf({ cells, table }: Row): string {
   const text = cells.join(' ');
   if (!table || table.figures < NUMERIC_SHARE * table.rows) return text;
   if (itemHeading(text)?.title && !FIGURE.test(cells.at(-1)!)) return text;
-  const isProse = (cell: string): boolean =>
-    /[.!?。]/.test(cell) && endsSentence(cell) && cell.split(' ', PROSE_WORDS).length === PROSE_WORDS;
   return cells.filter(isProse).join(' ');
 }
 

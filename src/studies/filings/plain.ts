@@ -21,7 +21,9 @@ export function unwrap(lines: string[]): string[] {
   for (const written of lines) {
     const line = written.trim();
     if (line && previous && continues(previous, line))
-      paragraphs[paragraphs.length - 1] += /\p{L}-$/u.test(previous.slice(-2)) ? line : ` ${line}`;
+      paragraphs[paragraphs.length - 1] += /\p{L}-$|\p{sc=Han}$/u.test(previous.slice(-2))
+        ? line
+        : ` ${line}`;
     else if (line) paragraphs.push(line);
     previous = line;
   }

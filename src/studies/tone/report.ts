@@ -1,0 +1,104 @@
+import { counted } from '../../counted.js';
+import type { Figure } from '../../report/figure.js';
+import type { Block, Report } from '../../report/write.js';
+import { droppedTable } from '../dropped.js';
+import { isScored, type Tone } from './results.js';
+import {
+  correlationTable,
+  documentsTable,
+  returnsTable,
+  shownCategories,
+  topWordsTables,
+  trendTable,
+} from './tables.js';
+
+const LISTED_DOCUMENTS = 50;
+const MOST_POINTS = 2000;
+/** As many as the palette has colours. */
+const MOST_SECTORS = 8;
+
+const shareAxis = (title: string) =>
+  ({ field: 'share', type: 'quantitative', title, axis: { format: '.1%' } }) as const;
+
+function yearlyFigure(
+  name: string,
+  caption: string,
+  values: { year: number; series: string; share: number }[],
+): Figure[] {
+  if (new Set(values.map(({ year }) => year)).size < 2) return [];
+  const spec: Figure['spec'] = {
+    data: { values },
+    mark: { type: 'line', point: true },
+    encoding: {
+      x: {
+        field: 'year',
+        type: 'quantitative',
+        title: 'Year',
+        scale: { zero: false },
+        axis: { format: 'd', tickMinStep: 1 },
+      },
+      y: shareAxis('Mean share of words'),
+      color: { field: 'series', type: 'nominal', title: null },
+    },
+  };
+  return [{ name, caption, spec }];
+}
+
+function trendFigures(tone: Tone, lead: string): Figure[] {
+  const largest = tone.trends
+    .filter(({ year }) => year === null)
+    .sort((a, b) => b.documents - a.documents)
+    .slice(0, MOST_SECTORS)
+    .map(({ sector }) => sector);
+  const byCategory = tone.trends.flatMap(({ year, sector, proportional }) =>
+    year === null || sector !== null
+      ? []
+      : shownCategories(tone).map((series) => ({ year, series, share: proportional[series]! })),
+  );
+  const bySector = tone.trends.flatMap(({ year, sector, proportional }) =>
+    year === null || !largest.includes(sector) ? [] : { year, series: sector!, share: proportional[lead]! },
+  );
+  return [
+    ...yearlyFigure('by-year', 'Tone by year.', byCategory),
+    ...yearlyFigure('by-sector', `The ${lead} share in the largest sectors.`, bySector),
+  ];
+}
+
+function weightingFigure({ documents, correlations }: Tone, lead: string): Figure[] {
+  if (correlations[lead] === null) return [];
+  const scored = documents.filter(isScored);
+  const stride = Math.ceil(scored.length / MOST_POINTS);
+  const values = scored
+    .filter((_, place) => place % stride === 0)
+    .map(({ proportional, tfidf }) => ({ share: proportional[lead], tfidf: tfidf[lead] }));
+  const spec: Figure['spec'] = {
+    data: { values },
+    mark: { type: 'circle', opacity: 0.5 },
+    encoding: {
+      x: shareAxis('Share of words'),
+      y: { field: 'tfidf', type: 'quantitative', title: 'TF-IDF tone' },
+    },
+  };
+  const which = stride > 1 ? `one document in ${stride}` : 'each document';
+  return [{ name: 'weightings', caption: `The ${lead} tone of ${which}, by both weightings.`, spec }];
+}
+
+export function toneReport(tone: Tone): Report {
+  const lead = tone.categories[0]!;
+  const sections: [string, Block[]][] = [
+    ['Documents', [documentsTable(tone, LISTED_DOCUMENTS)]],
+    ['Trends', [...trendFigures(tone, lead), trendTable(tone, 'year'), trendTable(tone, 'sector')]],
+    ['Top words', topWordsTables(tone)],
+    ['Weightings', [...weightingFigure(tone, lead), correlationTable(tone)]],
+    ['Returns', [returnsTable(tone)]],
+    ['Left out', [droppedTable({ ...tone.dropped, ...tone.incomplete })]],
+    ['Dictionaries', tone.credits],
+  ];
+  const isFilled = (block: Block): boolean =>
+    typeof block === 'string' || 'spec' in block || block.rows.length > 0;
+  return {
+    title: 'Tone of documents',
+    subtitle: `${tone.documents.filter(isScored).length} of ${counted(tone.documents.length, 'document')} scored`,
+    sections: sections.map(([heading, blocks]) => ({ heading, blocks: blocks.filter(isFilled) })),
+  };
+}

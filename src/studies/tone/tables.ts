@@ -1,0 +1,112 @@
+import type { Cell, Column, Table } from '../../report/tables.js';
+import type { DocumentTone, Tone, Trend } from './results.js';
+
+/** The General Inquirer has 180 categories, which fit only in documents.csv. */
+const MOST_CATEGORIES = 8;
+const SHARE = { percent: true, digits: 2 };
+
+export const shownCategories = ({ categories }: Tone): string[] => categories.slice(0, MOST_CATEGORIES);
+
+const titled = (category: string): string =>
+  category.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
+
+export function documentsTable(tone: Tone, limit: number): Table {
+  const documents = tone.documents.slice(0, limit);
+  const all: [Column, (document: DocumentTone) => Cell | undefined][] = [
+    [{ header: 'Document' }, ({ id }) => id],
+    [{ header: 'Firm' }, ({ firm }) => firm],
+    [{ header: 'Date' }, ({ date }) => date],
+    [{ header: 'Words' }, ({ words }) => words],
+    ...shownCategories(tone).map((category): (typeof all)[number] => [
+      { header: titled(category), ...SHARE },
+      ({ proportional }) => proportional?.[category],
+    ]),
+    [{ header: 'Net', ...SHARE, signed: true }, ({ net }) => net],
+    [{ header: 'VADER', digits: 3, signed: true }, ({ vader }) => vader?.compound],
+    [{ header: 'Model', digits: 3, signed: true }, ({ model }) => model?.score],
+    [{ header: 'Return', ...SHARE, signed: true }, ({ abnormalReturn }) => abnormalReturn],
+    [{ header: 'Problem' }, ({ problem }) => problem],
+  ];
+  const filled = all.filter(([, cellOf]) =>
+    documents.some((document) => (cellOf(document) ?? null) !== null),
+  );
+  const total = tone.documents.length;
+  return {
+    name: 'first-documents',
+    caption: 'Share of words by category',
+    columns: filled.map(([column]) => column),
+    rows: documents.map((document) => filled.map(([, cellOf]) => cellOf(document) ?? null)),
+    notes:
+      total > limit
+        ? [`The first ${limit} of ${total} documents. --out writes them all to documents.csv.`]
+        : [],
+  };
+}
+
+export function topWordsTables(tone: Tone): Table[] {
+  return shownCategories(tone).map((category, place) => ({
+    // A category is the user's text, and may not be fit for a file's name.
+    name: `top-words-${/^\w+$/.test(category) ? category : place + 1}`,
+    caption: titled(category),
+    columns: [
+      { header: 'Word' },
+      { header: 'Count' },
+      { header: 'Share', percent: true },
+      { header: 'TF-IDF share', percent: true },
+      { header: 'Documents' },
+    ],
+    rows: tone.topWords[category]!.map((top) => [
+      top.word,
+      top.count,
+      top.share,
+      top.tfidfShare,
+      top.documents,
+    ]),
+  }));
+}
+
+export function trendTable(tone: Tone, by: 'year' | 'sector'): Table {
+  const categories = shownCategories(tone);
+  const isOwn = (trend: Trend): boolean => trend[by === 'year' ? 'sector' : 'year'] === null;
+  return {
+    name: `by-${by}`,
+    caption: `Mean share of words by ${by}`,
+    columns: [
+      { header: titled(by) },
+      { header: 'Documents' },
+      ...[...categories, 'net'].map((category) => ({ header: titled(category), ...SHARE })),
+    ],
+    rows: tone.trends
+      .filter(isOwn)
+      .map((trend) => [
+        String(trend[by]),
+        trend.documents,
+        ...categories.map((name) => trend.proportional[name]!),
+        trend.net,
+      ]),
+  };
+}
+
+export function correlationTable({ correlations }: Tone): Table {
+  return {
+    name: 'weightings',
+    caption: 'Correlation of the proportional and TF-IDF tones',
+    columns: [{ header: 'Category' }, { header: 'Pearson', digits: 3 }],
+    rows: Object.entries(correlations).flatMap(([category, value]) =>
+      value === null ? [] : [[titled(category), value]],
+    ),
+  };
+}
+
+export function returnsTable({ returns = [] }: Tone): Table {
+  return {
+    name: 'returns',
+    caption: 'Buy-and-hold abnormal return over trading days 0 to +3, by quintile of the negative share',
+    columns: [
+      { header: 'Quintile' },
+      { header: 'Documents' },
+      ...['Negative', 'Mean return', 'Median return'].map((header) => ({ header, ...SHARE })),
+    ],
+    rows: returns.map((row) => [row.group, row.documents, row.negative, row.meanReturn, row.medianReturn]),
+  };
+}

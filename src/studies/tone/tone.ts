@@ -1,0 +1,188 @@
+import { join } from 'node:path';
+import { scoresOf, vaderValences } from '../../baselines/vader.js';
+import { InputError } from '../../errors.js';
+import type { LoadOptions, Model } from '../../infer/model.js';
+import { quoted } from '../../table/entry.js';
+import { FREQUENCIES, type Frequency } from '../calendar.js';
+import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { type DocumentOptions, readDocuments } from '../filings/documents.js';
+import { type Facts, unifyFirms } from '../filings/facts.js';
+import { type OutOptions, requireFolder, writeRows } from '../output.js';
+import type { PriceInput, PriceOptions } from '../prices/read.js';
+import { type Counted, wordCounter } from './count.js';
+import type { ModelScorer, Pooling } from './model-tone.js';
+import { type DocumentTone, isScored, type Tone, type VaderTone } from './results.js';
+import { toneRows } from './rows.js';
+import { correlationsOf, returnGroups, trendsOf } from './summaries.js';
+import { loadLemmatiser } from './tokens.js';
+import { Vocabulary } from './vocabulary.js';
+import { Weigher } from './weigh.js';
+import { readWordLists } from './word-lists.js';
+
+export interface ToneOptions extends DocumentOptions, PriceOptions, LoadOptions, OutOptions {
+  /** Filings, text files, folders of them, and tables with a text in each row. */
+  files: string | readonly string[];
+  /** The built-in English and Chinese ones by default. */
+  lexicon?: string | string[];
+  /** Shorter words are dropped; 3 by default. */
+  minLetters?: number;
+  lemmatize?: boolean;
+  vader?: boolean;
+  /** A run or a bundle, or a model that is already loaded. */
+  model?: string | Model;
+  /** Of the model's probabilities over a document's chunks; the mean by default. */
+  pool?: Pooling;
+  /** Daily prices, for the abnormal return after each document's date. */
+  prices?: PriceInput;
+  /** Words listed for each category; 20 by default. */
+  top?: number;
+  /** Of the table's `period` column; the year by default. */
+  period?: Frequency;
+}
+
+/** A document once its text has been let go. */
+interface Kept {
+  facts: Facts & { id: string };
+  /** It has one of these two. */
+  counted?: Counted;
+  problem?: string;
+  vader?: VaderTone | null;
+}
+
+const NO_TONE = { words: null, counts: null, proportional: null, tfidf: null, net: null, withNegation: null };
+
+function checkOptions({ minLetters = 1, top = 1, pool, period, model, market, prices }: ToneOptions): void {
+  const faults: [boolean, string][] = [
+    [!Number.isInteger(minLetters) || minLetters < 1, '--min-letters must be a whole number from 1.'],
+    [!Number.isInteger(top) || top < 0, '--top must be a whole number from 0.'],
+    [!['mean', 'max', undefined].includes(pool), `--pool ${quoted(pool)}: give mean or max.`],
+    [
+      period !== undefined && !FREQUENCIES.includes(period),
+      `--period: give one of ${FREQUENCIES.join(', ')}.`,
+    ],
+    [pool !== undefined && model === undefined, '--pool needs --model.'],
+    [market !== undefined && prices === undefined, "--market needs the firms' --prices."],
+  ];
+  for (const [isFault, message] of faults) if (isFault) throw new InputError(message);
+}
+
+function vaderTone(text: string): VaderTone {
+  const valences = vaderValences(text);
+  const counts = { positive: 0, neutral: 0, negative: 0 };
+  for (const valence of valences) counts[valence > 0 ? 'positive' : valence < 0 ? 'negative' : 'neutral']++;
+  return { ...scoresOf(text, valences), counts };
+}
+
+/** A text that the dictionary cannot read has no tone, rather than a tone of 0. */
+function problemOf({ words, isChinese }: Counted, { covers }: Vocabulary): string | undefined {
+  if (words === 0) return 'no words';
+  if (isChinese) return covers.chinese ? undefined : 'in Chinese, unlike the dictionary';
+  return covers.other ? undefined : 'not in Chinese, unlike the dictionary';
+}
+
+async function readAll(options: ToneOptions, vocabulary: Vocabulary, scorer?: ModelScorer): Promise<Kept[]> {
+  const count = wordCounter(vocabulary);
+  const kept: Kept[] = [];
+  for await (const { text, problem: unread, ...facts } of readDocuments([options.files].flat(), options)) {
+    if (text === undefined) {
+      kept.push({ facts, problem: unread });
+      continue;
+    }
+    const counted = count(text);
+    const problem = problemOf(counted, vocabulary);
+    // A post of nothing but emoji has no words, but VADER reads it.
+    const vader = options.vader ? (counted.isChinese ? null : vaderTone(text)) : undefined;
+    kept.push(problem ? { facts, problem, vader } : { facts, counted, vader });
+    if (!problem) await scorer?.add(text);
+  }
+  return kept;
+}
+
+/** Also with the model's tone of each document that was counted, if there is a model. */
+async function readAndScore(
+  options: ToneOptions,
+  vocabulary: Vocabulary,
+): Promise<{ kept: Kept[]; modelTones?: DocumentTone['model'][] }> {
+  if (options.model === undefined) return { kept: await readAll(options, vocabulary) };
+  const [{ borrowModel }, { ModelScorer }] = await Promise.all([
+    import('../../infer/options.js'),
+    import('./model-tone.js'),
+  ]);
+  const { model, release } = await borrowModel(options.model, options);
+  try {
+    const scorer = new ModelScorer(model, options.pool ?? 'mean');
+    return { kept: await readAll(options, vocabulary, scorer), modelTones: await scorer.finish() };
+  } finally {
+    release();
+  }
+}
+
+async function write(out: string, tone: Tone, options: ToneOptions): Promise<void> {
+  writeRows(join(out, 'documents.csv'), toneRows(tone, options.period));
+  const [{ writeReport }, { toneReport }] = await Promise.all([
+    import('../../report/write.js'),
+    import('./report.js'),
+  ]);
+  await writeReport(out, toneReport(tone), options);
+}
+
+/** The tone of each document by a dictionary's categories and, on request, by VADER and a trained model. */
+export async function measureTone(options: ToneOptions): Promise<Tone> {
+  const { lexicon = ['builtin', 'builtin-zh'], minLetters = 3, top = 20, prices, out } = options;
+  checkOptions(options);
+  requireFolder(options);
+  const { lists, credits } = await readWordLists([lexicon].flat(), options);
+  const categories = [...lists.keys()];
+  const vocabulary = new Vocabulary(lists, {
+    minLetters,
+    lemmaOf: options.lemmatize ? await loadLemmatiser() : undefined,
+  });
+  const [dropped, incomplete]: [Dropped, Dropped] = [{}, {}];
+  // The chosen columns are those of the texts and the metadata.
+  const priceOptions = { ...options, columns: undefined, sheet: undefined };
+  const returnOf =
+    prices && (await (await import('./returns.js')).returnFinder(prices, priceOptions, incomplete));
+
+  const { kept, modelTones } = await readAndScore(options, vocabulary);
+  for (const { problem } of kept) if (problem) countDropped(dropped, problem);
+  const corpus = kept.flatMap(({ counted }) => counted ?? []);
+  if (corpus.length === 0) {
+    const cause =
+      kept.length === 1
+        ? `${kept[0]!.facts.id} has no tone: ${kept[0]!.problem}.`
+        : `No document has a tone. ${describeDropped(dropped)}`;
+    const fix = kept.some(({ problem }) => problem!.includes('Chinese'))
+      ? ' Give a --lexicon in its language.'
+      : '';
+    throw new InputError(cause + fix);
+  }
+  unifyFirms(kept.map(({ facts }) => facts));
+
+  const weigher = new Weigher(vocabulary.terms, categories, corpus);
+  let place = 0;
+  const documents = kept.map((one): DocumentTone => {
+    if (!one.counted) return { ...one.facts, ...NO_TONE, vader: one.vader, problem: one.problem! };
+    const document: DocumentTone = { ...one.facts, ...weigher.weigh(one.counted) };
+    if (options.vader) document.vader = one.vader;
+    if (modelTones) document.model = modelTones[place++];
+    if (returnOf) document.abnormalReturn = returnOf(one.facts);
+    if (document.vader === null) countDropped(incomplete, 'no VADER score: it reads only English');
+    if (document.model === null)
+      countDropped(incomplete, "no model's score: its encoder cannot read the text");
+    return document;
+  });
+  const scored = documents.filter(isScored);
+  const tone: Tone = {
+    categories,
+    documents,
+    topWords: weigher.topWords(top),
+    trends: trendsOf(scored, categories),
+    correlations: correlationsOf(scored, categories),
+    returns: returnOf ? returnGroups(scored) : undefined,
+    dropped,
+    incomplete,
+    credits,
+  };
+  if (out !== undefined) await write(out, tone, options);
+  return tone;
+}

@@ -1,0 +1,229 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { type DocumentOptions, readDocuments } from '../../../src/studies/filings/documents.js';
+import { factsInName } from '../../../src/studies/filings/facts.js';
+import { readFiling } from '../../../src/studies/filings/filing.js';
+import { findMda } from '../../../src/studies/filings/mda.js';
+import { collect } from '../../../src/table/peek.js';
+import { folderOf, INLINE_XBRL, submission, TYPED } from './samples.js';
+
+const read = (path: string, options?: DocumentOptions) => collect(readDocuments([path], options));
+const readOne = async (name: string, text: string, options?: DocumentOptions) =>
+  (await read(folderOf({ [name]: text }), options))[0]!;
+const paragraphsOf = async (text: string) => (await readFiling(text)).paragraphs!;
+
+const MDA = [
+  '• Demand was weak in 2015.',
+  'The loss for the year includes a charge for closing the mill.',
+  'Item 1A. Risk Factors',
+  'Our margins fell because of higher costs.',
+];
+
+describe('prose', () => {
+  test('of inline XBRL has no markup, hidden facts, furniture or numeric tables', async () => {
+    const { text, ...facts } = await readOne('acme-20151231.htm', INLINE_XBRL);
+    expect(text!.split('\n\n')).toEqual([
+      'FORM 10-K for December 31, 2015 of ACM and ACM26',
+      'ITEM 1. BUSINESS',
+      'We make anvils & hammers .',
+      'Item 7, “Management’s Discussion and Analysis” has more.',
+      'ITEM 7. MANAGEMENT’S DISCUSSION AND ANALYSIS OF FINANCIAL CONDITION',
+      ...MDA,
+      'ITEM 7A. MARKET RISK',
+      'Rates may rise.',
+    ]);
+    expect(facts).toMatchObject({
+      firm: 'ACM',
+      cik: '42',
+      form: '10-K',
+      periodEnd: '2015-12-31',
+      date: undefined,
+    });
+  });
+
+  test.each([
+    ['IMS', '\n'],
+    ['SEC', '\r\n'],
+  ])('of a typed %s submission is the form alone', async (header, lineEnd) => {
+    const { text, ...facts } = await readOne('a.txt', submission(TYPED, header).replaceAll('\n', lineEnd));
+    expect(text!.split('\n\n')).toEqual([
+      'Item 1. Financial Statements',
+      "Item 2. Management's Discussion and Analysis of Financial Condition and Results of Operations",
+      'Sales fell in the quarter, and the company took a one-time charge for the closing of its oldest mill.',
+      'PART II - OTHER INFORMATION',
+      'Item 1. Legal Proceedings',
+      'A suit is pending.',
+      'Item 2. Changes in Securities',
+    ]);
+    expect(facts).toMatchObject({
+      company: 'ACME ANVIL CO',
+      firm: '42',
+      date: '1994-03-21',
+      sic: '3420',
+      sector: 'Manufacturing',
+    });
+  });
+
+  test('inside a submission is as it is alone', async () => {
+    expect(await paragraphsOf(submission(`<XBRL>\n${INLINE_XBRL}\n</XBRL>`))).toEqual(
+      await paragraphsOf(INLINE_XBRL),
+    );
+    expect(await paragraphsOf(`<html><pre>${TYPED.replace(/<TABLE>.*<\/TABLE>/s, '')}</pre></html>`)).toEqual(
+      await paragraphsOf(submission(TYPED)),
+    );
+  });
+
+  test('survives elements that are left open or nested deeply', async () => {
+    expect(await paragraphsOf('<html><p hidden>Secret.<p>One.<img style="display:none"><p>Two.')).toEqual([
+      'One.',
+      'Two.',
+    ]);
+    expect(
+      await paragraphsOf(`<html>${'<table><td><b>'.repeat(20_000)}Deep.${'</i>'.repeat(20_000)}`),
+    ).toEqual(['Deep.']);
+  });
+
+  test('keeps a word whole wherever inline tags cut it', async () => {
+    const piece = fc.tuple(
+      fc.stringMatching(/^[a-z ]{1,6}$/),
+      fc.constantFrom('span', 'b', 'font', 'ix:nonNumeric'),
+    );
+    const property = fc.asyncProperty(fc.array(piece), async (pieces) => {
+      const html = pieces.map(([text, tag]) => `<${tag} class="a>b">${text}</${tag}>`).join('');
+      const plain = `Start${pieces.map(([text]) => text).join('')}.`.replace(/ +/g, ' ');
+      expect(await paragraphsOf(`<div>Start${html}.</div>`)).toEqual([plain]);
+    });
+    await fc.assert(property, { seed: 1 });
+  });
+
+  test('of plain text loses nothing', async () => {
+    const piece = fc.constantFrom(
+      'loss',
+      'Net',
+      ' ',
+      '    ',
+      '\n',
+      '\r\n',
+      '12',
+      '-3-',
+      'a < b',
+      'Item 7.',
+      ':)',
+    );
+    const property = fc.asyncProperty(fc.array(piece), async (pieces) => {
+      expect((await paragraphsOf(pieces.join(''))).join('').replace(/\s/g, '')).toBe(
+        pieces.join('').replace(/\s/g, ''),
+      );
+    });
+    await fc.assert(property, { seed: 1 });
+  });
+});
+
+describe('the MD&A', () => {
+  const HEADING =
+    "Item 7. Management's Discussion and Analysis of Financial Condition and Results of Operations";
+  const END = 'Item 8. Financial Statements';
+
+  test("is a 10-K's item 7 and a 10-Q's item 2", async () => {
+    expect((await readOne('k.htm', INLINE_XBRL, { section: 'mda' })).text).toBe(MDA.join('\n\n'));
+    expect((await readOne('q.txt', submission(TYPED), { section: 'mda' })).text).toMatch(
+      /^Sales fell.*oldest mill\.$/,
+    );
+  });
+
+  test.each([
+    ['contents without page numbers', [HEADING, 'Overview', END, HEADING, 'Sales fell.', END]],
+    ['a title on the next line', ['ITEM 7', 'MANAGEMENT’S DISCUSSION & ANALYSIS', 'Sales fell.', END]],
+    ['text on the same line', [`${HEADING}. Sales fell.`, END]],
+    [
+      'a sentence that starts with its name',
+      [`${HEADING} has more to say.`, 'A far longer text.', HEADING, 'Sales fell.'],
+    ],
+    ['a false start', [HEADING, 'A far longer text.', 'Item 2. Properties', HEADING, 'Sales fell.', END]],
+  ])('is found despite %s', (_, paragraphs) => {
+    expect(findMda(paragraphs)).toEqual({ paragraphs: ['Sales fell.'] });
+  });
+
+  test.each([
+    ['no MD&A section', [`${HEADING} 12`, `${END} 20`, 'Sales fell.']],
+    ['no MD&A section', [HEADING, END, 'Item 1. Business', 'We make anvils.']],
+    ['no MD&A section', [HEADING, 'Not applicable.', END]],
+    [
+      'MD&A only by reference',
+      [HEADING, 'This is in Exhibit 13 and is incorporated herein by reference.', END],
+    ],
+    ['MD&A only by reference', [HEADING, 'The discussion appears on pages 50 to 160.', END]],
+  ])('says "%s"', (lacking, paragraphs) => {
+    expect(findMda(paragraphs)).toEqual({ lacking });
+  });
+});
+
+describe('files', () => {
+  test('that give no text keep their place, with a notice, and the rest are read', async () => {
+    const notices: string[] = [];
+    const folder = folderOf({
+      'a.txt': Buffer.from([0x1f, 0x8b, 8, 0]),
+      'b.txt': ' \n',
+      'c.txt': '<DOCUMENT>\n<TYPE>EX-21\n<TEXT>\nSubsidiaries\n</TEXT>\n</DOCUMENT>',
+      'deep/d.txt': 'Fine.',
+      'logo.png': '',
+      '.DS_Store': '',
+    });
+    const documents = await collect(
+      readDocuments([folder, join(folder, 'b.txt')], {
+        onEvent: (event) => event.type === 'notice' && notices.push(event.message),
+      }),
+    );
+    expect(documents.map(({ text, problem }) => text ?? problem)).toEqual([
+      'unreadable',
+      'no text',
+      'only exhibits or attachments',
+      'Fine.',
+    ]);
+    expect(notices.join('\n')).toMatch(
+      /1 file.*logo\.png.*\n.*a\.txt: compressed.*\n.*b\.txt: no text.*\n.*c\.txt: only/,
+    );
+    await expect(read(join(folder, 'absent'))).rejects.toThrow(/no such file or folder/);
+  });
+
+  test.each([
+    ['ko-10-k-2025-02-20.html', { ticker: 'KO', form: '10-K', date: '2025-02-20' }],
+    [
+      '19940321_10-K_edgar_data_37996_0000037996-94-000005_1.txt',
+      { cik: '37996', form: '10-K', date: '1994-03-21' },
+    ],
+    ['ko-20241231.htm', { periodEnd: '2024-12-31' }],
+    ['notes-2024-01-05.txt', { date: '2024-01-05' }],
+    ['0000037996-94-000005.txt', {}],
+  ])('named %s', (name, facts) => {
+    expect(factsInName(name)).toEqual(facts);
+  });
+
+  test('take their firm, date and sector from the metadata first', async () => {
+    const folder = folderOf({ 'x/a.txt': submission(TYPED), 'y/a.txt': 'One.', 'z.txt': 'Two.' });
+    const metadata = [
+      { file: 'x/a.txt', firm: 'ACM', date: '', sector: 'Tools' },
+      { file: 'z', firm: '000001', date: '31/07/2015' },
+    ];
+    expect(await read(folder, { metadata })).toMatchObject([
+      { firm: 'ACM', date: '1994-03-21', sector: 'Tools' },
+      { firm: undefined },
+      { firm: '000001', date: '2015-07-31' },
+    ]);
+    await expect(read(folder, { metadata: [...metadata, { file: 'z' }] })).rejects.toThrow(
+      /row 3.*also at row 2/,
+    );
+  });
+
+  test('that are tables give a document for each row', async () => {
+    const file = join(
+      folderOf({ 't.csv': 'Ticker,Date,Headline\nKO,01/02/2015,Up &amp; away\nT,13/02/2015,\n' }),
+      't.csv',
+    );
+    expect(await read(file)).toMatchObject([
+      { id: `${file}#1`, firm: 'KO', date: '2015-02-01', text: 'Up & away' },
+      { id: `${file}#2`, problem: 'no text' },
+    ]);
+  });
+});
