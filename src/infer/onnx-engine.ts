@@ -1,9 +1,11 @@
 import type * as ort from 'onnxruntime-common';
+import { findGpu, keepOnly } from '../backend/gpu.js';
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Target } from '../data/targets.js';
 import { CheckError, InputError, messageOf, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { groupBy } from '../group-by.js';
+import { launchedRank } from '../ranks.js';
 import { type Manifest, OUTPUT_NAMES } from '../run/manifest.js';
 import { scoringBatches } from './batching.js';
 import {
@@ -34,8 +36,11 @@ export class OnnxEngine implements Engine {
     precision: Manifest['precision'],
     options: Pick<RuntimeOptions, 'device'> & Observed = {},
   ): Promise<OnnxEngine> {
-    const library = await loadOnnxRuntime(options);
     const device = options.device === 'cuda' ? 'cuda' : 'cpu';
+    // Otherwise every rank of a machine would take its first GPU.
+    const gpu = device === 'cuda' && launchedRank().count > 1 ? await findGpu() : undefined;
+    if (gpu && !('missing' in gpu)) keepOnly(gpu);
+    const library = await loadOnnxRuntime(options);
     const session = await library.InferenceSession.create(file, {
       executionProviders: [device],
       // 0 is the runtime's own choice.

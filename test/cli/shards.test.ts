@@ -98,7 +98,8 @@ test("an array's tasks, one of them killed and started again, give the sweep of 
   ];
   const [killed, other] = await Promise.all([
     cli(command, { env: arrayTask(1), preload: killedAt(/cells\/.*json$/, 2) }),
-    cli(command, { env: arrayTask(2) }),
+    // The same share as the array's second task. It has no peer to meet, so its cells must train alone.
+    cli(command, { env: { RANK: '1', WORLD_SIZE: '2' } }),
   ]);
   expect(killed.signal).toBe('SIGKILL');
   expect(other).toMatchObject({ code: 0, stdout: expect.stringContaining('Still awaited: shard 0.') });
