@@ -2,6 +2,9 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
+// Where this is set, the Python references would compile all that they import at every start.
+delete process.env.PYTHONDONTWRITEBYTECODE;
+
 const tfjsNode = resolve('.cache/tfjs-node-gpu');
 const shared = { testTimeout: 120_000, hookTimeout: 120_000 };
 

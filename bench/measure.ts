@@ -32,6 +32,9 @@ export interface Floor {
   optimizerSeconds: number;
 }
 
+// Where this is set, a Python peer would compile all that it imports at every start.
+delete process.env.PYTHONDONTWRITEBYTECODE;
+
 export const WARMUP_STEPS = 2;
 /** Loaded into our process, so that it ends by printing its peak memory. */
 const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS*1024))`;

@@ -35,7 +35,7 @@ export function readJson<Schema extends z.ZodType>(file: string, schema: Schema)
   return readParsed(file, (text) => schema.parse(JSON.parse(text)));
 }
 
-function describeIssues({ issues }: z.ZodError): string {
+export function describeIssues({ issues }: z.ZodError): string {
   return issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
     .join('; ');

@@ -14,7 +14,7 @@ import type { Table } from './tables.js';
 export type Block = string | Table | Figure;
 export type Report = Page<Block>;
 
-const REPORT_FILE = 'report.html';
+export const REPORT_FILE = 'report.html';
 
 /** Removes the page, and the figures and tables of these names. Other files in their folders are the user's. */
 export function removeReport(folder: string, figures: string[], tables: string[]): void {

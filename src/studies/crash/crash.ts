@@ -8,7 +8,7 @@ import {
   type PriceInput,
   type PriceOptions,
   priceFiles,
-  pricesName,
+  type Prices,
   readPrices,
   requireMarket,
 } from '../prices/read.js';
@@ -17,12 +17,15 @@ import { stepReturns, type Steps, stepsOf, tradingDays } from './steps.js';
 
 export type CrashPeriod = 'year' | 'quarter';
 
-export interface CrashOptions extends PriceOptions, OutOptions {
-  prices: PriceInput;
+interface CrashSettings {
   /** Years, the default, use weekly returns, and quarters daily ones. */
   period?: CrashPeriod;
   /** The fewest returns that a firm needs in a period; 15 by default. */
   minReturns?: number;
+}
+
+export interface CrashOptions extends CrashSettings, PriceOptions, OutOptions {
+  prices: PriceInput;
 }
 
 export interface CrashRow extends Measures {
@@ -61,16 +64,16 @@ function pick(values: Float64Array, steps: number[], shift = 0): Float64Array {
   return picked;
 }
 
-/** The measures of crash risk for each firm and period, with their controls and the KV index. */
-export async function studyCrash(options: CrashOptions): Promise<CrashResult> {
-  const { period: frequency = 'year', minReturns = 15, out } = options;
-  if (frequency !== 'year' && frequency !== 'quarter')
-    throw new InputError('--period: give year or quarter.');
+function settingsOf({ period = 'year', minReturns = 15 }: CrashSettings): Required<CrashSettings> {
+  if (period !== 'year' && period !== 'quarter') throw new InputError('--period: give year or quarter.');
   if (!(minReturns >= FEWEST_RETURNS))
     throw new InputError(`--min-returns ${minReturns}: the market model needs at least ${FEWEST_RETURNS}.`);
-  requireRowsFile(options, [options.prices, options.market ?? []].flatMap(priceFiles));
-  const prices = await readPrices(options.prices, options);
-  const { dropped } = prices;
+  return { period, minReturns };
+}
+
+export function measureCrashRisk(prices: Prices, settings: CrashSettings): CrashResult {
+  const { period: frequency, minReturns } = settingsOf(settings);
+  const dropped = { ...prices.dropped };
   const market = requireMarket(prices);
 
   const unit = frequency === 'year' ? 'week' : 'day';
@@ -135,9 +138,18 @@ export async function studyCrash(options: CrashOptions): Promise<CrashResult> {
   }
   if (rows.length === 0)
     throw new InputError(
-      `${pricesName(options.prices)}: no firm has a ${frequency} that can be measured. Check that the prices and ` +
+      `${prices.name}: no firm has a ${frequency} that can be measured. Check that the prices and ` +
         `the market cover the same dates. ${describeDropped(dropped)}`,
     );
-  if (out !== undefined) writeRows(out, rows);
+
   return { period: frequency, firms: new Set(rows.map(({ firm }) => firm)).size, rows, dropped };
+}
+
+/** The measures of crash risk for each firm and period, with their controls and the KV index. */
+export async function studyCrash(options: CrashOptions): Promise<CrashResult> {
+  const settings = settingsOf(options);
+  requireRowsFile(options, [options.prices, options.market ?? []].flatMap(priceFiles));
+  const result = measureCrashRisk(await readPrices(options.prices, options), settings);
+  if (options.out !== undefined) writeRows(options.out, result.rows);
+  return result;
 }

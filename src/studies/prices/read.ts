@@ -23,6 +23,8 @@ export interface PriceOptions extends ReadOptions {
 }
 
 export interface Prices {
+  /** For messages. */
+  name: string;
   /** In the order of their names. */
   firms: Map<string, Series>;
   /** By a name as another file writes it: `$ko` finds KO, and `1` finds 000001. */
@@ -52,7 +54,7 @@ export const priceFiles = (input: PriceInput): string[] =>
   tablesIn(input).flatMap((data) => filesIn(data) ?? (typeof data === 'string' ? [data] : []));
 
 /** For messages. */
-export const pricesName = (input: PriceInput): string => someOf(tablesIn(input).map(inputName));
+const pricesName = (input: PriceInput): string => someOf(tablesIn(input).map(inputName));
 
 async function readParts(
   input: PriceInput,
@@ -144,7 +146,7 @@ export async function readPrices(input: PriceInput, options: PriceOptions = {}):
   }
   const [placeOf, series] = [firmFinder([...firms.keys()]), [...firms.values()]];
   const find = (firm: string): Series | undefined => series[placeOf(firm) ?? -1];
-  return { firms, find, market: given ?? embeddedMarket(parts, days), dropped };
+  return { name: pricesName(input), firms, find, market: given ?? embeddedMarket(parts, days), dropped };
 }
 
 export function requireMarket({ market }: Prices): Series {

@@ -33,15 +33,20 @@ function droppedByModel(models: Fit[]): Table | undefined {
   };
 }
 
-export function regressionTables({ models, files }: Regressions): Table[] {
-  const joined: Table = {
+export function joinedTable(files: Frame['files']): Table {
+  return {
     name: 'files',
     caption: 'Files joined',
     columns: [{ header: 'File' }, { header: 'Rows' }, { header: 'Unmatched' }],
     rows: files.map(({ file, rows, unmatched }) => [file, rows, unmatched]),
   };
+}
+
+export function regressionTables({ models, files }: Regressions): Table[] {
   const tables = [regressionTable(models), firstStageTable(models), droppedByModel(models)];
-  return [...tables, files.length > 1 ? joined : undefined].filter((table) => table !== undefined);
+  return [...tables, files.length > 1 ? joinedTable(files) : undefined].filter(
+    (table) => table !== undefined,
+  );
 }
 
 /** Linear models with fixed effects, lags, instruments and clustered errors. */

@@ -1,0 +1,81 @@
+import { dirname, resolve } from 'node:path';
+import { closest } from 'fastest-levenshtein';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { resolveLexicon } from '../../data/lexicon.js';
+import { InputError } from '../../errors.js';
+import { describeIssues, readParsed } from '../../files.js';
+import { DATE_ORDERS } from '../input/dates.js';
+
+export const MAX_MODERATORS = 20;
+
+/** YAML makes a number of a column called 2015, or of the code 000001. */
+const text = z.union([z.string().min(1), z.number().transform(String)]);
+const listOf = <Item extends z.ZodType>(
+  item: Item,
+): z.ZodType<z.output<Item>[], z.input<Item> | z.input<Item>[]> =>
+  z.preprocess((value) => [value].flat(), z.array(item));
+
+function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `${issue.keys[0]} is not a setting. Did you mean ${closest(issue.keys[0]!, Object.keys(shape))}?`
+        : undefined,
+  });
+}
+
+/** Paths start at `folder`. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the schema is what gives the type
+function schemaFrom(folder: string) {
+  const path = text.transform((name) => (folder === '.' ? name : resolve(folder, name)));
+  const reading = (...roles: [string, ...string[]]) => ({
+    columns: section(Object.fromEntries(roles.map((role) => [role, text.optional()]))).optional(),
+    dateOrder: z.enum(DATE_ORDERS).optional(),
+    encoding: text.optional(),
+    sheet: text.optional(),
+  });
+  return section({
+    news: section({
+      file: path,
+      header: listOf(text).optional(),
+      aliases: path.optional(),
+      link: z.enum(['aliases', 'column', 'both']).optional(),
+      model: path.optional(),
+      lexicon: listOf(text.transform((name) => resolveLexicon(name, folder))).optional(),
+      score: z.enum(['label', 'probability']).optional(),
+      repeats: z.enum(['day', 'ever', 'keep']).optional(),
+      dropAnnouncements: z.boolean().optional(),
+      dropTypes: listOf(text).optional(),
+      timezone: text.optional(),
+      ...reading('date', 'headline', 'lead', 'text', 'firm', 'type', 'source'),
+    }),
+    prices: section({
+      files: listOf(path),
+      market: listOf(path).optional(),
+      marketId: text.optional(),
+      minReturns: z.int().optional(),
+      ...reading('firm', 'date', 'return', 'adjusted', 'close', 'factor', 'volume'),
+    }),
+    firms: section({ files: listOf(path), ...reading('firm', 'period') }).optional(),
+    ratings: section({ file: path, ...reading('firm', 'date', 'rating') }).optional(),
+    controls: listOf(text).optional(),
+    instruments: listOf(text).optional(),
+    moderators: listOf(text)
+      .refine(({ length }) => length <= MAX_MODERATORS, `at most ${MAX_MODERATORS}`)
+      .optional(),
+    filter: text.optional(),
+    cluster: listOf(text).default(['firm']),
+  });
+}
+
+export type PaperConfigInput = z.input<ReturnType<typeof schemaFrom>>;
+export type PaperConfig = z.output<ReturnType<typeof schemaFrom>>;
+
+export function readPaperConfig(config: string | PaperConfigInput): PaperConfig {
+  if (typeof config === 'string')
+    return readParsed(config, (yaml) => schemaFrom(dirname(config)).parse(parse(yaml)));
+  const { data, error } = schemaFrom('.').safeParse(config);
+  if (error) throw new InputError(`config: ${describeIssues(error)}`);
+  return data;
+}

@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RuntimeOptions } from '../../backend/runtime.js';
+import { InputError } from '../../errors.js';
+import type { Observed } from '../../events.js';
+import { tryLock } from '../../lock.js';
+import { REPORT_FILE } from '../../report/write.js';
+import type { Dropped } from '../dropped.js';
+import { type NewsCounts, scoreNews } from '../news/score-news.js';
+import { requireFolder } from '../output.js';
+import { type Fit, fitFormula } from '../regress/fit.js';
+import type { Frame } from '../regress/frame.js';
+import { type PaperConfig, type PaperConfigInput, readPaperConfig } from './config.js';
+import type { Design } from './design.js';
+import { layGroundwork, panelOf } from './panels.js';
+import { writePaperReport } from './report.js';
+import { sequenceFor, type Step } from './sequence.js';
+
+export interface PaperOptions extends Observed, RuntimeOptions {
+  /** A YAML file, or its settings. */
+  config: string | PaperConfigInput;
+  out: string;
+  overwrite?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface PaperTable extends Omit<Step, 'models' | 'lacks'> {
+  models: Fit[];
+  /** Why it has no models. */
+  skipped?: string;
+}
+
+export interface PaperResult {
+  report: string;
+  design: Design;
+  news: NewsCounts;
+  /** Before the regressions, by source. Each model counts its own. */
+  dropped: Record<string, Dropped>;
+  tables: PaperTable[];
+}
+
+/** Only the first table is essential. Another that the data is too thin for does not cost the rest. */
+function fitStep(
+  { models, lacks, ...table }: Step,
+  frame: Frame,
+  { filter, cluster }: Design,
+  isEssential: boolean,
+): PaperTable {
+  if (lacks) return { ...table, models: [], skipped: `the data lacks ${lacks}.` };
+  const options = { filter, cluster, vcov: cluster.length === 0 ? ('robust' as const) : undefined };
+  try {
+    return {
+      ...table,
+      models: models.flatMap(({ formula, subsample }) =>
+        fitFormula(frame, formula, { ...options, subsample }),
+      ),
+    };
+  } catch (error) {
+    if (isEssential || !(error instanceof InputError)) throw error;
+    return { ...table, models: [], skipped: error.message };
+  }
+}
+
+async function runPaper(config: PaperConfig, options: PaperOptions): Promise<PaperResult> {
+  const { out, onEvent } = options;
+  const groundwork = await layGroundwork(config, join(out, 'data'), { onEvent });
+  const { design } = groundwork;
+  const journal = join(groundwork.folder, 'scores.jsonl');
+  const { firmDays, read, scored, resumed, dropped } = await scoreNews({
+    ...options,
+    ...config.news,
+    news: config.news.file,
+    journal,
+  });
+  const frames = {
+    year: await panelOf('year', groundwork, firmDays, config),
+    quarter: await panelOf('quarter', groundwork, firmDays, config),
+  };
+  const findings = {
+    design,
+    news: { read, scored, resumed, dropped },
+    dropped: { News: dropped, ...groundwork.dropped },
+    tables: sequenceFor(design).map((step, place) => fitStep(step, frames[step.period], design, place === 0)),
+  };
+  return { report: await writePaperReport(out, findings, frames.year, options), ...findings };
+}
+
+/** The BERT-DCA paper's tables, from news and prices to one report. The same call goes on from where a stopped one was. */
+export async function studyPaper(options: PaperOptions): Promise<PaperResult> {
+  const { out } = options;
+  const config = readPaperConfig(options.config);
+  const isUnfinished = existsSync(join(out, 'data', 'crash-year.csv')) && !existsSync(join(out, REPORT_FILE));
+  if (!isUnfinished) requireFolder(options);
+  const release = await tryLock(out);
+  if (!release)
+    throw new InputError(`Another job is writing to ${out}. Wait for it, or choose another --out.`);
+  try {
+    return await runPaper(config, options);
+  } finally {
+    await release();
+  }
+}
