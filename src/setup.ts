@@ -1,6 +1,6 @@
 import { findGpu } from './backend/gpu.js';
 import type { RuntimeOptions } from './backend/runtime.js';
-import { prepareTorch } from './backend/torch/setup.js';
+import { prepareGroup, prepareTorch } from './backend/torch/setup.js';
 import type { Observed } from './events.js';
 import { prepareOnnxRuntime } from './infer/onnx-runtime.js';
 import { resolveEncoder } from './models/hub.js';
@@ -8,6 +8,8 @@ import { resolveEncoder } from './models/hub.js';
 export interface SetupOptions extends Pick<RuntimeOptions, 'device'>, Observed {
   /** Hugging Face names to download too. */
   encoders?: string[];
+  /** Also build what training with several ranks needs. */
+  ranks?: boolean;
 }
 
 export interface SetupResult {
@@ -22,10 +24,13 @@ export interface SetupResult {
 export async function setup({
   device = 'auto',
   encoders = [],
+  ranks = false,
   onEvent,
 }: SetupOptions = {}): Promise<SetupResult> {
   const wantsCuda = device === 'auto' ? !('missing' in (await findGpu())) : device === 'cuda';
-  const { version, cuda, source, folder } = await prepareTorch({ cuda: wantsCuda, onEvent });
+  const torch = await prepareTorch({ cuda: wantsCuda, onEvent });
+  if (ranks) await prepareGroup(torch, { onEvent });
+  const { version, cuda, source, folder } = torch;
   const onnxRuntime = await prepareOnnxRuntime({ onEvent });
   const result: SetupResult = { torch: { version, cuda, source, folder }, onnxRuntime, encoders: {} };
   for (const name of encoders) result.encoders[name] = (await resolveEncoder(name, { onEvent })).folder;

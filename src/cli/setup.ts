@@ -9,16 +9,24 @@ export function addSetupCommand(program: Command): void {
     .description('do first-use set-up now, for an image or a host that will be offline')
     .addOption(deviceOption())
     .option('--encoder <name>', 'download this encoder too; repeatable', collect)
+    .option('--ranks', 'also build what train needs under torchrun or srun')
     .option('--json', 'print the result as one JSON object')
-    .action(async (flags: Pick<SetupOptions, 'device'> & { encoder?: string[]; json?: boolean }) => {
-      const { setup } = await import('../setup.js');
-      const result = await setup({ device: flags.device, encoders: flags.encoder, onEvent: showEvent });
-      const { version, cuda, folder } = result.torch;
-      const ready = [
-        `libtorch ${version} for ${cuda ? 'CUDA' : 'the CPU'}: ${folder}`,
-        `ONNX Runtime: ${result.onnxRuntime}`,
-        ...Object.entries(result.encoders).map(([name, place]) => `${name}: ${place}`),
-      ];
-      console.log(flags.json ? JSON.stringify(result) : ready.join('\n'));
-    });
+    .action(
+      async (flags: Pick<SetupOptions, 'device' | 'ranks'> & { encoder?: string[]; json?: boolean }) => {
+        const { setup } = await import('../setup.js');
+        const result = await setup({
+          device: flags.device,
+          ranks: flags.ranks,
+          encoders: flags.encoder,
+          onEvent: showEvent,
+        });
+        const { version, cuda, folder } = result.torch;
+        const ready = [
+          `libtorch ${version} for ${cuda ? 'CUDA' : 'the CPU'}: ${folder}`,
+          `ONNX Runtime: ${result.onnxRuntime}`,
+          ...Object.entries(result.encoders).map(([name, place]) => `${name}: ${place}`),
+        ];
+        console.log(flags.json ? JSON.stringify(result) : ready.join('\n'));
+      },
+    );
 }
