@@ -30,7 +30,7 @@ export const asIds: ColumnType<Ids> = () => codedUnless((text) => text === '');
 export const asGroups: ColumnType<Ids> = () => codedUnless(isMissing);
 
 /** What is left of a code after a spreadsheet or a vendor has had it: no case, `$`, leading zeros or `.0`. */
-function looseKey(firm: string): string {
+export function looseKey(firm: string): string {
   return firm
     .toUpperCase()
     .replace(/^\$/, '')

@@ -2,6 +2,7 @@ import { InputError } from '../../errors.js';
 import { inputError, quoted } from '../../table/entry.js';
 import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
+import { looseKey } from '../input/ids.js';
 import type { Part } from './part.js';
 import type { Series } from './series.js';
 
@@ -13,9 +14,13 @@ interface Row {
 
 const LONG_WEEKEND_DAYS = 4;
 
-/** Each firm's rows in each file. */
+/** Each firm's rows in each file. A spreadsheet may have made 1 of one part's 000001, so the longest spelling stands for all. */
 function rowsByFirm(parts: Part[], dropped: Dropped): Map<string, { part: Part; rows: number[] }[]> {
   const firms = new Map<string, { part: Part; rows: number[] }[]>();
+  const written = parts
+    .flatMap((part) => part.firms.levels)
+    .sort((a, b) => a.length - b.length || (a < b ? 1 : -1));
+  const spellings = new Map(written.map((firm) => [looseKey(firm), firm]));
   for (const part of parts) {
     const { codes, levels } = part.firms;
     const lists = levels.map((): number[] => []);
@@ -23,7 +28,8 @@ function rowsByFirm(parts: Part[], dropped: Dropped): Map<string, { part: Part; 
       if (codes[row]! < 0 || part.dates[row]! < 0) countDropped(dropped, 'price rows with no firm or date');
       else lists[codes[row]!]!.push(row);
     }
-    levels.forEach((firm, code) => {
+    levels.forEach((level, code) => {
+      const firm = spellings.get(looseKey(level))!;
       if (!firms.has(firm)) firms.set(firm, []);
       firms.get(firm)!.push({ part, rows: lists[code]! });
     });

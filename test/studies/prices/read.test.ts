@@ -187,6 +187,14 @@ it("takes the adjusted close before a return of unknown origin, and the user's c
   expect((await read(prices, { columns: { return: 'Return' } })).returns.KO[6]).toBe(-0.45);
 });
 
+it('joins a firm whose code has lost its zeros in one part', async () => {
+  const parts = {
+    'a.csv': 'Stkcd,Trddt,Dretwd\n1,2015-01-05,0',
+    'b.csv': 'Stkcd,Trddt,Dretwd\n000001,2015-01-06,0.1',
+  };
+  expect((await read(folderOf(parts))).returns).toEqual({ '000001': { 5: null, 6: 0.1 } });
+});
+
 it("settles a short file's date order by the other files", async () => {
   const { returns } = await read(
     folderOf({ 'A.csv': 'Date,Close\n05/01/2015,1', 'B.csv': 'Date,Close\n13/01/2015,1' }),
