@@ -23,6 +23,7 @@ ratings["rating"] = (ratings.rating - ratings.rating.mean()) / ratings.rating.st
 def panel(unit):
     crash, index = (pd.read_csv(f"{out}/data/{name}-{unit}.csv") for name in ("crash", "index"))
     rows = crash.merge(index.rename(columns={"index": "tone"}), how="outer")
+    rows["ret"] *= 100
     rows["t"] = pd.PeriodIndex(rows.period.astype(str), freq=unit[0].upper()).asi8
     rows["year"] = rows.period.astype(str).str[:4].astype(int)
     rows = rows.merge(firms).merge(ratings)

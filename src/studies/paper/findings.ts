@@ -35,7 +35,7 @@ export function findingsTable(tables: PaperTable[]): Table {
     }),
     notes: [
       `Over all tables, ${levels.filter((p) => p < 0.05).length} of ${counted(levels.length, 'coefficient')} of sentiment have p < 0.05. ` +
-        `With no effect, about ${Math.round(levels.length / 20)} would.`,
+        `With no effect, about ${Math.round(levels.length / 20)} would on average, though the models overlap, so the count varies widely.`,
       ...tables.flatMap(({ name, skipped }) =>
         skipped === undefined ? [] : `No "${name}" table: ${skipped}`,
       ),

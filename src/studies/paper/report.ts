@@ -61,7 +61,9 @@ function blocksOf({ name, caption, models, skipped }: PaperTable): Block[] {
   const headers = models.map(
     ({ outcome, subsample }) => outcome + (subsample ? (/[≤<]/.test(subsample) ? ', low' : ', high') : ''),
   );
-  const table = regressionTable(models, { name, caption, headers });
+  const all = [...new Set(models.flatMap(({ coefficients }) => Object.keys(coefficients)))];
+  const terms = all.sort((a, b) => Number(isSentiment(b)) - Number(isSentiment(a)));
+  const table = regressionTable(models, { name, caption, headers, terms });
   return [table, firstStageTable(models) ?? []].flat();
 }
 

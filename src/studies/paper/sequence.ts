@@ -23,7 +23,7 @@ export function sequenceFor({ controls, instruments, moderators, rating }: Desig
   /** The user's controls are yearly, so a quarter takes those of four quarters before. */
   const controlled = (measure: string, terms: string[], yearInPeriods = 1): string => {
     const lagged = [
-      ...['ret', 'sigma', measure].map((name) => `l(${name})`),
+      ...['100 * ret', 'sigma', measure].map((name) => `l(${name})`),
       ...controls.map((name) => `l(${name}, ${yearInPeriods})`),
     ];
     return `${measure} ~ ${[...terms, ...lagged].join(' + ')} | ${EFFECTS}`;
