@@ -34,4 +34,6 @@ def index_by(mentions: pd.DataFrame, frequency: str) -> list[dict]:
 scored = pd.DataFrame(json.load(sys.stdin))
 local = pd.to_datetime(scored["date"], utc=True).dt.tz_convert("Asia/Shanghai")
 scored["date"] = local.dt.tz_localize(None).dt.normalize()
-json.dump({frequency: index_by(scored, frequency) for frequency in [*LABELS, "quarter"]}, sys.stdout)
+json.dump(
+    {frequency: index_by(scored, frequency) for frequency in [*LABELS, "quarter"]}, sys.stdout
+)
