@@ -20,7 +20,7 @@ def lasso(cases):
 
     def fit(y, columns, folds):
         splits = [(np.setdiff1d(np.arange(len(y)), held), held) for held in folds]
-        model = LassoCV(cv=splits, tol=1e-10, max_iter=100_000).fit(np.transpose(columns), y)
+        model = LassoCV(cv=splits, tol=1e-8, max_iter=100_000).fit(np.transpose(columns), y)
         return {"penalty": model.alpha_, "coefficients": model.coef_.tolist(), "errors": model.mse_path_.mean(1).tolist()}
 
     return [fit(**case) for case in cases]

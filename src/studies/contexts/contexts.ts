@@ -1,0 +1,115 @@
+import { InputError } from '../../errors.js';
+import type { Gap } from '../../stats/gap.js';
+import type { Dropped } from '../dropped.js';
+import { type OutOptions, requireFolder } from '../output.js';
+import { type Effects, estimateEffects } from './effects.js';
+import { type FittedContexts, readFitted } from './fitted.js';
+import type { Measured, MeasureOptions } from './measure.js';
+import { openOutcomes, type OutcomeOptions } from './outcomes.js';
+import { describeChoice, writeContextsReport } from './report.js';
+import { flagOf, type Settings, settingsOf } from './settings.js';
+import { readShares } from './shares.js';
+
+export interface ContextsOptions extends MeasureOptions, OutcomeOptions, OutOptions, Partial<Settings> {
+  /** Filings, text files, folders of them, or tables with a text column. */
+  inputs?: readonly string[];
+  /** An earlier `out`, or its contexts.json: gives the documents those contexts in place of fitting any. */
+  apply?: string;
+  /** An earlier `out`: takes its shares in place of any documents. */
+  reuse?: string;
+}
+
+export interface ContextSummary {
+  /** From 1. */
+  context: number;
+  /** Numbers of clauses. */
+  clauses: number;
+  negative: number;
+  positive: number;
+  /** Of the documents that it was fitted on, the most central first. */
+  central: string[];
+}
+
+export interface ContextsStudy extends Pick<FittedContexts, 'encoder' | 'sentiment' | 'sampled'> {
+  documents: number;
+  clauses: number;
+  /** Documents. */
+  dropped: Dropped;
+  /** Null where k was given. */
+  gap: Gap | null;
+  contexts: ContextSummary[];
+  effects?: Effects;
+  /** The page that was written. */
+  report?: string;
+}
+
+type Name = keyof ContextsOptions;
+const SEARCHING: Name[] = ['minK', 'maxK', 'references'];
+const FITTING: Name[] = ['k', 'sample', ...SEARCHING];
+/** The options that each makes pointless. */
+const EXCLUDED: [Name, Name[]][] = [
+  ['reuse', ['apply', 'encoder', 'lexicon', 'model', 'section', ...FITTING]],
+  ['apply', FITTING],
+  ['k', SEARCHING],
+];
+
+function requireSense(options: ContextsOptions): void {
+  const { inputs = [], reuse, out, outcomes, formula } = options;
+  const has = (name: Name): boolean => options[name] !== undefined;
+  for (const [name, excluded] of EXCLUDED) {
+    const idle = has(name) && excluded.find(has);
+    if (idle) throw new InputError(`${flagOf(idle)} has no bearing with ${flagOf(name)}. Leave one out.`);
+  }
+  if (inputs.length > 0 === (reuse !== undefined))
+    throw new InputError('Give either documents, or --reuse with the --out of an earlier run.');
+  if (reuse === undefined && out === undefined)
+    throw new InputError('Give --out FOLDER, where the contexts and the shares are kept.');
+  if ((outcomes === undefined) !== (formula === undefined) || (!formula && (has('cluster') || has('vcov'))))
+    throw new InputError(
+      'A regression needs both --outcomes TABLE and --formula, as in "y ~ size | firm + year".',
+    );
+}
+
+function summaryOf({ fitted, counts, dropped }: Measured): ContextsStudy {
+  const { encoder, sentiment, sampled, gap } = fitted;
+  const total = (column: Int32Array): number => column.reduce((sum, count) => sum + count, 0);
+  const contexts = fitted.contexts.map(({ central }, at) => ({
+    context: at + 1,
+    clauses: total(counts.all[at]!),
+    negative: total(counts.negative[at]!),
+    positive: total(counts.positive[at]!),
+    central,
+  }));
+  const clauses = contexts.reduce((sum, context) => sum + context.clauses, 0);
+  return { documents: counts.documents.length, clauses, dropped, encoder, sentiment, sampled, gap, contexts };
+}
+
+/** Sentiment by context: clusters the documents' clauses by meaning, and relates each cluster's tone to an outcome. */
+export async function studyContexts(options: ContextsOptions): Promise<ContextsStudy> {
+  const { inputs = [], apply, reuse, outcomes, formula, out, onEvent } = options;
+  const settings = settingsOf(options);
+  requireSense(options);
+  const earlier = apply ?? reuse;
+  const saved = earlier === undefined ? undefined : readFitted(earlier);
+  const baselineFor = outcomes === undefined ? undefined : await openOutcomes(outcomes, formula!, options);
+  requireFolder(options);
+
+  let measured: Measured;
+  if (reuse === undefined) {
+    const { measureContexts } = await import('./measure.js');
+    measured = await measureContexts({ inputs, out: out!, settings, saved, check: baselineFor }, options);
+  } else measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length), dropped: {} };
+  const study = summaryOf(measured);
+  if (!saved && study.gap?.k === null) onEvent?.({ type: 'notice', message: describeChoice(study) });
+
+  try {
+    const { counts } = measured;
+    study.effects =
+      baselineFor && (await estimateEffects(counts, baselineFor(counts.documents), settings, options));
+  } catch (error) {
+    if (error instanceof InputError && reuse === undefined)
+      error.message += ` The shares are saved: run the regression again with --reuse ${out}.`;
+    throw error;
+  }
+  return { ...study, report: out === undefined ? undefined : await writeContextsReport(out, study, options) };
+}

@@ -1,0 +1,107 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Observed } from '../../events.js';
+import { type Random, seededRandom } from '../../random.js';
+import { effectParameters } from '../../stats/covariance.js';
+import { fitLeastSquares, type NamedColumn } from '../../stats/least-squares.js';
+import type { Fit } from '../regress/fit.js';
+import { mergeAtRandom, type Merged } from './merging.js';
+import type { Baseline } from './outcomes.js';
+import { type Selection, selectShares, settingOf } from './selection.js';
+import type { Settings } from './settings.js';
+import { type Counts, shareName, type Side, SIDES, totalAt } from './shares.js';
+
+/** What one assignment of the clauses to contexts gives. */
+export interface Yield {
+  selected: number;
+  /** Of those, how many the post-LASSO OLS finds above and below zero at 5%. */
+  above: number;
+  below: number;
+  heldOutR2: number;
+}
+
+export interface Effects {
+  /** On the document's whole negative and positive shares. */
+  documentLevel: Fit;
+  lasso: Pick<Selection, 'penalty' | 'coefficients'>;
+  /** Each is null if the LASSO selects nothing, or if the documents are too few for so many shares. */
+  postLasso: Fit | null;
+  doubleLasso: Fit | null;
+  /** The first check: the real contexts, and each draw of random ones. */
+  assignment: { real: Yield; random: Yield[] };
+  /** The second check. */
+  merged: Merged[];
+}
+
+const LEVEL = 0.05;
+
+/** Each document keeps its negative and its positive clauses, and each of those gets any context with equal chance. */
+function reassigned(counts: Counts, random: Random): Pick<Counts, Side> {
+  const [negative, positive] = SIDES.map((side) => {
+    const columns = counts[side].map(({ length }) => new Int32Array(length));
+    for (const document of counts.documents.keys()) {
+      for (let left = totalAt(counts[side], document); left > 0; left--)
+        columns[Math.floor(random() * columns.length)]![document]!++;
+    }
+    return columns;
+  });
+  return { negative: negative!, positive: positive! };
+}
+
+export async function estimateEffects(
+  counts: Counts,
+  { design, facts, documents }: Baseline,
+  { seed, draws }: Pick<Settings, 'seed' | 'draws'>,
+  { onEvent }: Observed = {},
+): Promise<Effects> {
+  const setting = settingOf(design, seed);
+  const share = (name: string, countOf: (document: number) => number): NamedColumn => ({
+    name,
+    values: Float64Array.from(
+      documents,
+      (document) => countOf(document) / counts.documents[document]!.clauses,
+    ),
+  });
+  const sharesOf = (of: Pick<Counts, Side>): NamedColumn[] =>
+    SIDES.flatMap((side) =>
+      of[side].map((column, context) => share(shareName(side, context), (at) => column[at]!)),
+    );
+  // The controls come first, so that it is a share that is left out as collinear.
+  const fitWith = (columns: NamedColumn[]): Fit => ({
+    ...fitLeastSquares({ ...design, regressors: [...design.regressors, ...columns] }),
+    ...facts,
+  });
+  const room = documents.length - design.regressors.length - (effectParameters(design.effects ?? []) || 1);
+  const refit = (columns: NamedColumn[]): Fit | null =>
+    columns.length > 0 && columns.length < room ? fitWith(columns) : null;
+
+  function yieldOf({ selected, heldOutR2 }: Selection, fit = refit(selected)): Yield {
+    const found = selected.flatMap(({ name }) => fit?.coefficients[name] ?? []).filter(({ p }) => p < LEVEL);
+    const above = found.filter(({ estimate }) => estimate > 0).length;
+    return { selected: selected.length, above, below: found.length - above, heldOutR2 };
+  }
+
+  const documentLevel = fitWith(
+    SIDES.map((side) => share(side, (document) => totalAt(counts[side], document))),
+  );
+  const shares = sharesOf(counts);
+  const selection = selectShares(setting, shares);
+  const { penalty, coefficients, selected } = selection;
+  const postLasso = refit(selected);
+  const doubleLasso = refit([...selected, ...selection.confounders()]);
+
+  const random: Yield[] = [];
+  while (random.length < draws) {
+    await setImmediate();
+    const drawn = reassigned(counts, seededRandom(seed, 'assignment', random.length));
+    const done = random.push(yieldOf(selectShares(setting, sharesOf(drawn))));
+    onEvent?.({ type: 'progress', task: 'Random contexts', done, total: draws, unit: 'draws' });
+  }
+  return {
+    documentLevel,
+    lasso: { penalty, coefficients },
+    postLasso,
+    doubleLasso,
+    assignment: { real: yieldOf(selection, postLasso), random },
+    merged: mergeAtRandom(setting, shares, seed),
+  };
+}

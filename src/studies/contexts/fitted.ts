@@ -1,0 +1,55 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readParsed } from '../../files.js';
+import { writeOutFile } from '../../out-file.js';
+import { requireKnownFormat } from '../../run/format-version.js';
+
+export const CONTEXTS_FILE = 'contexts.json';
+export const CONTEXTS_FORMAT = 1;
+
+const pattern = z.string().refine((source) => new RegExp(source, 'gu'));
+
+const fittedSchema = z
+  .object({
+    format: z.literal(CONTEXTS_FORMAT),
+    encoder: z.object({ name: z.string(), revision: z.string().optional(), sha256: z.string() }),
+    /** No cut into clauses falls inside one of these. */
+    phrases: z.array(z.string()),
+    masks: z.array(z.object({ mask: z.string(), pattern })),
+    /** What judged the clauses for the shares beside this file, for people. The contexts do not depend on it. */
+    sentiment: z.string(),
+    seed: z.int(),
+    /** How many clauses the centres were fitted on. */
+    sampled: z.int(),
+    /** Null where k was given. */
+    gap: z
+      .object({
+        k: z.int().nullable(),
+        curve: z.array(z.object({ k: z.int(), gap: z.number(), error: z.number() })),
+      })
+      .nullable(),
+    /** The largest first. Elsewhere they are numbered from 1. */
+    contexts: z.array(z.object({ central: z.array(z.string()), centre: z.array(z.number()).min(1) })).min(1),
+  })
+  .refine(
+    ({ contexts }) => new Set(contexts.map(({ centre }) => centre.length)).size === 1,
+    'its centres differ in length. Restore the file.',
+  );
+
+/** All that it takes to give new clauses their contexts. */
+export type FittedContexts = z.infer<typeof fittedSchema>;
+
+/** From the file, or from the folder that holds it. */
+export function readFitted(path: string): FittedContexts {
+  const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, CONTEXTS_FILE) : path;
+  const stored = readParsed(file, (text) => z.looseObject({ format: z.int() }).parse(JSON.parse(text)));
+  requireKnownFormat(file, stored.format, CONTEXTS_FORMAT);
+  return readParsed(file, () => fittedSchema.parse(stored));
+}
+
+export function writeFitted(folder: string, fitted: FittedContexts): void {
+  // A centre on one line.
+  const json = JSON.stringify(fitted, null, 2).replace(/\n +(-?\d[^\n]*)/g, '$1');
+  writeOutFile(join(folder, CONTEXTS_FILE), `${json}\n`);
+}

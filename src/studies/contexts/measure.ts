@@ -1,0 +1,148 @@
+import { open, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { openBackend } from '../../backend/open.js';
+import { InputError, BertDcaError } from '../../errors.js';
+import { PARTIAL_SUFFIX } from '../../files.js';
+import { type Embedder, openEmbedder } from '../../infer/embed.js';
+import type { Backend } from '../../backend/backend.js';
+import { rowOf } from '../../stats/points.js';
+import { csvLines } from '../../table/write.js';
+import type { Dropped } from '../dropped.js';
+import { type DocumentOptions, readDocuments } from '../filings/documents.js';
+import { type Assigned, assignClauses, type ClauseRow } from './assign.js';
+import { clauseCutter, phrasesToKeep } from './clauses.js';
+import { type Clause, collectClauses, type Corpus, type DocumentEntry } from './collect.js';
+import { fitCentres } from './fit.js';
+import { CONTEXTS_FORMAT, type FittedContexts, writeFitted } from './fitted.js';
+import { masker, MASKS } from './masks.js';
+import { type Judge, openJudge, type SentimentOptions } from './sentiment.js';
+import type { FitSettings } from './settings.js';
+import { type Counts, writeShares } from './shares.js';
+import { Spill } from './spill.js';
+
+export const DEFAULT_ENCODER = 'sentence-transformers/all-MiniLM-L6-v2';
+export const CLAUSES_FILE = 'clauses.csv';
+
+export interface MeasureOptions extends DocumentOptions, SentimentOptions {
+  /** A sentence encoder, by its Hugging Face name or folder. With `apply`, where the saved one is now. */
+  encoder?: string;
+}
+
+export interface Measured {
+  fitted: FittedContexts;
+  counts: Counts;
+  dropped: Dropped;
+}
+
+interface Job {
+  inputs: readonly string[];
+  out: string;
+  settings: FitSettings;
+  saved?: FittedContexts;
+  /** Sees the documents before any is embedded, and may refuse them. */
+  check?: (documents: DocumentEntry[]) => void;
+}
+
+async function embedderFor(
+  backend: Backend,
+  options: MeasureOptions,
+  saved?: FittedContexts,
+): Promise<Embedder> {
+  const { encoder, onEvent } = options;
+  if (!saved) return openEmbedder(backend, encoder ?? DEFAULT_ENCODER, { onEvent });
+  const { name, revision, sha256 } = saved.encoder;
+  const fix = `The contexts were fitted with ${name}. Name it, or its folder, with --encoder.`;
+  const wanted = encoder ?? name;
+  const embedder = await openEmbedder(backend, wanted, {
+    onEvent,
+    revision: wanted === name ? revision : undefined,
+  }).catch((error: unknown) => {
+    if (error instanceof BertDcaError) error.message += ` ${fix}`;
+    throw error;
+  });
+  if (embedder.identity.sha256 === sha256) return embedder;
+  embedder.dispose();
+  throw new InputError(`The weights of ${wanted} are not those of the saved contexts. ${fix}`);
+}
+
+/** The file takes its name only when it is whole. */
+async function withClausesFile(
+  file: string,
+  work: (write: (rows: ClauseRow[]) => Promise<void>) => Promise<Assigned>,
+): Promise<Assigned> {
+  const handle = await open(file + PARTIAL_SUFFIX, 'w');
+  let batches = 0;
+  try {
+    const assigned = await work((rows) =>
+      handle.appendFile([...csvLines(rows, { header: batches++ === 0 })].join('')),
+    );
+    await rename(file + PARTIAL_SUFFIX, file);
+    return assigned;
+  } finally {
+    await handle.close();
+    await rm(file + PARTIAL_SUFFIX, { force: true });
+  }
+}
+
+/** From documents to their clauses' contexts and sentiment, which it writes to `out` with the contexts themselves. */
+export async function measureContexts(job: Job, options: MeasureOptions): Promise<Measured> {
+  const { inputs, out, settings, saved } = job;
+  const { onEvent, precision = 'fp32' } = options;
+  const spill = await Spill.in<Clause>(out);
+  let judge: Judge | undefined;
+  let embedder: Embedder | undefined;
+  try {
+    judge = await openJudge(options);
+    const sentiment = judge.description;
+    if (saved && saved.sentiment !== sentiment) {
+      const message = `Sentiment is by ${sentiment}, but by ${saved.sentiment} where the contexts were saved. To compare shares, give the same --lexicon or --model`;
+      onEvent?.({ type: 'notice', message });
+    }
+    // In bf16 a clause near a border could change context with the machine, or with the others in its batch.
+    const backend = await openBackend({ ...options, precision });
+    embedder = await embedderFor(backend, options, saved);
+    const { phrases, masks } = saved ?? { phrases: phrasesToKeep(judge.entries), masks: MASKS };
+    const corpus: Corpus = await collectClauses(
+      readDocuments(inputs, options),
+      clauseCutter(phrases),
+      judge,
+      spill,
+    );
+    job.check?.(corpus.documents);
+
+    const { width, identity } = embedder;
+    const tools = { multiplier: backend, embedder, mask: masker(masks), onEvent };
+    const fit = saved ? undefined : await fitCentres(corpus, settings, tools);
+    const centres = fit?.centres ?? {
+      values: Float32Array.from(saved!.contexts.flatMap(({ centre }) => centre)),
+      width,
+    };
+    const { counts, central } = await withClausesFile(join(out, CLAUSES_FILE), (write) =>
+      assignClauses(corpus, { ...fit, centres }, tools, write),
+    );
+    const fitted: FittedContexts = {
+      ...(saved ?? {
+        format: CONTEXTS_FORMAT,
+        encoder: identity,
+        phrases,
+        masks,
+        seed: settings.seed,
+        sampled: fit!.sampled,
+        gap: fit!.gap,
+        contexts: central.map((clauses, context) => ({
+          central: clauses,
+          // Nine digits read back as the same 32-bit number.
+          centre: Array.from(rowOf(centres, context), (value) => Number(value.toPrecision(9))),
+        })),
+      }),
+      sentiment,
+    };
+    writeFitted(out, fitted);
+    writeShares(out, counts);
+    return { fitted, counts, dropped: corpus.dropped };
+  } finally {
+    judge?.release?.();
+    embedder?.dispose();
+    await spill.close();
+  }
+}

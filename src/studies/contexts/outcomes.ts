@@ -1,0 +1,75 @@
+import { InputError } from '../../errors.js';
+import { quoted } from '../../table/entry.js';
+import { countDropped } from '../dropped.js';
+import { rowFinder } from '../filings/tables.js';
+import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import { asIds } from '../input/ids.js';
+import { ranks } from '../input/roles.js';
+import { columnsNeeded, type ModelOptions, type Prepared, prepareFormula } from '../regress/fit.js';
+import { readFrame } from '../regress/frame.js';
+import type { DocumentEntry } from './collect.js';
+
+export interface OutcomeOptions extends ReadOptions, Pick<ModelOptions, 'cluster' | 'vcov'> {
+  /** A row for each document, with its outcome and controls. */
+  outcomes?: TableInput;
+  /** The outcome, controls and fixed effects, as in `y ~ size | firm + year` or `y ~ 1`. The shares are added. */
+  formula?: string;
+}
+
+/** The model without sentiment. */
+export interface Baseline extends Omit<Prepared, 'rows'> {
+  /** The document of each of the design's rows. */
+  documents: Int32Array;
+}
+
+const DOCUMENT = { document: { type: asIds, names: ranks('document docid', 'file filename path', 'id') } };
+
+/** Reads the table and tries the formula now, so that a slip in either is found before any embedding. */
+export async function openOutcomes(
+  data: TableInput,
+  formula: string,
+  options: OutcomeOptions,
+): Promise<(documents: DocumentEntry[]) => Baseline> {
+  const frame = await readFrame({ ...options, data, columns: undefined }, columnsNeeded(formula, options));
+  const table = await readColumns(data, DOCUMENT, { ...options, onEvent: undefined });
+  const ids = table.values.document;
+  const rowOf = rowFinder(ids, table);
+
+  const [first, second] = prepareFormula(frame, formula, options, []);
+  const { endogenous = [], intercept, regressors } = first!.design;
+  if (second || endogenous.length > 0 || !intercept)
+    throw new InputError(
+      '--formula: give one outcome, and no instruments or "- 1", as in "y ~ size | firm + year".',
+    );
+  const clash = regressors.find(({ name }) => /^(negative|positive)(_\d+)?$/.test(name));
+  if (clash)
+    throw new InputError(
+      `--formula: leave out ${clash.name}. The shares are added to the controls that it lists.`,
+    );
+
+  return (documents) => {
+    const owners = new Float64Array(frame.length).fill(NaN);
+    let matched = 0;
+    documents.forEach(({ id }, document) => {
+      const row = rowOf(id);
+      if (row === undefined) return;
+      const rival = documents[owners[row]!];
+      if (rival) {
+        const cause = `it fits two documents, ${quoted(rival.id)} and ${quoted(id)}. Give each a name of its own.`;
+        throw table.contextOf(table.names.document!).refuse(row, cause);
+      }
+      owners[row] = document;
+      matched++;
+    });
+    if (matched === 0) {
+      throw new InputError(
+        `${table.file}: no row is of any document. It has names such as ${quoted(ids.levels[0] ?? '')}, and the ` +
+          `documents such as ${quoted(documents[0]!.id)}. Name the right column with --column document=NAME.`,
+      );
+    }
+    const required = [{ values: owners, whyMissing: () => 'a row of no document' }];
+    const { design, rows, facts } = prepareFormula(frame, formula, options, required)[0]!;
+    countDropped(facts.dropped, 'a document with no row', documents.length - matched);
+    return { design, facts, documents: rows.map((row) => owners[row]!) };
+  };
+}

@@ -1,0 +1,51 @@
+import { basename } from 'node:path';
+import { wordsOf } from '../../baselines/context.js';
+import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
+import { readLexicons } from '../../data/lexicon.js';
+import type { LoadOptions, Model } from '../../infer/model.js';
+import { sum } from '../../stats/summary.js';
+
+export interface SentimentOptions extends LoadOptions {
+  /** Dictionaries; both built-in ones by default. */
+  lexicon?: string[];
+  /** A run or a bundle, to judge the clauses in place of the dictionaries. */
+  model?: string | Model;
+}
+
+export interface Judge {
+  /** For people. */
+  description: string;
+  /** The dictionaries' entries. */
+  entries: string[];
+  /** −1, 0 or +1 for each. */
+  signsOf(clauses: string[]): number[] | Promise<number[]>;
+  release?(): void;
+}
+
+export async function openJudge(options: SentimentOptions): Promise<Judge> {
+  const { model, onEvent } = options;
+  const names = options.lexicon?.length ? options.lexicon : ['builtin', 'builtin-zh'];
+  const lexicon = await readLexicons(names, { onEvent });
+  const entries = [...lexicon.positive, ...lexicon.negative, ...lexicon.neutral];
+  if (model === undefined) {
+    const find = polarWordFinder(lexicon);
+    return {
+      description: `the words of ${names.map((name) => basename(name)).join(' and ')}`,
+      entries,
+      signsOf: (clauses) => clauses.map((clause) => Math.sign(sum(find(wordsOf(clause)).map(signOf)))),
+    };
+  }
+  const scorer = await (await import('../news/model-scorer.js')).modelScorer(model, options);
+  return {
+    description: typeof model === 'string' ? `the model ${basename(model)}` : 'a trained model',
+    entries,
+    async signsOf(clauses) {
+      // Where a firm is not found in the text, its target is all of it.
+      const verdicts = await scorer.score(
+        clauses.map((text, row) => ({ text, row, firms: [''], found: [] })),
+      );
+      return verdicts.map((verdict) => verdict?.[0] ?? 0);
+    },
+    release: () => scorer.release?.(),
+  };
+}

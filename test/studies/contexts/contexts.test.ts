@@ -1,0 +1,206 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
+import { afterAll, describe, expect, it } from 'vitest';
+import { predict } from '../../../src/infer/predict.js';
+import { packageFile } from '../../../src/paths.js';
+import { type ContextsOptions, studyContexts } from '../../../src/studies/contexts/contexts.js';
+import { regress } from '../../../src/studies/regress/regress.js';
+import { cli, expectFailure } from '../../support/cli.js';
+import { scratchFolder, writeFiles } from '../../support/machine.js';
+import { RUNTIME, writeRows, writeTinyEncoder } from '../../support/tiny.js';
+import { plantedStudy, TOPICS } from './planted.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+const encoder = writeTinyEncoder(join(folder, 'encoder'));
+const { rows, inputs, lexicon, outcomes } = plantedStudy(folder);
+const out = join(folder, 'out');
+const regression = { outcomes, formula: 'y ~ size | firm', cluster: 'firm', draws: 5 };
+const study = await studyContexts({
+  ...RUNTIME,
+  inputs,
+  lexicon,
+  encoder,
+  k: 4,
+  sample: 500,
+  out,
+  ...regression,
+});
+const effects = study.effects!;
+
+const rowsOf = (from: string, file: string) =>
+  parse<Record<string, string>>(readFileSync(join(from, file)), { columns: true });
+const contextOf = (topic: number) =>
+  study.contexts.find(({ central }) => central[0]!.includes(TOPICS[topic]!))!.context;
+const [raising, lowering] = [0, 1].map((topic) => `negative_${contextOf(topic)}`) as [string, string];
+const run = (options: ContextsOptions) => studyContexts({ ...RUNTIME, out: scratchFolder(), ...options });
+
+describe('from texts to the table', () => {
+  it('gives each topic a context, and each document its shares', () => {
+    const clauses = rowsOf(out, 'clauses.csv');
+    expect([clauses.length, study.clauses, study.sampled]).toEqual([4800, 4800, 500]);
+    const pairs = clauses.map(({ context, clause }) => `${context} ${clause!.split(' ')[1]}`);
+    expect(new Set(pairs).size).toBe(4);
+    const [first] = rowsOf(out, 'shares.csv');
+    const count = (phrase: string) => rows[0]!.text.split(phrase).length - 1;
+    expect(Number(first!.negative)).toBe(count('fell') / 20);
+    expect(Number(first![raising])).toBe(count('supply fell') / 20);
+    expect(Number(first![`context_${contextOf(3)}`])).toBe(count(TOPICS[3]!) / 20);
+  });
+
+  it('recovers effects of opposite signs that the document-level model misses', () => {
+    expect(effects.documentLevel.coefficients.negative!.p).toBeGreaterThan(0.1);
+    expect(effects.lasso.coefficients[raising]).toBeGreaterThan(8);
+    expect(effects.lasso.coefficients[lowering]).toBeLessThan(-8);
+    for (const { coefficients } of [effects.postLasso!, effects.doubleLasso!]) {
+      expect(Math.abs(coefficients[raising]!.estimate - 10)).toBeLessThan(1);
+      expect(Math.abs(coefficients[lowering]!.estimate + 10)).toBeLessThan(1);
+      expect(coefficients.size!.estimate).toBeCloseTo(2, 0);
+    }
+    expect(readFileSync(join(out, 'tables/regressions.md'), 'utf8')).toMatch(
+      /Document.*Post-LASSO.*Double LASSO/,
+    );
+    expect(readdirSync(join(out, 'figures'))).toContain('merging.svg');
+  });
+
+  it('agrees with study regress on the shares file', async () => {
+    const data = rowsOf(out, 'shares.csv').map((shares, at) => ({ ...shares, ...rows[at] }));
+    const formula = `y ~ size + ${Object.keys(effects.lasso.coefficients).join(' + ')} | firm`;
+    const expected = (await regress({ data, formula, cluster: 'firm' })).coefficients![raising]!;
+    expect(effects.postLasso!.coefficients[raising]!.estimate).toBeCloseTo(expected.estimate, 8);
+    expect(effects.postLasso!.coefficients[raising]!.se).toBeCloseTo(expected.se, 8);
+  });
+
+  it('finds nothing in random contexts, and the document’s coefficient in all contexts merged', () => {
+    const { real, random } = effects.assignment;
+    expect(real.heldOutR2).toBeGreaterThan(0.8);
+    expect(random.map(({ heldOutR2 }) => heldOutR2 < 0.1)).toEqual([true, true, true, true, true]);
+    const [single, , , all] = effects.merged.filter(({ side }) => side === 'negative');
+    expect([single!.low < -8, single!.high > 8]).toEqual([true, true]);
+    expect(all!.median).toBeCloseTo(effects.documentLevel.coefficients.negative!.estimate, 8);
+  });
+
+  it('runs the regression again from the saved shares alone', async () => {
+    expect((await studyContexts({ reuse: out, ...regression })).effects).toEqual(effects);
+  });
+
+  it('counts the rows and the documents that the join leaves', async () => {
+    const some = [...outcomes.slice(3), { ...outcomes[0], document: 'other' }];
+    const { documentLevel } = (await studyContexts({ reuse: out, ...regression, outcomes: some, draws: 0 }))
+      .effects!;
+    expect(documentLevel.dropped).toEqual({ 'a row of no document': 1, 'a document with no row': 3 });
+    expect(documentLevel.observations).toBe(237);
+  });
+});
+
+describe('saved contexts', () => {
+  it('give the same assignments to the documents in other company', async () => {
+    const again = scratchFolder();
+    const some = writeRows(join(folder, 'some.jsonl'), rows.slice(100, 130));
+    await run({ apply: out, inputs: [some], lexicon, out: again });
+    expect(rowsOf(again, 'clauses.csv')).toEqual(rowsOf(out, 'clauses.csv').slice(2000, 2600));
+    expect(rowsOf(again, 'shares.csv')).toEqual(rowsOf(out, 'shares.csv').slice(100, 130));
+  });
+
+  it('of format 1 still give their clauses and contexts, and their shares still open', async () => {
+    const stored = packageFile('test/fixtures/contexts-format-1');
+    const again = scratchFolder();
+    const texts = [join(stored, 'texts.jsonl')];
+    await run({ apply: stored, encoder: join(stored, 'encoder'), inputs: texts, out: again });
+    const placed = (from: string) =>
+      rowsOf(from, 'clauses.csv').map(({ context, clause }) => [context, clause]);
+    expect(placed(again)).toEqual(placed(stored));
+    expect((await studyContexts({ reuse: stored })).clauses).toBe(placed(stored).length);
+  });
+
+  it('refuse other weights, a newer format and a damaged file', async () => {
+    const other = writeTinyEncoder(scratchFolder(), { num_hidden_layers: 1 });
+    await expect(run({ apply: out, inputs, encoder: other })).rejects.toThrow(
+      /not those of the saved contexts/,
+    );
+    const file = join(scratchFolder(), 'contexts.json');
+    writeFileSync(file, '{"format": 2}');
+    await expect(run({ apply: file, inputs })).rejects.toThrow(/format 2 is newer/);
+    writeFileSync(file, readFileSync(join(out, 'contexts.json'), 'utf8').replace('"pattern": "', '$&('));
+    await expect(run({ apply: file, inputs })).rejects.toThrow(/contexts\.json: .*regular expression/);
+  });
+});
+
+describe('other ways', () => {
+  const few = [writeRows(join(folder, 'few.jsonl'), rows.slice(0, 10))];
+
+  it('says so when no k qualifies, and fits the same contexts from the same seed', async () => {
+    const notices: string[] = [];
+    const onEvent: ContextsOptions['onEvent'] = (event) =>
+      event.type === 'notice' && notices.push(event.message);
+    const [first, second] = [scratchFolder(), scratchFolder()];
+    const options = { inputs: few, encoder, minK: 1, maxK: 2, references: 2, onEvent };
+    expect((await run({ ...options, out: first })).gap!.k).toBeNull();
+    expect(notices).toContainEqual(expect.stringMatching(/^No k from 1 to 2 meets/));
+    await run({ ...options, out: second });
+    expect(readFileSync(join(second, 'contexts.json'))).toEqual(readFileSync(join(first, 'contexts.json')));
+  });
+
+  it('takes a model’s label for each whole clause', async () => {
+    const [model, judged] = [packageFile('test/fixtures/run-format-2'), scratchFolder()];
+    await run({ apply: out, inputs: few, model, out: judged });
+    const clauses = rowsOf(judged, 'clauses.csv');
+    const data = clauses.map(({ clause }) => ({ text: clause, entity: clause }));
+    const predictions = await predict({ ...RUNTIME, model, data });
+    expect(clauses.map(({ sentiment }) => sentiment)).toEqual(
+      predictions.map(({ prediction }) => prediction),
+    );
+  });
+
+  it('keeps the shares when the regression cannot be run', async () => {
+    const kept = scratchFolder();
+    const options = { inputs: few, encoder, k: 2, outcomes, formula: 'y ~ 1', out: kept };
+    await expect(run(options)).rejects.toThrow(/10 documents have an outcome.*--reuse/);
+    expect(readdirSync(kept).sort()).toEqual(['clauses.csv', 'contexts.json', 'shares.csv']);
+  });
+
+  it.each<[ContextsOptions, RegExp]>([
+    [{ k: 100 }, /24 different clauses after masking, too few for 100 contexts/],
+    [{ k: 0 }, /--k 0: give a whole number from 1/],
+    [{ k: 4, maxK: 9 }, /--max-k has no bearing with --k/],
+    [{ out }, /not empty/],
+    [{ outcomes }, /needs both --outcomes/],
+    [{ outcomes, formula: 'y ~ sise' }, /no column "sise"/],
+    [{ outcomes, formula: 'c(y, size) ~ 1' }, /give one outcome/],
+    [{ outcomes: [outcomes[0]!, outcomes[0]!], formula: 'y ~ 1' }, /row 2: "d239" is also at row 1/],
+    [{ outcomes: outcomes.slice(0, 30), formula: 'y ~ 1' }, /no row is of any document.*"d239".*"d0"/],
+  ])('refuses bad input %#', async (options, message) => {
+    await expect(run({ inputs: few, encoder, ...options })).rejects.toThrow(message);
+  });
+
+  it('joins files to their outcomes by name', async () => {
+    const filings = scratchFolder();
+    writeFiles(
+      filings,
+      Object.fromEntries(rows.slice(0, 25).map(({ document, text }) => [`${document}.txt`, text])),
+    );
+    writeFiles(filings, { 'empty.txt': '' });
+    const result = await run({
+      apply: out,
+      inputs: [filings],
+      lexicon,
+      outcomes,
+      formula: 'y ~ 1',
+      draws: 1,
+    });
+    expect([result.effects!.documentLevel.observations, Object.values(result.dropped)]).toEqual([25, [1]]);
+  });
+
+  it('prints the tables from the command line', async () => {
+    const file = writeRows(join(folder, 'outcomes.jsonl'), outcomes);
+    const flags = ['--outcomes', file, '--formula', 'y ~ size | firm', '--cluster', 'firm', '--draws', '1'];
+    const { code, stdout } = await cli(['study', 'contexts', '--reuse', out, ...flags]);
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringMatching(new RegExp(`${raising} +\\d+\\.\\d+\\*\\*\\*`)),
+    ]);
+    expectFailure(await cli(['study', 'contexts']), 2, /Give either documents/);
+  });
+});

@@ -1,0 +1,40 @@
+import { expect, it } from 'vitest';
+import { seededRandom } from '../../../src/random.js';
+import { groupsOf } from '../../../src/stats/groups.js';
+import { selectShares, settingOf } from '../../../src/studies/contexts/selection.js';
+
+const ROWS = 300;
+const random = seededRandom('selection');
+const noise = () => new Float64Array(ROWS).map(() => random() - 0.5);
+const named = (columns: Float64Array[]) => columns.map((values, at) => ({ name: `x${at}`, values }));
+
+it('leaves controls and fixed effects unpenalised: no amount of them changes the LASSO', () => {
+  const [control, signal, error] = [noise(), noise(), noise()];
+  const firms = groupsOf(new Int32Array(ROWS).map((_, row) => row % 30));
+  const shares = named([signal.map((x, row) => x + control[row]!), noise(), control.map((x) => 3 * x)]);
+  const [plain, loaded] = [0, 1000].map((size) => {
+    const values = signal.map((x, row) => x + error[row]! + size * (control[row]! + firms.codes[row]!));
+    const design = { outcome: { name: 'y', values }, regressors: named([control]), effects: [firms] };
+    return selectShares(settingOf(design, 0), shares).coefficients;
+  });
+  expect(plain!.x0).toBeGreaterThan(0.7);
+  expect(loaded!.x0).toBeCloseTo(plain!.x0!, 6);
+  expect(loaded).not.toHaveProperty('x2');
+});
+
+it('is not misled by firms of two rows, whose residuals mirror each other', () => {
+  const effects = [groupsOf(new Int32Array(ROWS).map((_, row) => row >> 1))];
+  const setting = settingOf({ outcome: { name: 'y', values: noise() }, regressors: [], effects }, 0);
+  expect(selectShares(setting, named(Array.from({ length: 100 }, noise))).heldOutR2).toBeLessThan(0.05);
+});
+
+it('finds for the double LASSO a share that explains a selected one', () => {
+  const [hidden, own, error] = [noise(), noise(), noise()];
+  const signal = own.map((x, row) => x + hidden[row]!);
+  const outcome = { name: 'y', values: signal.map((x, row) => x + 1e-6 * error[row]!) };
+  const { selected, confounders } = selectShares(
+    settingOf({ outcome, regressors: [] }, 0),
+    named([signal, hidden]),
+  );
+  expect([selected, confounders()].map((shares) => shares.map(({ name }) => name))).toEqual([['x0'], ['x1']]);
+});
