@@ -41,15 +41,16 @@ export class Cells implements Collector<Cells> {
   }
 
   finish(): Cells {
-    this.values = this.values.slice(0, this.length);
-    this.codes = this.codes.slice(0, this.length);
+    this.values = this.values.subarray(0, this.length);
+    this.codes = this.codes.subarray(0, this.length);
     return this;
   }
 
+  /** Generously, as pages that are never written take no memory. */
   private grow(): void {
     const { values, codes, length } = this;
-    (this.values = new Float64Array(2 * length)).set(values);
-    (this.codes = new Int32Array(2 * length)).set(codes);
+    (this.values = new Float64Array(4 * length)).set(values);
+    (this.codes = new Int32Array(4 * length)).set(codes);
   }
 
   /** Only what `textAt` can write again: not 000001, nor a code of 16 digits. */

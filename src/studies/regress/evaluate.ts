@@ -33,7 +33,7 @@ const COMPARISONS: Record<string, (a: Comparable, b: Comparable) => boolean> = {
 const FUNCTIONS = new Map(
   (['log', 'log1p', 'log2', 'log10', 'exp', 'sqrt', 'abs', 'asinh', 'sign', 'floor'] as const).map((name) => [
     name as string,
-    Math[name],
+    (value: number): number => Math[name](value),
   ]),
 );
 const SUPPORTED = [...FUNCTIONS.keys(), ...'I i factor l f d scale loo is.na'.split(' ')];
@@ -214,7 +214,12 @@ export class Evaluator {
     this.step = panel.step;
     const now = node.name === 'd' ? this.numbers(inner) : this.variable(inner, reading);
     const absent = `no ${lags[0]! < 0 ? 'later' : 'earlier'} period for ${nameOf(node)}`;
-    const then = atRows(now, panel.rowsBefore(lags[0]!), absent, `for ${nameOf(node)}, `);
+    const rows = panel.rowsBefore(lags[0]!);
+    if (rows.every((row) => row < 0))
+      throw new InputError(
+        `${nameOf(node)}: no firm has rows that far apart, as a lag is ${panel.step}. Write periods as 2015, 2015Q3 or 2015-07-31.`,
+      );
+    const then = atRows(now, rows, absent, `for ${nameOf(node)}, `);
     if (node.name !== 'd') return then;
     return derived(
       [now, then],

@@ -65,6 +65,10 @@ test.for([
     /line 3, column "period": "2013" is not a period like "2012Q1"/,
   ],
   ['firm,year,quarter,y,x\n1,2012,1,1,2', /could be "year" or "quarter". Name it with --panel/],
+  [
+    'firm,date,y,x\n1,41274,1,2\n1,41639,2,3\n1,42005,2,3',
+    /no firm has rows that far apart, as a lag is 1 period/,
+  ],
   ['firm,t,y,x\n1,1,1,2\n2,1,2,3', /needs a column of periods/],
   ['firm,year,y,x\n1,2012,1,2\n1,2013,2,about 3', /line 3, column "x": "about 3" is not a number.*factor/],
 ] as const)('%j is refused', async ([text, message]) => {

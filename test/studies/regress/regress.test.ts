@@ -86,3 +86,11 @@ test('the command prints JSON, writes a report, and keeps what is there', async 
   for (const file of ['report.html', 'figures/coefficients.svg']) expect(read(file)).not.toContain('<b>"');
   expectFailure(await cli(args, { cwd }), 2, /--overwrite/);
 });
+
+test('a negative two-way variance gives no error and no stars, and a note', async () => {
+  // Each firm's and each year's residuals sum to zero, so only the part that is subtracted is left.
+  const data = [0, 1, 2, 3].map((row) => ({ firm: row >> 1, year: row % 2, y: row % 3 ? 9 : 11 }));
+  const result = await regress({ data, formula: 'y ~ 1', cluster: ['firm', 'year'] });
+  expect(result.coefficients!['(Intercept)']).toMatchObject({ estimate: 10, se: NaN, p: NaN });
+  expect(tableText(regressionTables(result)[0])).toMatch(/10\.000\n +\(–\)[^]*negative two-way variance/);
+});
