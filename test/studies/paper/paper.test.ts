@@ -30,8 +30,8 @@ test('finds a planted effect, and each kind of table is what pandas and pyfixest
   expect(tables.filter(({ skipped }) => skipped)).toEqual([]);
   const [, controlled] = tables[0]!.models;
   const [effect] = Object.values(controlled!.coefficients);
-  // The index runs from -1 to 1 as the chance of a crash falls from 1 to 0.
-  expect(Math.abs(effect!.estimate + 0.5)).toBeLessThan(3 * effect!.se);
+  // The index runs from -0.8 to 0.8 as the chance of a crash falls from 1 to 0.
+  expect(Math.abs(effect!.estimate + 1 / 1.6)).toBeLessThan(3 * effect!.se);
   expect(effect!.p).toBeLessThan(0.001);
   expect(readFileSync(report, 'utf8')).toContain('better news, less risk');
 

@@ -52,7 +52,7 @@ export function writeWorld(
   });
   write('news.csv', 'date,headline,lead', ({ name, moods }, year) =>
     Array.from({ length: itemsPerFirmYear! }, () => {
-      const verb = any(random() < moods[year]! ? GOOD : BAD);
+      const verb = random() < 0.2 ? 'says' : any(random() < moods[year]! ? GOOD : BAD);
       return `${any(calendar[year]!)},${name} ${verb} ${words(8)},"${words(15)}, ${words(25)}."`;
     }),
   );
