@@ -49,8 +49,17 @@ struct Store {
 
 #include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
-#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
+#endif
+#ifdef USE_C10D_NCCL
+// PyTorch 2.11 has the first, and 2.16 only the second.
+#if __has_include(<torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>)
+#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+using c10d::ProcessGroupNCCL;
+#else
+#include <torch/csrc/distributed/c10d/nccl2/ProcessGroupNCCL.hpp>
+using c10d::nccl2::ProcessGroupNCCL;
+#endif
 #endif
 
 namespace {
@@ -367,9 +376,9 @@ Group& joined() {
 void join(std::string host, int64_t port, bool hosting, std::string prefix, int64_t rank, int64_t size, bool nccl,
           int64_t patience, int64_t silence) {
   TORCH_CHECK(!group, "this process is already in a group");
-  // libtorch's libuv server would mix its own copy of libuv with Node's.
+  // libtorch's libuv server mixes its own copy of libuv with Node's, so the other is used where there still is one.
   c10d::TCPStoreOptions options{.port = static_cast<uint16_t>(port), .isServer = hosting, .waitWorkers = false,
-                                .timeout = milliseconds(patience), .useLibUV = false};
+                                .timeout = milliseconds(patience), .useLibUV = !hosting};
   if (!store) store = new c10::intrusive_ptr<c10d::Store>(c10::make_intrusive<c10d::TCPStore>(host, options));
   auto keys = [&](const char* name) { return c10::make_intrusive<c10d::PrefixStore>(prefix + name, *store); };
   auto gloo = [&](const char* name, int64_t limit) {
@@ -380,7 +389,7 @@ void join(std::string host, int64_t port, bool hosting, std::string prefix, int6
   fresh->cpu = gloo("cpu", patience);
   fresh->pulse = gloo("pulse", silence);
 #ifdef USE_C10D_NCCL
-  if (nccl) fresh->gpu = c10::make_intrusive<c10d::ProcessGroupNCCL>(keys("gpu"), rank, size);
+  if (nccl) fresh->gpu = c10::make_intrusive<ProcessGroupNCCL>(keys("gpu"), rank, size);
 #endif
   group = fresh.release();
   group->pulser = std::thread(&Group::watch, group);

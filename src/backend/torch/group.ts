@@ -12,14 +12,6 @@ const PATIENCE_MS = 3_600_000;
 
 let groupsJoined = 0;
 
-/** The first sentence of libtorch's or Gloo's message, less the op and the place in their source. */
-function gist(error: unknown): string {
-  return messageOf(error)
-    .replace(/^group::\w+: (\[[^\]]*\] )?/, '')
-    .split(/\. |\n/)[0]!
-    .replace(/\.$/, '');
-}
-
 /** Another rank has failed, died or fallen silent. */
 export class LostRankError extends TrainingError {}
 
@@ -114,16 +106,20 @@ export class Group implements Place {
       atenList(op, ...args);
     } catch (error) {
       const cause = messageOf(error).replace(`${op}: `, '');
-      throw new LostRankError(this.explain(cause, gist(error)), { cause });
+      throw new LostRankError(this.explain(cause), { cause });
     }
   }
 
-  private explain(cause: string, detail: string): string {
+  private explain(cause: string): string {
     if (/^Rank \d+ failed: /.test(cause)) return cause;
     const { silenceSeconds } = this.meeting;
-    const what = cause.includes(`Timed out waiting ${1000 * silenceSeconds}ms`)
-      ? `has given no sign of life for ${silenceSeconds} s`
-      : `has died or cannot be reached (${detail})`;
-    return `Rank ${this.index} stops, as another rank ${what}. Any checkpoint is whole: start the job again with --resume.`;
+    // Gloo gives a place in its source, the fault, and then general advice. NCCL's message is kept whole.
+    const fault = /^\[[^\]]*gloo[^\]]*\] (.*?)(\. |\.?$)/m.exec(cause)?.[1];
+    const reason = fault?.startsWith(`Timed out waiting ${1000 * silenceSeconds}ms`)
+      ? `another rank has given no sign of life for ${silenceSeconds} s`
+      : fault
+        ? `another rank has died or cannot be reached (${fault})`
+        : `an exchange failed (${cause})`;
+    return `Rank ${this.index} stops, as ${reason}. Any checkpoint is whole: start the job again with --resume.`;
   }
 }
