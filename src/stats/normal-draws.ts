@@ -1,0 +1,58 @@
+// Marsaglia and Tsang's ziggurat. d3-random and stdlib take about 10 times as long for a draw, which alone is more
+// than a whole step of a particle.
+import type { RandomStream } from './random-stream.js';
+
+const TAIL = 4.038849846109505;
+const LAYER_AREA = 0.0012263246463530852;
+const bell = (x: number): number => Math.exp(-0.5 * x * x);
+
+/** The right edges of 1,024 layers of equal area, from the base up, and then 0. */
+const EDGES = new Float64Array(1025);
+EDGES.set([LAYER_AREA / bell(TAIL), TAIL]);
+for (let layer = 2; layer < 1024; layer++)
+  EDGES[layer] = Math.sqrt(-2 * Math.log(LAYER_AREA / EDGES[layer - 1]! + bell(EDGES[layer - 1]!)));
+const HEIGHTS = EDGES.map(bell);
+const UNITS = EDGES.map((edge) => edge / 2 ** 21);
+/** Up to this many units from 0, a place is under the layer above. */
+const SURE = new Int32Array(1024).map((_, layer) => EDGES[layer + 1]! / UNITS[layer]!);
+const WORDS = new Int32Array(2048);
+const DRAWS = new Float64Array(WORDS.length);
+const UNSETTLED = new Int32Array(WORDS.length);
+
+/** A word's low 10 bits choose the layer, and the other 22 a signed place in it. */
+const placeOf = (word: number): number => ((word >> 10) + 0.5) * UNITS[word & 1023]!;
+
+/** For the 0.4% of words whose place is not under the layer above. */
+function settle(random: RandomStream, word: number): number {
+  for (; ; word = (random.uniform() * 2 ** 32) | 0) {
+    const layer = word & 1023;
+    const x = placeOf(word);
+    if (Math.abs(x) < EDGES[layer + 1]!) return x;
+    while (layer === 0) {
+      const beyond = -Math.log(random.uniform()) / TAIL;
+      if (-2 * Math.log(random.uniform()) > beyond * beyond) return Math.sign(x) * (TAIL + beyond);
+    }
+    if (HEIGHTS[layer]! + random.uniform() * (HEIGHTS[layer + 1]! - HEIGHTS[layer]!) < bell(x)) return x;
+  }
+}
+
+/** Returns how many are left to settle. A call in this loop would slow all of it. */
+function placeAll(count: number): number {
+  let unsettled = 0;
+  for (let at = 0; at < count; at++) {
+    const word = WORDS[at]!;
+    DRAWS[at] = placeOf(word);
+    if ((word ^ (word >> 31)) >> 10 >= SURE[word & 1023]!) UNSETTLED[unsettled++] = at;
+  }
+  return unsettled;
+}
+
+/** Fills `out` with standard normal draws. */
+export function drawNormals(random: RandomStream, out: Float64Array): void {
+  for (let start = 0; start < out.length; start += WORDS.length) {
+    const count = Math.min(WORDS.length, out.length - start);
+    random.fill(WORDS, count);
+    for (const at of UNSETTLED.subarray(0, placeAll(count))) DRAWS[at] = settle(random, WORDS[at]!);
+    out.set(DRAWS.subarray(0, count), start);
+  }
+}
