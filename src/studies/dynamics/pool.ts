@@ -1,0 +1,36 @@
+import { pathToFileURL } from 'node:url';
+import { packageFile } from '../../paths.js';
+import runJob, { type JobName, type JOBS } from './jobs.js';
+import type { Problem } from './model.js';
+
+export interface Pool {
+  run<Name extends JobName>(
+    name: Name,
+    problem: Problem,
+    settings: Parameters<(typeof JOBS)[Name]>[1],
+  ): Promise<ReturnType<(typeof JOBS)[Name]>>;
+  close(): Promise<void>;
+}
+
+export async function openPool(threads: number): Promise<Pool> {
+  const workers =
+    threads > 1
+      ? new (await import('tinypool')).Tinypool({
+          filename: pathToFileURL(packageFile('dist/studies/dynamics/jobs.js')).href,
+          minThreads: 1,
+          maxThreads: threads,
+          idleTimeout: 60_000,
+          // A worker cannot take some of a main program's flags, such as --input-type.
+          execArgv: [],
+        })
+      : undefined;
+  return {
+    async run(name, problem, settings) {
+      const job = { name, problem, settings };
+      // On one thread, each job waits for a turn of its own, so that progress shows between them.
+      if (!workers) await new Promise(setImmediate);
+      return (workers ? await workers.run(job) : runJob(job)) as never;
+    },
+    close: async () => workers?.destroy(),
+  };
+}

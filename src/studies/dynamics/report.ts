@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import type { Observed } from '../../events.js';
+import { type Block, removeReport, type Report, writeReport } from '../../report/write.js';
+import { droppedTable } from '../dropped.js';
+import { writeRows } from '../output.js';
+import type { Dynamics } from './dynamics.js';
+import { countsFigure, pairFigure, profileFigure, simulationFigure, traceFigure } from './figures.js';
+import type { ModelFit } from './fit.js';
+import { MODELS } from './models.js';
+import { fitsOf, forecastTable, likelihoodTable, parameterTable, searchTable } from './tables.js';
+
+function modelBlocks(dynamics: Dynamics, fit: ModelFit): Block[] {
+  return [
+    parameterTable(fit),
+    simulationFigure(dynamics, fit),
+    ...fit.profiles.map((profile) => profileFigure(fit, profile)),
+    ...(fit.searches.length > 0 ? [traceFigure(fit), pairFigure(fit), searchTable(fit)] : []),
+  ];
+}
+
+export function dynamicsReport(dynamics: Dynamics): Report {
+  const { firm, series, cautions, ahead, dropped } = dynamics;
+  return {
+    title: `Dynamics of tone${firm === undefined ? '' : `: ${firm}`}`,
+    subtitle: `${series[0]!.period} to ${series.at(-1)!.period}`,
+    sections: [
+      { heading: 'Counts', blocks: [countsFigure(dynamics)] },
+      { heading: 'Likelihoods', blocks: [likelihoodTable(dynamics), ...cautions] },
+      ...fitsOf(dynamics).map((fit) => ({
+        heading: MODELS[fit.model].title,
+        blocks: modelBlocks(dynamics, fit),
+      })),
+      { heading: 'Forecast', blocks: ahead.length > 0 ? [forecastTable(dynamics)] : [] },
+      { heading: 'Left out', blocks: Object.keys(dropped).length > 0 ? [droppedTable(dropped)] : [] },
+    ],
+  };
+}
+
+export async function writeDynamics(folder: string, dynamics: Dynamics, observed: Observed): Promise<void> {
+  // An earlier run's other model or other profiles would pass for this run's.
+  const figures = Object.entries(MODELS).flatMap(([model, { parameters }]) =>
+    ['simulations', 'traces', 'pairs', ...Object.keys(parameters).map((name) => `profile-${name}`)].map(
+      (name) => `${model}-${name}`,
+    ),
+  );
+  const tables = Object.keys(MODELS).flatMap((model) => [`${model}-parameters`, `${model}-searches`]);
+  removeReport(folder, figures, [...tables, 'forecast', 'dropped']);
+  writeRows(join(folder, 'series.csv'), dynamics.series);
+  await writeReport(folder, dynamicsReport(dynamics), observed);
+}

@@ -1,0 +1,115 @@
+import type { Cell, Table } from '../../report/tables.js';
+import type { Dynamics } from './dynamics.js';
+import type { ModelFit } from './fit.js';
+import { MODELS } from './models.js';
+import type { Profile } from './profile.js';
+
+const BENCHMARK_TITLES = { independent: 'Independent counts', autoregressive: 'Autoregression' };
+
+const shown = (value: number): string =>
+  value.toLocaleString('en-US', {
+    maximumSignificantDigits: 3,
+    maximumFractionDigits: 0,
+    roundingPriority: 'morePrecision',
+  } as Intl.NumberFormatOptions);
+/** Parameters differ in size by powers of ten. */
+const sized = (value: number): Cell => ({ value, text: shown(value) });
+
+export const fitsOf = ({ models }: Dynamics): ModelFit[] =>
+  models.filter((fit) => fit.logLikelihood !== null);
+
+export function likelihoodTable({ models, benchmarks, sentiment, series, frequency }: Dynamics): Table {
+  const row = (title: string, logLikelihood: number | null, se: number | null, estimated: number): Cell[] => [
+    ...[title, logLikelihood, se, estimated],
+    logLikelihood === null ? null : 2 * (estimated - logLikelihood),
+  ];
+  const observed = series.filter((point) => point[sentiment] !== null).length;
+  return {
+    name: 'likelihoods',
+    caption: `Likelihoods of the ${sentiment} words in ${observed} ${frequency}s`,
+    columns: [
+      { header: 'Model' },
+      { header: 'Log-likelihood', digits: 2 },
+      { header: 'Monte Carlo s.e.', digits: 2 },
+      { header: 'Estimated' },
+      { header: 'AIC', digits: 1 },
+    ],
+    rows: [
+      ...models.map((fit) => row(MODELS[fit.model].title, fit.logLikelihood, fit.se, fit.estimated.length)),
+      ...benchmarks.map(({ name, logLikelihood, parameters }) =>
+        row(BENCHMARK_TITLES[name], logLikelihood, null, Object.keys(parameters).length),
+      ),
+    ],
+    groupStarts: [models.length],
+  };
+}
+
+function ends(profile: Profile | undefined): Cell[] {
+  if (!profile) return ['', ''];
+  return [profile.low, profile.high].map((end) => (end === null ? 'open' : sized(end)));
+}
+
+function openEnds({ parameter, points, low, high }: Profile): string[] {
+  const note = (side: string, value: number): string =>
+    `The interval of ${parameter} is open ${side}: the counts do not rule out ${shown(value)}, the furthest value tried.`;
+  return [
+    ...(low === null ? [note('below', points[0]!.value)] : []),
+    ...(high === null ? [note('above', points.at(-1)!.value)] : []),
+  ];
+}
+
+export function parameterTable({ model, parameters, estimated, profiles }: ModelFit): Table {
+  const { title, parameters: described } = MODELS[model];
+  const intervals = profiles.length > 0 ? [{ header: '95% from' }, { header: 'to' }] : [];
+  return {
+    name: `${model}-parameters`,
+    caption: `${title}'s parameters`,
+    columns: [
+      { header: 'Parameter' },
+      { header: 'Meaning' },
+      { header: 'Value' },
+      { header: 'How' },
+      ...intervals,
+    ],
+    rows: Object.entries(described).map(([name, { meaning }]) => [
+      ...[name, meaning, sized(parameters[name]!), estimated.includes(name) ? 'estimated' : 'held'],
+      ...ends(profiles.find(({ parameter }) => parameter === name)).slice(0, intervals.length),
+    ]),
+    notes: profiles.flatMap(openEnds),
+  };
+}
+
+export function searchTable({ model, estimated, searches }: ModelFit): Table {
+  return {
+    name: `${model}-searches`,
+    caption: 'Where each search ended',
+    columns: [
+      { header: 'Search' },
+      { header: 'Log-likelihood', digits: 2 },
+      { header: 's.e.', digits: 2 },
+      ...estimated.map((header) => ({ header })),
+    ],
+    rows: searches.map(({ kind, logLikelihood, se, values }) => [
+      ...[kind, logLikelihood ?? 'failed', se],
+      ...estimated.map((name) => sized(values[name]!)),
+    ]),
+  };
+}
+
+export function forecastTable(dynamics: Dynamics): Table {
+  const fits = fitsOf(dynamics);
+  return {
+    name: 'forecast',
+    caption: `Forecast of the ${dynamics.sentiment} words`,
+    columns: [
+      { header: 'Period' },
+      ...fits.flatMap(({ model }) =>
+        ['median', '2.5%', '97.5%'].map((part) => ({ header: `${MODELS[model].title} ${part}` })),
+      ),
+    ],
+    rows: dynamics.ahead.map(({ period }, at) => [
+      period,
+      ...fits.flatMap(({ forecast }) => [forecast[at]!.median, forecast[at]!.low, forecast[at]!.high]),
+    ]),
+  };
+}
