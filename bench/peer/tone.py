@@ -8,6 +8,7 @@ import json
 import multiprocessing
 import re
 import sys
+import warnings
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -83,4 +84,5 @@ def main(parser: str, lexicon: str, *files: str) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "It looks like you.re using an HTML parser")
     main(*sys.argv[1:])

@@ -11,7 +11,11 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 class CountingAnalyzer(SentimentIntensityAnalyzer):
     def score_valence(self, sentiments: list[float], text: str) -> dict:
         signs = np.sign(sentiments).tolist()
-        counts = {"positive": signs.count(1), "neutral": signs.count(0), "negative": signs.count(-1)}
+        counts = {
+            "positive": signs.count(1),
+            "neutral": signs.count(0),
+            "negative": signs.count(-1),
+        }
         return {**super().score_valence(sentiments, text), "counts": counts, "valences": sentiments}
 
 

@@ -13,7 +13,8 @@ export interface Filing {
 }
 
 const HEAD_LENGTH = 20_000;
-const HTML_TAG = /<(?:!doctype html|html|body|(?:div|p|font|span|td)(?=>|\s+[\w-]+=)|br\s?\/?>)/i;
+const HTML_TAG =
+  /<(?:!doctype html|html|body|(?:div|p|font|span|td)(?=>|\s+[\w-]+=)|br\s?\/?>|\/(?:[abiu]|em|strong)>)/i;
 const TYPED_FILING = /<PAGE>|<TABLE>|^\s{0,80}(?:UNITED STATES\s+)?SECURITIES AND EXCHANGE COMMISSION\s*$/m;
 
 /** The prose of a submission, an HTML page or plain text. Plain text that is no filing loses nothing. */

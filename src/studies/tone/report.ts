@@ -38,7 +38,12 @@ function yearlyFigure(
         axis: { format: 'd', tickMinStep: 1 },
       },
       y: shareAxis('Mean share of words'),
-      color: { field: 'series', type: 'nominal', title: null },
+      color: {
+        field: 'series',
+        type: 'nominal',
+        title: null,
+        legend: { orient: 'right', direction: 'vertical' },
+      },
     },
   };
   return [{ name, caption, spec }];

@@ -49,12 +49,12 @@ export function toneRows(
     ...extraColumns(documents),
     ['problem', ({ problem }) => problem],
   ];
-  // The General Inquirer has a category named "form".
-  const taken = new Set([...first, ...last].map(([name]) => name));
+  // The General Inquirer has a category "form", and `study dynamics` takes "neutral" for all words without a polarity.
+  const taken = new Set(['neutral', ...[...first, ...last].map(([name]) => name)]);
   const columns = [
     ...first,
     ...categories.map((name): Column => [
-      taken.has(name) ? `${name}_count` : name,
+      taken.has(name) ? `${name}_matches` : name,
       ({ counts }) => counts?.[name],
     ]),
     ...categories.map((name): Column => [`${name}_share`, ({ proportional }) => proportional?.[name]]),

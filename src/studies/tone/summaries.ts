@@ -1,26 +1,17 @@
 import { groupBy } from '../../group-by.js';
-import { mean, sum } from '../../stats/summary.js';
+import { correlation } from '../../stats/correlation.js';
+import { mean } from '../../stats/summary.js';
 import type { ByCategory, ReturnGroup, ScoredDocument, Trend } from './results.js';
 
 const QUANTILES = 5;
 
-function pearson(xs: number[], ys: number[]): number | null {
-  if (xs.length < 3 || [xs, ys].some((values) => values.every((value) => value === values[0]))) return null;
-  const [dx, dy] = [xs, ys].map((values) => {
-    const centre = mean(values);
-    return values.map((value) => value - centre);
-  }) as [number[], number[]];
-  const dot = (a: number[], b: number[]): number => sum(a.map((value, at) => value * b[at]!));
-  return dot(dx, dy) / Math.sqrt(dot(dx, dx) * dot(dy, dy));
-}
-
 export function correlationsOf(documents: ScoredDocument[], categories: string[]): ByCategory<number | null> {
   const weighed = documents.filter(({ words }) => words > 1);
-  const of = (category: string): number | null =>
-    pearson(
-      weighed.map(({ proportional }) => proportional[category]!),
-      weighed.map(({ tfidf }) => tfidf[category]!),
-    );
+  const of = (category: string): number | null => {
+    const shares = weighed.map(({ proportional }) => proportional[category]!);
+    const tones = weighed.map(({ tfidf }) => tfidf[category]!);
+    return shares.length < 3 || new Set(shares).size === 1 ? null : correlation(shares, tones);
+  };
   return Object.fromEntries(categories.map((category) => [category, of(category)]));
 }
 

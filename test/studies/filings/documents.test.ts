@@ -218,7 +218,7 @@ describe('files', () => {
 
   test('that are tables give a document for each row', async () => {
     const file = join(
-      folderOf({ 't.csv': 'Ticker,Date,Headline\nKO,01/02/2015,Up &amp; away\nT,13/02/2015,\n' }),
+      folderOf({ 't.csv': 'Ticker,Date,Headline\nKO,01/02/2015,<b>Up</b> &amp; away\nT,13/02/2015,\n' }),
       't.csv',
     );
     expect(await read(file)).toMatchObject([

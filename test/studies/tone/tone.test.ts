@@ -101,6 +101,12 @@ describe('counting', () => {
   });
 });
 
+test("a category's count takes no column that means something else", async () => {
+  const [row] = toneRows(await toneOf(['flat form form'], {}, { neutral: ['flat'], form: ['form'] }));
+  expect(row).toMatchObject({ neutral_matches: 1, form_matches: 2, form: null });
+  expect(row).not.toHaveProperty('neutral');
+});
+
 test('the tones match scikit-learn and vaderSentiment', async () => {
   const others = 'the of sales GREAT very not but , 12 ! happy bad fine hope okay like lucky :)'.split(' ');
   const word = fc.constantFrom(...Object.values(LISTS).flat(), ...others);
