@@ -9,7 +9,7 @@ export function addContextsStudy(study: Command): void {
   const command = study
     .command('contexts')
     .description('measure sentiment by what each clause is about, and relate it to an outcome')
-    .argument('[inputs...]', 'filings, text files, folders of them, or tables with a text column')
+    .argument('[files...]', 'filings, text files, folders of them, or tables with a text column')
     .addOption(
       new Option('--section <name>', "mda keeps only Management's Discussion and Analysis").choices([
         'all',
@@ -49,14 +49,14 @@ export function addContextsStudy(study: Command): void {
     .option('--seed <number>', '0 by default', wholeNumber);
   const roles = ['text', 'id', 'firm', 'date', 'document'];
   withStudyFlags(withRuntimeFlags(command), 'a folder for the contexts, the shares and a report', roles);
-  command.action(async (inputs: string[], { column, json, ...flags }: StudyFlags & ContextsOptions) => {
+  command.action(async (files: string[], { column, json, ...flags }: StudyFlags & ContextsOptions) => {
     const [{ studyContexts }, { contextsText }, { tableText }] = await Promise.all([
       import('../../studies/contexts/contexts.js'),
       import('../../studies/contexts/report.js'),
       import('../../report/table-formats.js'),
     ]);
     keepMemorySteady();
-    const result = await studyContexts({ ...flags, inputs, columns: column, onEvent: showEvent });
+    const result = await studyContexts({ ...flags, files, columns: column, onEvent: showEvent });
     finishProgress();
     if (json) return console.log(JSON.stringify(result));
     const blocks = contextsText(result).map((block) =>

@@ -12,7 +12,7 @@ import { readShares } from './shares.js';
 
 export interface ContextsOptions extends MeasureOptions, OutcomeOptions, OutOptions, Partial<Settings> {
   /** Filings, text files, folders of them, or tables with a text column. */
-  inputs?: readonly string[];
+  files?: readonly string[];
   /** An earlier `out`, or its contexts.json: gives the documents those contexts in place of fitting any. */
   apply?: string;
   /** An earlier `out`: takes its shares in place of any documents. */
@@ -54,13 +54,13 @@ const EXCLUDED: [Name, Name[]][] = [
 ];
 
 function requireSense(options: ContextsOptions): void {
-  const { inputs = [], reuse, out, outcomes, formula } = options;
+  const { files = [], reuse, out, outcomes, formula } = options;
   const has = (name: Name): boolean => options[name] !== undefined;
   for (const [name, excluded] of EXCLUDED) {
     const idle = has(name) && excluded.find(has);
     if (idle) throw new InputError(`${flagOf(idle)} has no bearing with ${flagOf(name)}. Leave one out.`);
   }
-  if (inputs.length > 0 === (reuse !== undefined))
+  if (files.length > 0 === (reuse !== undefined))
     throw new InputError('Give either documents, or --reuse with the --out of an earlier run.');
   if (reuse === undefined && out === undefined)
     throw new InputError('Give --out FOLDER, where the contexts and the shares are kept.');
@@ -86,7 +86,7 @@ function summaryOf({ fitted, counts, dropped }: Measured): ContextsStudy {
 
 /** Sentiment by context: clusters the documents' clauses by meaning, and relates each cluster's tone to an outcome. */
 export async function studyContexts(options: ContextsOptions): Promise<ContextsStudy> {
-  const { inputs = [], apply, reuse, outcomes, formula, out, onEvent } = options;
+  const { files = [], apply, reuse, outcomes, formula, out, onEvent } = options;
   const settings = settingsOf(options);
   requireSense(options);
   const earlier = apply ?? reuse;
@@ -97,7 +97,7 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsS
   let measured: Measured;
   if (reuse === undefined) {
     const { measureContexts } = await import('./measure.js');
-    measured = await measureContexts({ inputs, out: out!, settings, saved, check: baselineFor }, options);
+    measured = await measureContexts({ files, out: out!, settings, saved, check: baselineFor }, options);
   } else measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length), dropped: {} };
   const study = summaryOf(measured);
   if (!saved && study.gap?.k === null) onEvent?.({ type: 'notice', message: describeChoice(study) });

@@ -35,7 +35,7 @@ export interface Measured {
 }
 
 interface Job {
-  inputs: readonly string[];
+  files: readonly string[];
   out: string;
   settings: FitSettings;
   saved?: FittedContexts;
@@ -86,7 +86,7 @@ async function withClausesFile(
 
 /** From documents to their clauses' contexts and sentiment, which it writes to `out` with the contexts themselves. */
 export async function measureContexts(job: Job, options: MeasureOptions): Promise<Measured> {
-  const { inputs, out, settings, saved } = job;
+  const { files, out, settings, saved } = job;
   const { onEvent, precision = 'fp32' } = options;
   const spill = await Spill.in<Clause>(out);
   let judge: Judge | undefined;
@@ -103,7 +103,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
     embedder = await embedderFor(backend, options, saved);
     const { phrases, masks } = saved ?? { phrases: phrasesToKeep(judge.entries), masks: MASKS };
     const corpus: Corpus = await collectClauses(
-      readDocuments(inputs, options),
+      readDocuments(files, options),
       clauseCutter(phrases),
       judge,
       spill,

@@ -15,12 +15,12 @@ import { plantedStudy, TOPICS } from './planted.js';
 const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 const encoder = writeTinyEncoder(join(folder, 'encoder'));
-const { rows, inputs, lexicon, outcomes } = plantedStudy(folder);
+const { rows, files, lexicon, outcomes } = plantedStudy(folder);
 const out = join(folder, 'out');
 const regression = { outcomes, formula: 'y ~ size | firm', cluster: 'firm', draws: 5 };
 const study = await studyContexts({
   ...RUNTIME,
-  inputs,
+  files,
   lexicon,
   encoder,
   k: 4,
@@ -99,7 +99,7 @@ describe('saved contexts', () => {
   it('give the same assignments to the documents in other company', async () => {
     const again = scratchFolder();
     const some = writeRows(join(folder, 'some.jsonl'), rows.slice(100, 130));
-    await run({ apply: out, inputs: [some], lexicon, out: again });
+    await run({ apply: out, files: [some], lexicon, out: again });
     expect(rowsOf(again, 'clauses.csv')).toEqual(rowsOf(out, 'clauses.csv').slice(2000, 2600));
     expect(rowsOf(again, 'shares.csv')).toEqual(rowsOf(out, 'shares.csv').slice(100, 130));
   });
@@ -108,7 +108,7 @@ describe('saved contexts', () => {
     const stored = packageFile('test/fixtures/contexts-format-1');
     const again = scratchFolder();
     const texts = [join(stored, 'texts.jsonl')];
-    await run({ apply: stored, encoder: join(stored, 'encoder'), inputs: texts, out: again });
+    await run({ apply: stored, encoder: join(stored, 'encoder'), files: texts, out: again });
     const placed = (from: string) =>
       rowsOf(from, 'clauses.csv').map(({ context, clause }) => [context, clause]);
     expect(placed(again)).toEqual(placed(stored));
@@ -117,14 +117,14 @@ describe('saved contexts', () => {
 
   it('refuse other weights, a newer format and a damaged file', async () => {
     const other = writeTinyEncoder(scratchFolder(), { num_hidden_layers: 1 });
-    await expect(run({ apply: out, inputs, encoder: other })).rejects.toThrow(
+    await expect(run({ apply: out, files, encoder: other })).rejects.toThrow(
       /not those of the saved contexts/,
     );
     const file = join(scratchFolder(), 'contexts.json');
     writeFileSync(file, '{"format": 2}');
-    await expect(run({ apply: file, inputs })).rejects.toThrow(/format 2 is newer/);
+    await expect(run({ apply: file, files })).rejects.toThrow(/format 2 is newer/);
     writeFileSync(file, readFileSync(join(out, 'contexts.json'), 'utf8').replace('"pattern": "', '$&('));
-    await expect(run({ apply: file, inputs })).rejects.toThrow(/contexts\.json: .*regular expression/);
+    await expect(run({ apply: file, files })).rejects.toThrow(/contexts\.json: .*regular expression/);
   });
 });
 
@@ -136,7 +136,7 @@ describe('other ways', () => {
     const onEvent: ContextsOptions['onEvent'] = (event) =>
       event.type === 'notice' && notices.push(event.message);
     const [first, second] = [scratchFolder(), scratchFolder()];
-    const options = { inputs: few, encoder, minK: 1, maxK: 2, references: 2, onEvent };
+    const options = { files: few, encoder, minK: 1, maxK: 2, references: 2, onEvent };
     expect((await run({ ...options, out: first })).gap!.k).toBeNull();
     expect(notices).toContainEqual(expect.stringMatching(/^No k from 1 to 2 meets/));
     await run({ ...options, out: second });
@@ -145,7 +145,7 @@ describe('other ways', () => {
 
   it('takes a model’s label for each whole clause', async () => {
     const [model, judged] = [packageFile('test/fixtures/run-format-2'), scratchFolder()];
-    await run({ apply: out, inputs: few, model, out: judged });
+    await run({ apply: out, files: few, model, out: judged });
     const clauses = rowsOf(judged, 'clauses.csv');
     const data = clauses.map(({ clause }) => ({ text: clause, entity: clause }));
     const predictions = await predict({ ...RUNTIME, model, data });
@@ -156,7 +156,7 @@ describe('other ways', () => {
 
   it('keeps the shares when the regression cannot be run', async () => {
     const kept = scratchFolder();
-    const options = { inputs: few, encoder, k: 2, outcomes, formula: 'y ~ 1', out: kept };
+    const options = { files: few, encoder, k: 2, outcomes, formula: 'y ~ 1', out: kept };
     await expect(run(options)).rejects.toThrow(/10 documents have an outcome.*--reuse/);
     expect(readdirSync(kept).sort()).toEqual(['clauses.csv', 'contexts.json', 'shares.csv']);
   });
@@ -172,7 +172,7 @@ describe('other ways', () => {
     [{ outcomes: [outcomes[0]!, outcomes[0]!], formula: 'y ~ 1' }, /row 2: "d239" is also at row 1/],
     [{ outcomes: outcomes.slice(0, 30), formula: 'y ~ 1' }, /no row is of any document.*"d239".*"d0"/],
   ])('refuses bad input %#', async (options, message) => {
-    await expect(run({ inputs: few, encoder, ...options })).rejects.toThrow(message);
+    await expect(run({ files: few, encoder, ...options })).rejects.toThrow(message);
   });
 
   it('joins files to their outcomes by name', async () => {
@@ -184,7 +184,7 @@ describe('other ways', () => {
     writeFiles(filings, { 'empty.txt': '' });
     const result = await run({
       apply: out,
-      inputs: [filings],
+      files: [filings],
       lexicon,
       outcomes,
       formula: 'y ~ 1',

@@ -39,7 +39,7 @@ export function plantedStudy(folder: string) {
   writeFileSync(lexicon, JSON.stringify({ negative: ['fell'], positive: ['rose'] }));
   return {
     rows,
-    inputs: [writeRows(join(folder, 'texts.jsonl'), rows)],
+    files: [writeRows(join(folder, 'texts.jsonl'), rows)],
     lexicon: [lexicon],
     outcomes: rows.map(({ document, firm, size, y }) => ({ document, firm, size, y })).reverse(),
   };
