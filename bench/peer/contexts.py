@@ -1,4 +1,4 @@
-"""scikit-learn's MiniBatchKMeans on a file of float32 rows: FILE WIDTH K. Prints the fit's seconds and inertia."""
+"""The seconds and inertia of MiniBatchKMeans on a file of float32 rows: FILE WIDTH K."""
 
 import json
 import sys
