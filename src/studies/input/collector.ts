@@ -20,6 +20,7 @@ export type ColumnType<Values> = (context: ColumnContext) => Collector<Values>;
 export function textOf(cell: unknown): string {
   if (typeof cell === 'string') return cell.trim();
   if (cell === null || cell === undefined) return '';
+  if (cell instanceof Date) return cell.toJSON() ?? '';
   return typeof cell === 'object' ? quoted(cell) : String(cell as number | boolean);
 }
 

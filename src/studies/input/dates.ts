@@ -1,6 +1,6 @@
 import { quoted } from '../../table/entry.js';
 import { dayFrom } from '../calendar.js';
-import type { ColumnType } from './collector.js';
+import { type ColumnType, isMissing, textOf } from './collector.js';
 import { asGroups } from './ids.js';
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
@@ -15,6 +15,18 @@ const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/;
 export function splitStamp(text: string): [date: string, time: string] {
   const at = text.search(/(?:(?<=\d)T|,?\s+(?:at\s+)?|(?<=日))\d{1,2}:\d\d/);
   return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at).replace(/^\D+/, '')];
+}
+
+/** Midnight east of Greenwich, as Parquet and JSON store it: in UTC, on the day before. 18:30 is India's. */
+const EASTERN_MIDNIGHT = /[T ]((1[1-9]|2[0-3]):00|18:30)(:00(\.0+)?)?\s*(Z|UTC|\+00(:?00)?)$/;
+
+/** The cause and the fix, if a stamp that stands for a day could stand for the next. */
+export function zoneFault(stamp: string): string | undefined {
+  if (!EASTERN_MIDNIGHT.test(stamp)) return undefined;
+  return (
+    `${quoted(stamp)} is in UTC, and may be midnight of the next day at the exchange. ` +
+    "Write the exchange's own dates: in pandas, tz_convert to its zone, then tz_localize(None)."
+  );
 }
 
 /** The day that a date is in each order that can read it. A date that shows its own order is the same in all. */
@@ -89,13 +101,25 @@ export class DateReader {
   }
 }
 
-/** Days since 1970, with NaN for a missing date. A time of day is ignored. */
+/** Days since 1970, with NaN for a missing date. A stamp gives the date that it shows. */
 export const asDays: ColumnType<Float64Array> = (context) => {
   const dates = asGroups(context);
+  // True times of day fall on the hour now and then, but midnights do throughout.
+  let firstFault: string | undefined;
+  let mayBeMidnights = true;
   return {
-    push: (cell) => dates.push(typeof cell === 'string' && cell.includes(':') ? splitStamp(cell)[0] : cell),
+    push(cell) {
+      const text = textOf(cell);
+      if (mayBeMidnights && !isMissing(text)) {
+        const fault = zoneFault(text);
+        firstFault ??= fault;
+        mayBeMidnights = fault !== undefined;
+      }
+      dates.push(text.includes(':') ? splitStamp(text)[0] : text);
+    },
     finish() {
       const { codes, levels } = dates.finish();
+      if (mayBeMidnights && firstFault) throw context.refuse(codes.indexOf(0), firstFault);
       const reader = new DateReader(context.dateOrder);
       levels.forEach((date, code) => {
         const fault = reader.see(date);

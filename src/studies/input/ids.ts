@@ -9,15 +9,26 @@ export interface Ids {
   levels: string[];
 }
 
+/** ＫＯ and ０００００１ are codes typed in full width. A name, such as 万科Ａ, stays as it is. */
+function narrowed(text: string): string {
+  const narrow = text.normalize('NFKC');
+  return /^[A-Z\d.$^-]+$/.test(narrow) ? narrow : text;
+}
+
 function codedUnless(isAbsent: (text: string) => boolean): Collector<Ids> {
   const codes: number[] = [];
   const levels: string[] = [];
   const known = new Map<string, number>();
+  function add(text: string): number {
+    const name = narrowed(text);
+    const code = known.get(name) ?? (isAbsent(name) ? -1 : levels.push(name) - 1);
+    known.set(text, code).set(name, code);
+    return code;
+  }
   return {
     push(cell) {
       const text = textOf(cell);
-      if (!known.has(text)) known.set(text, isAbsent(text) ? -1 : levels.push(text) - 1);
-      codes.push(known.get(text)!);
+      codes.push(known.get(text) ?? add(text));
     },
     finish: () => ({ codes: Int32Array.from(codes), levels }),
   };
@@ -29,9 +40,10 @@ export const asIds: ColumnType<Ids> = () => codedUnless((text) => text === '');
 /** For an industry or a province, where `NA` is a missing value. */
 export const asGroups: ColumnType<Ids> = () => codedUnless(isMissing);
 
-/** What is left of a code after a spreadsheet or a vendor has had it: no case, `$`, leading zeros or `.0`. */
+/** What is left of a code after a spreadsheet or a vendor has had it: no case, width, `$`, leading zeros or `.0`. */
 export function looseKey(firm: string): string {
   return firm
+    .normalize('NFKC')
     .toUpperCase()
     .replace(/^\$/, '')
     .replace(/^0*(\d+)(\.0)?$/, '$1');

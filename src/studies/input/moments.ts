@@ -81,7 +81,7 @@ export function asMoments(timezone?: string): ColumnType<Moments> {
     const unixDates = new Map<number, string>();
     return {
       push(cell) {
-        const text = cell instanceof Date ? (cell.toJSON() ?? '') : textOf(cell);
+        const text = textOf(cell);
         const [date, time] = dateAndTime(text);
         const unix = time === '' && UNIX_TIME.exec(text);
         if (unix) {

@@ -4,6 +4,8 @@ import { type ColumnType, isMissing, textOf } from './collector.js';
 type Mark = '.' | ',';
 
 const PLAIN = /^-?\d+(\.\d+)?$/;
+/** Such as 12.470, which is 12470 with a decimal comma. A column of prices can hold nothing else. */
+const THREE_PLACES = /^-?[1-9]\d{0,2}\.\d{3}$/;
 const WRITTEN: Record<Mark, RegExp> = {
   '.': /^([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d+|(?=\.\d))(\.\d*)?(e[-+]?\d+)?$/i,
   ',': /^([1-9]\d{0,2}(\.\d{3})+|\d+|(?=,\d))(,\d*)?(e[-+]?\d+)?$/i,
@@ -32,13 +34,18 @@ export function numbersWithCodes(isCode: (text: string) => boolean): ColumnType<
     const values: number[] = [];
     /** The rows that read otherwise with a decimal comma, each with that value. */
     const withComma: number[] = [];
+    const threePlaces: number[] = [];
     const shown: Partial<Record<Mark, string>> = {};
     let unclear: { row: number; text: string } | undefined;
 
     function read(text: string): number {
       if (PLAIN.test(text) && (shown['.'] !== undefined || !text.includes('.'))) return Number(text);
-      if (isMissing(text) || isCode(text)) return NaN;
       const row = values.length;
+      if (THREE_PLACES.test(text)) {
+        threePlaces.push(row);
+        return Number(text);
+      }
+      if (isMissing(text) || isCode(text)) return NaN;
       const [point, comma] = [numberWith('.', text), numberWith(',', text)];
       if (point !== undefined && comma !== undefined) {
         if (point !== comma) withComma.push(row, comma);
@@ -61,6 +68,7 @@ export function numbersWithCodes(isCode: (text: string) => boolean): ColumnType<
       finish() {
         if (shown[','] !== undefined) {
           for (let at = 0; at < withComma.length; at += 2) values[withComma[at]!] = withComma[at + 1]!;
+          for (const row of threePlaces) values[row] = Math.round(1000 * values[row]!);
         } else if (unclear && shown['.'] === undefined) {
           throw refuse(
             unclear.row,

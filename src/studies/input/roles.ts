@@ -49,6 +49,10 @@ export function roleCounter(
     Object.entries(roles).filter(([role, spec]) => candidates(role, spec, cells, chosen).length > 0).length;
 }
 
+/** For messages. */
+export const listColumns = (header: string[]): string =>
+  header.slice(0, 20).map(quoted).join(', ') + (header.length > 20 ? ', …' : '');
+
 /** The column of each role that has one. */
 export function assignRoles(
   file: string,
@@ -64,8 +68,7 @@ export function assignRoles(
     if (found.length === 0 && (!spec.optional || chosen[role] !== undefined)) {
       const isNamed = chosen[role] !== undefined || !spec.names;
       const wanted = isNamed ? `column ${quoted(chosen[role] ?? role)}` : `${role} column`;
-      const listed = header.slice(0, 20).map(quoted).join(', ') + (header.length > 20 ? ', …' : '');
-      throw new InputError(`${file}: no ${wanted} among ${listed}.${fix}`);
+      throw new InputError(`${file}: no ${wanted} among ${listColumns(header)}.${fix}`);
     }
     return found.map((name) => [role, name] as const);
   });

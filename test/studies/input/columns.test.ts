@@ -84,7 +84,19 @@ describe('dates', () => {
     'Fri, 31 Jul 2015 14:00:00 GMT',
     '2015-07-31T16:30:00-04:00',
     '7/31/2015 4:30 PM',
+    '2015-07-31 00:00:00-04:00',
+    '2015-07-31 00:00:00+08:00',
+    '2015-07-31T04:00:00.000Z',
+    '2015-07-31T13:30:00.000Z',
+    new Date('2015-07-31'),
   ])('%s is read', async (cell) => expect(await dates([cell, 'NA'])).toEqual(['2015-07-31', null]));
+
+  test('a time on the hour is no midnight among other times', async () => {
+    expect(await dates(['2015-07-30T16:00:00Z', '2015-07-31T16:02:11Z'])).toEqual([
+      '2015-07-30',
+      '2015-07-31',
+    ]);
+  });
 
   test('a later date, or the user, settles the order', async () => {
     expect(await dates(['01/02/2015', '13/02/2015'])).toEqual(['2015-02-01', '2015-02-13']);
@@ -96,6 +108,8 @@ describe('dates', () => {
     [['01/01/2015', '01/02/2015'], /row 2.*--date-order/],
     [['13/01/2015', '01/13/2015'], /row 2.*order dmy of the dates above/],
     [['2015-02-30'], /not a date/],
+    [['', '2015-07-30T16:00:00.000Z'], /row 2.*midnight of the next day/],
+    [['2015-07-30 18:30:00+00:00'], /midnight of the next day/],
     [['42216'], /spreadsheet's count of days/],
   ])('%j is refused', (cells, message) => expect(dates(cells)).rejects.toThrow(message));
 });
@@ -104,6 +118,14 @@ test('codes stay text, and NA is a ticker but not an industry', async () => {
   const cells = ['000001', 'NA', '', '000001'];
   expect(await column(asIds, cells)).toEqual({ codes: Int32Array.of(0, 1, -1, 0), levels: ['000001', 'NA'] });
   expect(await column(asGroups, cells)).toEqual({ codes: Int32Array.of(0, -1, -1, 0), levels: ['000001'] });
+});
+
+test('a code in full width is the same firm, and a name keeps its spelling', async () => {
+  expect(await column(asIds, ['ＫＯ', 'KO', '万科Ａ'])).toEqual({
+    codes: Int32Array.of(0, 0, 1),
+    levels: ['KO', '万科Ａ'],
+  });
+  expect(['ｋｏ', '０００００１'].map(firmFinder(['KO', '000001']))).toEqual([0, 1]);
 });
 
 test('a firm is found without its zeros, unless two fit', () => {
