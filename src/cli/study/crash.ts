@@ -12,7 +12,10 @@ export function addCrashStudy(study: Command): void {
     .command('crash')
     .description('measure crash risk for each firm and year or quarter, from daily prices')
     .requiredOption('--prices <paths...>', PRICES_HELP)
-    .option('--market <paths...>', "an index's daily prices or returns; by default CRSP's vwretd column")
+    .option(
+      '--market <paths...>',
+      "an index's daily prices or returns; by default CRSP's vwretd or sprtrn column",
+    )
     .option('--market-id <code>', 'which index, if --market holds several')
     .addOption(
       new Option('--period <period>', 'years use weekly returns, and quarters daily ones')

@@ -138,8 +138,8 @@ export function measureCrashRisk(prices: Prices, settings: CrashSettings): Crash
   }
   if (rows.length === 0)
     throw new InputError(
-      `${prices.name}: no firm has a ${frequency} that can be measured. Check that the prices and ` +
-        `the market cover the same dates. ${describeDropped(dropped)}`,
+      `${prices.name}: no firm has a ${frequency} that can be measured. That takes ${minReturns} ${unit}s of returns. ` +
+        `Check that the prices and the market cover the same dates. ${describeDropped(dropped)}`,
     );
 
   return { period: frequency, firms: new Set(rows.map(({ firm }) => firm)).size, rows, dropped };

@@ -7,7 +7,7 @@ import {
   type ReadOptions,
   type TableInput,
 } from '../input/columns.js';
-import { type DateOrder, DateReader, splitStamp } from '../input/dates.js';
+import { type DateOrder, DateReader, splitStamp, zoneFault } from '../input/dates.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { numbersWithCodes } from '../input/numbers.js';
 import {
@@ -54,7 +54,7 @@ export class SharedDates {
     const add = (text: string, row: number): number => {
       if (isMissing(text)) return -1;
       const [date] = splitStamp(text);
-      const fault = this.reader.see(date);
+      const fault = zoneFault(text) ?? this.reader.see(date);
       if (fault) throw refuse(row, fault);
       this.codes.set(text, this.seen.length);
       return this.seen.push({ date, refuse: (causeAndFix) => refuse(row, causeAndFix) }) - 1;
@@ -143,7 +143,7 @@ export async function readPart(
     },
   );
   const { values } = read;
-  const basis = chooseBasis(file, read.names, options.columns);
+  const basis = chooseBasis(read, options.columns);
   // CRSP gives the mean of bid and ask a minus sign, and writes 0 for no price.
   const isCrsp = /prc$/i.test(read.names.close ?? '');
   const prices =

@@ -10,13 +10,13 @@ import { firmFinder } from '../input/ids.js';
 import { assemble, embeddedMarket } from './assemble.js';
 import { type Part, readPart, SharedDates } from './part.js';
 import type { Series } from './series.js';
-import { CRSP_MARKET, FIRM_COLUMNS, MARKET_COLUMNS, type RoleNames } from './vendors.js';
+import { CRSP_MARKETS, FIRM_COLUMNS, MARKET_COLUMNS, type RoleNames } from './vendors.js';
 
 /** A file or a folder of files, several of either, or one table's rows. */
 export type PriceInput = TableInput | readonly string[];
 
 export interface PriceOptions extends ReadOptions {
-  /** An index's daily levels or returns. By default CRSP's vwretd, if the prices have that column. */
+  /** An index's daily levels or returns. By default CRSP's vwretd or sprtrn, if the prices have that column. */
   market?: PriceInput;
   /** Which index, if `market` holds several. */
   marketId?: string;
@@ -39,7 +39,9 @@ const DATA_FILE = /^(?!\.|~\$|readme|licen[cs]e|notice|.*\[DES\]).+\.(csv|tsv|tx
 const isPaths = (input: PriceInput): input is readonly string[] => typeof input[0] === 'string';
 const tablesIn = (input: PriceInput): readonly TableInput[] =>
   typeof input !== 'string' && isPaths(input) ? input : [input];
-const someOf = (names: string[]): string => names.slice(0, 5).join(', ') + (names.length > 5 ? ', …' : '');
+/** For messages. */
+export const someOf = (names: string[]): string =>
+  names.slice(0, 5).join(', ') + (names.length > 5 ? ', …' : '');
 
 /** Undefined for what is no folder. */
 function filesIn(data: TableInput): string[] | undefined {
@@ -112,7 +114,7 @@ async function readMarket(input: PriceInput, options: PriceOptions, dropped: Dro
   );
   // One index may come in several files, and CRSP's beside any firm's ticker.
   for (const part of parts) {
-    const isCrsp = part.basis.column.toLowerCase() === CRSP_MARKET;
+    const isCrsp = CRSP_MARKETS.includes(part.basis.column.toLowerCase());
     if (isCrsp) part.prices = undefined;
     if (isCrsp || part.isNamedByFile)
       part.firms = { codes: new Int32Array(part.dates.length), levels: ['market'] };
@@ -127,7 +129,10 @@ async function readMarket(input: PriceInput, options: PriceOptions, dropped: Dro
     throw new InputError(
       `${pricesName(input)}: holds ${ids.slice(0, 30).map(quoted).join(', ')}. Choose one with --market-id.`,
     );
-  return indices.get(ids[chosen]!)!;
+  const market = indices.get(ids[chosen]!)!;
+  // Levels that the returns do not come from bridge no missing day.
+  if (parts.some(({ basis }) => basis.role === 'return')) market.prices.fill(NaN);
+  return market;
 }
 
 /** Reads daily prices as Yahoo, CRSP or CSMAR give them. A file with no firm column is named after its firm. */

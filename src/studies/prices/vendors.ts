@@ -2,7 +2,7 @@
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { type ChosenColumns, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { type ChosenColumns, DATE_NAMES, FIRM_NAMES, listColumns, ranks } from '../input/roles.js';
 
 export type PriceRole = 'firm' | 'date' | 'return' | 'adjusted' | 'close' | 'factor' | 'volume' | 'market';
 export type RoleNames = Record<PriceRole, string[][]>;
@@ -10,17 +10,18 @@ export type RoleNames = Record<PriceRole, string[][]>;
 const PLAIN_RETURN = 'return returns';
 const WITHOUT_DIVIDENDS = 'retx dlyretx dretnd adjprcnd';
 const NEVER_ADJUSTED = 'prc dlyprc dlyclose clsprc';
-export const CRSP_MARKET = 'vwretd';
+/** CRSP repeats these on every firm's row. */
+export const CRSP_MARKETS = ['vwretd', 'sprtrn'];
 
 export const FIRM_COLUMNS: RoleNames = {
   date: DATE_NAMES,
   firm: FIRM_NAMES,
   return: ranks('ret dlyret dretwd', PLAIN_RETURN, 'retx dlyretx dretnd'),
-  adjusted: ranks('adjclose adjustedclose adjprcwd', 'adjusted', 'adjprcnd'),
-  close: ranks('close prc dlyprc clsprc 收盘 收盘价', 'dlyclose closeprice price'),
+  adjusted: ranks('adjclose adj.close adjustedclose adjprcwd', 'adjusted', 'adjprcnd'),
+  close: ranks('close prc dlyprc clsprc 收盘 收盘价', 'dlyclose closeprice close/last price'),
   factor: ranks('cfacpr dlycumfacpr'),
   volume: ranks('volume vol dlyvol dnshrtrd 成交量'),
-  market: ranks(CRSP_MARKET),
+  market: ranks(...CRSP_MARKETS),
 };
 
 export const MARKET_COLUMNS: RoleNames = {
@@ -28,13 +29,13 @@ export const MARKET_COLUMNS: RoleNames = {
   firm: ranks('indexcd markettype', 'ticker symbol tscode code'),
   // CSMAR's are weighted by tradable value first, as in most studies.
   return: ranks(
-    `${CRSP_MARKET} cdretwdos dretwdos`,
+    'vwretd cdretwdos dretwdos',
     'cdretwdtl dretwdtl',
     'retindex sprtrn dlytotret',
     'ret dlyret return returns',
   ),
   adjusted: FIRM_COLUMNS.adjusted,
-  close: ranks('close clsindex idxtrd05 spindx 收盘 收盘价', 'closeprice price'),
+  close: ranks('close clsindex idxtrd05 spindx 收盘 收盘价', 'closeprice close/last price'),
   factor: [],
   volume: [],
   market: [],
@@ -57,8 +58,7 @@ const isAmong = (list: string, name: string): boolean => list.split(' ').include
 
 /** The best of a file's columns: one with dividends, then one without, then the close. */
 export function chooseBasis(
-  file: string,
-  names: Partial<Record<PriceRole, string>>,
+  { file, header, names }: { file: string; header: string[]; names: Partial<Record<PriceRole, string>> },
   chosen: ChosenColumns = {},
 ): Basis {
   // A column that is just called "return" may have been worked out from the unadjusted close.
@@ -74,7 +74,8 @@ export function chooseBasis(
   const column = names.close;
   if (column === undefined)
     throw new InputError(
-      `${file}: no column of returns or closing prices. Name one with --column return=NAME or adjusted=NAME.`,
+      `${file}: no column of returns or closing prices among ${listColumns(header)}. ` +
+        'Name one with --column return=NAME or adjusted=NAME. If each firm has a column, stack them as firm, date and close.',
     );
   if (names.factor !== undefined) return { role: 'close', column, caveat };
   if (isAmong(NEVER_ADJUSTED, column))

@@ -82,6 +82,7 @@ it('passes over a week of holiday, but does not reach across a hole in all the d
 it("does not make a week of the market's returns when one is missing", async () => {
   const returns = market.map(({ date, adjclose }, at) => ({
     date,
+    close: adjclose,
     return: adjclose / (market[at - 1]?.adjclose ?? 1) - 1,
   }));
   expect(await only({ market: returns })).toEqual(nearly(await only({})));

@@ -116,6 +116,13 @@ describe('CRSP', () => {
     expect(returnsOf(prices.market!)).toEqual({ 5: null, 6: 0.02 });
   });
 
+  it('takes the S&P 500 for the market where there is no vwretd', async () => {
+    const rows = ['7,A,2015-01-05,0,0.01', '7,A,2015-01-06,0,0.02', '8,B,2015-01-07,0,0.03'];
+    const prices = file('PERMNO,Ticker,DlyCalDt,DlyRet,sprtrn', ...rows);
+    for (const market of [undefined, prices])
+      expect(returnsOf((await read(prices, { market })).market!)).toEqual({ 5: null, 6: 0.02, 7: 0.03 });
+  });
+
   it('adjusts a price by its factor, and says that dividends are missing', async () => {
     const { returns, notices } = await read(
       file('PERMNO,date,PRC,CFACPR', '7,20150105,20,2', '7,20150106,-11,1'),
@@ -168,7 +175,11 @@ it.each([
     /line 4: "KO" on 2015-01-05 is also at line 2/,
   ],
   [['Stkcd,Trddt,Clsprc', '1,2015-01-05,1'], /"Clsprc" is not adjusted/],
-  [['Date,Volume', '2015-01-05,1'], /no column of returns or closing prices/],
+  [
+    ['Date,KO,PEP', '2015-01-05,1,2'],
+    /no column of returns or closing prices among "Date", "KO".*stack them/,
+  ],
+  [['Date,Close', '2015-01-04T16:00:00.000Z,1'], /line 2, column "Date".*midnight of the next day/],
   [['Date,Return', '2015-01-05,-2.5'], /line 2, column "Return".*Write 5% as 0.05/],
   [['Date,Adj Close', '2015-01-05,-2'], /line 2, column "Adj Close": a price below 0/],
   [['Date,Close', '01/02/2015,1', '01/03/2015,1'], /line 2.*--date-order/],
@@ -185,6 +196,16 @@ it("takes the adjusted close before a return of unknown origin, and the user's c
   const prices = file('Date,Adj Close,Return', '2015-01-05,10,', '2015-01-06,11,-0.45');
   expect((await read(prices)).returns).toEqual(nearly({ KO: { 5: null, 6: 0.1 } }));
   expect((await read(prices, { columns: { return: 'Return' } })).returns.KO[6]).toBe(-0.45);
+});
+
+it.each([
+  ['yfinance', 'Date,Close', '2015-01-05 00:00:00-05:00,10', '2015-01-06 00:00:00-05:00,11'],
+  ['R', 'Date,Close,Adj.Close', '2015-01-05,20,10', '2015-01-06,11,11'],
+  ['Nasdaq', 'Date,Close/Last', '01/06/2015,$11', '01/05/2015,$10'],
+])('reads a file that %s saved', async (_, ...lines) => {
+  expect((await read(file(...lines), { dateOrder: 'mdy' })).returns).toEqual(
+    nearly({ KO: { 5: null, 6: 0.1 } }),
+  );
 });
 
 it('joins a firm whose code has lost its zeros in one part', async () => {
