@@ -1,12 +1,20 @@
 import { join } from 'node:path';
 import { InputError } from '../../errors.js';
+import type { Observed } from '../../events.js';
 import { groupBy } from '../../group-by.js';
 import { firstDayOf, isoDate, parsePeriod } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
 import { DateReader } from '../input/dates.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
-import { type PriceInput, type PriceOptions, type Prices, readPrices, withAdvice } from '../prices/read.js';
+import {
+  type PriceInput,
+  type PriceOptions,
+  type Prices,
+  readPrices,
+  someOf,
+  withAdvice,
+} from '../prices/read.js';
 import { curveOf, type CurvePoint, forecastsOf, type Performance, performanceOf } from './metrics.js';
 import { readScores, type Score, type TimingOptions } from './scores.js';
 import { resolveStrategy, type Strategy } from './settings.js';
@@ -60,10 +68,16 @@ function stocksOf(
   prices: Prices,
   strategy: Strategy,
   dropped: Dropped,
+  { onEvent }: Observed,
 ): Stock[] {
   const names = groupBy(scores.keys(), prices.find);
   const scoresOf = (firms: string[] = []): Score[] => firms.flatMap((firm) => scores.get(firm)!);
-  countDropped(dropped, 'scores of firms with no prices', scoresOf(names.get(undefined)).length);
+  const unpriced = names.get(undefined);
+  countDropped(dropped, 'scores of firms with no prices', scoresOf(unpriced).length);
+  if (unpriced) {
+    const message = `No prices for ${someOf(unpriced)}. The firms in ${prices.name} are ${someOf([...prices.firms.keys()])}.`;
+    onEvent?.({ type: 'notice', message });
+  }
   return [...prices.firms].map(([firm, series]) => ({
     firm,
     series,
@@ -87,7 +101,7 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
   }).catch(withAdvice(/--column/, '--price-column'));
   Object.assign(dropped, prices.dropped);
 
-  const stocks = stocksOf(scores, prices, strategy, dropped);
+  const stocks = stocksOf(scores, prices, strategy, dropped, options);
   const simulation = simulate(stocks, strategy, dropped);
   const { days, orders } = simulation;
   if (days.length === 0)

@@ -43,6 +43,12 @@ export function resolveStrategy(given: Partial<Strategy>): Strategy {
     ['sizing', SIZINGS.includes(sizing), `give one of ${SIZINGS.join(', ')}`],
     ['threshold', threshold >= 0, 'give a number from 0'],
     ['window', Number.isInteger(window) && window >= 2, 'give a whole number from 2'],
+    // A score is part of its own window, which bounds its z-score.
+    [
+      'window',
+      signal !== 'zscore' || (window - 1) / Math.sqrt(window) > threshold,
+      `no z-score among ${window} scores can pass ${threshold}. Give a longer window, or a lower --threshold`,
+    ],
     ['fraction', fraction > 0 && fraction <= 0.5, 'give a share above 0 and up to 0.5'],
     ['hold', hold === undefined || (Number.isInteger(hold) && hold >= 1), 'give a whole number from 1'],
     ['max-position', maxPosition > 0 && maxPosition <= 1, 'give a share above 0 and up to 1'],

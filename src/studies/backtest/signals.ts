@@ -21,10 +21,12 @@ export interface Stock {
   readings: Reading[];
 }
 
+/** Equal scores differ from their mean by rounding alone. */
+const ROUNDING = 1e-12;
+
 function zScore(recent: number[]): number {
   const [centre, deviation] = [mean(recent), Math.sqrt(variance(recent))];
-  // Equal scores differ from their mean by rounding alone.
-  return deviation > 1e-12 * Math.abs(centre) ? (recent.at(-1)! - centre) / deviation : 0;
+  return deviation > ROUNDING * Math.abs(centre) ? (recent.at(-1)! - centre) / deviation : 0;
 }
 
 export function readingsOf(
@@ -47,14 +49,14 @@ export function readingsOf(
     history.push(mean(merged.map(({ value }) => value)));
     if (signal !== 'zscore') return { from, until, value: history.at(-1)! };
     if (history.length >= window) return { from, until, value: zScore(history.slice(-window)) };
-    countDropped(dropped, "scores that only fill a z-score's window", merged.length);
+    countDropped(dropped, `scores that only fill a z-score's --window of ${window}`, merged.length);
     return [];
   });
 }
 
 /** For the values that count on one day: above 0 for long, below 0 for short, and further from 0 for a stronger one. */
 export function convictions(values: number[], { signal, threshold, fraction }: Strategy): number[] {
-  if (signal !== 'rank') return values.map((value) => (Math.abs(value) > threshold ? value : 0));
+  if (signal !== 'rank') return values.map((value) => (Math.abs(value) > threshold + ROUNDING ? value : 0));
   const sorted = Float64Array.from(values).sort();
   const side = Math.max(1, Math.floor(fraction * values.length + 1e-9));
   const [low, high] = [sorted[side - 1]!, sorted.at(-side)!];

@@ -202,6 +202,24 @@ it.each([
   expect(convictions(values, resolveStrategy({ signal: 'rank' })).map(Math.sign)).toEqual(sides);
 });
 
+it('trades on first days once a time says that the scores were known then', async () => {
+  const scores = ['02', '03', '04'].map((month) => ({ ...news(1, 1), date: `2015-${month}-01 23:59` }));
+  expect((await orders({ prices: simulatedMarket(['A'], weekdays(30)).prices, scores }))[0]).toBe(
+    '02-02 A 1',
+  );
+});
+
+it('does not let the rounding of a mean pass the threshold', async () => {
+  expect(await orders({ prices: closes('A', [1, 2, 3]), scores: Array(3).fill(news(5, 0.2)) })).toEqual([]);
+});
+
+it('names the firms that have no prices', async () => {
+  const events = [];
+  const scores = [news(5, 1), news(5, 1, 'BRK.B')];
+  await studyBacktest({ prices: closes('A', [1, 2, 3]), scores, onEvent: (event) => events.push(event) });
+  expect(events).toEqual([{ type: 'notice', message: 'No prices for BRK.B. The firms in the rows are A.' }]);
+});
+
 it('counts the scores that it cannot trade', async () => {
   const scores = [
     news(5, 1, '1'),
@@ -223,6 +241,20 @@ it.each<[Partial<BacktestOptions>, RegExp]>([
   [{ scores: [{ ...news(5, 1), period: '2015Q1' }] }, /could be "date" or "period"/],
   [{ scores: [{ ...news(5, 1), date: '2015-01-05T10:00Z' }] }, /--timezone/],
   [{ prices: [{ date: '2015-01-05', last: 1 }] }, /--price-column return=NAME/],
+  [
+    { scores: ['01', '02', '03'].map((month) => ({ ...news(1, 1), date: `2015-${month}-01` })) },
+    /first day of a month.*2015M01/,
+  ],
+  [
+    { scores: [0, 1, 2, 3, 4].map((week) => ({ ...news(1, 1), date: isoDate(MONDAY + 7 * week) })) },
+    /first day of a week.*2015-W02/,
+  ],
+  [{ scores: [{ ...news(5, 0.97), label: 'negative' }] }, /"score" looks like a classifier's confidence/],
+  [
+    { scores: [0, 1, 2].map((index) => ({ index, firm: 'A', date: '2015-01-05', compound: -1 })) },
+    /row numbers.*--column score=/,
+  ],
+  [{ signal: 'zscore', window: 4 }, /no z-score among 4 scores can pass 1.5/],
   [{ cost: 10 }, /--cost.*basis points/],
   [{ window: 5 }, /--window: it needs --signal zscore/],
   [{ split: '01/02/2015' }, /--split.*--date-order/],
