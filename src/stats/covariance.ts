@@ -54,8 +54,9 @@ function ofCoordinates(
 
   // Two ways count the pairs of rows that share both clusters twice (Cameron, Gelbach and Miller, 2011).
   const ways = errors.length === 2 ? [...errors, crossGroups(errors[0]!, errors[1]!)] : errors;
+  const scores = new Float64Array(rows);
   const sums = vectors.map((vector) => {
-    const scores = product(vector, residuals);
+    for (let row = 0; row < rows; row++) scores[row] = vector[row]! * residuals[row]!;
     return ways.map((clusters) => groupSums(scores, clusters));
   });
   const [first, second, both] = ways.map((_, way) => crossProducts(sums.map((own) => own[way]!)));

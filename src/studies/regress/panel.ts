@@ -3,6 +3,7 @@ import { inputError, quoted } from '../../table/entry.js';
 import { firmFinder } from '../input/ids.js';
 import type { Cells } from './cells.js';
 import { inUnit, labelOf, readPeriods, sharedUnit, stepsOf, type Unit } from './periods.js';
+import { RowIndex } from './row-index.js';
 import { asFactor, firmsIn, type Variable } from './variable.js';
 
 export const KEYS = ['firm', 'period'] as const;
@@ -52,16 +53,17 @@ function matchFirms(parts: Part[]): { firms: string[]; codes: (Float64Array | un
   return { firms, codes };
 }
 
-/** One number for a firm and a period; NaN if either is missing. */
-const keyOf = (firm = 0, period = 0, firmCount: number): number => period * firmCount + firm;
+/** A part without periods has them all as 0. */
+const periodsOf = ({ part, period }: Keyed): Float64Array => period ?? new Float64Array(part.length);
 
-/** The row of each key. A repeated one is refused. */
-function indexOf({ part, firm, period }: Keyed, firmCount: number, unit: Unit): Map<number, number> {
-  const rows = new Map<number, number>();
+/** A repeated firm and period is refused. */
+function indexOf(keyed: Keyed, firmCount: number, unit: Unit): RowIndex {
+  const { part, firm, period } = keyed;
+  const periods = periodsOf(keyed);
+  const rows = new RowIndex(firmCount, [periods]);
   for (let row = 0; row < part.length; row++) {
-    const key = keyOf(firm?.[row], period?.[row], firmCount);
-    if (Number.isNaN(key)) continue;
-    if (rows.has(key)) {
+    const earlier = rows.get(firm?.[row] ?? 0, periods[row]!);
+    if (earlier >= 0) {
       const cells = Object.values(part.keys()).map(
         (name) => `${name} ${quoted(part.cells.get(name)!.textAt(row))}`,
       );
@@ -69,13 +71,53 @@ function indexOf({ part, firm, period }: Keyed, firmCount: number, unit: Unit): 
       throw inputError(
         part.file,
         part.placeOf(row),
-        `${cells.join(', ')} repeats the ${repeated.join(' and ')} of ${part.placeOf(rows.get(key)!)}. ` +
+        `${cells.join(', ')} repeats the ${repeated.join(' and ')} of ${part.placeOf(earlier)}. ` +
           'Keep one of the rows, or name other columns with --panel FIRM,PERIOD.',
       );
     }
-    rows.set(key, row);
+    rows.set(firm?.[row] ?? 0, periods[row]!, row);
   }
   return rows;
+}
+
+/** The firms and periods that any part has, and each part's rows' places among them. */
+function unionOf(
+  parts: Keyed[],
+  firmCount: number,
+): Record<Key, Float64Array> & { places: Map<Keyed, Int32Array> } {
+  const most = parts.reduce((total, { part }) => total + part.length, 0);
+  const [firms, periods] = [new Float64Array(most), new Float64Array(most)];
+  const rows = new RowIndex(firmCount, parts.map(periodsOf));
+  const places = new Map<Keyed, Int32Array>();
+  let length = 0;
+  for (const own of parts) {
+    const found = new Int32Array(own.part.length);
+    for (let row = 0; row < found.length; row++) {
+      const firm = own.firm?.[row] ?? 0;
+      const period = own.period?.[row] ?? 0;
+      if ((found[row] = rows.get(firm, period)) >= 0) continue;
+      firms[length] = firm;
+      periods[length] = period;
+      rows.set(firm, period, (found[row] = length++));
+    }
+    places.set(own, found);
+  }
+  return { firm: firms.subarray(0, length), period: periods.subarray(0, length), places };
+}
+
+/** For lags, as rows so many `steps` before. */
+function lagsOf(firms: Float64Array, steps: Float64Array, firmCount: number): Panel['rowsBefore'] {
+  const rows = new RowIndex(firmCount, [steps]);
+  for (let row = 0; row < steps.length; row++) rows.set(firms[row]!, steps[row]!, row);
+  const known = new Map<number, Int32Array>();
+  return (lag) => {
+    if (!known.has(lag))
+      known.set(
+        lag,
+        new Int32Array(steps.length).map((_, row) => rows.get(firms[row]!, steps[row]! - lag)),
+      );
+    return known.get(lag)!;
+  };
 }
 
 /** A part with only one of the two keys, such as firms' industries, gives its row to all that share that key. */
@@ -101,49 +143,29 @@ export function joinParts(parts: Part[]): Panel {
 
   const firmCount = Math.max(1, firms.length);
   const indexes = keyed.map((own) => indexOf(own, firmCount, unit));
-  const [rowFirms, rowPeriods]: [number[], number[]] = [[], []];
-  const rows = new Map<number, number>();
-  const places = keyed.map((own) =>
-    Int32Array.from({ length: isFull(own) ? own.part.length : 0 }, (_, row) => {
-      const [firm, period] = [own.firm?.[row] ?? 0, own.period?.[row] ?? 0];
-      const key = keyOf(firm, period, firmCount);
-      if (rows.has(key)) return rows.get(key)!;
-      if (!Number.isNaN(key)) rows.set(key, rowFirms.length);
-      rowFirms.push(firm);
-      return rowPeriods.push(period) - 1;
-    }),
-  );
+  const { firm: rowFirms, period: periods, places } = unionOf(keyed.filter(isFull), firmCount);
   const { length } = rowFirms;
   const sources = keyed.map((own, at) => {
     const source = new Int32Array(length).fill(-1);
-    places[at]!.forEach((place, row) => (source[place] = row));
+    places.get(own)?.forEach((place, row) => (source[place] = row));
     if (isFull(own)) return source;
-    return source.map(
-      (_, row) =>
-        indexes[at]!.get(keyOf(own.firm && rowFirms[row], own.period && rowPeriods[row], firmCount)) ?? -1,
+    return source.map((_, row) =>
+      indexes[at]!.get(own.firm ? rowFirms[row]! : 0, own.period ? periods[row]! : 0),
     );
   });
 
-  const periods = Float64Array.from(rowPeriods);
   const period = asFactor({ values: periods, whyMissing: () => 'no period' });
   const { steps, step } = stepsOf(periods, unit);
-  const byStep = new Map<number, number>();
   return {
     length,
     firm: keys.includes('firm')
-      ? { values: Float64Array.from(rowFirms), levels: firms, whyMissing: () => 'no firm' }
+      ? { values: rowFirms, levels: firms, whyMissing: () => 'no firm' }
       : undefined,
     period: keys.includes('period')
       ? { ...period, levels: period.levels.map((level) => labelOf(Number(level), unit)) }
       : undefined,
     step,
     sources,
-    rowsBefore(lag) {
-      if (byStep.size === 0) steps.forEach((at, row) => byStep.set(keyOf(rowFirms[row], at, firmCount), row));
-      byStep.delete(NaN);
-      return new Int32Array(length).map(
-        (_, row) => byStep.get(keyOf(rowFirms[row], steps[row]! - lag, firmCount)) ?? -1,
-      );
-    },
+    rowsBefore: lagsOf(rowFirms, steps, firmCount),
   };
 }
