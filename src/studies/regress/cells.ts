@@ -20,12 +20,14 @@ const MAX_DIGITS = 21;
  * numbers and other texts once each: a million rows of strings would take longer to collect as garbage than to fit.
  */
 export class Cells implements Collector<Cells> {
-  private length = 0;
+  length = 0;
   private values = new Float64Array(1024);
   /** A place in `texts`, or for a plain number, −1 less its count of decimals. */
   private codes = new Int32Array(1024);
   private readonly texts: string[] = [];
   private readonly known = new Map<string, number>();
+  /** The code of the latest text. A sorted panel repeats its firm, which then needs no look-up. */
+  private latest = -1;
 
   constructor(private readonly context: ColumnContext) {}
 
@@ -33,9 +35,11 @@ export class Cells implements Collector<Cells> {
     if (this.length === this.codes.length) this.grow();
     const text = textOf(cell);
     if (!this.keepsAsNumber(text)) {
-      let code = this.known.get(text);
-      if (code === undefined) this.known.set(text, (code = this.texts.push(text) - 1));
-      this.codes[this.length] = code;
+      if (this.latest < 0 || text !== this.texts[this.latest]) {
+        this.latest = this.known.get(text) ?? -1;
+        if (this.latest < 0) this.known.set(text, (this.latest = this.texts.push(text) - 1));
+      }
+      this.codes[this.length] = this.latest;
     }
     this.length++;
   }
@@ -44,6 +48,16 @@ export class Cells implements Collector<Cells> {
     this.values = this.values.subarray(0, this.length);
     this.codes = this.codes.subarray(0, this.length);
     return this;
+  }
+
+  get last(): string {
+    return this.textAt(this.length - 1);
+  }
+
+  dropLast(): void {
+    const code = this.codes[--this.length]!;
+    this.finish();
+    if (code >= 0 && !this.codes.includes(code)) this.texts.pop();
   }
 
   /** Generously, as pages that are never written take no memory. */

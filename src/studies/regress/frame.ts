@@ -7,6 +7,7 @@ import type { Ids } from '../input/ids.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
 import { asUntyped, codesOf } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
+import { endsInTotal } from './total.js';
 import { atRows, firmsIn, listed, readCells, type Reading, type Variable } from './variable.js';
 
 const PERIOD_NAMES = [
@@ -48,7 +49,17 @@ async function readPart(data: TableInput, wanted: readonly string[], options: Re
       throw new InputError((error as Error).message.replace(/--column \w+=NAME/, '--panel FIRM,PERIOD'));
     }
   }
-  return { ...table, cells, keys };
+  const columns = [...cells.values()];
+  const periods = [...cells].flatMap(([name, own]) =>
+    PERIOD_NAMES.flat().includes(nameKey(name)) ? own : [],
+  );
+  const record = columns.map(({ last }) => last);
+  if (!endsInTotal(record, columns, periods)) return { ...table, cells, keys };
+  const length = table.length - 1;
+  const message = `${table.file}, ${table.placeOf(length)}: left out, as it is the total of the rows above.`;
+  options.onEvent?.({ type: 'notice', message });
+  for (const column of columns) column.dropLast();
+  return { ...table, length, cells, keys };
 }
 
 /** A table in memory, for any number of models. A column is given a type when a formula first uses it. */

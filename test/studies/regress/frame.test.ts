@@ -122,3 +122,39 @@ test('NA is a firm among tickers, and missing among numeric codes', async () => 
     (await readFrame({ data: firms.map((firm) => ({ firm })) }, [])).variable('firm', 'groups').levels;
   expect([await levels('NA', 'IBM'), await levels('NA', '10107')]).toEqual([['NA', 'IBM'], ['10107']]);
 });
+
+test('lags are those of a search through the rows, in full panels and in sparse ones', async () => {
+  const panels = fc.constantFrom(4, 400).chain((span) =>
+    fc.uniqueArray(fc.record({ firm: fc.nat(5), period: fc.integer({ min: -2, max: span }) }), {
+      selector: ({ firm, period }) => `${firm} ${period}`,
+    }),
+  );
+  await fc.assert(
+    fc.asyncProperty(panels, fc.integer({ min: -3, max: 3 }), async (rows, lag) => {
+      const known = [...rows, { firm: 9, period: 0 }, { firm: 9, period: 1 }];
+      const { panel } = await readFrame({ data: [...known, { firm: 9 }, { period: 1 }] }, []);
+      const expected = known.map((own) =>
+        known.findIndex(({ firm, period }) => firm === own.firm && period === own.period - lag),
+      );
+      expect([...panel.rowsBefore(lag)]).toEqual([...expected, -1, -1]);
+    }),
+    { seed: 6, numRuns: 60 },
+  );
+});
+
+test.for([
+  ['Total,,9,7', 3],
+  ['Grand Total,6039,7.0,6.01', 3],
+  [',合计,,', 3],
+  ['Total,2013,9,7', 4],
+  ['D,2013,7,6', 4],
+] as const)('a last row of %s leaves %i rows', async ([last, observations]) => {
+  const folder = scratchFolder();
+  writeFiles(folder, { 'panel.csv': `firm,year,y,x\nA,2012,1,2\nB,2013,2,1\nC,2014,4,3\n${last}` });
+  const events: unknown[] = [];
+  const data = join(folder, 'panel.csv');
+  const fit = await regress({ data, formula: 'y ~ I(x + year)', onEvent: (event) => events.push(event) });
+  expect(fit).toMatchObject({ observations, files: [{ rows: observations }] });
+  const notice = { type: 'notice', message: expect.stringMatching(/line 5: left out, as it is the total/) };
+  expect(events).toEqual(observations === 3 ? [notice] : []);
+});
