@@ -55,7 +55,11 @@ export function addRegressStudy(study: Command): void {
       columns: panel && { firm: panel[0], period: panel[1] },
       onEvent: showEvent,
     });
-    if (json) return console.log(JSON.stringify(result));
+    if (json) {
+      const { cautionsOf } = await import('../../studies/regress/tables.js');
+      for (const message of cautionsOf(result.models)) showEvent({ type: 'notice', message });
+      return console.log(JSON.stringify(result));
+    }
     const { tableText } = await import('../../report/table-formats.js');
     console.log(regressionTables(result).map(tableText).join('\n\n'));
     if (result.report) console.error(`Wrote ${result.report}`);

@@ -37,7 +37,7 @@ export function shiftsOf(node: Call): { inner: Expression; lags: number[] } {
   return { inner, lags: (counts as number[]).map((periods) => (node.name === 'f' ? -periods : periods)) };
 }
 
-/** l(x, 0:2) is x, l(x, 1) and l(x, 2), as fixest names them. */
+/** l(x, 0:2) is x, l(x, 1) and l(x, 2): a lag has one name, however it was written. */
 function variablesOf(node: Expression): Expression[] {
   if (node.kind !== 'call' || !isShift(node)) return [node];
   const { inner, lags } = shiftsOf(node);

@@ -50,9 +50,8 @@ function errorsOf({ vcov, clusters }: Fit): string {
   return vcov === 'clustered' ? `clustered by ${Object.keys(clusters).join(' and ')}` : vcov;
 }
 
-function notesOf(fits: Fit[]): string[] {
-  const kinds = distinct(fits.map(errorsOf));
-  const errors = kinds.length === 1 ? `Standard errors (${kinds[0]})` : 'Standard errors';
+/** What the numbers do not show: how long a lag is, and why a coefficient or an error is absent. */
+export function cautionsOf(fits: Fit[]): string[] {
   const steps = distinct(fits.flatMap(({ lagStep }) => lagStep ?? []));
   const faults = fits.flatMap(({ collinear, coefficients }, at) => {
     const negative = Object.keys(coefficients).filter((term) => Number.isNaN(coefficients[term]!.se));
@@ -62,11 +61,13 @@ function notesOf(fits: Fit[]): string[] {
         `(${at + 1}) has a negative two-way variance for ${negative.join(', ')}: cluster one way.`,
     ].filter((note) => note !== false);
   });
-  return [
-    `${errors} in brackets. * p < 0.1, ** p < 0.05, *** p < 0.01.`,
-    ...(steps.length === 1 ? [`A lag is ${steps[0]}.`] : []),
-    ...faults,
-  ];
+  return [...(steps.length === 1 ? [`A lag is ${steps[0]}.`] : []), ...faults];
+}
+
+function notesOf(fits: Fit[]): string[] {
+  const kinds = distinct(fits.map(errorsOf));
+  const errors = kinds.length === 1 ? `Standard errors (${kinds[0]})` : 'Standard errors';
+  return [`${errors} in brackets. * p < 0.1, ** p < 0.05, *** p < 0.01.`, ...cautionsOf(fits)];
 }
 
 /** A column for each fit, as journals print them. */

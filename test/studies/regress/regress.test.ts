@@ -70,7 +70,8 @@ test('the command prints JSON, writes a report, and keeps what is there', async 
     '--out',
     'out',
   ];
-  const { stdout } = await cli([...args, '--json'], { cwd });
+  const { stdout, stderr } = await cli([...args, '--json'], { cwd });
+  expect(stderr).toContain('A lag is 1 year.');
   const expected = await regress({
     data: rows,
     formula,
