@@ -46,7 +46,7 @@ test("the CUDA graph and NCCL parts compile, link and load with PyTorch's CUDA b
   require(group);
   setVariables({ GLOO_SOCKET_IFNAME: 'lo' });
   const join = require(torch.binding).findOp('group::join', '');
-  expect(() => join('127.0.0.1', 0, true, '', 0, 1, true, 5000, 5000)).toThrow(
+  expect(() => join('127.0.0.1', 0, true, false, '', 0, 1, true, 5000, 5000)).toThrow(
     /ProcessGroupNCCL .* no GPUs found/,
   );
 }, 300_000);

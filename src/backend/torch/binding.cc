@@ -45,6 +45,7 @@ struct Store {
 }  // namespace gloo
 // Likewise for <nv/target>, which CUDA's headers want for half-precision arithmetic that is never called here.
 #define NV_IF_ELSE_TARGET(condition, onDevice, ...) {__VA_ARGS__}
+#include <netinet/in.h>
 #include <torch/library.h>
 
 #include <torch/csrc/distributed/c10d/PrefixStore.hpp>
@@ -373,12 +374,22 @@ Group& joined() {
   return *group;
 }
 
-void join(std::string host, int64_t port, bool hosting, std::string prefix, int64_t rank, int64_t size, bool nccl,
-          int64_t patience, int64_t silence) {
+// Left to itself, the store listens on every interface.
+int loopbackSocket(uint16_t port) {
+  const int handle = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
+  setsockopt(handle, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  TORCH_CHECK(bind(handle, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0, strerror(errno));
+  return handle;
+}
+
+void join(std::string host, int64_t port, bool hosting, bool loopback, std::string prefix, int64_t rank, int64_t size,
+          bool nccl, int64_t patience, int64_t silence) {
   TORCH_CHECK(!group, "this process is already in a group");
   // libtorch's libuv server mixes its own copy of libuv with Node's, so the other is used where there still is one.
   c10d::TCPStoreOptions options{.port = static_cast<uint16_t>(port), .isServer = hosting, .waitWorkers = false,
                                 .timeout = milliseconds(patience), .useLibUV = !hosting};
+  if (!store && hosting && loopback) options.masterListenFd = loopbackSocket(options.port);
   if (!store) store = new c10::intrusive_ptr<c10d::Store>(c10::make_intrusive<c10d::TCPStore>(host, options));
   auto keys = [&](const char* name) { return c10::make_intrusive<c10d::PrefixStore>(prefix + name, *store); };
   auto gloo = [&](const char* name, int64_t limit) {
@@ -389,7 +400,11 @@ void join(std::string host, int64_t port, bool hosting, std::string prefix, int6
   fresh->cpu = gloo("cpu", patience);
   fresh->pulse = gloo("pulse", silence);
 #ifdef USE_C10D_NCCL
-  if (nccl) fresh->gpu = c10::make_intrusive<ProcessGroupNCCL>(keys("gpu"), rank, size);
+  if (nccl) {
+    fresh->gpu = c10::make_intrusive<ProcessGroupNCCL>(keys("gpu"), rank, size);
+    // While rank 0 saves, the others wait in the next step's sum, where NCCL would end them after ten minutes.
+    fresh->gpu->setTimeout(milliseconds(patience));
+  }
 #endif
   group = fresh.release();
   group->pulser = std::thread(&Group::watch, group);

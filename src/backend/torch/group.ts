@@ -30,10 +30,10 @@ export class Group implements Place {
     device: Device,
     observed: Observed,
   ): Promise<Group> {
-    const { host, port, launcherHosts, attempt, silenceSeconds } = meeting;
+    const { host, port, launcherHosts, oneMachine, attempt, silenceSeconds } = meeting;
     await loadGroupOps(observed);
-    // Gloo would listen on the machine's public address even so.
-    if (['localhost', '127.0.0.1', '::1'].includes(host)) process.env.GLOO_SOCKET_IFNAME ??= 'lo';
+    // Both would listen on the machine's public address even so.
+    if (oneMachine) for (const name of ['GLOO', 'NCCL']) process.env[`${name}_SOCKET_IFNAME`] ??= 'lo';
     if (index === 0)
       observed.onEvent?.({
         type: 'notice',
@@ -42,7 +42,7 @@ export class Group implements Place {
     try {
       atenList(
         'group::join',
-        ...[host, port, index === 0 && !launcherHosts, `bert-dca/${attempt}/${groupsJoined++}/`],
+        ...[host, port, index === 0 && !launcherHosts, oneMachine, `bert-dca/${attempt}/${groupsJoined++}/`],
         ...[index, count, device === 'cuda', PATIENCE_MS, 1000 * silenceSeconds],
       );
     } catch (error) {

@@ -6,10 +6,19 @@ export interface Meeting {
   port: number;
   /** torchrun keeps the store of addresses itself. Otherwise rank 0 does. */
   launcherHosts: boolean;
+  /** Then no rank need listen beyond the loopback interface. */
+  oneMachine: boolean;
   /** Tells this start from earlier ones, whose addresses are still in torchrun's store. */
   attempt: string;
   /** How long a rank may give no sign of life. */
   silenceSeconds: number;
+}
+
+function isOnOneMachine(count: number, env: NodeJS.ProcessEnv): boolean {
+  // First, since the first of several machines may be told to find itself at localhost.
+  if (env.LOCAL_WORLD_SIZE) return Number(env.LOCAL_WORLD_SIZE) === count;
+  if (env.SLURM_STEP_NUM_NODES === '1' && Number(env.SLURM_STEP_NUM_TASKS) === count) return true;
+  return ['localhost', '127.0.0.1', '::1'].includes(env.MASTER_ADDR!);
 }
 
 export function meetingOf(count: number, env: NodeJS.ProcessEnv = process.env): Meeting {
@@ -31,5 +40,13 @@ export function meetingOf(count: number, env: NodeJS.ProcessEnv = process.env): 
     );
   }
   const launcherHosts = env.TORCHELASTIC_USE_AGENT_STORE === 'True';
-  return { host, port, launcherHosts, attempt: env.TORCHELASTIC_RESTART_COUNT ?? '0', silenceSeconds };
+  const oneMachine = isOnOneMachine(count, env);
+  return {
+    host: oneMachine && !launcherHosts ? '127.0.0.1' : host,
+    port,
+    launcherHosts,
+    oneMachine,
+    attempt: env.TORCHELASTIC_RESTART_COUNT ?? '0',
+    silenceSeconds,
+  };
 }
