@@ -39,7 +39,9 @@ function rankFrom(env: Environment, indexName: string, countName: string, localN
 /** This process among those that torchrun or srun started; rank 0 of 1 without a launcher. */
 export function launchedRank(env: Environment = process.env, atTerminal: boolean = isatty(0)): Rank {
   // First, because srun often starts one torchrun on each machine.
-  if (env.RANK && env.WORLD_SIZE) return rankFrom(env, 'RANK', 'WORLD_SIZE', 'LOCAL_RANK');
+  // Tasks of srun that are given only those two by hand must still not all take the first GPU.
+  if (env.RANK && env.WORLD_SIZE)
+    return rankFrom(env, 'RANK', 'WORLD_SIZE', env.LOCAL_RANK ? 'LOCAL_RANK' : 'SLURM_LOCALID');
   // Only srun sets the step's count. A plain command in an sbatch script sees SLURM_NTASKS too, but has no peers;
   // nor has one that is typed into the shell of `srun --pty`.
   if (!env.SLURM_STEP_NUM_TASKS || (env.SLURM_PTY_PORT && atTerminal)) return ALONE;

@@ -15,7 +15,8 @@ test.each([
   ['no launcher', {}, ALONE],
   ['torchrun', { RANK: '5', WORLD_SIZE: '8', LOCAL_RANK: '1' }, { index: 5, count: 8, local: 1 }],
   ['srun', SRUN, { index: 3, count: 4, local: 1 }],
-  ['torchrun under srun', { ...SRUN, RANK: '0', WORLD_SIZE: '1' }, ALONE],
+  ['torchrun under srun', { ...SRUN, RANK: '0', WORLD_SIZE: '1', LOCAL_RANK: '0' }, ALONE],
+  ['srun, for a separate run in each task', { ...SRUN, RANK: '0', WORLD_SIZE: '1' }, { ...ALONE, local: 1 }],
   ['a batch script', { SLURM_NTASKS: '8', SLURM_PROCID: '0', WORLD_SIZE: '8' }, ALONE],
   ['a job array', array(2, 0, 3, 4), ALONE],
 ])('the rank under %s', (_, env, rank) => {

@@ -57,5 +57,6 @@ export async function findGpu(): Promise<Gpu | { missing: string }> {
 
 /** Under a launcher, hides the other ranks' GPUs from this process and its children. Call it before CUDA starts. */
 export function keepOnly({ id }: Gpu): void {
-  if (launchedRank().count > 1) process.env.CUDA_VISIBLE_DEVICES = id;
+  const { count, local } = launchedRank();
+  if (count > 1 || local > 0) process.env.CUDA_VISIBLE_DEVICES = id;
 }

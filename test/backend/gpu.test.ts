@@ -45,6 +45,12 @@ test.each([
   },
 );
 
+test('tasks of srun that each train alone take a GPU each', async () => {
+  setVariables({ RANK: '0', WORLD_SIZE: '1', SLURM_LOCALID: '1' });
+  keepOnly((await findWith(TWO_GPUS)) as Gpu);
+  expect(process.env.CUDA_VISIBLE_DEVICES).toBe(A10.id);
+});
+
 test('a lone process hides no GPU', async () => {
   keepOnly((await findWith(TWO_GPUS, '1,0')) as Gpu);
   expect(process.env.CUDA_VISIBLE_DEVICES).toBe('1,0');
