@@ -24,6 +24,11 @@ function ofLikeLength(order: Target[], batchSize: number, random: () => number):
   return [...shuffled(batches, random).flat(), ...order.slice(inFullBatches)];
 }
 
+/** The entities of each text. By `ids`, which they share even if each has an encoder pass of its own. */
+export function byText(targets: Target[]): Target[][] {
+  return [...groupBy(targets, ({ passage }) => passage.ids).values()];
+}
+
 /** The batch of any step, from the seed alone, so that a resumed run needs only its step number. */
 export class Batches {
   readonly stepsPerEpoch: number;
@@ -36,8 +41,7 @@ export class Batches {
     private readonly seed: number,
     private readonly byLength = false,
   ) {
-    // By `ids`, which the entities of a text share even if each has a pass of its own.
-    this.groups = [...groupBy(targets, ({ passage }) => passage.ids).values()];
+    this.groups = byText(targets);
     this.stepsPerEpoch = Math.ceil(targets.length / batchSize);
   }
 
@@ -66,7 +70,7 @@ export function intoPasses<Item>(batch: Item[], count: number): Item[][] {
 
 /** Deals whole texts out to `count` ranks, longest first, each to the rank with the fewest tokens so far. */
 export function intoShares(targets: Target[], count: number): Target[][] {
-  const texts = [...groupBy(targets, ({ passage }) => passage.ids).values()].map((entities) => ({
+  const texts = byText(targets).map((entities) => ({
     entities,
     tokens: passagesOf(entities).reduce((sum, { ids }) => sum + ids.length, 0),
   }));

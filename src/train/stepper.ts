@@ -2,7 +2,7 @@ import type * as tf from '@tensorflow/tfjs';
 import type { Target } from '../data/targets.js';
 import { BertDcaError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { type Batches, intoPasses, intoShares } from './batches.js';
+import { type Batches, byText, intoPasses, intoShares } from './batches.js';
 import { type Passes, planBuckets } from './buckets.js';
 import { CapturedSteps, SpoiltProcessError } from './capture.js';
 import { probeCapture } from './probe.js';
@@ -72,9 +72,10 @@ export class Stepper {
         this.notice('Out of memory: going on without CUDA graphs, which held some of it');
         return this.step(batch, step, rateFactor);
       }
-      const entities = passes.flat().length;
-      if (this.passCount >= entities) throw outOfMemory('with one entity in a pass');
-      this.passCount = Math.min(2 * this.passCount, entities);
+      const most = this.passesOf(batch, Infinity).length;
+      if (this.passCount >= most)
+        throw outOfMemory(`with one ${this.keepsTextsWhole ? 'text' : 'entity'} in a pass`);
+      this.passCount = Math.min(2 * this.passCount, most);
       this.notice(`Out of memory: from here on, each batch is split into ${this.passCount} passes`);
       return this.step(batch, step, rateFactor);
     }
@@ -85,9 +86,17 @@ export class Stepper {
     this.captured = undefined;
   }
 
-  private passesOf(batch: Target[]): Passes {
+  /** That loss averages over a text's entities, so a cut between them would change the update. */
+  private get keepsTextsWhole(): boolean {
+    return this.learner.lossSettings.target === 'averaged';
+  }
+
+  private passesOf(batch: Target[], count = this.passCount): Passes {
     const group = this.learner.exchange?.group;
-    return intoPasses(group ? intoShares(batch, group.count)[group.index]! : batch, this.passCount);
+    const own = group ? intoShares(batch, group.count)[group.index]! : batch;
+    return this.keepsTextsWhole
+      ? intoPasses(byText(own), count).map((texts) => texts.flat())
+      : intoPasses(own, count);
   }
 
   private notice(message: string): void {

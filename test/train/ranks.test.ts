@@ -63,7 +63,7 @@ test('two ranks under torchrun give the weights, losses and scores of one proces
 });
 
 test('a killed rank stops the other, and three ranks with rehearsed graphs resume the run', async () => {
-  const run = job({ 'loss.target': 'averaged' });
+  const run = job({ 'loss.target': 'averaged', 'loss.lambda': 1, 'train.accumulationSteps': 2 });
   const { code, stderr } = await torchrun(2, run.args, beforeStep(1, 4, signal('SIGKILL')));
   expect(code).toBe(1);
   expect(stderr).toMatch(/^error: Rank 0 stops, as another rank has died .*--resume\.$/m);

@@ -85,16 +85,25 @@ describe('freezing', () => {
   });
 });
 
-test('accumulating over uneven passes gives the losses and gradient of one pass', async () => {
-  const set = { ...NO_DROPOUT, 'loss.classWeights': { negative: 5 }, 'loss.lambda': 1, 'train.clipNorm': 0 };
-  const [whole, split] = [await after(1, set), await after(1, { ...set, 'train.accumulationSteps': 3 })];
-  const { crossEntropy, dictionaryLoss } = linesOf(whole, 'train')[0]!;
-  expect(dictionaryLoss).toBeGreaterThan(0);
-  expect(linesOf(split, 'train')).toMatchObject([
-    { crossEntropy: expect.closeTo(crossEntropy, 5), dictionaryLoss: expect.closeTo(dictionaryLoss, 5) },
-  ]);
-  expectClose(firstGradient(split), firstGradient(whole), 0, 1e-5);
-});
+test.each(['normalized', 'averaged'])(
+  'uneven passes give the losses and gradient of one, with the %s target',
+  async (target) => {
+    const set = {
+      ...NO_DROPOUT,
+      'loss.target': target,
+      'loss.classWeights': { negative: 5 },
+      'loss.lambda': 1,
+      'train.clipNorm': 0,
+    };
+    const [whole, split] = [await after(1, set), await after(1, { ...set, 'train.accumulationSteps': 3 })];
+    const { crossEntropy, dictionaryLoss } = linesOf(whole, 'train')[0]!;
+    expect(dictionaryLoss).toBeGreaterThan(0);
+    expect(linesOf(split, 'train')).toMatchObject([
+      { crossEntropy: expect.closeTo(crossEntropy, 5), dictionaryLoss: expect.closeTo(dictionaryLoss, 5) },
+    ]);
+    expectClose(firstGradient(split), firstGradient(whole), 0, 1e-5);
+  },
+);
 
 describe('class weights', () => {
   const labels = ['negative', 'neutral', 'positive'];
