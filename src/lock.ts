@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { realpath } from 'node:fs/promises';
+import { mkdir, realpath, rmdir } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { basename, dirname, join, resolve } from 'node:path';
 import { tryLockFile } from './lock-file.js';
@@ -8,7 +8,8 @@ import { tryLockFile } from './lock-file.js';
  * Takes the exclusive lock on `path`, which need not exist, and returns the function that releases it, or
  * undefined when it is held. The lock is a Linux abstract socket: the kernel drops it when the process dies, so
  * it is never stale. It spans one network namespace, so neither other hosts nor other containers see it. They
- * do see the lock that is also taken on `file`, if one is given. That file exists until the release.
+ * do see the lock that is also taken on `file`, if one is given. That file exists until the release. It cannot
+ * stand in for the socket, which also holds where the file cannot be made or the file system has no locks.
  */
 export async function tryLock(path: string, file?: string): Promise<(() => Promise<void>) | undefined> {
   const releaseSocket = await tryLockSocket(path);
@@ -18,6 +19,23 @@ export async function tryLock(path: string, file?: string): Promise<(() => Promi
   return async () => {
     releaseFile();
     await releaseSocket();
+  };
+}
+
+/**
+ * For a folder that is about to be written, against other machines too. The lock's file lies beside the folder, so
+ * missing parents are made, and go again with the release if they are still empty.
+ */
+export async function tryLockFolder(folder: string): ReturnType<typeof tryLock> {
+  const path = await realPathOf(resolve(folder));
+  // If that fails, so will the caller's own first write, which says so.
+  const firstMade = await mkdir(dirname(path), { recursive: true }).catch(() => undefined);
+  const release = await tryLock(path, join(dirname(path), `.${basename(path)}.bert-dca.lock`));
+  if (!release || firstMade === undefined) return release;
+  return async () => {
+    await release();
+    for (let made = dirname(path); made.length >= firstMade.length; made = dirname(made))
+      await rmdir(made).catch(() => undefined);
   };
 }
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createOnce } from '../src/create-once.js';
 import { tryLockFile } from '../src/lock-file.js';
-import { tryLock } from '../src/lock.js';
+import { tryLock, tryLockFolder } from '../src/lock.js';
 import { scratchFolder, startNode, writeFiles } from './support/machine.js';
 
 test('a lock excludes others until it is released, and only for its own path', async () => {
@@ -51,6 +51,14 @@ test('a lock with a file excludes a holder that sees only the file, and leaves n
   await release!();
   expect(readdirSync(folder)).toEqual([]);
   expect(await tryLock(join(folder, 'there'), file)).toBeDefined();
+});
+
+test("a folder's lock is seen by other machines before its parents exist, and leaves nothing", async () => {
+  const folder = scratchFolder();
+  const release = await tryLockFolder(join(folder, 'runs/new/news'));
+  expect(tryLockFile(join(folder, 'runs/new/.news.bert-dca.lock'))).toBeUndefined();
+  await release!();
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test("createOnce leaves another machine's draft alone, and waits for it", async () => {

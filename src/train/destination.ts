@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { InputError } from '../errors.js';
-import { tryLock } from '../lock.js';
+import { tryLockFolder } from '../lock.js';
 import { isRun, isVacant, RUN_FILES, runFile } from '../run/folder.js';
 import type { TrainOptions } from './options.js';
 
@@ -12,7 +12,7 @@ export interface Destination {
   unlock(): Promise<void>;
 }
 
-type Lock = typeof tryLock;
+type Lock = typeof tryLockFolder;
 const noLock: Lock = () => Promise.resolve(() => Promise.resolve());
 
 /** checkpoints/NAME, checkpoints/NAME-2, …, after the config or else the data. */
@@ -68,7 +68,7 @@ async function claim(folder: string, options: TrainOptions, lock: Lock): Promise
 
 /** Chooses the run's folder and locks it, unless another rank will write there. Nothing is written yet. */
 export async function claimDestination(options: TrainOptions, writes = true): Promise<Destination> {
-  const lock = writes ? tryLock : noLock;
+  const lock = writes ? tryLockFolder : noLock;
   if (options.resume && options.overwrite)
     throw new InputError('Pass either --resume or --overwrite, not both.');
   if (options.out?.trim() === '') throw new InputError('--out is empty. Name a folder for the run.');

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { train, type TrainOptions } from '../../src/index.js';
+import { tryLockFile } from '../../src/lock-file.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { toyRows, writeRows } from '../support/tiny.js';
 import { expectRefusal, fileHashes, isStep, outcomeOf, stopAt, toyOptions, trainToy } from './toy.js';
@@ -57,6 +58,16 @@ test('a second training in the same folder is refused while the first goes on', 
     stop.abort();
   }
   expect((await first).status).toBe('interrupted');
+});
+
+test('a folder that another machine has claimed is refused, or passed over if it was not named', async () => {
+  const [home, folder] = [process.cwd(), scratchFolder()];
+  process.chdir(folder);
+  onTestFinished(() => process.chdir(home));
+  mkdirSync('checkpoints');
+  onTestFinished(tryLockFile(join(folder, 'checkpoints/.run.bert-dca.lock'))!);
+  await expectRefusal(train(toyOptions({ out: 'checkpoints/run' })), 'Another process is training');
+  expect(relative(folder, (await train({ ...toyOptions(), out: undefined })).run)).toBe('checkpoints/run-2');
 });
 
 test('default folders are numbered after the data, and --resume takes the latest', async () => {
