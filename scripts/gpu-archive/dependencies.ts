@@ -9,12 +9,12 @@ const TEST_TOOLS = ['fast-check', 'tsx', 'vitest'];
 const LEFT_OUT = /^(sharp|vega|@expo-google-fonts)/;
 
 /** Whether Node on Linux x64 could load this file of a package. Licences stay too. */
-function isNeeded(packageName: string, file: string): boolean {
+export function isNeeded(packageName: string, file: string): boolean {
   if (/licen[cs]e|notice/i.test(basename(file))) return true;
   // TF.js ships hundreds of megabytes of browser builds beside one bundle for Node.
   if (packageName.startsWith('@tensorflow/')) return /^(package\.json|dist\/[\w-]+\.node\.js)$/.test(file);
-  if (file.endsWith('.node')) return file.includes('linux-x64-gnu');
-  return !/\.(map|md|d\.[cm]?ts)$/.test(file);
+  if (file.endsWith('.node')) return /linux-x64(-gnu|\/)/.test(file);
+  return !/\.(bare|map|md|d\.[cm]?ts)$/.test(file);
 }
 
 /** Copies the installed packages that the product and its tests use into `root`. */
