@@ -4,6 +4,7 @@ import type { PredictFileOptions } from '../infer/predict-file.js';
 import type { PredictOptions } from '../infer/predict.js';
 import type { RowCounts } from '../infer/prediction.js';
 import { jsonLines } from '../json-lines.js';
+import { launchedRank } from '../ranks.js';
 import type { Data } from '../run/reading.js';
 import type { Shard } from '../shards.js';
 import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
@@ -26,6 +27,16 @@ function inputOf({ data, text, entity }: PredictFlags): Data {
   if (data !== undefined) return data;
   if (text === undefined) throw new InputError('Give either --data FILE, or --text with --entity.');
   return entity?.map((name) => ({ text, entity: name })) ?? [{ text }];
+}
+
+/** A launcher pours the output of all its processes into one stream. */
+function requireOwnOutput(): void {
+  const { count } = launchedRank();
+  if (count === 1) return;
+  throw new InputError(
+    `This is one of ${count} ranks, and each would print every row. To divide the rows, pass --out FILE --shard auto. ` +
+      'For a separate job in each rank, give each its own --out, or set RANK=0 WORLD_SIZE=1.',
+  );
 }
 
 /** Undefined if the reader left before the end. */
@@ -81,6 +92,7 @@ export function addPredictCommand(program: Command): void {
     const { aliases, out, overwrite, json, shard } = flags;
     if (shard && out === undefined)
       throw new InputError('--shard: workers cannot share standard output. Name a file with --out.');
+    if (flags.data !== undefined && out === undefined) requireOwnOutput();
     const data = inputOf(flags);
     const options = { ...(await scoringOptions('predict', flags)), model, data, aliases, onEvent: showEvent };
     keepMemorySteady();

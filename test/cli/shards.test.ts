@@ -121,3 +121,8 @@ test('--shard needs a file to write, and a place that exists', async () => {
   expectFailure(await cli([...PREDICT, '--data', 'a.csv', '--shard', 'auto']), 2, /share standard output/);
   expectFailure(await cli([...PREDICT, '--data', 'a.csv', '--shard', '2/2']), 2, /from 0 to N - 1/);
 });
+
+test('ranks do not each print every row', async () => {
+  const env = { RANK: '1', WORLD_SIZE: '2' };
+  expectFailure(await cli([...PREDICT, '--data', 'a.csv'], { env }), 2, /one of 2 ranks.*--shard auto/);
+});
