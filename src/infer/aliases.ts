@@ -3,7 +3,7 @@ import { nameKey } from '../data/columns.js';
 import { inputError, quoted } from '../table/entry.js';
 import { InputError } from '../errors.js';
 import { readJson } from '../files.js';
-import { HEADER_SEARCH_ROWS, isFilled } from '../table/grid.js';
+import { HEADER_SEARCH_ROWS, headerNotes, isFilled } from '../table/grid.js';
 import { type GridRow, readSheets } from '../table/sheets.js';
 import { readText, type TextOptions } from '../table/text.js';
 import type { KnownEntity } from './entity-finder.js';
@@ -15,10 +15,10 @@ const HEADERS = {
   alias:
     /^(alias(es)?|synonyms?|variants?|(other|short|alt|alternative)names?|别名|(公司|股票|证券)?简称)\d*$/,
 };
-/** A study's list may also have a vendor's codes, and columns of brands and people. */
+/** A study's list may also have a vendor's codes and names, and columns of brands and people. */
 const FIRM_HEADERS: typeof HEADERS = {
   code: new RegExp(`${HEADERS.code.source}|^(stkcd|tic|tscode)$`),
-  name: HEADERS.name,
+  name: new RegExp(`${HEADERS.name.source}|^(comnam|issuernm|conml?|stknme|conme|fullname)$`),
   alias: new RegExp(
     `${HEADERS.alias.source}|^((brand|product|person|executive|ceo)(name)?s?|people|品牌|产品|人物|高管|曾用名)\\d*$`,
   ),
@@ -59,7 +59,8 @@ function splitterFor(header: string, cells: string[]): (cell: string) => string[
       : cell.split(/[\r\n]/).flatMap((line) => line.split(separator));
 }
 
-function fromTable(file: string, [header, ...rows]: GridRow[], options: AliasOptions): KnownEntity[] {
+function fromTable(file: string, [header, ...below]: GridRow[], options: AliasOptions): KnownEntity[] {
+  const rows = below.slice(headerNotes(below));
   const [codes, named, aliased] = headersFor(options).map((kind) => columnsLike(kind, header!.cells)) as [
     number[],
     number[],
@@ -73,6 +74,12 @@ function fromTable(file: string, [header, ...rows]: GridRow[], options: AliasOpt
   const preferred = [...(isByName ? named : []), ...codes, ...named, ...aliased];
   const canonical = preferred[0]!;
   const others = [...named, ...aliased].filter((column) => column !== canonical);
+  if (options.ofFirms && codes.length > 1 && others.length === 0)
+    throw inputError(
+      file,
+      header!.place,
+      'columns of codes, but none of names. Head it "name" or "aliases".',
+    );
   const isSearched = others.length === 0 || !codes.includes(canonical);
   const splitters = others.map((column) => {
     const split = splitterFor(

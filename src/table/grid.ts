@@ -38,16 +38,23 @@ export function cellText(value: unknown): string {
   return typeof value === 'number' ? String(value) : JSON.stringify(value);
 }
 
+/** How many of the rows below a header belong to it: CSMAR puts a row of descriptions there, and then one of units. */
+export function headerNotes(below: GridRow[]): number {
+  return below.slice(0, 2).findIndex(({ cells }) => /^(没有单位|No ?Unit)$/.test(cells[0] ?? '')) + 1;
+}
+
 /** Turns consecutive batches of rows into entries. Without `names`, the first row that is not empty is the header. */
 export function rowNamer(file: string, fixWideRow: string, names?: string[]): (rows: GridRow[]) => Entry[] {
   let afterBlank = false;
   return (rows) => {
     const entries: Entry[] = [];
-    for (const { place, cells, fault } of rows) {
+    for (let at = 0; at < rows.length; at++) {
+      const { place, cells, fault } = rows[at]!;
       if (fault === undefined && !cells.some(isFilled)) afterBlank = true;
       else if (names === undefined) {
         if (fault !== undefined) throw inputError(file, place, fault);
         names = headerNames(file, place, cells);
+        at += headerNotes(rows.slice(at + 1));
       } else if (!repeatsHeader(names, cells)) {
         const entry: Entry = { place, fields: fieldsOf(names, cells) };
         if (fault !== undefined) entry.fault = fault;
