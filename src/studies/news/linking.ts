@@ -56,14 +56,16 @@ function withZerosOf(codes: string[], known: readonly KnownEntity[]): KnownEntit
   }));
 }
 
+/** `firms` are all those that `link` could give. */
 export function linkerFor(
   file: NewsFile,
   known: readonly KnownEntity[] | undefined,
   options: LinkOptions,
-): Linker {
+): { link: Linker; firms: string[] } {
   const listed = file.firms?.levels.map(firmsIn) ?? [];
   known &&= withZerosOf([...new Set(listed.flat())], known);
   const finder = known && new EntityFinder(known);
+  const names = [...new Set(known?.map(({ name }) => name))];
   if (!file.firms) {
     if (!finder || (options.link ?? 'aliases') !== 'aliases') {
       const fix = `Name it with --column firm=NAME${options.link ? '' : ", or give the firms' names with --aliases"}.`;
@@ -71,14 +73,14 @@ export function linkerFor(
     }
     const message = `Aliases that several firms share, and so name none alone: ${quoted(finder.ambiguous)}`;
     if (finder.ambiguous.length > 0) options.onEvent?.({ type: 'notice', message });
-    return (text) => {
+    const link: Linker = (text) => {
       const found = finder.find(text);
       return found.length > 0 ? { firms: found.map(({ name }) => name), found } : 'names no listed firm';
     };
+    return { link, firms: names };
   }
 
   const { codes, levels } = file.firms;
-  const names = [...new Set(known?.map(({ name }) => name))];
   const [isListed, placeOf] = [new Set(names), firmFinder(names)];
   // The list's spelling is kept, which gives back the zeros of a code that a spreadsheet made a number of.
   const firmsOfLevel = listed.map((firms) => [
@@ -91,7 +93,7 @@ export function linkerFor(
         `aliases, such as ${quoted(names[0])}. Use the same codes in both, or pass --link aliases to ignore the column.`,
     );
   }
-  return (text, row) => {
+  const link: Linker = (text, row) => {
     const own = firmsOfLevel[codes[row]!] ?? [];
     if (own.length === 0) return 'no firm';
     const found = finder?.find(text, own) ?? [];
@@ -99,4 +101,5 @@ export function linkerFor(
     if (firms.length > 0) return { firms, found };
     return own.some((firm) => isListed.has(firm)) ? 'does not name its firm' : 'its firm has no aliases';
   };
+  return { link, firms: firmsOfLevel.flat() };
 }

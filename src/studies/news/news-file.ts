@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { type Entry, quoted } from '../../table/entry.js';
 import type { HeaderOptions } from '../../table/grid.js';
@@ -41,10 +42,13 @@ const TEXT_NAMES = {
 const STAMP_NAMES = [
   ...DATE_NAMES,
   ...ranks(
-    'published publishedat publishdate publishtime pubdate createdat newsdate declaredate 发布时间 发布日期 报道时间',
+    'published publishedat publishdate pubdate createdat newsdate declaredate 发布日期',
+    'publishtime 发布时间 报道时间',
     'time 时间',
   ),
 ];
+
+const CLOCK_NAME = /^(publish|pub|news)?time$|^(发布)?时间$/;
 
 /** Checks a column and keeps nothing of it. */
 const checkedText: ColumnType<void> = ({ refuse }) => {
@@ -130,6 +134,11 @@ export async function openNews(
   if (textColumns.length === 0) {
     const listed = header.slice(0, 20).map(quoted).join(', ');
     throw new InputError(`${file}: no text column among ${listed}. Name it with --column text=NAME.`);
+  }
+  const clock = header.find((name) => name !== names.date && CLOCK_NAME.test(nameKey(name)));
+  if (clock !== undefined && values.date.seconds.every(Number.isNaN)) {
+    const message = `${file}: ${quoted(clock)} is not read, so items have no time of day. A backtest needs date and time in one column, the one that --column date=NAME names.`;
+    options.onEvent?.({ type: 'notice', message });
   }
   function requireUnchanged(): void {
     if (stateOf(news) !== state)

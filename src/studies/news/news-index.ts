@@ -9,7 +9,7 @@ import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
 import { INDEX_COLUMNS, indexByPeriod, type IndexRow, type Mentions } from './aggregate.js';
 import { type NewsCounts, scoreNews, type ScoreNewsOptions } from './score-news.js';
 
-export interface NewsIndexOptions extends Omit<ScoreNewsOptions, 'journal'>, OutOptions {
+export interface NewsIndexOptions extends Omit<ScoreNewsOptions, 'journal' | 'checkFirms'>, OutOptions {
   /** A year by default. */
   period?: Frequency;
   /** A file for each firm's score in each item. */

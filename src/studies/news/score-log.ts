@@ -13,6 +13,8 @@ interface LogLine {
   verdicts: Verdict[];
 }
 
+const LINE_START = '{"scorer":"';
+
 function digestOf(items: Item[]): string {
   const lines = items.map(({ text, firms, found }) => {
     const mentions = found.map(
@@ -46,7 +48,11 @@ export class ScoreLog {
 
   static async open(path: string, scorer: Scorer, overwrite?: boolean): Promise<ScoreLog> {
     const file = await open(path, 'a+').catch((error) => Promise.reject(cannotWrite(path, error)));
-    return new ScoreLog(path, file, await file.readFile(), scorer, overwrite);
+    const earlier = await file.readFile();
+    if (LINE_START.startsWith(earlier.toString('utf8', 0, LINE_START.length)))
+      return new ScoreLog(path, file, earlier, scorer, overwrite);
+    await file.close();
+    throw new InputError(`${path} is needed for the job's scores, but holds something else. Move it.`);
   }
 
   /** Undefined at the end, and for a line that a kill or a full disk cut short. */

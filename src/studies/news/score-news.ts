@@ -21,6 +21,8 @@ export interface ScoreNewsOptions extends NewsFileOptions, LinkOptions, FilterOp
   journal?: string;
   /** Give up the journal of a different job. */
   overwrite?: boolean;
+  /** Is shown the firms that the news could count for before any is scored, and may throw. */
+  checkFirms?: (firms: string[]) => void;
   signal?: AbortSignal;
 }
 
@@ -73,7 +75,8 @@ async function scoreWith(scorer: Scorer, options: ScoreNewsOptions): Promise<Sco
     firm: options.link !== 'aliases',
     kinds: Boolean(options.dropAnnouncements || options.dropTypes?.length),
   });
-  const link = linkerFor(file, known, options);
+  const { link, firms: candidates } = linkerFor(file, known, options);
+  options.checkFirms?.(candidates);
   const report = (done: number): void =>
     onEvent?.({ type: 'progress', task: 'Scoring', done, total: file.length, unit: 'items' });
   const part = options.score === 'probability' ? 1 : 0;

@@ -1,7 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
-import { parse } from 'yaml';
+import { parseDocument, visit } from 'yaml';
 import { z } from 'zod';
+import { nameKey } from '../../data/columns.js';
 import { resolveLexicon } from '../../data/lexicon.js';
 import { InputError } from '../../errors.js';
 import { describeIssues, readParsed } from '../../files.js';
@@ -9,8 +10,11 @@ import { DATE_ORDERS } from '../input/dates.js';
 
 export const MAX_MODERATORS = 20;
 
-/** YAML makes a number of a column called 2015, or of the code 000001. */
-const text = z.union([z.string().min(1), z.number().transform(String)]);
+/** YAML makes a number of a column called 2015. */
+const text = z.union(
+  [z.string().min(1), z.number().transform(String)],
+  'expected a name or a text. Give one, or remove the key',
+);
 const listOf = <Item extends z.ZodType>(
   item: Item,
 ): z.ZodType<z.output<Item>[], z.input<Item> | z.input<Item>[]> =>
@@ -29,6 +33,7 @@ function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the schema is what gives the type
 function schemaFrom(folder: string) {
   const path = text.transform((name) => (folder === '.' ? name : resolve(folder, name)));
+  // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- as above
   const reading = (...roles: [string, ...string[]]) => ({
     columns: section(Object.fromEntries(roles.map((role) => [role, text.optional()]))).optional(),
     dateOrder: z.enum(DATE_ORDERS).optional(),
@@ -72,9 +77,45 @@ function schemaFrom(folder: string) {
 export type PaperConfigInput = z.input<ReturnType<typeof schemaFrom>>;
 export type PaperConfig = z.output<ReturnType<typeof schemaFrom>>;
 
+function parseYaml(yaml: string): unknown {
+  const document = parseDocument(yaml);
+  visit(document, {
+    Scalar(_, node) {
+      // YAML would read `filter: ! st` as `st`.
+      if (node.tag?.startsWith('!'))
+        throw new Error(`put quotes around the value that starts with ${node.tag}`);
+      if (typeof node.value === 'number' && /^0\d/.test(node.source!)) node.value = node.source;
+    },
+  });
+  if (document.errors[0]) throw document.errors[0];
+  return document.toJS() ?? {};
+}
+
+/** The steps' messages name their commands' flags. Here a flag is a key of the step's section. */
+export async function inSection<Result>(
+  name: 'news' | 'prices' | 'firms' | 'ratings',
+  step: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const schema = schemaFrom('.').shape[name];
+    const { shape } = 'unwrap' in schema ? schema.unwrap() : schema;
+    const hints = [...new Set(error.message.match(/(?<= )--[a-z-]+/g))].flatMap((flag) => {
+      const word = nameKey(flag === '--panel' ? 'column' : flag);
+      const key = Object.keys(shape).find((own) => [word, `${word}s`].includes(nameKey(own)));
+      return key === undefined ? [] : `${flag} is ${name}.${key}`;
+    });
+    throw hints.length > 0
+      ? new InputError(`${error.message} In the config, ${hints.join(' and ')}.`)
+      : error;
+  }
+}
+
 export function readPaperConfig(config: string | PaperConfigInput): PaperConfig {
   if (typeof config === 'string')
-    return readParsed(config, (yaml) => schemaFrom(dirname(config)).parse(parse(yaml)));
+    return readParsed(config, (yaml) => schemaFrom(dirname(config)).parse(parseYaml(yaml)));
   const { data, error } = schemaFrom('.').safeParse(config);
   if (error) throw new InputError(`config: ${describeIssues(error)}`);
   return data;

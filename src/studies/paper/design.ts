@@ -1,7 +1,8 @@
 import { INDEX_COLUMNS } from '../news/aggregate.js';
-import { columnsNeeded } from '../regress/fit.js';
+import { Evaluator } from '../regress/evaluate.js';
+import { columnsNeeded, fitFormula, type ModelOptions } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
-import { inFormula } from '../regress/syntax.js';
+import { inFormula, parseExpression } from '../regress/syntax.js';
 import type { PaperConfig } from './config.js';
 
 /** The user's part of the regressions, each as it stands in a formula. */
@@ -34,6 +35,21 @@ export function columnsOfDesign(
   return columnsNeeded(`index ~ ${terms.join(' + ')}`, { filter, cluster }).filter(
     (name) => name !== 'index',
   );
+}
+
+export function modelOptionsOf({ filter, cluster }: Design): ModelOptions {
+  return { filter, cluster, vcov: cluster.length === 0 ? 'robust' : undefined };
+}
+
+/** Uses all of a design that needs no news, so that a bad cell, or firms that match no prices, cost no scoring. */
+export function rehearse(design: Design, frame: Frame): void {
+  const isKnown = (term: string): boolean =>
+    columnsNeeded(`y ~ I(${term})`).every((name) => !INDEX_COLUMNS.includes(name) || frame.has(name));
+  const evaluator = new Evaluator(frame);
+  for (const term of design.moderators.filter(isKnown)) evaluator.variable(parseExpression(term), 'either');
+  const terms = ['sigma', ...design.controls.filter(isKnown)].map((term) => `l(${term})`);
+  const filter = design.filter && isKnown(design.filter) ? design.filter : undefined;
+  fitFormula(frame, `ncskew ~ ${terms.join(' + ')} | firm + period`, modelOptionsOf({ ...design, filter }));
 }
 
 /** A column that the config names and the data lacks is an error; a usual one is just left out. */

@@ -1,20 +1,29 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { nameKey } from '../../data/columns.js';
+import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { type CrashResult, measureCrashRisk } from '../crash/crash.js';
+import { writeOutFile } from '../../out-file.js';
+import { quoted } from '../../table/entry.js';
+import { csvLines } from '../../table/write.js';
+import { type CrashPeriod, type CrashResult, measureCrashRisk } from '../crash/crash.js';
 import type { Dropped } from '../dropped.js';
+import { readColumns } from '../input/columns.js';
+import { firmFinder } from '../input/ids.js';
+import { FIRM_NAMES } from '../input/roles.js';
 import { type FirmDays, INDEX_COLUMNS, indexByPeriod } from '../news/aggregate.js';
-import { writeRows } from '../output.js';
 import { readPrices } from '../prices/read.js';
+import { asUntyped } from '../regress/cells.js';
 import { type Frame, readFrame } from '../regress/frame.js';
-import type { PaperConfig } from './config.js';
-import { columnsOfDesign, type Design, designFor, USUAL } from './design.js';
+import { inSection, type PaperConfig } from './config.js';
+import { columnsOfDesign, type Design, designFor, rehearse, USUAL } from './design.js';
 import { readRatings } from './ratings.js';
 import { MEASURES } from './sequence.js';
 
 // The regressions read the tables that are written here, so `study regress` gives the same from them.
 
 const OWN_COLUMNS = [...INDEX_COLUMNS, ...MEASURES, 'ret', 'sigma', 'kv'];
+const OWN_VALUES = OWN_COLUMNS.filter((name) => name !== 'firm' && name !== 'period');
 
 /** Everything but the news, which can take hours and so comes last. */
 export interface Groundwork {
@@ -26,15 +35,33 @@ export interface Groundwork {
   files: Record<'year' | 'quarter', string[]>;
 }
 
-function save(folder: string, name: string, rows: readonly object[]): string {
+function save(folder: string, name: string, rows: readonly object[], { firms }: PaperConfig): string {
   const file = join(folder, `${name}.csv`);
-  writeRows(file, rows);
+  // These files are read along with the user's, and only a byte order mark outranks the encoding named for those.
+  writeOutFile(file, [firms?.encoding === undefined ? '' : '\ufeff', ...csvLines(rows)]);
   return file;
 }
 
 function frameOf(data: string[], config: PaperConfig, { onEvent }: Observed): Promise<Frame> {
   const wanted = [...OWN_COLUMNS, 'rating', ...Object.values(USUAL).flat(), ...columnsOfDesign(config)];
   return readFrame({ ...config.firms, data, onEvent }, wanted);
+}
+
+/** A user's `ret` could be taken for ours. Their `RET` is another column, unless the config asks for it as `ret`. */
+async function requireOtherNames(config: PaperConfig, { onEvent }: Observed): Promise<void> {
+  const asked = columnsOfDesign(config);
+  // They show the reader which row is the header.
+  const names = [...OWN_COLUMNS, ...FIRM_NAMES.flat(), 'year'];
+  const specs = Object.fromEntries(names.map((name) => [name, { type: asUntyped, optional: true }]));
+  for (const file of config.firms?.files ?? []) {
+    const { header } = await readColumns(file, specs, { ...config.firms, columns: undefined });
+    for (const column of header.filter((name) => OWN_VALUES.includes(nameKey(name)))) {
+      const own = nameKey(column);
+      const clash = `${file} has a column ${quoted(column)}, and the study makes its own ${quoted(own)}.`;
+      if (column === own || asked.includes(own)) throw new InputError(`${clash} Rename or remove yours.`);
+      if (!asked.includes(column)) onEvent?.({ type: 'notice', message: `${clash} Yours is not used.` });
+    }
+  }
 }
 
 /** Each firm-quarter with its year's values of the user's columns, as they were written. */
@@ -57,37 +84,53 @@ export async function layGroundwork(
   folder: string,
   observed: Observed,
 ): Promise<Groundwork> {
-  const ratings =
-    config.ratings && (await readRatings(config.ratings.file, { ...config.ratings, ...observed }));
-  const prices = await readPrices(config.prices.files, { ...config.prices, ...observed });
-  const [year, quarter] = (['year', 'quarter'] as const).map((period) =>
-    measureCrashRisk(prices, { ...config.prices, period }),
-  ) as [CrashResult, CrashResult];
+  await inSection('firms', () => requireOtherNames(config, observed));
+  const ratings = await inSection(
+    'ratings',
+    () => config.ratings && readRatings(config.ratings.file, { ...config.ratings, ...observed }),
+  );
+  const { year, quarter } = await inSection('prices', async () => {
+    const prices = await readPrices(config.prices.files, { ...config.prices, ...observed });
+    const by = (period: CrashPeriod): CrashResult => measureCrashRisk(prices, { ...config.prices, period });
+    return { year: by('year'), quarter: by('quarter') };
+  });
 
   mkdirSync(folder, { recursive: true });
-  for (const name of ['ratings', 'firms-quarter']) rmSync(join(folder, `${name}.csv`), { force: true });
+  for (const name of ['ratings-year', 'firms-quarter']) rmSync(join(folder, `${name}.csv`), { force: true });
   const files = {
     year: [
-      save(folder, 'crash-year', year.rows),
-      ...(ratings ? [save(folder, 'ratings', ratings.rows)] : []),
+      save(folder, 'crash-year', year.rows, config),
+      ...(ratings ? [save(folder, 'ratings-year', ratings.rows, config)] : []),
       ...(config.firms?.files ?? []),
     ],
-    quarter: [save(folder, 'crash-quarter', quarter.rows)],
+    quarter: [save(folder, 'crash-quarter', quarter.rows, config)],
   };
-  const yearly = await frameOf(files.year, config, observed);
+  const yearly = await inSection('firms', () => frameOf(files.year, config, observed));
   const design = designFor(config, yearly);
+  rehearse(design, yearly);
   const { controls, filter, cluster } = design;
   const carried = columnsOfDesign({ controls, filter, cluster }).filter(
     (name) => !OWN_COLUMNS.includes(name),
   );
   if (carried.length > 0)
-    files.quarter.push(save(folder, 'firms-quarter', byQuarter(yearly, quarter.rows, carried)));
+    files.quarter.push(save(folder, 'firms-quarter', byQuarter(yearly, quarter.rows, carried), config));
   const dropped = {
     'Prices, by year': year.dropped,
     'Prices, by quarter': quarter.dropped,
     ...(ratings && { Ratings: ratings.dropped }),
   };
   return { folder, design, crash: { year, quarter }, dropped, files };
+}
+
+/** For the firms of the news. */
+export function requirePrices(firms: string[], { crash }: Groundwork): void {
+  const priced = [...new Set(crash.year.rows.map(({ firm }) => firm))];
+  const placeOf = firmFinder(priced);
+  if (firms.length === 0 || firms.some((firm) => placeOf(firm) !== undefined)) return;
+  throw new InputError(
+    `No firm of the news, such as ${quoted(firms[0])}, is among those of the prices, such as ${quoted(priced[0])}. ` +
+      'Use the same codes in both.',
+  );
 }
 
 export function panelOf(
@@ -97,7 +140,7 @@ export function panelOf(
   config: PaperConfig,
 ): Promise<Frame> {
   const [crash, ...others] = files[period];
-  const index = save(folder, `index-${period}`, indexByPeriod(firmDays, period));
+  const index = save(folder, `index-${period}`, indexByPeriod(firmDays, period), config);
   return frameOf(
     [crash!, index, ...others],
     period === 'year' ? config : { ...config, firms: undefined },

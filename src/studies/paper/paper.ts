@@ -1,18 +1,16 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RuntimeOptions } from '../../backend/runtime.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { tryLock } from '../../lock.js';
-import { REPORT_FILE } from '../../report/write.js';
 import type { Dropped } from '../dropped.js';
 import { type NewsCounts, scoreNews } from '../news/score-news.js';
-import { requireFolder } from '../output.js';
 import { type Fit, fitFormula } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
-import { type PaperConfig, type PaperConfigInput, readPaperConfig } from './config.js';
-import type { Design } from './design.js';
-import { layGroundwork, panelOf } from './panels.js';
+import { inSection, type PaperConfig, type PaperConfigInput, readPaperConfig } from './config.js';
+import { type Design, modelOptionsOf } from './design.js';
+import { claimFolder, DATA_FOLDER } from './folder.js';
+import { layGroundwork, panelOf, requirePrices } from './panels.js';
 import { writePaperReport } from './report.js';
 import { sequenceFor, type Step } from './sequence.js';
 
@@ -33,6 +31,7 @@ export interface PaperTable extends Omit<Step, 'models' | 'lacks'> {
 export interface PaperResult {
   report: string;
   design: Design;
+  scorer: 'dictionary' | 'model';
   news: NewsCounts;
   /** Before the regressions, by source. Each model counts its own. */
   dropped: Record<string, Dropped>;
@@ -43,16 +42,15 @@ export interface PaperResult {
 function fitStep(
   { models, lacks, ...table }: Step,
   frame: Frame,
-  { filter, cluster }: Design,
+  design: Design,
   isEssential: boolean,
 ): PaperTable {
   if (lacks) return { ...table, models: [], skipped: `the data lacks ${lacks}.` };
-  const options = { filter, cluster, vcov: cluster.length === 0 ? ('robust' as const) : undefined };
   try {
     return {
       ...table,
       models: models.flatMap(({ formula, subsample }) =>
-        fitFormula(frame, formula, { ...options, subsample }),
+        fitFormula(frame, formula, { ...modelOptionsOf(design), subsample }),
       ),
     };
   } catch (error) {
@@ -63,21 +61,25 @@ function fitStep(
 
 async function runPaper(config: PaperConfig, options: PaperOptions): Promise<PaperResult> {
   const { out, onEvent } = options;
-  const groundwork = await layGroundwork(config, join(out, 'data'), { onEvent });
+  const groundwork = await layGroundwork(config, join(out, DATA_FOLDER), { onEvent });
   const { design } = groundwork;
-  const journal = join(groundwork.folder, 'scores.jsonl');
-  const { firmDays, read, scored, resumed, dropped } = await scoreNews({
-    ...options,
-    ...config.news,
-    news: config.news.file,
-    journal,
-  });
+  const journal = join(groundwork.folder, 'score-log.jsonl');
+  const { firmDays, read, scored, resumed, dropped } = await inSection('news', () =>
+    scoreNews({
+      ...options,
+      ...config.news,
+      news: config.news.file,
+      journal,
+      checkFirms: (firms) => requirePrices(firms, groundwork),
+    }),
+  );
   const frames = {
     year: await panelOf('year', groundwork, firmDays, config),
     quarter: await panelOf('quarter', groundwork, firmDays, config),
   };
   const findings = {
     design,
+    scorer: config.news.model === undefined ? ('dictionary' as const) : ('model' as const),
     news: { read, scored, resumed, dropped },
     dropped: { News: dropped, ...groundwork.dropped },
     tables: sequenceFor(design).map((step, place) => fitStep(step, frames[step.period], design, place === 0)),
@@ -89,12 +91,11 @@ async function runPaper(config: PaperConfig, options: PaperOptions): Promise<Pap
 export async function studyPaper(options: PaperOptions): Promise<PaperResult> {
   const { out } = options;
   const config = readPaperConfig(options.config);
-  const isUnfinished = existsSync(join(out, 'data', 'crash-year.csv')) && !existsSync(join(out, REPORT_FILE));
-  if (!isUnfinished) requireFolder(options);
   const release = await tryLock(out);
   if (!release)
     throw new InputError(`Another job is writing to ${out}. Wait for it, or choose another --out.`);
   try {
+    claimFolder(config, options);
     return await runPaper(config, options);
   } finally {
     await release();

@@ -1,4 +1,5 @@
 import { nameKey } from '../../data/columns.js';
+import { InputError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
 import { mean } from '../../stats/summary.js';
 import { quoted } from '../../table/entry.js';
@@ -52,6 +53,7 @@ export async function readRatings(
   const whole = [...date.keys()].filter(
     (row) => firm.codes[row]! >= 0 && rating.codes[row]! >= 0 && !Number.isNaN(date[row]),
   );
+  if (whole.length === 0) throw new InputError(`${file}: no row has a firm, a date and a rating.`);
   const dropped: Dropped = {};
   countDropped(dropped, 'ratings with no firm, date or grade', table.length - whole.length);
   const firmYears = groupBy(whole, (row) => `${firm.codes[row]} ${periodOf(date[row]!, 'year')}`);

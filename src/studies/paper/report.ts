@@ -102,7 +102,7 @@ export function writePaperReport(
   yearly: Frame,
   observed: Observed,
 ): Promise<string> {
-  const { tables, design, news } = result;
+  const { tables, design, news, scorer } = result;
   const variables = variablesOf(yearly, design);
   const main = mainModels(tables);
   const terms = Object.keys(main[0]!.coefficients).filter(isSentiment);
@@ -122,7 +122,7 @@ export function writePaperReport(
   const channels = Array.from({ length: MAX_MODERATORS }, (_, place) => channelName(place));
   removeReport(folder, [], [...tables.map(({ name }) => name), ...channels, 'first-stages']);
   const subtitle =
-    `${news.scored} of ${news.read} news items scored` +
+    `${news.scored} of ${news.read} news items scored by a ${scorer}` +
     (design.filter ? `; rows where ${design.filter}` : '');
   return writeReport(folder, { title: 'News sentiment and crash risk', subtitle, sections }, observed);
 }

@@ -307,3 +307,28 @@ test('the command reads a file with no header and bare quotes', async () => {
   );
   expectFailure(await run(...numbered, '--out', 'i.csv'), 2, /--overwrite/);
 });
+
+test("reads CSMAR's files as they come, and says that a column of times is not read", async () => {
+  const file = folderWith({
+    'firms.csv':
+      'Stkcd,Stknme,Conme\n证券代码,证券简称,公司全称\n没有单位,没有单位,没有单位\n000002,万科A,万科企业\n',
+    'news.csv':
+      'DeclareDate,发布时间,Title\n公告日期,时间,名称\n没有单位,没有单位,没有单位\n2015-07-31,09:30,证券简称：万科企业亏损\n',
+    'codes.csv': 'permno,ticker,label\n10001,KO,Coke\n',
+  });
+  const notices: string[] = [];
+  const onEvent = (event) => event.type === 'notice' && notices.push(event.message);
+  const { read, mentions } = await scoreNews({ news: file('news.csv'), aliases: file('firms.csv'), onEvent });
+  expect([read, mentionRows(mentions)]).toEqual([1, [{ firm: '000002', date, score: -1, row: 1 }]]);
+  expect(notices).toEqual([expect.stringContaining('"发布时间" is not read')]);
+  await expect(scoreNews({ news: file('news.csv'), aliases: file('codes.csv') })).rejects.toThrow(
+    /none of names/,
+  );
+});
+
+test("a user's file is not taken for a journal", async () => {
+  const journal = folderWith()('words.csv');
+  const news = [{ date, firm: 'A', text: 'A gain' }];
+  await expect(scoreNews({ news, journal, overwrite: true })).rejects.toThrow(/holds something else/);
+  expect(readFileSync(journal, 'utf8')).toMatch(/^word,polarity/);
+});

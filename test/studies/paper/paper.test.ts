@@ -1,7 +1,16 @@
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { studyPaper } from '../../../src/studies/paper/paper.js';
+import { readPaperConfig } from '../../../src/studies/paper/config.js';
 import { readRatings } from '../../../src/studies/paper/ratings.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { scratchFolder } from '../../support/machine.js';
@@ -31,7 +40,10 @@ test('finds a planted effect, and each kind of table is what pandas and pyfixest
   const [, controlled] = tables[0]!.models;
   const [effect] = Object.values(controlled!.coefficients);
   // The index runs from -0.8 to 0.8 as the chance of a crash falls from 1 to 0.
-  expect(Math.abs(effect!.estimate + 1 / 1.6)).toBeLessThan(3 * effect!.se);
+  // A mean of 20 items measures it with noise, which shrinks the slope.
+  const spread = 1.6 ** 2 / 12;
+  const reliability = spread / (spread + (0.8 - spread) / 20);
+  expect(Math.abs(effect!.estimate + reliability / 1.6)).toBeLessThan(3 * effect!.se);
   expect(effect!.p).toBeLessThan(0.001);
   expect(readFileSync(report, 'utf8')).toContain('better news, less risk');
 
@@ -77,13 +89,73 @@ test('keeps its scores, replaces a report only when asked, and leaves no table o
 
 test.each([
   ['moderator: [kv]', /study.yaml: moderator is not a setting. Did you mean moderators\?/],
+  ['cluster: ! firm', /put quotes around the value that starts with !/],
+  ['cluster:', /cluster.0: expected a name/],
   ['controls: [sise]', /no column "sise".*Is it "Size"/],
   ['controls: ["log(size"]', /log\(size/],
 ])('"%s" is refused before any news is scored', async (line, message) => {
   const { config, out } = world(3);
   appendFileSync(config, line);
   expectFailure(await cli(['study', 'paper', config, '--out', out]), 2, message);
-  expect(existsSync(join(out, 'data/scores.jsonl'))).toBe(false);
+  expect(existsSync(join(out, 'data/score-log.jsonl'))).toBe(false);
+});
+
+const edit = (file: string, from: string | RegExp, to: string) =>
+  writeFileSync(file, readFileSync(file, 'utf8').replace(from, to));
+
+test.each([
+  ['firms.csv', 'ROA', 'count', /firms.csv has a column "count", and the study makes its own/],
+  ['firms.csv', /^(?=\d)/gm, 'X', /no rows are left.*not in .*firms.csv/],
+  ['firms.csv', /,[^,]+\n$/, ',many\n', /firms.csv, line 19, column "analyst coverage"/],
+  ['firms.csv', '1,2012', '1,2011', /repeats the firm and year.*--panel is firms.columns/],
+  ['aliases.csv', /^\d+/gm, '$&.SZ', /news, such as "000001.SZ", is among those of the prices/],
+  ['news.csv', 'date', 'when', /no date column.*--column is news.columns/],
+])('a fault in %s costs no scoring: %s', async (name, from, to, message) => {
+  const { folder, config, out } = world(3);
+  edit(join(folder, name), from, to);
+  await expect(studyPaper({ config, out })).rejects.toThrow(message);
+  expect(existsSync(join(out, 'data/score-log.jsonl'))).toBe(false);
+});
+
+test("a user's RET is not the study's ret, and their encoding is not the study's", async () => {
+  const { folder, config, out } = world(8);
+  const firms = join(folder, 'firms.csv');
+  edit(firms, 'ROA,analyst coverage', 'RET,KV');
+  writeFileSync(firms, readFileSync(firms, 'utf8'), 'utf16le');
+  edit(config, 'firms.csv', 'firms.csv, encoding: utf-16le');
+  edit(config, 'st == 0', 'st == 0 | count > 0\ncontrols: [RET]');
+  const notices: string[] = [];
+  const onEvent = (event) => event.type === 'notice' && notices.push(event.message);
+  const { tables } = await studyPaper({ config, out, onEvent });
+  expect(Object.keys(tables[0]!.models[1]!.coefficients)).toEqual(
+    expect.arrayContaining(['l(RET, 1)', 'l(100 * ret, 1)']),
+  );
+  expect(notices).toEqual([expect.stringMatching(/"KV".*Yours is not used/)]);
+  edit(config, '[RET]', '[ret]');
+  await expect(studyPaper({ config, out, overwrite: true })).rejects.toThrow(/"RET".*Rename/);
+});
+
+test("a user's folder, and an input among the job's files, are left as they are", async () => {
+  const { folder, config, out } = world(3);
+  const own = join(folder, 'data/crash-year.csv');
+  mkdirSync(join(folder, 'data'));
+  writeFileSync(own, 'mine');
+  for (const overwrite of [false, true])
+    await expect(studyPaper({ config, out: folder, overwrite })).rejects.toThrow(/did not make/);
+  expect(readFileSync(own, 'utf8')).toBe('mine');
+
+  await expect(studyPaper({ config, out, signal: AbortSignal.abort() })).rejects.toThrow(/abort/);
+  const input = join(out, 'data/ratings-year.csv');
+  renameSync(join(folder, 'ratings.csv'), input);
+  edit(config, 'ratings.csv', 'out/data/ratings-year.csv');
+  await expect(studyPaper({ config, out, overwrite: true })).rejects.toThrow(/the input .*ratings-year/);
+  expect(readFileSync(input, 'utf8')).toMatch(/^firm,date,rating/);
+});
+
+test('a code in the config keeps its zeros', () => {
+  const file = join(scratchFolder(), 'study.yaml');
+  writeFileSync(file, 'news: { file: a }\nprices: { files: b, marketId: 000300 }');
+  expect(readPaperConfig(file).prices.marketId).toBe('000300');
 });
 
 test("ratings are averaged by year, and another vendor's 1 to 5 is refused", async () => {

@@ -1,0 +1,35 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { writeAtomically } from '../../files.js';
+import { cannotWrite } from '../../out-file.js';
+import { REPORT_FILE } from '../../report/write.js';
+import { type OutOptions, requireFolder } from '../output.js';
+import { priceFiles } from '../prices/read.js';
+import type { PaperConfig } from './config.js';
+
+/** The job's settings. It also shows that the folder is a job's, and so that the files in it may be replaced. */
+const SETTINGS_FILE = 'study-paper.json';
+export const DATA_FOLDER = 'data';
+
+function inputsOf({ news, prices, firms, ratings }: PaperConfig): string[] {
+  const tables = [news.file, news.aliases, news.lexicon, firms?.files, ratings?.file];
+  return [
+    ...tables.flatMap((files) => files ?? []),
+    ...priceFiles([...prices.files, ...(prices.market ?? [])]),
+  ];
+}
+
+/** Takes a new or empty folder, or an earlier job's. A user's own may well have a `data/` or `tables/` with our names. */
+export function claimFolder(config: PaperConfig, { out, overwrite }: OutOptions & { out: string }): void {
+  requireFolder({ out, overwrite: true });
+  if (readdirSync(out).length > 0 && !existsSync(join(out, SETTINGS_FILE)))
+    throw cannotWrite(out, 'it holds files that study paper did not make');
+  if (existsSync(join(out, REPORT_FILE))) requireFolder({ out, overwrite });
+  const written = [DATA_FOLDER, 'tables', 'figures'].map((name) => join(realpathSync(out), name));
+  const input = inputsOf(config).find(
+    (file) => existsSync(file) && written.includes(dirname(realpathSync(file))),
+  );
+  if (input !== undefined)
+    throw cannotWrite(out, `the input ${input} lies among the files that the job replaces`);
+  writeAtomically(join(out, SETTINGS_FILE), `${JSON.stringify(config, null, 2)}\n`);
+}
