@@ -36,6 +36,8 @@ export interface Columns<Specs extends Record<string, ColumnSpec>> {
   header: string[];
   names: Partial<Record<keyof Specs, string>>;
   values: { [Name in keyof Specs]: ValuesOf<Specs[Name]> };
+  /** All the cells of the last row. */
+  last: Fields;
   /** Such as "line 7", for a row from 0. */
   placeOf: (row: number) => string;
   contextOf: (column: string) => ColumnContext;
@@ -94,6 +96,7 @@ export async function readColumns<const Specs extends Record<string, ColumnSpec>
   const header = new Set<string>();
   const taken = new Map<string, { name: string; collector: ReturnType<ColumnType<unknown>> }>();
   let length = 0;
+  let last: Fields = {};
 
   for await (const entries of recordsOf(data, {
     ...options,
@@ -114,6 +117,7 @@ export async function readColumns<const Specs extends Record<string, ColumnSpec>
     for (const { name, collector } of taken.values())
       for (const { fields } of entries) collector.push(fields[name]);
     length += entries.length;
+    last = entries.at(-1)!.fields;
   }
   if (header.size === 0) throw new InputError(`${file}: no rows. Give a table with a header and data.`);
 
@@ -124,6 +128,7 @@ export async function readColumns<const Specs extends Record<string, ColumnSpec>
     header: [...header],
     names: Object.fromEntries(roles.map(([role, { name }]) => [role, name])),
     values: Object.fromEntries(roles.map(([role, { collector }]) => [role, collector.finish()])),
+    last,
     placeOf: (row) => places.of(row),
     contextOf,
   } as Columns<Specs>;

@@ -2,6 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
+import { textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import type { Ids } from '../input/ids.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
@@ -53,7 +54,7 @@ async function readPart(data: TableInput, wanted: readonly string[], options: Re
   const periods = [...cells].flatMap(([name, own]) =>
     PERIOD_NAMES.flat().includes(nameKey(name)) ? own : [],
   );
-  const record = columns.map(({ last }) => last);
+  const record = Object.values(table.last).map(textOf);
   if (!endsInTotal(record, columns, periods)) return { ...table, cells, keys };
   const length = table.length - 1;
   const message = `${table.file}, ${table.placeOf(length)}: left out, as it is the total of the rows above.`;

@@ -158,3 +158,8 @@ test.for([
   const notice = { type: 'notice', message: expect.stringMatching(/line 5: left out, as it is the total/) };
   expect(events).toEqual(observations === 3 ? [notice] : []);
 });
+
+test('a total is found by a column that no formula reads', async () => {
+  const data = [1, 2, 4, 7].map((y) => ({ state: y < 7 ? `S${y}` : 'Total', y }));
+  expect((await regress({ data, formula: 'y ~ 1' })).observations).toBe(3);
+});
