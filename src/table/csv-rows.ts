@@ -39,8 +39,9 @@ export class CsvRows {
     const lines = this.waiting;
     const rows: GridRow[] = [];
     let next = 0;
+    const hasUnreadable = lines.some((line) => line.includes(UNREADABLE));
     const take = (cells: string[], lineCount: number, fault?: string): void => {
-      if (cells.some((cell) => cell.includes(UNREADABLE))) fault = UNREADABLE_FAULT;
+      if (hasUnreadable && cells.some((cell) => cell.includes(UNREADABLE))) fault = UNREADABLE_FAULT;
       rows.push({ place: `line ${this.lineNumber}`, cells, fault });
       this.lineNumber += lineCount;
       next += lineCount;
@@ -81,8 +82,16 @@ export class CsvRows {
     return rows;
   }
 
-  private split(line: string): string[] {
-    const cells = withoutBreak(line).split(this.dialect.delimiter);
+  /** For short cells, a loop is quicker than `String.split`. */
+  private split(whole: string): string[] {
+    const { delimiter } = this.dialect;
+    const line = withoutBreak(whole);
+    const cells: string[] = [];
+    for (let start = 0, end; start <= line.length; start = end + delimiter.length) {
+      end = line.indexOf(delimiter, start);
+      if (end < 0) end = line.length;
+      cells.push(line.slice(start, end));
+    }
     return this.dialect.ltrim ? cells.map((cell) => cell.trimStart()) : cells;
   }
 

@@ -85,7 +85,8 @@ export async function* delimitedEntries(
     names,
   );
   for await (const rows of delimitedRows(lines, dialect)) {
-    for (const row of rows) row.cells = row.cells.map(unescapeFormula);
+    for (const { cells } of rows)
+      for (let at = 0; at < cells.length; at++) cells[at] = unescapeFormula(cells[at]!);
     yield toEntries(rows);
   }
 }

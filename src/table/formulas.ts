@@ -10,5 +10,5 @@ export function escapeFormula(cell: string): string {
 
 /** So that a file written here reads back as it was, with its offsets right. */
 export function unescapeFormula(cell: string): string {
-  return cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell;
+  return cell[0] === "'" && FORMULA.test(cell) ? cell.slice(1) : cell;
 }
