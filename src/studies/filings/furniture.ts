@@ -1,4 +1,4 @@
-import { endsSentence, itemHeading } from './headings.js';
+import { awaitsReference, endsSentence, itemHeading } from './headings.js';
 
 /** Paragraphs at the top and the foot of a page that may be its header or footer. */
 const MARGIN = 3;
@@ -47,11 +47,13 @@ export function joinPages(pages: string[][]): string[] {
   let last = '';
   for (const page of withoutFurniture(pages)) {
     page.forEach((paragraph, place) => {
-      const mayGoOn = place === 0 && last.length >= SHORTEST_BROKEN && !itemHeading(last);
+      const mayGoOn = place === 0 && last.length >= SHORTEST_BROKEN;
       const goesOn =
         /^\p{Ll}/u.test(paragraph) ||
+        (awaitsReference(last) && itemHeading(paragraph)) ||
         (mayGoOn && /[a-z]/.test(paragraph) && !/^(?:part|item|signature|•)/i.test(paragraph));
-      if (last && goesOn && !endsSentence(last)) paragraphs[paragraphs.length - 1] += ` ${paragraph}`;
+      if (last && goesOn && !endsSentence(last) && !itemHeading(last))
+        paragraphs[paragraphs.length - 1] += ` ${paragraph}`;
       else paragraphs.push(paragraph);
       last = paragraph;
     });

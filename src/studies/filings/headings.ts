@@ -7,16 +7,23 @@ export interface ItemHeading {
 }
 
 const ITEM =
-  /^(?:part\s[iv]+[\s.,:|–—-]{0,6})?items?\s?(?:no\.\s?)?(\d\d?)(?:\s?\(([a-d])\)|\.?([a-d])(?![a-z]))?(?:\.?\s(?:and|&)\s\d[a-d]?)?(?![.,]?\d)[\s.:)|–—-]*/i;
+  /^(?:part\s[iv]+[\s.,:|–—-]{0,6})?items?\s?(?:no\.\s?)?(\d\d?)(?:\s?\(([a-d])\)|\.?([a-d])(?![a-z]))?(?:\.?(?:,|\sand|\s&)\s(?:item\s)?\d[a-d]?)?(?![.,]?\d)[\s.:)|–—-]*/i;
+/** A style may set a title in capitals that is written without them. */
+const TITLE_START = /^(?:$|[A-Z[]|management.s discussion|quantitative and|financial statements)/;
 
 /** A cross-reference goes on with a comma, a quotation mark or a word in lower case, and is no heading. */
 export function itemHeading(paragraph: string): ItemHeading | undefined {
   const match = ITEM.exec(paragraph);
   if (!match) return undefined;
   const title = paragraph.slice(match[0].length);
-  if (!/^(?:$|[A-Z[])/.test(title)) return undefined;
+  if (!TITLE_START.test(title)) return undefined;
   const letter = (match[2] ?? match[3])?.toLowerCase();
   return { item: Number(match[1]) + (letter ? ' abcd'.indexOf(letter) / 10 : 0), title };
+}
+
+/** Whether an item named next would be a cross-reference that a line or a page has parted from its sentence. */
+export function awaitsReference(text: string): boolean {
+  return /\b(?:in|under|to|[Ss]ee|Part I+,)$/.test(text.slice(-12));
 }
 
 export function endsSentence(paragraph: string): boolean {

@@ -40,6 +40,8 @@ class HtmlReader {
   private cells = [''];
   /** What the next visible text starts. A cell's own blocks do not part it from its row. */
   private pending?: 'cell' | 'paragraph';
+  /** Whether `cells` began inside a cell. */
+  private isRest = false;
   private typed = '';
 
   constructor(private readonly layout: Layout) {}
@@ -87,7 +89,7 @@ class HtmlReader {
     if (this.pending) {
       if (text.trim() === '') return;
       if (this.pending === 'cell') this.cells.push('');
-      else this.endRow();
+      else this.endRow(true);
       this.pending = undefined;
     }
     this.cells[this.cells.length - 1] += text;
@@ -126,8 +128,9 @@ class HtmlReader {
     else if (BLOCKS.has(name)) this.pending ??= 'paragraph';
   }
 
-  private endRow(): void {
-    this.layout.add(this.cells);
+  private endRow(goesOn = false): void {
+    this.layout.add(this.cells, this.isRest);
+    this.isRest = goesOn;
     this.cells = [''];
     if (this.typed) addTyped(this.typed, this.layout);
     this.typed = '';

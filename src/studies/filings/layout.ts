@@ -11,7 +11,7 @@ interface Row {
   table?: Tally;
 }
 
-const FIGURE = /^[$€£¥(+−–—\s-]*(?:[A-Z]{1,2}-)?\.?\d[\d\s.,/()%$*x−–—-]*$/;
+const FIGURE = /^[$€£¥(+−–—\s-]*(?:[A-Z]{1,2}-)?\.?\d[\d\s.,/()%$*x−–—-]*(?:[mb]illion\)?)?$/;
 /** A table is numeric from this share of rows with figures. Headings and wrapped labels have none. */
 const NUMERIC_SHARE = 0.25;
 /** A sentence of this many words is prose even in a numeric table, where footnotes often stand. */
@@ -33,7 +33,7 @@ export function tidy(text: string): string {
 /** A page may cut its last sentence short. */
 function isProse(cell: string): boolean {
   const hasSentence = endsSentence(cell) || /[a-z\d]\. [A-Z]/.test(cell);
-  return hasSentence && /(?: [a-z,]+){3}/.test(cell) && cell.split(' ', PROSE_WORDS).length === PROSE_WORDS;
+  return hasSentence && /(?: [a-z,]+){2}/.test(cell) && cell.split(' ', PROSE_WORDS).length === PROSE_WORDS;
 }
 
 function proseOf({ cells, table }: Row): string {
@@ -64,14 +64,16 @@ export class Layout {
     if (this.rows.at(-1)!.length > 0) this.rows.push([]);
   }
 
-  /** A paragraph is a row of one cell. */
-  add(written: string[]): void {
+  /** A paragraph is a row of one cell. `isRest` marks what follows a line break in a cell. */
+  add(written: string[], isRest = false): void {
     const cells = written.map(tidy).filter(Boolean);
     if (cells.length === 0) return;
     const table = this.tables.at(-1);
     if (table) {
-      table.rows++;
-      if (hasFigures(cells)) table.figures++;
+      const isNumeric = hasFigures(cells);
+      // A column's heading of several lines is one row, but a table that frames a page has a row for each paragraph.
+      if (!isRest || isNumeric || endsSentence(cells.at(-1)!)) table.rows++;
+      if (isNumeric) table.figures++;
     }
     this.rows.at(-1)!.push({ cells, table });
   }

@@ -3,11 +3,16 @@ import { endsSentence, type ItemHeading, itemHeading } from './headings.js';
 export type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };
 
 const TITLE =
-  /^(?:combined\s)?manage?ment\W{0,3}s?\W?\s?(?:financial\s)?(?:discussions?(?:\s(?:and|&)\sanalysis)?|narrative\sanalysis)(?:,?\s(?:of|and|or|&)\s(?:the\s)?(?:consolidated\s)?(?:financial\s(?:conditions?|position)|(?:results?|plans?)\sof\soperations?))*/i;
+  /^(?:combined\s)?manage?ment\W{0,3}s?\W?\s?(?:financial\s)?(?:discussions?(?:\s(?:and|&)\sanalysis)?|narrative\sanalysis)(?:,?\s(?:of|and|or|&)\s(?:the\s)?(?:consolidated\s)?(?:financial\s(?:conditions?|position)|(?:results?|plans?)\sof\soperations?))*(?:[.,;]?(?:\sand|\s&)?\squantitative\sand\squalitative\sdisclosures?\s(?:about|of)\smarket\srisks?)?/i;
+/** A title may be broken into this many paragraphs. */
+const TITLE_LINES = 4;
 /** Loughran and McDonald take a shorter section for one that points elsewhere. */
 const LEAST_WORDS = 250;
 const POINTER =
-  /incorporated?\b.{0,200}\breference|reference is made|(?:see|refer to|appears?|set forth|included|contained|found|presented)\b.{0,250}(?:annual report|exhibit 13|\bpages? [A-Z-]{0,3}\d)/i;
+  /incorporated?\b.{0,200}\breference|reference is made|annual report|exhibit 13|\bpages? [A-Z-]{0,3}\d|\b(?:by|to|for) (?:this )?item\b|\b(?:financial|separate) section\b/i;
+/** An opening that points elsewhere even if a long caution about forward-looking statements follows. */
+const OPENING_POINTER =
+  /^(?=.{0,800}incorporated\b.{0,40}\breference).{0,800}(?:annual report to (?:share|stock)|exhibit 13)/i;
 const OMITTED = /^\W*(?:not (?:applicable|required)|none\W*$|n\/a|(?:intentionally )?omitted|reserved\W*$)/i;
 
 /** What follows the title in its paragraph. Undefined if this is no heading of the MD&A. */
@@ -20,12 +25,23 @@ function afterTitle(title: string): string | undefined {
   return rest.replace(/^[\s.:–—-]*(?:\([^)]{0,40}\))?[\s.]*/, '');
 }
 
+/** A heading's title with as many paragraphs after `place` as it runs into, and the place of the last. */
+function wholeTitle(title: string, paragraphs: string[], place: number): { title: string; end: number } {
+  const lines = [title, ...paragraphs.slice(place + 1, place + TITLE_LINES)];
+  const length = TITLE.exec(lines.join(' ').trimStart())?.[0].length ?? 0;
+  let end = place;
+  while (title.length < length) title = `${title} ${paragraphs[++end]}`.trimStart();
+  return { title, end };
+}
+
 function endsSection(paragraph: string, heading: ItemHeading | undefined, item: number): boolean {
   // A 10-Q's second part numbers its items from 1 again.
   const isQuarterly = item === 2;
   if (heading) return heading.item > item || (isQuarterly && /^legal proceedings\W*$/i.test(heading.title));
-  const part = /^part (I+|IV)\b\W*(?:other information\W*)?$/i.exec(paragraph)?.[1];
-  return /^signatures?$/i.test(paragraph) || (part !== undefined && part.length > (isQuarterly ? 1 : 2));
+  const laterPart = isQuarterly
+    ? /^(?:part (?:II|2)|(?:part )?(?:II|2)\W+other information)\W*$/i
+    : /^part (?:III|IV)\W*$/i;
+  return /^signatures?$/i.test(paragraph) || laterPart.test(paragraph);
 }
 
 /** Every stretch from a heading of the MD&A to that of a later item. */
@@ -35,12 +51,16 @@ function candidates(paragraphs: string[]): string[][] {
   for (let place = 0; place < paragraphs.length; place++) {
     const paragraph = paragraphs[place]!;
     const heading = itemHeading(paragraph);
-    const rest = heading && afterTitle(heading.title || (paragraphs[place + 1] ?? ''));
-    if (heading && rest !== undefined) {
-      if (!heading.title) place++;
+    const whole = heading && wholeTitle(heading.title, paragraphs, place);
+    const rest = whole && afterTitle(whole.title);
+    if (heading && whole && rest !== undefined) {
+      place = whole.end;
       // The same heading again is a running header, unless an earlier item came between: then the first was false.
       if (open?.strayed !== false) open = { item: heading.item, body: [], strayed: false };
       if (rest) open.body.push(rest);
+    } else if (open?.body.length === 0 && open.item === 7 && heading?.item === 7.1) {
+      // Item 7A's heading stands right under item 7's where one text answers both.
+      open.item = heading.item;
     } else if (open && endsSection(paragraph, heading, open.item)) {
       found.push(open.body);
       open = undefined;
@@ -63,6 +83,7 @@ function proseLength(paragraphs: string[]): number {
 export function findMda(filing: string[]): Section {
   const [paragraphs = []] = candidates(filing).sort((a, b) => proseLength(b) - proseLength(a));
   if (proseLength(paragraphs) === 0) return { lacking: 'no MD&A section' };
+  if (OPENING_POINTER.test(paragraphs[0]!)) return { lacking: 'MD&A only by reference' };
   const text = paragraphs.join(' ');
   if (text.split(' ', LEAST_WORDS).length < LEAST_WORDS) {
     if (POINTER.test(text)) return { lacking: 'MD&A only by reference' };

@@ -1,4 +1,4 @@
-import { endsSentence, itemHeading } from './headings.js';
+import { awaitsReference, endsSentence, itemHeading } from './headings.js';
 import { hasFigures, type Layout, tidy } from './layout.js';
 
 /** Lines of these lengths were probably wrapped. A shorter one is a heading, and a longer one a paragraph. */
@@ -9,8 +9,10 @@ const SGML_TAG = /<\/?(?:S|C|CAPTION|FN|F\d+|R|TEXT)>/gi;
 
 function continues(previous: string, line: string): boolean {
   if (/^\p{Ll}/u.test(line)) return true;
-  if (itemHeading(tidy(line)) && (endsSentence(previous) || !/\b[a-z]+,?$/.test(previous.slice(-30))))
-    return false;
+  if (itemHeading(tidy(line))) {
+    if (awaitsReference(previous)) return true;
+    if (endsSentence(previous) || !/\b[a-z]+,?$/.test(previous.slice(-30))) return false;
+  }
   return previous.length >= WRAPPED.from && previous.length <= WRAPPED.to;
 }
 
@@ -32,9 +34,15 @@ export function unwrap(lines: string[]): string[] {
 
 export const linesOf = (text: string): string[] => text.split(/\r\n?|\n/);
 
+/** A justified line of prose has gaps too, but narrow ones, and its sentence goes on after them. */
+function cellsOf(line: string): string[] {
+  const isJustified = /\S {3,4}[a-z]{2}/.test(line) && !/\s{5}|\t|(?:\. ?){3}/.test(line);
+  return (isJustified ? [line] : line.split(COLUMN_GAP)).map(tidy).filter(Boolean);
+}
+
 /** Lines between blank ones. Two rows of figures make them a table, tagged or not. */
 function addBlock(lines: string[], layout: Layout): void {
-  const rows = lines.map((line) => line.trim().split(COLUMN_GAP).map(tidy).filter(Boolean));
+  const rows = lines.map((line) => cellsOf(line.trim()));
   const isUntagged = !layout.inTable && rows.filter(hasFigures).length >= Math.min(2, lines.length);
   if (isUntagged) layout.openTable();
   let prose: string[] = [];

@@ -74,6 +74,21 @@ describe('prose', () => {
     );
   });
 
+  test('has no numeric table whose headings take several lines, or whose figures have units', async () => {
+    const heading = '<tr><td></td><td>Year<br>ended<br>on<br>the<br>last<br>day</td></tr>';
+    const tables = [
+      `${heading}<tr><td>Loss</td><td>12</td></tr>`,
+      '<tr><td>Loss</td><td>$1.2 million</td></tr>',
+    ];
+    for (const rows of tables)
+      expect(await paragraphsOf(`<html><p>One.</p><table>${rows}</table>`)).toEqual(['One.']);
+  });
+
+  test('keeps justified lines, whose gaps are no columns', async () => {
+    const lines = 'Net  losses   in   1997   were   high,\nas   in   1996   too.';
+    expect(await paragraphsOf(submission(lines))).toEqual(['Net losses in 1997 were high, as in 1996 too.']);
+  });
+
   test('survives elements that are left open or nested deeply', async () => {
     expect(await paragraphsOf('<html><p hidden>Secret.<p>One.<img style="display:none"><p>Two.')).toEqual([
       'One.',
@@ -140,9 +155,39 @@ describe('the MD&A', () => {
       'a sentence that starts with its name',
       [`${HEADING} has more to say.`, 'A far longer text.', HEADING, 'Sales fell.'],
     ],
+    [
+      'a title in pieces',
+      ['ITEM 7.', "MANAGEMENT'S DISCUSSION AND", 'ANALYSIS OF FINANCIAL', 'CONDITION', 'Sales fell.', END],
+    ],
+    ['titles in lower case', [HEADING.toLowerCase(), 'Sales fell.', END.toLowerCase(), 'Notes.']],
+    [
+      'one heading with item 7A',
+      [
+        `${HEADING.replace('7.', '7 and Item 7A.')}; Quantitative and Qualitative Disclosures About Market Risk`,
+        'Sales fell.',
+        END,
+      ],
+    ],
+    ["item 7A's heading right under it", [HEADING, 'Item 7A. Market Risk', 'Sales fell.', END]],
+    ["an amendment's lack of later items", [HEADING, 'Sales fell.', 'PART IV', 'Exhibits follow.']],
+    [
+      "a 10-Q's bare second part",
+      [HEADING.replace('7', '2'), 'Sales fell.', 'II. OTHER INFORMATION', 'A suit.'],
+    ],
     ['a false start', [HEADING, 'A far longer text.', 'Item 2. Properties', HEADING, 'Sales fell.', END]],
   ])('is found despite %s', (_, paragraphs) => {
     expect(findMda(paragraphs)).toEqual({ paragraphs: ['Sales fell.'] });
+  });
+
+  test.each([
+    ['a line', 'It is in the notes in Part II,\nItem 8. Financial Statements.'],
+    ['a page', 'It is in the notes under\n<PAGE>\nItem 8. Financial Statements.'],
+    ['a word in lower case', 'eBay grew.'],
+  ])('goes on where %s could pass for the edge of a heading', async (_, text) => {
+    const filing = submission(`${HEADING}\n\n${text}\n\nSales fell.\n\n${END}`);
+    expect((await readOne('k.txt', filing, { section: 'mda' })).text).toBe(
+      `${text.replace(/\n(<PAGE>\n)?/, ' ')}\n\nSales fell.`,
+    );
   });
 
   test.each([
@@ -154,6 +199,12 @@ describe('the MD&A', () => {
       [HEADING, 'This is in Exhibit 13 and is incorporated herein by reference.', END],
     ],
     ['MD&A only by reference', [HEADING, 'The discussion appears on pages 50 to 160.', END]],
+    ['MD&A only by reference', [HEADING, 'It is on pages 18 through 30 of the Annual Report.', END]],
+    ['MD&A only by reference', [HEADING, 'The response to this item is a separate section.', END]],
+    [
+      'MD&A only by reference',
+      [HEADING, 'Exhibit 13 is incorporated by reference.', 'Results may differ. '.repeat(100), END],
+    ],
   ])('says "%s"', (lacking, paragraphs) => {
     expect(findMda(paragraphs)).toEqual({ lacking });
   });
