@@ -23,7 +23,7 @@ export function addToneStudy(study: Command): void {
       ]),
     )
     .option('--metadata <file>', "a table of each file's firm, date or sector")
-    .option('--min-letters <n>', 'drop shorter words; 3 by default', wholeNumber)
+    .option('--min-letters <n>', 'drop shorter words unless positive or negative; 3 by default', wholeNumber)
     .option('--lemmatize', 'count words by their base forms')
     .option('--vader', "add VADER's scores and word counts")
     .option('--model <folder>', "add a run's or a bundle's tone, by chunks")

@@ -12,7 +12,7 @@ import {
   trendTable,
 } from './tables.js';
 
-const LISTED_DOCUMENTS = 50;
+const LISTED_DOCUMENTS = 20;
 const MOST_POINTS = 2000;
 /** As many as the palette has colours. */
 const MOST_SECTORS = 8;

@@ -236,6 +236,25 @@ describe('files', () => {
       /1 file.*logo\.png.*\n.*a\.txt: compressed.*\n.*b\.txt: no text.*\n.*c\.txt: only/,
     );
     await expect(read(join(folder, 'absent'))).rejects.toThrow(/no such file or folder/);
+    await expect(read(folder, { encoding: 'nope' })).rejects.toThrow(/not an encoding/);
+  });
+
+  test('that are large enough for threads read as small ones do, in the same order', async () => {
+    const outcomeAt = async (bytes: number) => {
+      const padding = `<!--${' '.repeat(bytes)}-->`;
+      const folder = folderOf({
+        'a.htm': INLINE_XBRL + padding,
+        'b.txt': submission(TYPED),
+        'c.htm': `\0${padding}`,
+        'd.htm': Buffer.from(`<p>Caf\xe9 sales fell.</p>${padding}`, 'latin1'),
+      });
+      const events: unknown[] = [];
+      const documents = await read(folder, { section: 'mda', onEvent: (event) => events.push(event) });
+      return JSON.stringify({ documents, events }).replaceAll(folder, '');
+    };
+    const small = await outcomeAt(100);
+    expect(small).toMatch(/Demand was weak.*oldest mill.*unreadable.*no MD&A section.*not UTF-8/);
+    expect(await outcomeAt(11e6)).toBe(small);
   });
 
   test.each([
