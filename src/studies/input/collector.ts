@@ -21,7 +21,8 @@ export function textOf(cell: unknown): string {
   if (typeof cell === 'string') return cell.trim();
   if (cell === null || cell === undefined) return '';
   if (cell instanceof Date) return cell.toJSON() ?? '';
-  return typeof cell === 'object' ? quoted(cell) : String(cell as number | boolean);
+  const isPlain = typeof cell === 'number' || typeof cell === 'bigint' || typeof cell === 'boolean';
+  return isPlain ? String(cell) : quoted(cell);
 }
 
 /** As R, pandas, Stata, SAS, Yahoo and spreadsheets write a missing value. */
