@@ -99,7 +99,7 @@ class Fitting {
     return [...first, ...(await Promise.all(run('finishing', best)))];
   }
 
-  profileAll(best: Omit<ProfilePoint, 'value'>, round: number): Promise<Profile[]> {
+  profileAll(best: Omit<ProfilePoint, 'value'>, rivals: Found[], round: number): Promise<Profile[]> {
     const { values, logLikelihood, se } = best;
     return Promise.all(
       this.plan.profiled.map(async (parameter) => {
@@ -109,6 +109,7 @@ class Fitting {
             parameter,
             direction,
             search,
+            rivals,
             summit: heightOf(best),
           });
         });
@@ -176,7 +177,7 @@ export async function fitModel(
   let isStillRising = true;
   // A profile can come upon a higher summit, and is then drawn again around that.
   for (let round = 0; round < 2 && isStillRising; round++) {
-    profiles = best ? await fitting.profileAll(best, round) : [];
+    profiles = best ? await fitting.profileAll(best, searches, round) : [];
     const rival = bestBy(
       profiles.flatMap(({ points }) => points),
       heightOf,

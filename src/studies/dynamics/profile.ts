@@ -30,6 +30,8 @@ export interface Side {
   search: Search;
   /** The estimate's log-likelihood. */
   summit: number;
+  /** Where the other searches ended. The walk crosses any valley before one that is as good. */
+  rivals: Pick<Found, 'values' | 'logLikelihood'>[];
 }
 
 /** Half of χ²'s 95% point, with one degree of freedom. */
@@ -39,22 +41,24 @@ const DISTANCES = [0.03, 0.1, 0.2, 0.4, 0.7, 1.1, 1.6, 2.2, 3];
 const MOST_TRIES = 4;
 
 /** Walks away from the estimate until well below the cutoff. Each point's search starts from the last one's end. */
-export function profileSide(
-  problem: Problem,
-  { parameter, direction, search: base, summit }: Side,
-): ProfilePoint[] {
+export function profileSide(problem: Problem, side: Side): ProfilePoint[] {
+  const { parameter, direction, search: base, rivals } = side;
   const described = MODELS[problem.model].parameters[parameter]!;
   const centre = toScale(described, base.start[parameter]!);
+  const distanceOf = (values: Values): number =>
+    direction * (toScale(described, values[parameter]!) - centre);
   const free = base.free.filter((name) => name !== parameter);
   const particles = Math.ceil(base.particles / 2);
   const points: ProfilePoint[] = [];
-  for (const distance of DISTANCES) {
+  let { summit } = side;
+
+  function visit(distance: number, near: Values): ProfilePoint {
     const value = fromScale(described, centre + direction * distance);
     const from = (values: Values, attempt: number): Found => {
       const [start, seed] = [{ ...values, [parameter]: value }, `${base.seed}/${distance}/${attempt}`];
       return search(problem, finishing({ ...base, free, particles, start, seed }));
     };
-    let best = from(points.at(-1)?.values ?? base.start, 0);
+    let best = from(near, 0);
     // An unfinished search would close the interval too soon, so a low point is tried until it stops rising.
     for (let attempt = 1, gain = Infinity; attempt < MOST_TRIES && gain > 0.2; attempt++) {
       if (heightOf(best) > summit - DROP / 2) break;
@@ -62,10 +66,21 @@ export function profileSide(
       gain = heightOf(next) - heightOf(best);
       if (gain > 0) best = next;
     }
-    points.push({ value, logLikelihood: best.logLikelihood, se: best.se, values: best.values });
     summit = Math.max(summit, heightOf(best));
-    if (heightOf(best) < summit - 2 * DROP) break;
+    points.push({ value, logLikelihood: best.logLikelihood, se: best.se, values: best.values });
+    return points.at(-1)!;
   }
+
+  const isInside = (found: Side['rivals'][number]): boolean => heightOf(found) >= summit - DROP;
+  for (const distance of DISTANCES) {
+    const point = visit(distance, points.at(-1)?.values ?? base.start);
+    const isLast = !rivals.some((rival) => isInside(rival) && distanceOf(rival.values) > distance);
+    if (isLast && heightOf(point) < summit - 2 * DROP) break;
+  }
+  // The step that crosses the cutoff can be long, so it is halved.
+  const last = points.findLastIndex(isInside);
+  const [inner, outer] = [points[last], points[last + 1]];
+  if (inner && outer) visit((distanceOf(inner.values) + distanceOf(outer.values)) / 2, inner.values);
   return points;
 }
 
