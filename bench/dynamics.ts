@@ -85,7 +85,7 @@ const results = CASES.map(({ name, model, valuesFor }) => {
 
   const seconds = ours(task);
   const searching = warm(JSON.parse(run(python, [peer, JSON.stringify({ ...task, search: true })])[0]!));
-  const fewer = Math.ceil(replicates / 5);
+  const fewer = Math.ceil(replicates / 4);
   return {
     name,
     'filter, ms': (1000 * seconds).toFixed(1),

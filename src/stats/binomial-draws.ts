@@ -1,6 +1,6 @@
 // Exact binomial draws, each with its own n and p: by inversion for a small mean, and otherwise by Hörmann's
 // transformed rejection (BTRS). Each stage is a pass over the draws that still need it, since a wrongly predicted
-// branch costs more than a stage does. stdlib takes 5 to 50 times as long, and d3-random 7 to 40.
+// branch costs more than a stage does. d3-random and stdlib take 5 to 35 times as long.
 import { exp, log, logGamma } from './fast-math.js';
 import { type RandomStream, toUniform } from './random-stream.js';
 
@@ -11,7 +11,7 @@ const LARGEST_INVERTED = 63;
 const RECIPROCALS = new Float64Array(LARGEST_INVERTED + 1).map((_, k) => 1 / k);
 const LOG_FACTORIALS = new Float64Array(4096).map((_, k) => logGamma(k + 1));
 
-// Working space for a block of draws. V8 indexes a module's constant arrays three times as fast as others.
+// Working space for a block of draws. V8 indexes a module's constant arrays faster than others.
 const BLOCK = 1024;
 const N = new Float64Array(BLOCK);
 /** The smaller of the chances of success and of failure. */
@@ -22,12 +22,12 @@ const WORDS = new Int32Array(2 * BLOCK);
 const FLIPPED = new Int32Array(BLOCK);
 const SMALL = new Int32Array(BLOCK);
 const PENDING = new Int32Array(BLOCK);
-/** For each pending point: its height, with the mass at the mode as 1, and its log's excess over the mass's. */
+/** For each pending point: its height, with the mass at the mode as 1, and what is known of it. */
 const HEIGHTS = new Float64Array(BLOCK);
-const EXCESS = new Float64Array(BLOCK);
-const UNSURE = new Int32Array(BLOCK);
+const VERDICTS = new Int32Array(BLOCK);
 
-const logFactorial = (k: number): number => (k < 4096 ? LOG_FACTORIALS[k | 0]! : logGamma(k + 1));
+const logFactorial = (k: number): number =>
+  k < 4096 ? LOG_FACTORIALS[k | 0]! : (k + 0.5) * log(k) - k + 0.9189385332046728 + 1 / (12 * k);
 
 /** The log of the mass at a draw over the mass at the mode. */
 function logMassRatio(at: number): number {
@@ -65,10 +65,9 @@ function invert(random: RandomStream, count: number): void {
   }
 }
 
-/** Draws a point under the hat for each pending place. Those in the box that is sure to be accepted are done. */
-function propose(random: RandomStream, count: number): number {
+/** Draws a point under the hat for each pending place. Its verdict is 0 in the box that is surely accepted. */
+function propose(random: RandomStream, count: number): void {
   random.fill(WORDS, 2 * count);
-  let pending = 0;
   for (let index = 0; index < count; index++) {
     const at = PENDING[index]!;
     const p = P[at]!;
@@ -80,44 +79,43 @@ function propose(random: RandomStream, count: number): number {
     const margin = 0.5 - Math.abs(u);
     const bend = (-0.0873 + 0.0248 * b + 0.01 * p) / margin;
     DRAWS[at] = Math.floor((2 * bend + b) * u + mean + 0.5);
-    HEIGHTS[pending] = (v * (2.83 * b + 5.1) * spread * margin) / (b * (bend + b * margin));
-    PENDING[pending] = at;
-    pending += +(margin < 0.07) | +(v * b > 0.92 * b - 4.2);
+    HEIGHTS[index] = (v * (2.83 * b + 5.1) * spread * margin) / (b * (bend + b * margin));
+    VERDICTS[index] = +(margin < 0.07) | +(v * b > 0.92 * b - 4.2);
   }
-  return pending;
 }
 
-/** Keeps pending the points that lie above the mass function. */
-function judge(count: number): number {
-  let pending = 0;
+/** By Kachitvichyanukul and Schmeiser's bounds on the mass: 0 for a point under it, 1 above, and more if unsure. */
+function judgeByBounds(count: number): void {
   for (let index = 0; index < count; index++) {
     const at = PENDING[index]!;
     const n = N[at]!;
     const p = P[at]!;
-    const k = DRAWS[at]!;
-    const mode = Math.floor((n + 1) * p);
-    const height = log(HEIGHTS[index]!);
-    // Kachitvichyanukul and Schmeiser's bounds around the normal curve settle most.
-    const gap = Math.abs(k - mode);
+    const gap = Math.abs(DRAWS[at]! - Math.floor((n + 1) * p));
     const precision = 1 / (n * p * (1 - p));
     const slack = gap * precision * ((gap * (gap * (1 / 3) + 0.625) + 1 / 6) * precision + 0.5);
-    HEIGHTS[index] = height;
-    EXCESS[index] = height + 0.5 * gap * gap * precision;
-    UNSURE[pending] = index;
-    pending += +(Math.abs(EXCESS[index]!) <= slack) | +((gap + 1) * precision >= 0.5);
+    const excess = log(HEIGHTS[index]!) + 0.5 * gap * gap * precision;
+    const isUnsure = +(Math.abs(excess) <= slack) | +((gap + 1) * precision >= 0.5);
+    VERDICTS[index] = +(excess > 0) | (isUnsure << 1);
   }
-  for (let unsure = 0; unsure < pending; unsure++) {
-    const index = UNSURE[unsure]!;
-    EXCESS[index] = HEIGHTS[index]! - logMassRatio(PENDING[index]!);
-  }
-  pending = 0;
-  for (let index = 0; index < count; index++) {
-    PENDING[pending] = PENDING[index]!;
-    pending += +(EXCESS[index]! > 0);
-  }
-  return pending;
 }
 
+function judgeUnsure(count: number): void {
+  for (let index = 0; index < count; index++)
+    if (VERDICTS[index]! > 1) VERDICTS[index] = +(log(HEIGHTS[index]!) > logMassRatio(PENDING[index]!));
+}
+
+/** Returns how many are still pending. */
+function dropAccepted(count: number): number {
+  let kept = 0;
+  for (let index = 0; index < count; index++) {
+    PENDING[kept] = PENDING[index]!;
+    HEIGHTS[kept] = HEIGHTS[index]!;
+    kept += VERDICTS[index]!;
+  }
+  return kept;
+}
+
+/** Fills `out`, each entry with the successes in that entry's trials. */
 export function drawBinomials(
   random: RandomStream,
   trials: Float64Array,
@@ -135,11 +133,17 @@ export function drawBinomials(
         P[at] = 1 - P[at]!;
         FLIPPED[flipped++] = at;
       }
-      SMALL[at - pending] = PENDING[pending] = at;
-      pending += +(N[at]! * P[at]! >= LARGE_MEAN);
+      if (N[at]! * P[at]! >= LARGE_MEAN) PENDING[pending++] = at;
+      else SMALL[at - pending] = at;
     }
     invert(random, count - pending);
-    while (pending > 0) pending = judge(propose(random, pending));
+    while (pending > 0) {
+      propose(random, pending);
+      pending = dropAccepted(pending);
+      judgeByBounds(pending);
+      judgeUnsure(pending);
+      pending = dropAccepted(pending);
+    }
     for (const at of FLIPPED.subarray(0, flipped)) DRAWS[at] = N[at]! - DRAWS[at]!;
     out.set(DRAWS.subarray(0, count), start);
   }

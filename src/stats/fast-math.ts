@@ -37,7 +37,7 @@ export function log(x: number): number {
   return (exponent - 1023) * 0.6931471805599453 + LOGS[part]! + series;
 }
 
-/** log Γ(x) for x > 0, to about 1e-11 where it is small, by Stirling's series. stdlib's takes 3 times as long. */
+/** log Γ(x) for x > 0, to about 1e-11 where it is small, by Stirling's series. IF2 needs two for each particle. */
 export function logGamma(x: number): number {
   // Γ(x) = Γ(x + 8) / (x (x + 1) … (x + 7)), whose factors pair up.
   const pair = x * (x + 7);

@@ -1,4 +1,4 @@
-// Marsaglia and Tsang's ziggurat. d3-random and stdlib take about 10 times as long for a draw, which alone is more
+// Marsaglia and Tsang's ziggurat. d3-random and stdlib take about 8 times as long for a draw, which alone is more
 // than a whole step of a particle.
 import type { RandomStream } from './random-stream.js';
 

@@ -142,7 +142,7 @@ export async function fitDynamics(options: DynamicsOptions): Promise<Dynamics> {
   const [settings, plans] = [settingsOf(options), plansOf(options)];
   requireFolder(options);
   const dropped: Dropped = {};
-  const given = usable(await readCounts(options.data, options, dropped), sentiment);
+  const given = usable(await readCounts(options.data, options, dropped), sentiment, dropped);
   const months = interpolate ? MONTHS[given.frequency] : undefined;
   const fitted = months ? monthly(given) : given;
   requireModest(fitted, sentiment);

@@ -22,7 +22,9 @@ const SEARCH_COLOURS = { local: COLOURS.orange, global: COLOURS.blue, finishing:
 const SIGHT = 50;
 const HEIGHT = 'log-likelihood';
 
-const colourBy = (colours: Record<string, string>) =>
+const colourBy = (
+  colours: Record<string, string>,
+): { field: string; type: 'nominal'; title: null; scale: object } =>
   ({
     field: 'kind',
     type: 'nominal',
@@ -30,7 +32,10 @@ const colourBy = (colours: Record<string, string>) =>
     scale: { domain: Object.keys(colours), range: Object.values(colours) },
   }) as const;
 
-const amount = (field: string, title: string | null = field) =>
+const amount = (
+  field: string,
+  title: string | null = field,
+): { field: string; type: 'quantitative'; title: string | null } =>
   ({ field, type: 'quantitative', title }) as const;
 
 /** An axis for a field of these points, on the log scale if they span a wide range. */

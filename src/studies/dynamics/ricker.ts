@@ -3,23 +3,22 @@ import { LARGEST_SIZE } from '../../stats/negative-binomial.js';
 import { drawNormals } from '../../stats/normal-draws.js';
 import { mean, variance } from '../../stats/summary.js';
 import type { Model } from './model.js';
-import { MOST_PARTICLES } from './weights.js';
 
-// Constant arrays, for speed, as in weights.ts.
-const NOISE = new Float64Array(MOST_PARTICLES);
-const NEXT = new Float64Array(MOST_PARTICLES);
+// For a block of particles. They are constant arrays for speed, as in weights.ts.
+const NOISE = new Float64Array(1024);
+const NEXT = new Float64Array(NOISE.length);
 
 /** The quick way for a uniform swarm. Returns how many it did: it stops at a particle that is far out. */
-function growAlike(particles: number, r: Float64Array, k: Float64Array, sigma: Float64Array): number {
+function growAlike(count: number, r: Float64Array, k: Float64Array, sigma: Float64Array): number {
   const growth = r[0]!;
   const crowding = 1 / k[0]!;
   const spread = sigma[0]!;
-  for (let at = 0; at < particles; at++) {
+  for (let at = 0; at < count; at++) {
     const change = spread * NOISE[at]! - crowding * NEXT[at]!;
     if (change * change > 700 * 700) return at;
     NEXT[at]! *= growth * expInRange(change);
   }
-  return particles;
+  return count;
 }
 
 /** P' = r P exp(−P / k + σ ε), where ε is standard normal. The count's mean is φ P. */
@@ -57,11 +56,16 @@ export const RICKER: Model<'r' | 'k' | 'sigma' | 'phi' | 'psi' | 'P0'> = {
       start: () => [P0.slice()],
       advance(states) {
         const P = states[0]!;
-        drawNormals(random, NOISE.subarray(0, P.length));
-        NEXT.set(P);
-        for (let at = isUniform ? growAlike(P.length, r, k, sigma) : 0; at < P.length; at++)
-          NEXT[at]! *= r[at]! * exp(sigma[at]! * NOISE[at]! - NEXT[at]! / k[at]!);
-        P.set(NEXT.subarray(0, P.length));
+        for (let start = 0; start < P.length; start += NEXT.length) {
+          const count = Math.min(NEXT.length, P.length - start);
+          drawNormals(random, NOISE.subarray(0, count));
+          NEXT.set(P.subarray(start, start + count));
+          for (let at = isUniform ? growAlike(count, r, k, sigma) : 0; at < count; at++) {
+            const own = start + at;
+            NEXT[at]! *= r[own]! * exp(sigma[own]! * NOISE[at]! - NEXT[at]! / k[own]!);
+          }
+          P.set(NEXT.subarray(0, count), start);
+        }
         return P;
       },
     };

@@ -2,6 +2,7 @@ import { InputError } from '../../errors.js';
 import { naturalSpline } from '../../stats/spline.js';
 import { sum } from '../../stats/summary.js';
 import { type Frequency, periodLabel } from '../calendar.js';
+import { countDropped, type Dropped } from '../dropped.js';
 import type { Sentiment } from './model.js';
 import { mapValues } from './models.js';
 
@@ -27,7 +28,7 @@ const MOST_WORDS = 5e8;
 export const MONTHS: Partial<Record<Frequency, number>> = { quarter: 3, year: 12 };
 
 /** From the first count of this sentiment to the last. Refuses a series that no model could be fitted to. */
-export function usable(series: CountSeries, sentiment: Sentiment): CountSeries {
+export function usable(series: CountSeries, sentiment: Sentiment, dropped: Dropped): CountSeries {
   const { file, frequency, first } = series;
   const counts = series.counts[sentiment]!;
   const places = [...counts.keys()].filter((at) => !Number.isNaN(counts[at]));
@@ -45,6 +46,7 @@ export function usable(series: CountSeries, sentiment: Sentiment): CountSeries {
       `most ${frequency}s have no count, and the longest gap is between ${ends.join(' and ')}. Check those dates, or give a longer --frequency.`,
     );
   }
+  countDropped(dropped, `${frequency}s with no count at either end`, counts.length - (to - from));
   const total = sum(places.map((at) => counts[at]!));
   if (total === 0)
     throw refuse(`every ${sentiment} count is 0, so there is nothing to fit. Check the column.`);

@@ -1,8 +1,28 @@
 import { drawBinomials } from '../../stats/binomial-draws.js';
 import { exp } from '../../stats/fast-math.js';
 import { LARGEST_SIZE } from '../../stats/negative-binomial.js';
+import type { RandomStream } from '../../stats/random-stream.js';
 import { mean } from '../../stats/summary.js';
 import type { Model } from './model.js';
+
+// For a block of particles. They are constant arrays for speed, as in weights.ts.
+const BLOCK = 1024;
+const column = (): Float64Array => new Float64Array(BLOCK);
+const [S, I, ARRIVALS] = [column(), column(), column()];
+/** β dt / N, and each word's chance of moving in a step. */
+const [CONTACT, TO_NEGATIVE, TO_POSITIVE] = [column(), column(), column()];
+const [SOURED, SWEETENED] = [column(), column()];
+
+function eulerStep(random: RandomStream, count: number, isNegativeCounted: boolean): void {
+  for (let at = 0; at < count; at++) TO_NEGATIVE[at] = 1 - exp(-CONTACT[at]! * I[at]!);
+  drawBinomials(random, S, TO_NEGATIVE, SOURED.subarray(0, count));
+  drawBinomials(random, I, TO_POSITIVE, SWEETENED.subarray(0, count));
+  for (let at = 0; at < count; at++) {
+    S[at]! -= SOURED[at]!;
+    I[at]! += SOURED[at]! - SWEETENED[at]!;
+    ARRIVALS[at]! += isNegativeCounted ? SOURED[at]! : SWEETENED[at]!;
+  }
+}
 
 /** Words move from susceptible (S) to negative (I) to positive. The count is of those that arrive in a period. */
 export const SIR: Model<'beta' | 'mu' | 'rho' | 'eta' | 'psi' | 'I0' | 'N'> = {
@@ -36,34 +56,31 @@ export const SIR: Model<'beta' | 'mu' | 'rho' | 'eta' | 'psi' | 'I0' | 'N'> = {
     return { beta, mu, rho, eta, psi: choose('psi', 1, 30), I0: choose('I0', early / 2, early * 2), N };
   },
 
-  process({ steps, sentiment }, { beta, mu, eta, I0, N }, random) {
-    const { length } = beta;
-    const column = (): Float64Array => new Float64Array(length);
-    const [toNegative, toPositive, soured, sweetened] = [column(), column(), column(), column()];
-    const arrivals = column();
-    const observed = sentiment === 'negative' ? soured : sweetened;
-    const dt = 1 / steps;
+  process({ steps, sentiment }, { beta, mu, eta, I0, N }, random, isUniform) {
+    const arrivals = new Float64Array(beta.length);
     return {
       start() {
-        const I = I0.map((value, at) => Math.round(Math.min(N[at]!, Math.max(1, value))));
-        return [eta.map((share, at) => Math.round(Math.min(share * N[at]!, N[at]! - I[at]!))), I];
+        const negative = I0.map((value, at) => Math.round(Math.min(N[at]!, Math.max(1, value))));
+        return [
+          eta.map((share, at) => Math.round(Math.min(share * N[at]!, N[at]! - negative[at]!))),
+          negative,
+        ];
       },
       advance(states) {
-        const [S, I] = states as [Float64Array, Float64Array];
-        for (let at = 0, rate = NaN, chance = 0; at < length; at++) {
-          if (mu[at] !== rate) chance = 1 - exp(-(rate = mu[at]!) * dt);
-          toPositive[at] = chance;
-        }
-        arrivals.fill(0);
-        for (let step = 0; step < steps; step++) {
-          for (let at = 0; at < length; at++) toNegative[at] = 1 - exp((-beta[at]! * I[at]! * dt) / N[at]!);
-          drawBinomials(random, S, toNegative, soured);
-          drawBinomials(random, I, toPositive, sweetened);
-          for (let at = 0; at < length; at++) {
-            S[at]! -= soured[at]!;
-            I[at]! += soured[at]! - sweetened[at]!;
-            arrivals[at]! += observed[at]!;
+        const [susceptible, negative] = states as [Float64Array, Float64Array];
+        for (let start = 0; start < arrivals.length; start += BLOCK) {
+          const count = Math.min(BLOCK, arrivals.length - start);
+          for (let at = 0; at < count && (start === 0 || !isUniform); at++) {
+            CONTACT[at] = beta[start + at]! / (steps * N[start + at]!);
+            TO_POSITIVE[at] = 1 - exp(-mu[start + at]! / steps);
           }
+          S.set(susceptible.subarray(start, start + count));
+          I.set(negative.subarray(start, start + count));
+          ARRIVALS.fill(0);
+          for (let step = 0; step < steps; step++) eulerStep(random, count, sentiment === 'negative');
+          susceptible.set(S.subarray(0, count), start);
+          negative.set(I.subarray(0, count), start);
+          arrivals.set(ARRIVALS.subarray(0, count), start);
         }
         return arrivals;
       },

@@ -7,12 +7,14 @@ const CELLS = 256;
 /** Interpolating errs by an eighth of the second difference: at most 0.1% of the largest weight, of either sign. */
 const LARGEST_BEND = 0.008;
 
-// V8 indexes a module's constant arrays three times as fast as others. Their unused pages take no memory.
+// V8 indexes a module's constant arrays faster than others. Their unused pages take no memory.
 const HIDDEN = new Float64Array(MOST_PARTICLES);
 /** The sum of the weights up to and with each particle. */
 const SUMS = new Float64Array(MOST_PARTICLES);
 const ANCESTORS = new Int32Array(MOST_PARTICLES + 2);
-const STARTS = new Int32Array(MOST_PARTICLES);
+const BLOCK = 1024;
+const STARTS = new Int32Array(BLOCK);
+const GATHERED = new Float64Array(BLOCK);
 const TABLE = new Float64Array(CELLS + 2);
 
 /** Replaces logs by their numbers over the largest, whose log it returns. What is not a number becomes 0. */
@@ -78,25 +80,35 @@ export function weigh(
   return logUnit - logGamma(count + 1) + Math.log(SUMS[length - 1]! / length);
 }
 
+/** Each particle of a block marks where its copies begin. The next overwrites the mark of one that has none. */
+function markCopies(first: number, count: number, scale: number, uniform: number): void {
+  for (let at = 0; at < count; at++) STARTS[at] = SUMS[first + at - 1]! * scale + uniform;
+  for (let at = 0; at < count; at++) ANCESTORS[STARTS[at]!] = first + at;
+}
+
+/** A place with no mark has the ancestor of the one before. Returns the block's last. */
+function gather(first: number, count: number, ancestor: number): number {
+  for (let at = 0; at < count; at++) {
+    const mark = ANCESTORS[first + at]!;
+    ancestor = mark | (ancestor & ((mark - 1) >> 31));
+    GATHERED[at] = HIDDEN[ancestor]!;
+  }
+  return ancestor;
+}
+
 /** Systematic resampling by the last weights, in place, from one uniform draw and with no branch on them. */
 export function resample(columns: Float64Array[], uniform: number): void {
   const { length } = columns[0]!;
   const scale = length / SUMS[length - 1]!;
   ANCESTORS.fill(0, 0, length);
-  // Each marks where its copies begin. The next overwrites the mark of one that has none.
-  for (let at = 1; at < length; at++) STARTS[at] = SUMS[at - 1]! * scale + uniform;
-  for (let at = 1; at < length; at++) ANCESTORS[STARTS[at]!] = at;
+  for (let first = 1; first < length; first += BLOCK)
+    markCopies(first, Math.min(BLOCK, length - first), scale, uniform);
   for (const column of columns) {
     HIDDEN.set(column);
-    gather(length);
-    column.set(SUMS.subarray(0, length));
-  }
-}
-
-function gather(length: number): void {
-  for (let at = 0, ancestor = 0; at < length; at++) {
-    const mark = ANCESTORS[at]!;
-    ancestor = mark | (ancestor & ((mark - 1) >> 31));
-    SUMS[at] = HIDDEN[ancestor]!;
+    for (let first = 0, ancestor = 0; first < length; first += BLOCK) {
+      const count = Math.min(BLOCK, length - first);
+      ancestor = gather(first, count, ancestor);
+      column.set(GATHERED.subarray(0, count), first);
+    }
   }
 }
