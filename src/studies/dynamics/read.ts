@@ -87,11 +87,7 @@ export async function readCounts(
 ): Promise<CountSeries> {
   const { sentiment = 'negative' } = options;
   const specs = { ...COLUMNS, [sentiment]: { ...COLUMNS[sentiment], optional: false } };
-  const { file, length, names, values, placeOf, contextOf } = await readColumns(
-    data,
-    specs as typeof COLUMNS,
-    options,
-  );
+  const { file, length, names, values, placeOf, contextOf } = await readColumns(data, specs, options);
   const { firm, code } = chooseFirm(file, values.firm, options.firm);
   const isOwn = (row: number): boolean => code === undefined || values.firm!.codes[row] === code;
   const own = Array.from({ length }, (_, row) => row).filter(isOwn);

@@ -11,7 +11,7 @@ const shown = (value: number): string =>
     maximumSignificantDigits: 3,
     maximumFractionDigits: 0,
     roundingPriority: 'morePrecision',
-  } as Intl.NumberFormatOptions);
+  });
 /** Parameters differ in size by powers of ten. */
 const sized = (value: number): Cell => ({ value, text: shown(value) });
 
