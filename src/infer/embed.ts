@@ -4,7 +4,9 @@ import { setImmediate } from 'node:timers/promises';
 import type { Backend } from '../backend/backend.js';
 import { modelInputs, upload } from '../data/batch.js';
 import { readEncoderTokenizer } from '../data/encoder-tokenizer.js';
+import { encoderAdvice, isUnreadable } from '../data/readability.js';
 import type { Target } from '../data/targets.js';
+import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { fileSha256 } from '../files.js';
 import { architectureSchema, NO_DROPOUT } from '../models/architecture.js';
@@ -15,6 +17,7 @@ import { encoderSpecs } from '../models/parameters.js';
 import { openPretrained } from '../models/pretrained.js';
 import { Weights } from '../models/weights.js';
 import { type Points, rowOf } from '../stats/points.js';
+import { quoted } from '../table/entry.js';
 import { scoringBatches } from './batching.js';
 import { TOKEN_BUDGET } from './score.js';
 
@@ -31,11 +34,14 @@ export interface Embedder {
   width: number;
   /** For each text, the mean of its tokens' last states, [CLS] and [SEP] included, scaled to length 1. */
   embed(texts: string[]): Promise<Points>;
+  /** Refuses texts of another language than its own: they would all be embedded much alike. */
+  requireReadable(texts: string[]): Promise<void>;
   dispose(): void;
 }
 
 /** sentence-transformers' limit for all-MiniLM-L6-v2. A longer text loses its end. */
 const MOST_TOKENS = 256;
+const MOST_UNREADABLE_SHARE = 0.25;
 
 /** A whole-text target, whose mean the model's inputs already lay out. */
 function wholeText(text: string, allIds: number[], limit: number): Target {
@@ -90,6 +96,22 @@ export async function openEmbedder(
     return { values, width };
   }
 
+  async function requireReadable(texts: string[]): Promise<void> {
+    const tokens = await tokenizer.tokenize(texts);
+    const lost = texts.filter((text, at) => isUnreadable(text, tokens[at]!, tokenizer));
+    if (lost.length <= MOST_UNREADABLE_SHARE * texts.length) return;
+    throw new InputError(
+      `${name} cannot read ${Math.round((100 * lost.length) / texts.length)}% of the text, such as ${quoted(lost[0])}. ` +
+        `Give ${encoderAdvice(lost)}.`,
+    );
+  }
+
   const sha256 = createHash('sha256').update(hashes.join()).digest('hex');
-  return { identity: { name, revision, sha256 }, width, embed, dispose: () => weights.dispose() };
+  return {
+    identity: { name, revision, sha256 },
+    width,
+    embed,
+    requireReadable,
+    dispose: () => weights.dispose(),
+  };
 }

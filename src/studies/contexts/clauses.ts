@@ -1,4 +1,4 @@
-import { sentencesOf } from './sentences.js';
+import { sentencesOf } from '../sentences.js';
 
 // In place of Stanford OpenIE, rules cut each sentence into pieces that cover it without overlap. The lists are
 // model-written. Saved contexts rely on these cuts, so a change to them needs a new format.

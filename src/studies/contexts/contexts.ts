@@ -1,9 +1,11 @@
+import { resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import type { Gap } from '../../stats/gap.js';
-import type { Dropped } from '../dropped.js';
+import type { ChosenColumns } from '../input/roles.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import { type Effects, estimateEffects } from './effects.js';
-import { type FittedContexts, readFitted } from './fitted.js';
+import { type FittedContexts, type Measurement, readFitted } from './fitted.js';
+import { requireMeasuresFolder } from './folder.js';
 import type { Measured, MeasureOptions } from './measure.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
@@ -30,11 +32,9 @@ export interface ContextSummary {
   central: string[];
 }
 
-export interface ContextsStudy extends Pick<FittedContexts, 'encoder' | 'sentiment' | 'sampled'> {
+export interface ContextsStudy extends Pick<FittedContexts, 'encoder' | 'sampled'>, Measurement {
   documents: number;
   clauses: number;
-  /** Documents. */
-  dropped: Dropped;
   /** Null where k was given. */
   gap: Gap | null;
   contexts: ContextSummary[];
@@ -70,8 +70,15 @@ function requireSense(options: ContextsOptions): void {
     );
 }
 
-function summaryOf({ fitted, counts, dropped }: Measured): ContextsStudy {
-  const { encoder, sentiment, sampled, gap } = fitted;
+/** `document` is the outcomes' role, and names the texts too only where one table holds both. */
+function textColumns({ files = [], outcomes, columns = {} }: ContextsOptions): ChosenColumns {
+  const { document, ...others } = columns;
+  const isShared = typeof outcomes === 'string' && files.some((file) => resolve(file) === resolve(outcomes));
+  return isShared ? { id: document, ...others } : others;
+}
+
+function summaryOf({ fitted, counts }: Measured): ContextsStudy {
+  const { encoder, shares, sampled, gap } = fitted;
   const total = (column: Int32Array): number => column.reduce((sum, count) => sum + count, 0);
   const contexts = fitted.contexts.map(({ central }, at) => ({
     context: at + 1,
@@ -81,7 +88,7 @@ function summaryOf({ fitted, counts, dropped }: Measured): ContextsStudy {
     central,
   }));
   const clauses = contexts.reduce((sum, context) => sum + context.clauses, 0);
-  return { documents: counts.documents.length, clauses, dropped, encoder, sentiment, sampled, gap, contexts };
+  return { documents: counts.documents.length, clauses, ...shares, encoder, sampled, gap, contexts };
 }
 
 /** Sentiment by context: clusters the documents' clauses by meaning, and relates each cluster's tone to an outcome. */
@@ -92,13 +99,17 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsS
   const earlier = apply ?? reuse;
   const saved = earlier === undefined ? undefined : readFitted(earlier);
   const baselineFor = outcomes === undefined ? undefined : await openOutcomes(outcomes, formula!, options);
-  requireFolder(options);
 
   let measured: Measured;
   if (reuse === undefined) {
+    requireMeasuresFolder(options, [...files, ...(options.lexicon ?? []), outcomes, options.metadata]);
     const { measureContexts } = await import('./measure.js');
-    measured = await measureContexts({ files, out: out!, settings, saved, check: baselineFor }, options);
-  } else measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length), dropped: {} };
+    const job = { files, out: out!, settings, saved, check: baselineFor };
+    measured = await measureContexts(job, { ...options, columns: textColumns(options) });
+  } else {
+    requireFolder(options);
+    measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length) };
+  }
   const study = summaryOf(measured);
   if (!saved && study.gap?.k === null) onEvent?.({ type: 'notice', message: describeChoice(study) });
 

@@ -30,7 +30,7 @@ export interface Tools extends Observed {
 }
 
 /** Each clause has the same chance, so one that is repeated weighs more. */
-async function sampleOf({ clauses, count }: Corpus, size: number, seed: number): Promise<string[]> {
+export async function sampleOf({ clauses, count }: Corpus, size: number, seed: number): Promise<string[]> {
   const random = seededRandom(seed, 'sample');
   const sample: string[] = [];
   let left = count;

@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { readParsed } from '../../files.js';
 import { writeOutFile } from '../../out-file.js';
 import { requireKnownFormat } from '../../run/format-version.js';
+import { CONTEXTS_FILE } from './folder.js';
 
-export const CONTEXTS_FILE = 'contexts.json';
 export const CONTEXTS_FORMAT = 1;
 
 const pattern = z.string().refine((source) => new RegExp(source, 'gu'));
@@ -17,8 +17,14 @@ const fittedSchema = z
     /** No cut into clauses falls inside one of these. */
     phrases: z.array(z.string()),
     masks: z.array(z.object({ mask: z.string(), pattern })),
-    /** What judged the clauses for the shares beside this file, for people. The contexts do not depend on it. */
-    sentiment: z.string(),
+    /** How the shares beside this file were measured. The contexts do not depend on it. */
+    shares: z.object({
+      /** What judged the clauses, for people. */
+      sentiment: z.string(),
+      section: z.enum(['all', 'mda']),
+      /** Documents. */
+      dropped: z.record(z.string(), z.int()),
+    }),
     seed: z.int(),
     /** How many clauses the centres were fitted on. */
     sampled: z.int(),
@@ -39,6 +45,7 @@ const fittedSchema = z
 
 /** All that it takes to give new clauses their contexts. */
 export type FittedContexts = z.infer<typeof fittedSchema>;
+export type Measurement = FittedContexts['shares'];
 
 /** From the file, or from the folder that holds it. */
 export function readFitted(path: string): FittedContexts {

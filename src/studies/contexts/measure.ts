@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openBackend } from '../../backend/open.js';
@@ -7,13 +8,13 @@ import { type Embedder, openEmbedder } from '../../infer/embed.js';
 import type { Backend } from '../../backend/backend.js';
 import { rowOf } from '../../stats/points.js';
 import { csvLines } from '../../table/write.js';
-import type { Dropped } from '../dropped.js';
 import { type DocumentOptions, readDocuments } from '../filings/documents.js';
 import { type Assigned, assignClauses, type ClauseRow } from './assign.js';
 import { clauseCutter, phrasesToKeep } from './clauses.js';
 import { type Clause, collectClauses, type Corpus, type DocumentEntry } from './collect.js';
-import { fitCentres } from './fit.js';
-import { CONTEXTS_FORMAT, type FittedContexts, writeFitted } from './fitted.js';
+import { fitCentres, sampleOf } from './fit.js';
+import { CONTEXTS_FORMAT, type FittedContexts, type Measurement, writeFitted } from './fitted.js';
+import { CLAUSES_FILE, removeContextsReport } from './folder.js';
 import { masker, MASKS } from './masks.js';
 import { type Judge, openJudge, type SentimentOptions } from './sentiment.js';
 import type { FitSettings } from './settings.js';
@@ -21,7 +22,8 @@ import { type Counts, writeShares } from './shares.js';
 import { Spill } from './spill.js';
 
 export const DEFAULT_ENCODER = 'sentence-transformers/all-MiniLM-L6-v2';
-export const CLAUSES_FILE = 'clauses.csv';
+/** Clauses that the encoder is tried on before it embeds any. */
+const TRIED = 1000;
 
 export interface MeasureOptions extends DocumentOptions, SentimentOptions {
   /** A sentence encoder, by its Hugging Face name or folder. With `apply`, where the saved one is now. */
@@ -31,7 +33,6 @@ export interface MeasureOptions extends DocumentOptions, SentimentOptions {
 export interface Measured {
   fitted: FittedContexts;
   counts: Counts;
-  dropped: Dropped;
 }
 
 interface Job {
@@ -53,6 +54,9 @@ async function embedderFor(
   const { name, revision, sha256 } = saved.encoder;
   const fix = `The contexts were fitted with ${name}. Name it, or its folder, with --encoder.`;
   const wanted = encoder ?? name;
+  // A folder's name is not to be looked up on the Hub.
+  if (encoder === undefined && revision === undefined && !existsSync(name))
+    throw new InputError(`There is no folder ${name} here. ${fix}`);
   const embedder = await openEmbedder(backend, wanted, {
     onEvent,
     revision: wanted === name ? revision : undefined,
@@ -63,6 +67,16 @@ async function embedderFor(
   if (embedder.identity.sha256 === sha256) return embedder;
   embedder.dispose();
   throw new InputError(`The weights of ${wanted} are not those of the saved contexts. ${fix}`);
+}
+
+/** What would keep new shares from being compared with the saved ones. */
+function differences(saved: Measurement, { sentiment, section }: Omit<Measurement, 'dropped'>): string[] {
+  return [
+    saved.sentiment !== sentiment &&
+      `Sentiment is by ${sentiment}, but by ${saved.sentiment} where the contexts were saved. To compare shares, give the same --lexicon or --model`,
+    saved.section !== section &&
+      `The contexts were saved with --section ${saved.section}. To compare shares, give it again`,
+  ].filter((message) => message !== false);
 }
 
 /** The file takes its name only when it is whole. */
@@ -87,17 +101,15 @@ async function withClausesFile(
 /** From documents to their clauses' contexts and sentiment, which it writes to `out` with the contexts themselves. */
 export async function measureContexts(job: Job, options: MeasureOptions): Promise<Measured> {
   const { files, out, settings, saved } = job;
-  const { onEvent, precision = 'fp32' } = options;
+  const { onEvent, precision = 'fp32', section = 'all' } = options;
   const spill = await Spill.in<Clause>(out);
   let judge: Judge | undefined;
   let embedder: Embedder | undefined;
   try {
     judge = await openJudge(options);
-    const sentiment = judge.description;
-    if (saved && saved.sentiment !== sentiment) {
-      const message = `Sentiment is by ${sentiment}, but by ${saved.sentiment} where the contexts were saved. To compare shares, give the same --lexicon or --model`;
+    const method = { sentiment: judge.description, section };
+    for (const message of saved ? differences(saved.shares, method) : [])
       onEvent?.({ type: 'notice', message });
-    }
     // In bf16 a clause near a border could change context with the machine, or with the others in its batch.
     const backend = await openBackend({ ...options, precision });
     embedder = await embedderFor(backend, options, saved);
@@ -109,6 +121,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
       spill,
     );
     job.check?.(corpus.documents);
+    await embedder.requireReadable(await sampleOf(corpus, TRIED, settings.seed));
 
     const { width, identity } = embedder;
     const tools = { multiplier: backend, embedder, mask: masker(masks), onEvent };
@@ -135,11 +148,12 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
           centre: Array.from(rowOf(centres, context), (value) => Number(value.toPrecision(9))),
         })),
       }),
-      sentiment,
+      shares: { ...method, dropped: corpus.dropped },
     };
+    removeContextsReport(out);
     writeFitted(out, fitted);
     writeShares(out, counts);
-    return { fitted, counts, dropped: corpus.dropped };
+    return { fitted, counts };
   } finally {
     judge?.release?.();
     embedder?.dispose();

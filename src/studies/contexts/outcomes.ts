@@ -1,10 +1,12 @@
+import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
 import { countDropped } from '../dropped.js';
 import { rowFinder } from '../filings/tables.js';
+import type { ColumnContext } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { asIds } from '../input/ids.js';
-import { ranks } from '../input/roles.js';
+import { listColumns, ranks } from '../input/roles.js';
 import { columnsNeeded, type ModelOptions, type Prepared, prepareFormula } from '../regress/fit.js';
 import { readFrame } from '../regress/frame.js';
 import type { DocumentEntry } from './collect.js';
@@ -22,7 +24,53 @@ export interface Baseline extends Omit<Prepared, 'rows'> {
   documents: Int32Array;
 }
 
-const DOCUMENT = { document: { type: asIds, names: ranks('document docid', 'file filename path', 'id') } };
+const DOCUMENT_NAMES = ranks('document docid', 'file filename path', 'id');
+
+/** The column that names each row's document. */
+interface Names extends Pick<ColumnContext, 'refuse'> {
+  file: string;
+  example: string;
+  rowOf: (document: string) => number | undefined;
+}
+
+async function readNames(data: TableInput, options: ReadOptions): Promise<Names> {
+  const { document: chosen, id = 'id' } = options.columns ?? {};
+  const idNames = [[nameKey(id)]];
+  const roles = {
+    document: { type: asIds, names: DOCUMENT_NAMES.concat(idNames), optional: true },
+    id: { type: asIds, names: idNames, optional: true },
+  } as const;
+  const table = await readColumns(data, roles, {
+    ...options,
+    columns: { document: chosen },
+    onEvent: undefined,
+  });
+  const { file, header, names, values } = table;
+  if (!values.document) {
+    throw new InputError(
+      `${file}: no document column among ${listColumns(header)}. Add one that names each row's document, ` +
+        'or choose it with --column document=NAME.',
+    );
+  }
+  const rowOf = rowFinder(values.document, table);
+  // A table of texts names its documents by its id column first. Where both hold numbers, either would join.
+  const isRival = chosen === undefined && values.id?.levels.length === table.length;
+  const rivalRows = new Map(isRival ? values.id.levels.map((name, row) => [name, row]) : []);
+  return {
+    file,
+    example: values.document.levels[0] ?? '',
+    refuse: table.contextOf(names.document!).refuse,
+    rowOf(name: string): number | undefined {
+      const row = rowOf(name);
+      if (row === undefined || row === (rivalRows.get(name) ?? row)) return row;
+      throw new InputError(
+        `${file}: the document ${quoted(name)} is at ${table.placeOf(row)} by the column ${quoted(names.document)}, but at ` +
+          `${table.placeOf(rivalRows.get(name)!)} by ${quoted(names.id)}. ` +
+          'Give --column document=NAME for the one that named the texts, which is id by default.',
+      );
+    },
+  };
+}
 
 /** Reads the table and tries the formula now, so that a slip in either is found before any embedding. */
 export async function openOutcomes(
@@ -31,9 +79,7 @@ export async function openOutcomes(
   options: OutcomeOptions,
 ): Promise<(documents: DocumentEntry[]) => Baseline> {
   const frame = await readFrame({ ...options, data, columns: undefined }, columnsNeeded(formula, options));
-  const table = await readColumns(data, DOCUMENT, { ...options, onEvent: undefined });
-  const ids = table.values.document;
-  const rowOf = rowFinder(ids, table);
+  const { file, example, rowOf, refuse } = await readNames(data, options);
 
   const [first, second] = prepareFormula(frame, formula, options, []);
   const { endogenous = [], intercept, regressors } = first!.design;
@@ -56,14 +102,14 @@ export async function openOutcomes(
       const rival = documents[owners[row]!];
       if (rival) {
         const cause = `it fits two documents, ${quoted(rival.id)} and ${quoted(id)}. Give each a name of its own.`;
-        throw table.contextOf(table.names.document!).refuse(row, cause);
+        throw refuse(row, cause);
       }
       owners[row] = document;
       matched++;
     });
     if (matched === 0) {
       throw new InputError(
-        `${table.file}: no row is of any document. It has names such as ${quoted(ids.levels[0] ?? '')}, and the ` +
+        `${file}: no row is of any document. It has names such as ${quoted(example)}, and the ` +
           `documents such as ${quoted(documents[0]!.id)}. Name the right column with --column document=NAME.`,
       );
     }

@@ -1,10 +1,11 @@
 import { counted } from '../../counted.js';
 import type { Observed } from '../../events.js';
 import type { Table } from '../../report/tables.js';
-import { type Block, removeReport, type Report, writeReport } from '../../report/write.js';
+import { type Block, type Report, writeReport } from '../../report/write.js';
 import { describeDropped } from '../dropped.js';
 import type { ContextsStudy } from './contexts.js';
 import { gapFigure, mergingFigure } from './figures.js';
+import { removeContextsReport } from './folder.js';
 import {
   assignmentTable,
   centralTable,
@@ -24,10 +25,10 @@ export function describeChoice({ gap, contexts }: ContextsStudy): string {
 }
 
 export function contextsSections(study: ContextsStudy): Report['sections'] {
-  const { documents, clauses, contexts, gap, effects, encoder, sampled, sentiment, dropped } = study;
+  const { documents, clauses, contexts, gap, effects, encoder, sampled, sentiment, section, dropped } = study;
   const summary = [
-    `${counted(clauses, 'clause')} of ${counted(documents, 'document')} in ${counted(contexts.length, 'context')}, ` +
-      `fitted on ${sampled} clauses with ${encoder.name}.`,
+    `${counted(clauses, 'clause')} of ${section === 'mda' ? 'the MD&A of ' : ''}${counted(documents, 'document')} ` +
+      `in ${counted(contexts.length, 'context')}, fitted on ${sampled} clauses with ${encoder.name}.`,
     describeChoice(study),
     `Sentiment is by ${sentiment}.`,
     ...(Object.keys(dropped).length > 0 ? [describeDropped(dropped)] : []),
@@ -66,7 +67,6 @@ export function writeContextsReport(
   study: ContextsStudy,
   options: Observed,
 ): Promise<string> {
-  // An earlier run's would pass for this one's.
-  removeReport(folder, ['gap', 'merging'], ['regressions', 'lasso', 'random', 'merging']);
+  removeContextsReport(folder);
   return writeReport(folder, { title: 'Sentiment by context', sections: contextsSections(study) }, options);
 }

@@ -3,6 +3,7 @@ import { seededRandom, shuffled } from '../../random.js';
 import { groupBy } from '../../group-by.js';
 import { absorber } from '../../stats/absorb.js';
 import { Basis } from '../../stats/basis.js';
+import { type Groups, isNested } from '../../stats/groups.js';
 import { type LassoFit, lassoOn } from '../../stats/lasso.js';
 import type { Design, NamedColumn } from '../../stats/least-squares.js';
 import { bestBy } from '../../stats/summary.js';
@@ -22,14 +23,21 @@ export interface Setting {
 }
 
 /**
- * A firm's residuals add up to zero, so its rows in one fold would give away those in another, and the penalty
- * would be too low. The groups of the finest fixed effect therefore stay whole, if there are enough.
+ * A firm's rows in one fold give away those in another: under a fixed effect its residuals add up to zero, and
+ * without one its wording gives away its usual outcome, which passes for an effect of the contexts. So this is the
+ * finest of the fixed effects and clusters that can fill the folds, or else a cluster that holds its groups whole.
  */
-function foldsOf({ outcome, effects = [] }: Design, seed: number): number[][] {
-  const finest = bestBy(effects, ({ count }) => count);
-  const groups = groupBy(outcome.values.keys(), (row) =>
-    finest && finest.count >= FOLDS ? finest.codes[row] : row,
-  );
+function keptWhole({ effects = [], errors }: Design): Groups | undefined {
+  const clusters = Array.isArray(errors) ? errors : [];
+  const [finest, ...coarser] = [...effects, ...clusters]
+    .filter(({ count }) => count >= FOLDS)
+    .sort((a, b) => b.count - a.count);
+  return coarser.find((groups) => clusters.includes(groups) && isNested(finest!, groups)) ?? finest;
+}
+
+function foldsOf(design: Design, seed: number): number[][] {
+  const whole = keptWhole(design);
+  const groups = groupBy(design.outcome.values.keys(), (row) => whole?.codes[row] ?? row);
   const folds = Array.from({ length: FOLDS }, (): number[] => []);
   for (const rows of shuffled([...groups.values()], seededRandom(seed, 'folds'))) {
     const smallest = bestBy(folds, ({ length }) => -length)!;

@@ -5,8 +5,8 @@ import { type ColumnSpec, readColumns } from '../input/columns.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import type { DocumentEntry } from './collect.js';
+import { SHARES_FILE } from './folder.js';
 
-export const SHARES_FILE = 'shares.csv';
 export const SIDES = ['negative', 'positive'] as const;
 export type Side = (typeof SIDES)[number];
 
@@ -54,12 +54,18 @@ export async function readShares(folder: string, contexts: number): Promise<Coun
       if (share >= 0 && share <= 1 && clauses[row]! >= 1) return Math.round(share * clauses[row]!);
       throw contextOf(name).refuse(row, 'not a share of a number of clauses. Restore the file.');
     });
+  const all = namesOf('all').map(countsOf);
+  const odd = clauses.findIndex((count, row) => totalAt(all, row) !== count);
+  if (odd >= 0) {
+    const cause = `not the sum of its ${contexts} contexts' clauses. Restore the file, or measure the documents again.`;
+    throw contextOf('clauses').refuse(odd, cause);
+  }
   return {
     documents: Array.from(clauses, (count, row) => ({
       id: ids.levels[ids.codes[row]!] ?? '',
       clauses: count,
     })),
-    all: namesOf('all').map(countsOf),
+    all,
     negative: namesOf('negative').map(countsOf),
     positive: namesOf('positive').map(countsOf),
   };

@@ -58,7 +58,16 @@ export function lassoTable({ lasso }: Effects, contexts: ContextSummary[]): Tabl
   };
 }
 
-export function effectsTable({ documentLevel, lasso, postLasso, doubleLasso }: Effects): Table {
+/** It stands under the stars, as the table is often read and copied without the checks. */
+function caveatOf({ real, random }: Effects['assignment']): string {
+  const asGood = random.filter(({ heldOutR2 }) => heldOutR2 >= real.heldOutR2).length;
+  return (
+    `The shares were chosen for their fit, so their stars overstate the evidence. Their held-out partial R² is ${real.heldOutR2.toFixed(3)}` +
+    (random.length > 0 ? `, and ${asGood} of ${random.length} random assignments do as well.` : '.')
+  );
+}
+
+export function effectsTable({ documentLevel, lasso, postLasso, doubleLasso, assignment }: Effects): Table {
   const models = Object.entries({
     Document: documentLevel,
     'Post-LASSO': postLasso,
@@ -79,8 +88,7 @@ export function effectsTable({ documentLevel, lasso, postLasso, doubleLasso }: E
   const notes = [
     doubleLasso &&
       `The double LASSO also holds ${count(doubleLasso.coefficients) - count(postLasso!.coefficients)} other shares fixed.`,
-    postLasso &&
-      'The shares were chosen for their fit, so their stars overstate the evidence: see the random contexts.',
+    postLasso && caveatOf(assignment),
     lacking &&
       `No ${lacking} model: ${selected.length > 0 ? 'too few documents for so many shares' : 'no share was selected'}.`,
   ];

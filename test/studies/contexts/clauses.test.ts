@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { wordsOf } from '../../../src/baselines/context.js';
 import { clauseCutter, phrasesToKeep } from '../../../src/studies/contexts/clauses.js';
 import { masker, MASKS } from '../../../src/studies/contexts/masks.js';
-import { sentencesOf } from '../../../src/studies/contexts/sentences.js';
+import { sentencesOf } from '../../../src/studies/sentences.js';
 
 /** A | marks each cut that is wanted. */
 const expectCuts = (cut: (text: string) => string[], marked: string) =>

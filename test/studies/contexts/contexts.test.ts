@@ -1,6 +1,6 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { afterAll, describe, expect, it } from 'vitest';
 import { predict } from '../../../src/infer/predict.js';
@@ -60,7 +60,7 @@ describe('from texts to the table', () => {
       expect(coefficients.size!.estimate).toBeCloseTo(2, 0);
     }
     expect(readFileSync(join(out, 'tables/regressions.md'), 'utf8')).toMatch(
-      /Document.*Post-LASSO.*Double LASSO/,
+      /Document.*Post-LASSO.*Double LASSO.*R² is 0\.\d+, and 0 of 5 random assignments do as well/s,
     );
     expect(readdirSync(join(out, 'figures'))).toContain('merging.svg');
   });
@@ -115,6 +115,26 @@ describe('saved contexts', () => {
     expect((await studyContexts({ reuse: stored })).clauses).toBe(placed(stored).length);
   });
 
+  it('say when the shares are measured another way, and do not look for a moved folder on the Hub', async () => {
+    const notices: string[] = [];
+    const onEvent: ContextsOptions['onEvent'] = (event) =>
+      event.type === 'notice' && notices.push(event.message);
+    const apply = packageFile('test/fixtures/contexts-format-1');
+    await expect(run({ apply, files, lexicon, section: 'mda', onEvent })).rejects.toThrow(
+      /no folder encoder here.*--encoder/,
+    );
+    expect(notices.join()).toMatch(/give the same --lexicon.*saved with --section all/);
+  });
+
+  it('refuse the shares of other contexts', async () => {
+    const [mixed, stored] = [scratchFolder(), readFileSync(join(out, 'contexts.json'), 'utf8')];
+    const fitted = JSON.parse(stored) as { contexts: unknown[] };
+    fitted.contexts.pop();
+    writeFileSync(join(mixed, 'contexts.json'), JSON.stringify(fitted));
+    cpSync(join(out, 'shares.csv'), join(mixed, 'shares.csv'));
+    await expect(run({ reuse: mixed })).rejects.toThrow(/line 2, column "clauses": not the sum of its 3/);
+  });
+
   it('refuse other weights, a newer format and a damaged file', async () => {
     const other = writeTinyEncoder(scratchFolder(), { num_hidden_layers: 1 });
     await expect(run({ apply: out, files, encoder: other })).rejects.toThrow(
@@ -154,11 +174,47 @@ describe('other ways', () => {
     );
   });
 
-  it('keeps the shares when the regression cannot be run', async () => {
+  it('keeps the shares when the regression cannot be run, and no earlier report beside them', async () => {
     const kept = scratchFolder();
-    const options = { files: few, encoder, k: 2, outcomes, formula: 'y ~ 1', out: kept };
+    cpSync(out, kept, { recursive: true });
+    writeFiles(kept, { 'tables/mine.csv': 'a' });
+    const options = { files: few, encoder, k: 2, outcomes, formula: 'y ~ 1', out: kept, overwrite: true };
     await expect(run(options)).rejects.toThrow(/10 documents have an outcome.*--reuse/);
-    expect(readdirSync(kept).sort()).toEqual(['clauses.csv', 'contexts.json', 'shares.csv']);
+    expect(readdirSync(kept, { recursive: true }).sort().join(' ')).toBe(
+      'clauses.csv contexts.json figures shares.csv tables tables/mine.csv',
+    );
+  });
+
+  it('never replaces an input', async () => {
+    const own = scratchFolder();
+    writeFiles(own, { 'clauses.csv': 'text\nSales rose.\n' });
+    const options = { files: [join(own, 'clauses.csv')], encoder, k: 1, out: own, overwrite: true };
+    await expect(run(options)).rejects.toThrow(/clauses\.csv: it is the input/);
+  });
+
+  it('refuses a language that the encoder cannot read', async () => {
+    const chinese = writeRows(join(folder, 'zh.jsonl'), [
+      { text: '原材料价格上涨。客户需求疲软。诉讼风险增加。' },
+    ]);
+    await expect(run({ files: [chinese], encoder, k: 1 })).rejects.toThrow(
+      /cannot read 100%.*bert-base-chinese/,
+    );
+  });
+
+  it('does not guess between two columns that both fit the documents', async () => {
+    const numbered = rows
+      .slice(0, 30)
+      .map((row, at) => ({ ...row, id: at, key: `k${at}`, document: 29 - at }));
+    const table = writeRows(join(folder, 'numbered.jsonl'), numbered);
+    const options = { apply: out, files: [table], lexicon, outcomes: table, formula: 'y ~ 1', draws: 0 };
+    await expect(run(options)).rejects.toThrow(
+      /"0" is at line 30 by the column "document", but at line 1 by "id"/,
+    );
+    const chosen = await run({ ...options, columns: { document: 'id' } });
+    const unnamed = numbered.map(({ key, y }) => ({ key, y }));
+    const byKey = await run({ ...options, outcomes: unnamed, columns: { id: 'key' } });
+    expect(byKey.effects).toEqual(chosen.effects);
+    expect((await run({ ...options, columns: { document: 'document' } })).effects).toEqual(chosen.effects);
   });
 
   it.each<[ContextsOptions, RegExp]>([
@@ -166,6 +222,7 @@ describe('other ways', () => {
     [{ k: 0 }, /--k 0: give a whole number from 1/],
     [{ k: 4, maxK: 9 }, /--max-k has no bearing with --k/],
     [{ out }, /not empty/],
+    [{ outcomes: [{ y: 1 }], formula: 'y ~ 1' }, /no document column among "y". Add one/],
     [{ outcomes }, /needs both --outcomes/],
     [{ outcomes, formula: 'y ~ sise' }, /no column "sise"/],
     [{ outcomes, formula: 'c(y, size) ~ 1' }, /give one outcome/],
@@ -191,6 +248,7 @@ describe('other ways', () => {
       draws: 1,
     });
     expect([result.effects!.documentLevel.observations, Object.values(result.dropped)]).toEqual([25, [1]]);
+    expect((await studyContexts({ reuse: dirname(result.report!) })).dropped).toEqual(result.dropped);
   });
 
   it('prints the tables from the command line', async () => {

@@ -28,6 +28,35 @@ it('is not misled by firms of two rows, whose residuals mirror each other', () =
   expect(selectShares(setting, named(Array.from({ length: 100 }, noise))).heldOutR2).toBeLessThan(0.05);
 });
 
+it('takes no firm’s lasting wording and outcome for an effect, where the errors are clustered by firm', () => {
+  const firms = groupsOf(new Int32Array(ROWS).map((_, row) => row % 30));
+  const years = groupsOf(new Int32Array(ROWS).map((_, row) => Math.floor(row / 30)));
+  const lasting = () => {
+    const levels = noise();
+    return noise().map((x, row) => levels[firms.codes[row]!]! + x / 5);
+  };
+  const [outcome, shares] = [{ name: 'y', values: lasting() }, named(Array.from({ length: 40 }, lasting))];
+  for (const effects of [[], [years]]) {
+    const setting = settingOf({ outcome, regressors: [], effects, errors: [firms] }, 0);
+    expect(selectShares(setting, shares).heldOutR2).toBeLessThan(0.2);
+  }
+  expect(selectShares(settingOf({ outcome, regressors: [] }, 0), shares).heldOutR2).toBeGreaterThan(0.7);
+});
+
+it('keeps a cluster whole in the folds, with the firms that it holds', () => {
+  const [firms, sectors] = [60, 12].map((count) =>
+    groupsOf(new Int32Array(ROWS).map((_, row) => row % count)),
+  );
+  const design = {
+    outcome: { name: 'y', values: noise() },
+    regressors: [],
+    effects: [firms!],
+    errors: [sectors!],
+  };
+  const { folds } = settingOf(design, 0);
+  expect(folds.flatMap((rows) => [...new Set(rows.map((row) => row % 12))])).toHaveLength(12);
+});
+
 it('finds for the double LASSO a share that explains a selected one', () => {
   const [hidden, own, error] = [noise(), noise(), noise()];
   const signal = own.map((x, row) => x + hidden[row]!);

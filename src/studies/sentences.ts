@@ -1,4 +1,4 @@
-// The lists are model-written.
+// The lists are model-written. Saved contexts rely on these cuts, so a change to them needs a new contexts format.
 const ABBREVIATIONS =
   'inc corp co cos ltd bros mr mrs ms messrs dr prof st jr sr vs etc al approx est dept avg mfg assn mt ft sq ' +
   'gov sen rep gen sec fig vol pp para rev jan feb mar apr jun jul aug sep sept oct nov dec rs calif';
