@@ -61,11 +61,11 @@ export function addIndexStudy(study: Command): void {
     ROLES,
   );
   command.action(async (news: string, { column, dropType, json, ...flags }: IndexFlags) => {
-    const { newsIndex } = await import('../../studies/news/news-index.js');
+    const { studyIndex } = await import('../../studies/news/news-index.js');
     if (flags.model !== undefined) keepMemorySteady();
     if (flags.out !== undefined)
       beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${flags.out}.`));
-    const result = await newsIndex({
+    const result = await studyIndex({
       ...flags,
       news,
       columns: column,

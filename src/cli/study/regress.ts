@@ -49,8 +49,8 @@ export function addRegressStudy(study: Command): void {
     );
   withStudyFlags(command, 'a folder for the tables (CSV, Markdown, LaTeX), the plot and a report');
   command.action(async ({ panel, json, ...flags }: RegressFlags) => {
-    const { regress, regressionTables } = await import('../../studies/regress/regress.js');
-    const result = await regress({
+    const { studyRegress, regressionTables } = await import('../../studies/regress/regress.js');
+    const result = await studyRegress({
       ...flags,
       columns: panel && { firm: panel[0], period: panel[1] },
       onEvent: showEvent,

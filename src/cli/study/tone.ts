@@ -39,8 +39,8 @@ export function addToneStudy(study: Command): void {
   const roles = ['text', 'id', 'firm', 'date', 'sector'];
   withStudyFlags(withRuntimeFlags(command), 'a folder for documents.csv and report.html', roles);
   command.action(async (files: string[], { column, json, ...flags }: ToneFlags) => {
-    const { measureTone } = await import('../../studies/tone/tone.js');
-    const tone = await measureTone({ ...flags, files, columns: column, onEvent: showEvent });
+    const { studyTone } = await import('../../studies/tone/tone.js');
+    const tone = await studyTone({ ...flags, files, columns: column, onEvent: showEvent });
     finishProgress();
     const lacking = { ...tone.dropped, ...tone.incomplete };
     if (json) console.log(JSON.stringify(tone));

@@ -43,7 +43,7 @@ export function mentionRows({ firms, firm, days, seconds, score, row }: Mentions
 }
 
 /** Each firm's news sentiment by period. With `out`, the same call goes on from where a stopped one was. */
-export async function newsIndex(options: NewsIndexOptions): Promise<NewsIndex> {
+export async function studyIndex(options: NewsIndexOptions): Promise<NewsIndex> {
   const { out, mentions: mentionsFile, overwrite, period = 'year' } = options;
   const outs = [out, mentionsFile].filter((file) => file !== undefined);
   if (new Set(outs.map((file) => resolve(file))).size < outs.length)

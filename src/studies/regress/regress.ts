@@ -50,7 +50,7 @@ export function regressionTables({ models, files }: Regressions): Table[] {
 }
 
 /** Linear models with fixed effects, lags, instruments and clustered errors. */
-export async function regress(options: RegressOptions): Promise<Regressions> {
+export async function studyRegress(options: RegressOptions): Promise<Regressions> {
   const { split, quantiles, out } = options;
   const formulas = [options.formula].flat();
   if (formulas.length === 0) throw new InputError('give a formula, such as "y ~ x | firm + year".');

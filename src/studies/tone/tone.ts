@@ -127,7 +127,7 @@ async function write(out: string, tone: Tone, options: ToneOptions): Promise<voi
 }
 
 /** The tone of each document by a dictionary's categories and, on request, by VADER and a trained model. */
-export async function measureTone(options: ToneOptions): Promise<Tone> {
+export async function studyTone(options: ToneOptions): Promise<Tone> {
   const { lexicon = ['builtin', 'builtin-zh'], minLetters = 3, top = 20, prices, out } = options;
   checkOptions(options);
   requireFolder(options);

@@ -6,7 +6,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { predict } from '../../../src/infer/predict.js';
 import { packageFile } from '../../../src/paths.js';
 import { type ContextsOptions, studyContexts } from '../../../src/studies/contexts/contexts.js';
-import { regress } from '../../../src/studies/regress/regress.js';
+import { studyRegress } from '../../../src/studies/regress/regress.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { scratchFolder, writeFiles } from '../../support/machine.js';
 import { RUNTIME, writeRows, writeTinyEncoder } from '../../support/tiny.js';
@@ -68,7 +68,7 @@ describe('from texts to the table', () => {
   it('agrees with study regress on the shares file', async () => {
     const data = rowsOf(out, 'shares.csv').map((shares, at) => ({ ...shares, ...rows[at] }));
     const formula = `y ~ size + ${Object.keys(effects.lasso.coefficients).join(' + ')} | firm`;
-    const expected = (await regress({ data, formula, cluster: 'firm' })).coefficients![raising]!;
+    const expected = (await studyRegress({ data, formula, cluster: 'firm' })).coefficients![raising]!;
     expect(effects.postLasso!.coefficients[raising]!.estimate).toBeCloseTo(expected.estimate, 8);
     expect(effects.postLasso!.coefficients[raising]!.se).toBeCloseTo(expected.se, 8);
   });

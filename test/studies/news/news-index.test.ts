@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { predict } from '../../../src/infer/predict.js';
 import { FREQUENCIES } from '../../../src/studies/calendar.js';
 import { indexByPeriod } from '../../../src/studies/news/aggregate.js';
-import { mentionRows, newsIndex } from '../../../src/studies/news/news-index.js';
+import { mentionRows, studyIndex } from '../../../src/studies/news/news-index.js';
 import { scoreNews } from '../../../src/studies/news/score-news.js';
 import { STORED_ROWS } from '../../fixtures/stored-run.js';
 import { countingModel } from '../../infer/counting-model.js';
@@ -229,20 +229,20 @@ describe('a model', () => {
     const path = folderWith();
     const job = { news: many, aliases: known, score: 'probability', out: path('out.csv') } as const;
     const stopped = await countingModel({}, (call) => call === 2 && Promise.reject(new Error('killed')));
-    await expect(newsIndex({ ...job, model: stopped.model })).rejects.toThrow('killed');
+    await expect(studyIndex({ ...job, model: stopped.model })).rejects.toThrow('killed');
     expect(existsSync(job.out)).toBe(false);
 
     const { model, calls } = await countingModel();
     await expectRefusal(
-      newsIndex({ ...job, model, news: many.slice(1) }),
+      studyIndex({ ...job, model, news: many.slice(1) }),
       /news, aliases or settings differed/,
     );
-    await expectRefusal(newsIndex(job), /model, dictionary, version or runtime differed/);
+    await expectRefusal(studyIndex(job), /model, dictionary, version or runtime differed/);
     const log = `${job.out}.partial.scores`;
     truncateSync(log, statSync(log).size - 9);
-    expect(await newsIndex({ ...job, model })).toMatchObject({ resumed: 2048, scored: 4200 });
+    expect(await studyIndex({ ...job, model })).toMatchObject({ resumed: 2048, scored: 4200 });
     expect(calls).toHaveLength(2);
-    await newsIndex({ ...job, model, out: path('whole.csv') });
+    await studyIndex({ ...job, model, out: path('whole.csv') });
     expect(readFileSync(job.out)).toEqual(readFileSync(path('whole.csv')));
     expect(readdirSync(path('.')).sort()).toEqual(['out.csv', 'whole.csv', 'words.csv']);
   });

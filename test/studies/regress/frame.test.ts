@@ -5,7 +5,7 @@ import { collectAll } from '../../../src/studies/input/collector.js';
 import { asNumbers } from '../../../src/studies/input/numbers.js';
 import { asUntyped } from '../../../src/studies/regress/cells.js';
 import { readFrame } from '../../../src/studies/regress/frame.js';
-import { regress } from '../../../src/studies/regress/regress.js';
+import { studyRegress } from '../../../src/studies/regress/regress.js';
 import { scratchFolder, writeFiles } from '../../support/machine.js';
 import { seededPanel } from './panels.js';
 
@@ -74,7 +74,7 @@ test.for([
 ] as const)('%j is refused', async ([text, message]) => {
   const folder = scratchFolder();
   writeFiles(folder, { 'panel.csv': text });
-  await expect(regress({ data: join(folder, 'panel.csv'), formula: 'y ~ l(x)' })).rejects.toThrow(message);
+  await expect(studyRegress({ data: join(folder, 'panel.csv'), formula: 'y ~ l(x)' })).rejects.toThrow(message);
 });
 
 test('files that write firms and periods in their own ways give the fit of one table', async () => {
@@ -92,8 +92,8 @@ test('files that write firms and periods in their own ways give the fit of one t
     [...new Set(rows.map(({ year }) => year))].map((year) => ({ year, mood: Math.sin(year) })),
   ];
   const model = { formula: 'y ~ l(x) + l(x):mood | firm + industry^year', cluster: 'firm' };
-  const joined = await regress({ ...model, data, columns: { firm: 'id' } });
-  const whole = await regress({ ...model, data: rows });
+  const joined = await studyRegress({ ...model, data, columns: { firm: 'id' } });
+  const whole = await studyRegress({ ...model, data: rows });
   expect(joined.observations).toBe(whole.observations);
   for (const [name, { estimate, se }] of Object.entries(whole.coefficients!))
     expect(joined.coefficients![name]).toMatchObject({
@@ -110,9 +110,9 @@ test('files that write firms and periods in their own ways give the fit of one t
 test('a join refuses two frequencies, and a column that two files have', async () => {
   const yearly = [{ firm: 'A', period: '2012', y: 1, x: 1 }];
   await expect(
-    regress({ data: [yearly, [{ firm: 'A', period: '2012Q1' }]], formula: 'y ~ x' }),
+    studyRegress({ data: [yearly, [{ firm: 'A', period: '2012Q1' }]], formula: 'y ~ x' }),
   ).rejects.toThrow(/by year, but .* by quarter/);
-  await expect(regress({ data: [yearly, yearly], formula: 'y ~ x' })).rejects.toThrow(
+  await expect(studyRegress({ data: [yearly, yearly], formula: 'y ~ x' })).rejects.toThrow(
     /both have a column "y"/,
   );
 });
@@ -153,7 +153,7 @@ test.for([
   writeFiles(folder, { 'panel.csv': `firm,year,y,x\nA,2012,1,2\nB,2013,2,1\nC,2014,4,3\n${last}` });
   const events: unknown[] = [];
   const data = join(folder, 'panel.csv');
-  const fit = await regress({ data, formula: 'y ~ I(x + year)', onEvent: (event) => events.push(event) });
+  const fit = await studyRegress({ data, formula: 'y ~ I(x + year)', onEvent: (event) => events.push(event) });
   expect(fit).toMatchObject({ observations, files: [{ rows: observations }] });
   const notice = { type: 'notice', message: expect.stringMatching(/line 5: left out, as it is the total/) };
   expect(events).toEqual(observations === 3 ? [notice] : []);
@@ -161,5 +161,5 @@ test.for([
 
 test('a total is found by a column that no formula reads', async () => {
   const data = [1, 2, 4, 7].map((y) => ({ state: y < 7 ? `S${y}` : 'Total', y }));
-  expect((await regress({ data, formula: 'y ~ 1' })).observations).toBe(3);
+  expect((await studyRegress({ data, formula: 'y ~ 1' })).observations).toBe(3);
 });

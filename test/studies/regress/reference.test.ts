@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { regress, type RegressOptions } from '../../../src/studies/regress/regress.js';
+import { studyRegress, type RegressOptions } from '../../../src/studies/regress/regress.js';
 import { askPython } from '../../support/python.js';
 import { chainedPanel, seededPanel } from './panels.js';
 
@@ -137,7 +137,7 @@ function compare(tables: Record<string, string | object[]>, cases: Case[]): void
   test.for(cases.map((own, at) => [own.table, own.formula, own.cluster ?? own.vcov ?? 'iid', at] as const))(
     '%s: %s, %s',
     async ([table, , , at]) => {
-      const [fit] = (await regress({ ...cases[at], data: tables[table] })).models;
+      const [fit] = (await studyRegress({ ...cases[at], data: tables[table] })).models;
       const found = differences(fit, answers[at], cases[at].names);
       expect(found.filter(([, difference]) => !(difference < 1e-6))).toEqual([]);
       if (!cases[at].iv)

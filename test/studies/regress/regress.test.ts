@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { tableCsv, tableText } from '../../../src/report/table-formats.js';
 import { mean } from '../../../src/stats/summary.js';
 import { writeRows } from '../../../src/studies/output.js';
-import { regress, regressionTables } from '../../../src/studies/regress/regress.js';
+import { studyRegress, regressionTables } from '../../../src/studies/regress/regress.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { scratchFolder } from '../../support/machine.js';
 import { seededPanel } from './panels.js';
@@ -14,7 +14,7 @@ test('a planted effect is recovered, and a null one is rejected about 5% of the 
   for (let seed = 0; seed < 400; seed++) {
     const formula = 'y ~ x + w + z1 | firm + year';
     fits.push(
-      (await regress({ data: seededPanel(seed, { firms: 40 }), formula, cluster: 'firm' })).coefficients!,
+      (await studyRegress({ data: seededPanel(seed, { firms: 40 }), formula, cluster: 'firm' })).coefficients!,
     );
   }
   const rejected = mean(fits.map(({ z1 }) => Number(z1.p < 0.05)));
@@ -27,7 +27,7 @@ test('a planted effect is recovered, and a null one is rejected about 5% of the 
 
 test('outcomes, formulas and subsamples are columns of one table', async () => {
   const formula = ['c(y, e) ~ I(x * 1e6) | firm', 'y ~ w | e ~ z1 + z2'];
-  const result = await regress({ data: seededPanel(5), formula, split: 'size', vcov: 'robust' });
+  const result = await studyRegress({ data: seededPanel(5), formula, split: 'size', vcov: 'robust' });
   expect(result.coefficients).toBeUndefined();
   const [table, firstStages] = regressionTables(result);
   expect(table.columns.map(({ header }) => header.replace(/ [\d.]+$/, ''))).toEqual([
@@ -72,7 +72,7 @@ test('the command prints JSON, writes a report, and keeps what is there', async 
   ];
   const { stdout, stderr } = await cli([...args, '--json'], { cwd });
   expect(stderr).toContain('A lag is 1 year.');
-  const expected = await regress({
+  const expected = await studyRegress({
     data: rows,
     formula,
     cluster: ['id', 't'],
@@ -91,7 +91,7 @@ test('the command prints JSON, writes a report, and keeps what is there', async 
 test('a negative two-way variance gives no error and no stars, and a note', async () => {
   // Each firm's and each year's residuals sum to zero, so only the part that is subtracted is left.
   const data = [0, 1, 2, 3].map((row) => ({ firm: row >> 1, year: row % 2, y: row % 3 ? 9 : 11 }));
-  const result = await regress({ data, formula: 'y ~ 1', cluster: ['firm', 'year'] });
+  const result = await studyRegress({ data, formula: 'y ~ 1', cluster: ['firm', 'year'] });
   expect(result.coefficients!['(Intercept)']).toMatchObject({ estimate: 10, se: NaN, p: NaN });
   expect(tableText(regressionTables(result)[0])).toMatch(/10\.000\n +\(–\)[^]*negative two-way variance/);
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { predict } from '../../../src/infer/predict.js';
 import { chunksOf } from '../../../src/studies/tone/chunks.js';
-import { measureTone } from '../../../src/studies/tone/tone.js';
+import { studyTone } from '../../../src/studies/tone/tone.js';
 import { packageFile } from '../../../src/paths.js';
 import { RUNTIME } from '../../support/tiny.js';
 import { folderOf } from '../filings/samples.js';
@@ -37,7 +37,7 @@ test.each([
     'b.txt': sentences.join(' '),
     'c.txt': '公司没有亏损，收入增长。',
   });
-  const { documents, incomplete } = await measureTone({ ...RUNTIME, files: folder, model, pool });
+  const { documents, incomplete } = await studyTone({ ...RUNTIME, files: folder, model, pool });
   const chunks = await predict({
     ...RUNTIME,
     model,

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { vaderValences } from '../../../src/baselines/vader.js';
 import { toneRows } from '../../../src/studies/tone/rows.js';
-import { measureTone, type ToneOptions } from '../../../src/studies/tone/tone.js';
+import { studyTone, type ToneOptions } from '../../../src/studies/tone/tone.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { askPython } from '../../support/python.js';
 import { folderOf, INLINE_XBRL, submission, TYPED } from '../filings/samples.js';
@@ -18,7 +18,7 @@ const LISTS = {
 function toneOf(rows: (string | object)[], options: Partial<ToneOptions> = {}, lists: object = LISTS) {
   const lines = rows.map((row) => JSON.stringify(typeof row === 'string' ? { text: row } : row));
   const folder = folderOf({ 'texts.jsonl': lines.join('\n'), 'words.json': JSON.stringify(lists) });
-  return measureTone({ files: join(folder, 'texts.jsonl'), lexicon: join(folder, 'words.json'), ...options });
+  return studyTone({ files: join(folder, 'texts.jsonl'), lexicon: join(folder, 'words.json'), ...options });
 }
 const firstOf = async (text: string, options?: Partial<ToneOptions>, lists?: object) =>
   (await toneOf([text], options, lists)).documents[0]!;
@@ -203,5 +203,5 @@ test('the command scores what it can, names the rest, and writes a table and a r
   );
   expect(readFileSync(join(cwd, 'out/report.html'), 'utf8')).not.toContain('<b>');
   expectFailure(await cli([...args, 'in/short.txt'], { cwd }), 2, /short.txt has no tone: no MD&A section/);
-  await expect(measureTone({ files: cwd, out: join(cwd, 'out') })).rejects.toThrow(/not empty/);
+  await expect(studyTone({ files: cwd, out: join(cwd, 'out') })).rejects.toThrow(/not empty/);
 });
