@@ -37,3 +37,17 @@ export { checkData, type CheckDataOptions, type DataReport } from './train/check
 export { checkLexicon, type CheckLexiconOptions, type LexiconReport } from './train/checks/check-lexicon.js';
 export type { TrainOptions } from './train/options.js';
 export { train, type TrainResult } from './train/train.js';
+export type { Shard, ShardResult } from './shards.js';
+export { type BacktestOptions, type BacktestResult, studyBacktest } from './studies/backtest/backtest.js';
+export { type ContextsOptions, type ContextsStudy, studyContexts } from './studies/contexts/contexts.js';
+export { type CrashOptions, type CrashResult, type CrashRow, studyCrash } from './studies/crash/crash.js';
+export { type Dynamics, type DynamicsOptions, studyDynamics } from './studies/dynamics/dynamics.js';
+export { indexByPeriod, type IndexRow } from './studies/news/aggregate.js';
+export { type NewsIndex, type NewsIndexOptions, studyIndex } from './studies/news/news-index.js';
+export { type ScoredNews, scoreNews, type ScoreNewsOptions } from './studies/news/score-news.js';
+export type { PaperConfigInput } from './studies/paper/config.js';
+export { type PaperOptions, type PaperResult, studyPaper } from './studies/paper/paper.js';
+export type { Fit } from './studies/regress/fit.js';
+export { type Regressions, type RegressOptions, studyRegress } from './studies/regress/regress.js';
+export type { DocumentTone, Tone } from './studies/tone/results.js';
+export { studyTone, type ToneOptions } from './studies/tone/tone.js';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, s
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../errors.js';
 import { PARTIAL_SUFFIX } from '../files.js';
-import { tryLock } from '../lock.js';
+import { tryLockFolder } from '../lock.js';
 import { BUNDLE_FILES } from '../run/manifest.js';
 
 const OWN_FILES = [...Object.values(BUNDLE_FILES), `${BUNDLE_FILES.graph}.data`];
@@ -29,7 +29,7 @@ export async function publish<Result>(
   build: (draft: string) => Promise<Result>,
 ): Promise<Result> {
   const folder = existsSync(out) ? realpathSync(out) : resolve(out);
-  const release = await tryLock(folder);
+  const release = await tryLockFolder(folder);
   if (!release)
     throw new InputError(`Another process is writing to ${folder}. Wait for it, or choose another --out.`);
   // Under the lock, anything here is what a killed export left.

@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, statSync } from 'node:fs';
-import { extname } from 'node:path';
+import { mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, extname, join } from 'node:path';
 import { InputError } from '../errors.js';
 import { jsonLines } from '../json-lines.js';
 import { cannotWrite, requireWritable, writeOutFile } from '../out-file.js';
@@ -27,14 +27,31 @@ export function writeRows(out: string, rows: readonly object[], columns?: string
   writeOutFile(out, extension === '.jsonl' ? jsonLines(rows) : csvLines(rows, { columns, delimiter }));
 }
 
-/** For a study that writes a folder, to call before its work. Files in it are replaced only by `overwrite`. */
-export function requireFolder({ out, overwrite }: OutOptions): void {
+/** Where a study's files lie within its folder. */
+const WRITTEN_FOLDERS = ['.', 'data', 'tables', 'figures'];
+
+/**
+ * For a study that writes a folder, to call before its work. Files in it are replaced only by `overwrite`, and those
+ * of the `inputs` that are paths never are.
+ */
+export function requireFolder({ out, overwrite }: OutOptions, inputs: unknown[]): void {
   if (out === undefined) return;
   try {
     if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false) throw new Error('it is a file');
     mkdirSync(out, { recursive: true });
-    if (!overwrite && readdirSync(out).length > 0)
-      throw new Error('it is not empty, and --overwrite was not given');
+    if (readdirSync(out).length === 0) return;
+    if (!overwrite) throw new Error('it is not empty, and --overwrite was not given');
+    const written = WRITTEN_FOLDERS.map((name) => join(realpathSync(out), name));
+    const input = inputs
+      .flat()
+      .filter((file) => typeof file === 'string')
+      .find(
+        (file) =>
+          statSync(file, { throwIfNoEntry: false })?.isFile() &&
+          written.includes(dirname(realpathSync(file))),
+      );
+    if (input !== undefined)
+      throw new Error(`the input ${input} lies among the files that the study replaces`);
   } catch (error) {
     throw cannotWrite(out, error);
   }

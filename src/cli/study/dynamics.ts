@@ -46,8 +46,8 @@ export function addDynamicsStudy(study: Command): void {
   const roles = ['date', 'firm', 'negative', 'positive', 'neutral'];
   withStudyFlags(command, 'a folder for report.html and series.csv', roles);
   command.action(async ({ column, json, ...flags }: StudyFlags & DynamicsOptions) => {
-    const { fitDynamics } = await import('../../studies/dynamics/dynamics.js');
-    const dynamics = await fitDynamics({ ...flags, columns: column, onEvent: showEvent });
+    const { studyDynamics } = await import('../../studies/dynamics/dynamics.js');
+    const dynamics = await studyDynamics({ ...flags, columns: column, onEvent: showEvent });
     finishProgress();
     if (json) console.log(JSON.stringify(dynamics));
     else {

@@ -90,7 +90,7 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
   const { out, onEvent, dateOrder, encoding } = options;
   const strategy = resolveStrategy(options);
   const chosenSplit = options.split === undefined ? undefined : splitDay(options.split, options);
-  requireFolder(options);
+  requireFolder(options, [options.scores, options.prices]);
   const dropped: Dropped = {};
   const scores = await readScores(options.scores, options, dropped);
   const prices = await readPrices(options.prices, {

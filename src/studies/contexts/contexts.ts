@@ -5,7 +5,6 @@ import type { ChosenColumns } from '../input/roles.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import { type Effects, estimateEffects } from './effects.js';
 import { type FittedContexts, type Measurement, readFitted } from './fitted.js';
-import { requireMeasuresFolder } from './folder.js';
 import type { Measured, MeasureOptions } from './measure.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
@@ -100,14 +99,13 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsS
   const saved = earlier === undefined ? undefined : readFitted(earlier);
   const baselineFor = outcomes === undefined ? undefined : await openOutcomes(outcomes, formula!, options);
 
+  requireFolder(options, [files, outcomes, options.metadata, options.lexicon]);
   let measured: Measured;
   if (reuse === undefined) {
-    requireMeasuresFolder(options, [...files, ...(options.lexicon ?? []), outcomes, options.metadata]);
     const { measureContexts } = await import('./measure.js');
     const job = { files, out: out!, settings, saved, check: baselineFor };
     measured = await measureContexts(job, { ...options, columns: textColumns(options) });
   } else {
-    requireFolder(options);
     measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length) };
   }
   const study = summaryOf(measured);

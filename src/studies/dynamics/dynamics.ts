@@ -135,12 +135,12 @@ function withProgress(pool: Pool, total: number, { onEvent }: Observed): Pool {
 }
 
 /** Fits partially observed Markov models to one firm's counts of negative or positive words. */
-export async function fitDynamics(options: DynamicsOptions): Promise<Dynamics> {
+export async function studyDynamics(options: DynamicsOptions): Promise<Dynamics> {
   const { sentiment = 'negative', interpolate = true } = options;
   if (!SENTIMENTS.includes(sentiment))
     throw new InputError(`--sentiment: choose ${SENTIMENTS.join(' or ')}.`);
   const [settings, plans] = [settingsOf(options), plansOf(options)];
-  requireFolder(options);
+  requireFolder(options, [options.data, options.prices]);
   const dropped: Dropped = {};
   const given = usable(await readCounts(options.data, options, dropped), sentiment, dropped);
   const months = interpolate ? MONTHS[given.frequency] : undefined;

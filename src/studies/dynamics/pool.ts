@@ -1,5 +1,4 @@
-import { pathToFileURL } from 'node:url';
-import { packageFile } from '../../paths.js';
+import { openThreads } from '../threads.js';
 import runJob, { type JobName, type JOBS } from './jobs.js';
 import type { Problem } from './model.js';
 
@@ -13,17 +12,7 @@ export interface Pool {
 }
 
 export async function openPool(threads: number): Promise<Pool> {
-  const workers =
-    threads > 1
-      ? new (await import('tinypool')).Tinypool({
-          filename: pathToFileURL(packageFile('dist/studies/dynamics/jobs.js')).href,
-          minThreads: 1,
-          maxThreads: threads,
-          idleTimeout: 60_000,
-          // A worker cannot take some of a main program's flags, such as --input-type.
-          execArgv: [],
-        })
-      : undefined;
+  const workers = threads > 1 ? await openThreads('studies/dynamics/jobs.js', threads) : undefined;
   return {
     async run(name, problem, settings) {
       const job = { name, problem, settings };

@@ -52,7 +52,7 @@ export async function studyIndex(options: NewsIndexOptions): Promise<NewsIndex> 
   const requireFree = (): void => outs.forEach((file) => requireRowsFile({ out: file, overwrite }, inputs));
   requireFree();
   const journal = outs[0] && `${outs[0]}${PARTIAL_SUFFIX}.scores`;
-  const unlock = outs[0] === undefined ? () => undefined : await tryLock(outs[0]);
+  const unlock = outs[0] === undefined ? () => undefined : await tryLock(outs[0], `${journal}.lock`);
   if (!unlock)
     throw new InputError(`Another job is writing ${outs[0]}. Wait for it, or choose another --out.`);
   try {

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { writeAtomically } from '../../files.js';
 import { cannotWrite } from '../../out-file.js';
 import { REPORT_FILE } from '../../report/write.js';
@@ -21,15 +21,10 @@ function inputsOf({ news, prices, firms, ratings }: PaperConfig): string[] {
 
 /** Takes a new or empty folder, or an earlier job's. A user's own may well have a `data/` or `tables/` with our names. */
 export function claimFolder(config: PaperConfig, { out, overwrite }: OutOptions & { out: string }): void {
-  requireFolder({ out, overwrite: true });
-  if (readdirSync(out).length > 0 && !existsSync(join(out, SETTINGS_FILE)))
+  const isOurs = existsSync(join(out, SETTINGS_FILE));
+  const mayReplace = !isOurs || overwrite || !existsSync(join(out, REPORT_FILE));
+  requireFolder({ out, overwrite: mayReplace }, isOurs ? inputsOf(config) : []);
+  if (!isOurs && readdirSync(out).length > 0)
     throw cannotWrite(out, 'it holds files that study paper did not make');
-  if (existsSync(join(out, REPORT_FILE))) requireFolder({ out, overwrite });
-  const written = [DATA_FOLDER, 'tables', 'figures'].map((name) => join(realpathSync(out), name));
-  const input = inputsOf(config).find(
-    (file) => existsSync(file) && written.includes(dirname(realpathSync(file))),
-  );
-  if (input !== undefined)
-    throw cannotWrite(out, `the input ${input} lies among the files that the job replaces`);
   writeAtomically(join(out, SETTINGS_FILE), `${JSON.stringify(config, null, 2)}\n`);
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { RuntimeOptions } from '../../backend/runtime.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { tryLock } from '../../lock.js';
+import { tryLockFolder } from '../../lock.js';
 import type { Dropped } from '../dropped.js';
 import { type NewsCounts, scoreNews } from '../news/score-news.js';
 import { type Fit, fitFormula } from '../regress/fit.js';
@@ -91,7 +91,7 @@ async function runPaper(config: PaperConfig, options: PaperOptions): Promise<Pap
 export async function studyPaper(options: PaperOptions): Promise<PaperResult> {
   const { out } = options;
   const config = readPaperConfig(options.config);
-  const release = await tryLock(out);
+  const release = await tryLockFolder(out);
   if (!release)
     throw new InputError(`Another job is writing to ${out}. Wait for it, or choose another --out.`);
   try {

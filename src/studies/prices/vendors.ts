@@ -52,6 +52,8 @@ export interface Basis {
   column: string;
   /** What is wrong with it, or may be. */
   caveat?: string;
+  /** Whether nothing shows that it allows for splits. */
+  mayHoldSplits?: boolean;
 }
 
 const isAmong = (list: string, name: string): boolean => list.split(' ').includes(nameKey(name));
@@ -83,7 +85,12 @@ export function chooseBasis(
       `${file}: ${quoted(column)} is not adjusted, so a split would pass for a crash. ` +
         'Download the returns too (RET, DlyRet or Dretwd).',
     );
-  return { role: 'close', column, caveat: 'which must already be adjusted for splits and dividends' };
+  return {
+    role: 'close',
+    column,
+    caveat: 'which must already be adjusted for splits and dividends',
+    mayHoldSplits: true,
+  };
 }
 
 /** yfinance writes three header rows, which begin with Price, Ticker and Date. */

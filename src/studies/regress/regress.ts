@@ -63,7 +63,7 @@ export async function studyRegress(options: RegressOptions): Promise<Regressions
           subsample: { moderator: split, side, quantiles },
         }));
   const wanted = formulas.flatMap((formula) => columnsNeeded(formula, samples[0]));
-  requireFolder(options);
+  requireFolder(options, [options.data]);
 
   const frame = await readFrame(options, wanted);
   const models = formulas.flatMap((formula) => {

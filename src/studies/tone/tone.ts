@@ -130,7 +130,7 @@ async function write(out: string, tone: Tone, options: ToneOptions): Promise<voi
 export async function studyTone(options: ToneOptions): Promise<Tone> {
   const { lexicon = ['builtin', 'builtin-zh'], minLetters = 3, top = 20, prices, out } = options;
   checkOptions(options);
-  requireFolder(options);
+  requireFolder(options, [options.files, options.metadata, lexicon, prices, options.market]);
   const { lists, credits } = await readWordLists([lexicon].flat(), options);
   const categories = [...lists.keys()];
   const vocabulary = new Vocabulary(lists, {

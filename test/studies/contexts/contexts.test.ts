@@ -189,7 +189,7 @@ describe('other ways', () => {
     const own = scratchFolder();
     writeFiles(own, { 'clauses.csv': 'text\nSales rose.\n' });
     const options = { files: [join(own, 'clauses.csv')], encoder, k: 1, out: own, overwrite: true };
-    await expect(run(options)).rejects.toThrow(/clauses\.csv: it is the input/);
+    await expect(run(options)).rejects.toThrow(/the input .*clauses\.csv lies among/);
   });
 
   it('refuses a language that the encoder cannot read', async () => {

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { logNegativeBinomial } from '../../../src/stats/negative-binomial.js';
 import { naturalSpline } from '../../../src/stats/spline.js';
 import { benchmarksOf } from '../../../src/studies/dynamics/benchmarks.js';
-import { fitDynamics } from '../../../src/studies/dynamics/dynamics.js';
+import { studyDynamics } from '../../../src/studies/dynamics/dynamics.js';
 import { combine, evaluate } from '../../../src/studies/dynamics/likelihood.js';
 import { resample, weigh } from '../../../src/studies/dynamics/weights.js';
 import { askPython } from '../../support/python.js';
@@ -169,13 +169,13 @@ describe('where every particle fails', () => {
   const message = /SIR has no likelihood: every particle failed at observation 4 \(2000M04, a count of 4\)/;
 
   test.each([true, false])('the observation is named (filter only: %s)', async (filterOnly) => {
-    await expect(fitDynamics({ ...options, model: 'sir', filterOnly, searchParticles: 50 })).rejects.toThrow(
-      message,
-    );
+    await expect(
+      studyDynamics({ ...options, model: 'sir', filterOnly, searchParticles: 50 }),
+    ).rejects.toThrow(message);
   });
 
   test('the other model is still reported', async () => {
-    const { models, cautions } = await fitDynamics({ ...options, filterOnly: true });
+    const { models, cautions } = await studyDynamics({ ...options, filterOnly: true });
     expect(models[0]).toMatchObject({ logLikelihood: null, se: null, failedAt: 3, forecast: [] });
     expect(models[1]!.logLikelihood).toBeLessThan(0);
     expect(cautions).toEqual([expect.stringMatching(message)]);
@@ -185,7 +185,7 @@ describe('where every particle fails', () => {
     const { logLikelihood, se } = combine([{ logLikelihood: -1000 }, { failedAt: 2 }, { failedAt: 5 }]);
     expect([logLikelihood, se]).toEqual([expect.closeTo(-1000 - Math.log(3)), null]);
     const data = monthlyRows([1, 1, 0, 1, 0, 0, 0, 0]);
-    const { models, cautions } = await fitDynamics({
+    const { models, cautions } = await studyDynamics({
       data,
       model: 'sir',
       fix: SMALL,

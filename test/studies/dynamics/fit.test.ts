@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fitDynamics } from '../../../src/studies/dynamics/dynamics.js';
+import { studyDynamics } from '../../../src/studies/dynamics/dynamics.js';
 import { profileOf } from '../../../src/studies/dynamics/profile.js';
 import { monthlyRows, rickerCounts, sirCounts } from './simulated.js';
 
@@ -25,8 +25,8 @@ function expectWithin(
 
 async function recovered(model: 'sir' | 'ricker', counts: number[], truth: Record<string, number>, fix = {}) {
   const options = { ...QUICK, data: monthlyRows(counts), model };
-  const { models, benchmarks } = await fitDynamics({ ...options, fix });
-  const atTruth = await fitDynamics({ ...options, fix: truth, threads: 1 });
+  const { models, benchmarks } = await studyDynamics({ ...options, fix });
+  const atTruth = await studyDynamics({ ...options, fix: truth, threads: 1 });
   const fit = models[0]!;
   expect(fit.logLikelihood).toBeGreaterThan(atTruth.models[0]!.logLikelihood! - 0.5);
   expect(fit.logLikelihood).toBeGreaterThan(benchmarks[1]!.logLikelihood);
@@ -49,17 +49,17 @@ test('the seed decides the result, and the number of threads does not', async ()
   const data = monthlyRows(rickerCounts(RICKER, 10));
   const tiny = { data, searches: 1, searchParticles: 40, iterations: 2, particles: 50, replicates: 2 };
   const [alone, shared] = [
-    await fitDynamics({ ...tiny, threads: 1 }),
-    await fitDynamics({ ...tiny, threads: 3 }),
+    await studyDynamics({ ...tiny, threads: 1 }),
+    await studyDynamics({ ...tiny, threads: 3 }),
   ];
   expect(shared).toEqual(alone);
   expect(JSON.parse(JSON.stringify(alone))).toEqual(alone);
-  expect((await fitDynamics({ ...tiny, threads: 1, seed: 1 })).models).not.toEqual(alone.models);
+  expect((await studyDynamics({ ...tiny, threads: 1, seed: 1 })).models).not.toEqual(alone.models);
 });
 
 test("a forecast with no process noise has the negative binomial's mean and quantiles", async () => {
   const fix = { r: Math.E, k: 50, sigma: 0, phi: 2, psi: 1, P0: 50 };
-  const { models, ahead } = await fitDynamics({
+  const { models, ahead } = await studyDynamics({
     ...QUICK,
     threads: 1,
     data: monthlyRows(rickerCounts(RICKER, 8)),
@@ -110,8 +110,8 @@ test('phi is held unless k is, since only their product shows', async () => {
     profile: false,
   } as const;
   const [usual, fixed] = [
-    await fitDynamics({ ...options, start: { k: 7 } }),
-    await fitDynamics({ ...options, fix: { k: 1 } }),
+    await studyDynamics({ ...options, start: { k: 7 } }),
+    await studyDynamics({ ...options, fix: { k: 1 } }),
   ];
   expect(usual.models[0]).toMatchObject({ start: { k: 7 }, parameters: { phi: 1 } });
   expect(fixed.models[0]).toMatchObject({

@@ -4,14 +4,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../../src/errors.js';
 import { isoDate } from '../../../src/studies/calendar.js';
-import { type DynamicsOptions, fitDynamics } from '../../../src/studies/dynamics/dynamics.js';
+import { type DynamicsOptions, studyDynamics } from '../../../src/studies/dynamics/dynamics.js';
 import { cli } from '../../support/cli.js';
 import { scratchFolder } from '../../support/machine.js';
 import { monthlyRows } from './simulated.js';
 
 const COUNTS = [30, 42, 35, 50, 61, 48, 40, 44];
 const filtered = (data: object[], options: Partial<DynamicsOptions> = {}) =>
-  fitDynamics({
+  studyDynamics({
     data,
     model: 'ricker',
     filterOnly: true,

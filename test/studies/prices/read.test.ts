@@ -250,3 +250,15 @@ it("gives the abnormal return over the market's trading days", async () => {
   for (const lacking of [over(10, [0, 1]), over(10, [0, 3]), over(5, [0, 1]), over(1, [1, 2])])
     expect(lacking).toBeUndefined();
 });
+
+it('refuses a plain close that jumps like a split, unless it is said to be adjusted', async () => {
+  const prices = file('Date,Close', '2015-01-05,100', '2015-01-06,75', '2015-01-07,37.5');
+  await expect(read(prices)).rejects.toThrow(
+    /"Close" of KO moves by -50% on 2015-01-07.*--column adjusted=Close/,
+  );
+  expect((await read(prices, { columns: { adjusted: 'Close' } })).returns.KO).toEqual({
+    5: null,
+    6: -0.25,
+    7: -0.5,
+  });
+});

@@ -74,7 +74,9 @@ test.for([
 ] as const)('%j is refused', async ([text, message]) => {
   const folder = scratchFolder();
   writeFiles(folder, { 'panel.csv': text });
-  await expect(studyRegress({ data: join(folder, 'panel.csv'), formula: 'y ~ l(x)' })).rejects.toThrow(message);
+  await expect(studyRegress({ data: join(folder, 'panel.csv'), formula: 'y ~ l(x)' })).rejects.toThrow(
+    message,
+  );
 });
 
 test('files that write firms and periods in their own ways give the fit of one table', async () => {
@@ -153,7 +155,11 @@ test.for([
   writeFiles(folder, { 'panel.csv': `firm,year,y,x\nA,2012,1,2\nB,2013,2,1\nC,2014,4,3\n${last}` });
   const events: unknown[] = [];
   const data = join(folder, 'panel.csv');
-  const fit = await studyRegress({ data, formula: 'y ~ I(x + year)', onEvent: (event) => events.push(event) });
+  const fit = await studyRegress({
+    data,
+    formula: 'y ~ I(x + year)',
+    onEvent: (event) => events.push(event),
+  });
   expect(fit).toMatchObject({ observations, files: [{ rows: observations }] });
   const notice = { type: 'notice', message: expect.stringMatching(/line 5: left out, as it is the total/) };
   expect(events).toEqual(observations === 3 ? [notice] : []);

@@ -14,7 +14,8 @@ test('a planted effect is recovered, and a null one is rejected about 5% of the 
   for (let seed = 0; seed < 400; seed++) {
     const formula = 'y ~ x + w + z1 | firm + year';
     fits.push(
-      (await studyRegress({ data: seededPanel(seed, { firms: 40 }), formula, cluster: 'firm' })).coefficients!,
+      (await studyRegress({ data: seededPanel(seed, { firms: 40 }), formula, cluster: 'firm' }))
+        .coefficients!,
     );
   }
   const rejected = mean(fits.map(({ z1 }) => Number(z1.p < 0.05)));
