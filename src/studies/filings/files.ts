@@ -6,6 +6,14 @@ import type { Observed } from '../../events.js';
 
 const DOCUMENT_NAME = /^[^.]*$|\.(?:txt|text|md|x?html?|sgml?|nc)$/i;
 
+/** What a study writes. Where its --out lies among the documents, the next run would read them as more. */
+const REPORT_PARTS = ['report.html', 'tables'];
+
+const withoutReport = (entries: string[]): string[] =>
+  REPORT_PARTS.every((part) => entries.includes(part))
+    ? entries.filter((entry) => !REPORT_PARTS.includes(entry))
+    : entries;
+
 export const isTable = (file: string): boolean => /\.(?:[ct]sv|jsonl?|ndjson|xlsx|parquet)$/i.test(file);
 
 /** The files named, and the documents at any depth of the folders named, in the order of their names. Each once. */
@@ -20,7 +28,7 @@ export function listFiles(inputs: readonly string[], { onEvent }: Observed): str
       // A pipe has no real path.
       const real = stats.isFIFO() ? path : realpathSync.native(path);
       if (seen.has(real)) return;
-      if (stats.isDirectory()) entries = readdirSync(path).sort();
+      if (stats.isDirectory()) entries = withoutReport(readdirSync(path).sort());
       else if (name !== undefined && !(stats.isFile() && DOCUMENT_NAME.test(name)))
         return void others.push(path);
       seen.add(real);

@@ -63,7 +63,7 @@ export async function modelScorer(
   ) {
     release();
     throw new InputError(
-      `The model's labels are ${labels.join(', ')}, but an index needs positive, negative and at most neutral. ` +
+      `The model's labels are ${labels.join(', ')}, but this study needs positive, negative and at most neutral. ` +
         'Train with --labels giving them those names.',
     );
   }

@@ -1,9 +1,10 @@
+import { sentencesOf } from '../sentences.js';
+
 /** Lengths in a model's tokens, without its two special ones. */
 export type Measure = (texts: string[]) => Promise<number[]>;
 
 /** A token has fewer characters than this, so a longer piece need not be measured. */
 const LONGEST_TOKEN = 30;
-const SENTENCE_END = /(?<=[.!?]["”)]?)\s+(?=\P{Ll})|(?<=[。！？])|\n+/u;
 
 /** At a space near the middle, or else between two characters. */
 function halves(text: string): string[] {
@@ -35,7 +36,7 @@ async function fitted(texts: string[], room: number, measure: Measure): Promise<
 export async function chunksOf(text: string, room: number, measure: Measure): Promise<string[]> {
   const chunks: string[] = [];
   let filled = Infinity;
-  for (const piece of await fitted(text.split(SENTENCE_END).filter(Boolean), room, measure)) {
+  for (const piece of await fitted(sentencesOf(text), room, measure)) {
     filled += piece.length;
     if (filled <= room) chunks[chunks.length - 1] += ` ${piece.text}`;
     else {
