@@ -15,7 +15,7 @@ const DOUBLE = new Float64Array(1);
 const HALVES = new Int32Array(DOUBLE.buffer);
 
 /** For |x| up to 708. x = steps × ln 2 / 2048 + rest: tables give the first part, and a series the rest. */
-export function expInRange(x: number): number {
+function expInRange(x: number): number {
   const steps = (x * 2954.639443740597 + 2095104.5) | 0; // offset by 2048 × BIAS, and rounded
   const rest = x - (steps - 2095104) * 3.384507717577858e-4;
   return POWERS_OF_TWO[(steps >> 11) & 2047]! * ROOTS_OF_TWO[steps & 2047]! * (1 + rest + rest * rest * 0.5);
@@ -23,6 +23,18 @@ export function expInRange(x: number): number {
 
 export function exp(x: number): number {
   return Math.abs(x) > 708 ? (x > 0 ? Infinity : 0) : expInRange(x);
+}
+
+/** The scale of `expOfPlace`: x is at x × perUnit + zero, and places run from 0 to twice zero. */
+export const EXP_SCALE = { perUnit: 2048 / Math.LN2, zero: 2048 * BIAS } as const;
+
+/** Quicker than `exp` for a loop that can fold the scale into its own factors. */
+export function expOfPlace(place: number): number {
+  const steps = place | 0;
+  const rest = place - steps;
+  // The parabola through 2^(rest / 2048) at 0, 1/2 and 1.
+  const series = 1 + rest * (3.384507685266113e-4 + rest * 5.72841557016e-8);
+  return POWERS_OF_TWO[(steps >> 11) & 2047]! * ROOTS_OF_TWO[steps & 2047]! * series;
 }
 
 /** x = 2^exponent × middle × (1 + rest), where the first two are read from its bits. */

@@ -36,14 +36,33 @@ function settle(random: RandomStream, word: number): number {
   }
 }
 
-/** Returns how many are left to settle. A call in this loop would slow all of it. */
-function placeAll(count: number): number {
+/**
+ * Returns how many are left to settle. It steps the stream as `fill` does, since a call in this loop, or a pass
+ * before it, would slow all of it.
+ */
+function placeAll({ state }: RandomStream, count: number): number {
+  let a = state[0]!;
+  let b = state[1]!;
+  let c = state[2]!;
+  let d = state[3]!;
   let unsettled = 0;
   for (let at = 0; at < count; at++) {
-    const word = WORDS[at]!;
+    const sum = (a + d) | 0;
+    const word = (((sum << 7) | (sum >>> 25)) + a) | 0;
+    const shifted = b << 9;
+    c ^= a;
+    d ^= b;
+    b ^= c;
+    a ^= d;
+    c ^= shifted;
+    d = (d << 11) | (d >>> 21);
     DRAWS[at] = placeOf(word);
-    if ((word ^ (word >> 31)) >> 10 >= SURE[word & 1023]!) UNSETTLED[unsettled++] = at;
+    if ((word ^ (word >> 31)) >> 10 >= SURE[word & 1023]!) {
+      WORDS[at] = word;
+      UNSETTLED[unsettled++] = at;
+    }
   }
+  state.set([a, b, c, d]);
   return unsettled;
 }
 
@@ -51,8 +70,10 @@ function placeAll(count: number): number {
 export function drawNormals(random: RandomStream, out: Float64Array): void {
   for (let start = 0; start < out.length; start += WORDS.length) {
     const count = Math.min(WORDS.length, out.length - start);
-    random.fill(WORDS, count);
-    for (const at of UNSETTLED.subarray(0, placeAll(count))) DRAWS[at] = settle(random, WORDS[at]!);
+    for (let index = 0, unsettled = placeAll(random, count); index < unsettled; index++) {
+      const at = UNSETTLED[index]!;
+      DRAWS[at] = settle(random, WORDS[at]!);
+    }
     out.set(DRAWS.subarray(0, count), start);
   }
 }

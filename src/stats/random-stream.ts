@@ -7,7 +7,7 @@ export const toUniform = (word: number): number => (word + 2147483648.5) * 2.328
 export class RandomStream {
   /** Single draws, from a generator of their own. */
   readonly uniform: () => number;
-  private readonly state: Int32Array;
+  readonly state: Int32Array;
 
   /** The parts name the stream, as for `seededRandom`. */
   constructor(...parts: (string | number)[]) {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { drawBinomials } from '../../src/stats/binomial-draws.js';
 import { chiSquaredPValue } from '../../src/stats/distributions.js';
-import { exp, log, logGamma } from '../../src/stats/fast-math.js';
+import { exp, EXP_SCALE, expOfPlace, log, logGamma } from '../../src/stats/fast-math.js';
 import { drawNormals } from '../../src/stats/normal-draws.js';
 import { RandomStream } from '../../src/stats/random-stream.js';
 
@@ -108,12 +108,21 @@ test('normal draws fit the curve, out into its tails', () => {
   expect(pValue(observed, masses, draws.length)).toBeGreaterThan(1e-3);
 });
 
+test('normal draws step their stream as other draws do', () => {
+  const [normal, plain] = [new RandomStream('steps'), new RandomStream('steps')];
+  drawNormals(normal, new Float64Array(5000));
+  plain.fill(new Int32Array(5000), 5000);
+  expect(normal.state).toEqual(plain.state);
+});
+
 test('the quick exp, log and log-gamma agree with the libraries', () => {
   const within = (min: number, max: number) =>
     fc.integer({ min: min * 1e6, max: max * 1e6 }).map((x) => x / 1e6);
   fc.assert(
     fc.property(fc.oneof(within(-700, 700), within(-3, 3)), (x) => {
       expect(Math.abs(exp(x) / Math.exp(x) - 1)).toBeLessThan(2e-12);
+      const place = x * EXP_SCALE.perUnit + EXP_SCALE.zero;
+      expect(Math.abs(expOfPlace(place) / Math.exp(x) - 1)).toBeLessThan(2e-12);
       expect(Math.abs(log(Math.exp(x)) - x)).toBeLessThan(1e-15 * (1 + Math.abs(x)));
       const z = Math.exp(x / 30);
       expect(Math.abs(logGamma(z) - gammaln(z))).toBeLessThan(1e-11 * (1 + Math.abs(gammaln(z))));

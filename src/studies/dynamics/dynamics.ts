@@ -11,6 +11,7 @@ import type { PriceInput } from '../prices/read.js';
 import { firstFrom } from '../prices/series.js';
 import { type Benchmark, benchmarksOf } from './benchmarks.js';
 import { fitModel, type ModelFit, searchesIn } from './fit.js';
+import { heightOf } from './likelihood.js';
 import { type Sentiment, SENTIMENTS } from './model.js';
 import { mapValues, MODELS } from './models.js';
 import { openPool, type Pool } from './pool.js';
@@ -111,6 +112,12 @@ function cautionsOn(fit: ModelFit, series: DynamicsPoint[], sentiment: Sentiment
     fit.se !== null &&
       fit.se > ROUGH &&
       `${title}'s log-likelihood is rough, and probably too low. Use more --particles.`,
+    // Profiles have fewer particles than the likelihood above, and a lucky point narrows the interval.
+    ...fit.profiles.map(
+      ({ parameter, points, cutoff }) =>
+        points.some((one) => heightOf(one) >= cutoff && (one.se ?? Infinity) > ROUGH) &&
+        `${title}'s profile of ${parameter} is rough, so its interval is probably too narrow. Use more --search-particles.`,
+    ),
     fit.isStillRising &&
       `${title}'s likelihood was still rising, so its estimates and intervals are unsettled. Use more --iterations.`,
   ].filter((caution) => typeof caution === 'string');

@@ -22,7 +22,9 @@ export function particleFilter(problem: Problem, swarm: Swarm, random: RandomStr
   walk?.step(-1);
   const states = process.start();
   let logLikelihood = 0;
-  for (const [period, count] of problem.counts.entries()) {
+  // The loops over particles are inlined here, and V8 compiles them worse inside a for-of.
+  for (let period = 0; period < problem.counts.length; period++) {
+    const count = problem.counts[period]!;
     walk?.step(period);
     const hidden = process.advance(states);
     if (Number.isNaN(count)) continue;

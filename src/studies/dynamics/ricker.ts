@@ -1,22 +1,24 @@
-import { exp, expInRange } from '../../stats/fast-math.js';
+import { exp, EXP_SCALE, expOfPlace } from '../../stats/fast-math.js';
 import { LARGEST_SIZE } from '../../stats/negative-binomial.js';
 import { drawNormals } from '../../stats/normal-draws.js';
 import { mean, variance } from '../../stats/summary.js';
 import type { Model } from './model.js';
 
-// For a block of particles. They are constant arrays for speed, as in weights.ts.
-const NOISE = new Float64Array(1024);
-const NEXT = new Float64Array(NOISE.length);
+// For a block of particles. It is a constant array for speed, as in weights.ts.
+const NOISE = new Float64Array(2048);
 
 /** The quick way for a uniform swarm. Returns how many it did: it stops at a particle that is far out. */
-function growAlike(count: number, r: Float64Array, k: Float64Array, sigma: Float64Array): number {
-  const growth = r[0]!;
-  const crowding = 1 / k[0]!;
-  const spread = sigma[0]!;
+function growAlike(block: Float64Array, r: Float64Array, k: Float64Array, sigma: Float64Array): number {
+  const { perUnit, zero } = EXP_SCALE;
+  const growth = zero + perUnit * Math.log(r[0]!);
+  const crowding = perUnit / k[0]!;
+  const spread = perUnit * sigma[0]!;
+  const end = 2 * zero;
+  const count = block.length | 0;
   for (let at = 0; at < count; at++) {
-    const change = spread * NOISE[at]! - crowding * NEXT[at]!;
-    if (change * change > 700 * 700) return at;
-    NEXT[at]! *= growth * expInRange(change);
+    const place = growth + spread * NOISE[at]! - crowding * block[at]!;
+    if (!(place > 0 && place < end)) return at;
+    block[at]! *= expOfPlace(place);
   }
   return count;
 }
@@ -56,15 +58,13 @@ export const RICKER: Model<'r' | 'k' | 'sigma' | 'phi' | 'psi' | 'P0'> = {
       start: () => [P0.slice()],
       advance(states) {
         const P = states[0]!;
-        for (let start = 0; start < P.length; start += NEXT.length) {
-          const count = Math.min(NEXT.length, P.length - start);
-          drawNormals(random, NOISE.subarray(0, count));
-          NEXT.set(P.subarray(start, start + count));
-          for (let at = isUniform ? growAlike(count, r, k, sigma) : 0; at < count; at++) {
+        for (let start = 0; start < P.length; start += NOISE.length) {
+          const block = P.subarray(start, start + NOISE.length);
+          drawNormals(random, NOISE.subarray(0, block.length));
+          for (let at = isUniform ? growAlike(block, r, k, sigma) : 0; at < block.length; at++) {
             const own = start + at;
-            NEXT[at]! *= r[own]! * exp(sigma[own]! * NOISE[at]! - NEXT[at]! / k[own]!);
+            block[at]! *= r[own]! * exp(sigma[own]! * NOISE[at]! - block[at]! / k[own]!);
           }
-          P.set(NEXT.subarray(0, count), start);
         }
         return P;
       },

@@ -112,25 +112,48 @@ describe("the filter's likelihood is the exact one", () => {
   });
 });
 
-test('weights from the table give the mean weight of the exact ones', () => {
-  const sizes = fc.constantFrom(0.1, 1, 30, 1e4);
-  fc.assert(
-    fc.property(
-      fc.nat(300),
-      sizes,
-      fc.integer({ min: 1, max: 300 }),
-      fc.nat(200),
-      (count, size, width, low) => {
-        const hidden = new Float64Array(2000).map((_, at) => low + width * (at / 2000) ** 2);
-        const [reporting, sizes] = [0.8, size].map((value) => hidden.map(() => value));
-        const [tabled, exact] = [true, false].map((isUniform) =>
-          weigh(count, hidden, reporting!, sizes!, isUniform),
-        );
-        expect(Math.abs(tabled! - exact!)).toBeLessThan(1e-3);
-      },
-    ),
-    { seed: 1, numRuns: 300 },
-  );
+describe('weights from a table', () => {
+  const PARTICLES = 2000;
+  const tabled = (count: number, hidden: Float64Array, reporting: number, size: number) =>
+    weigh(
+      count,
+      hidden,
+      hidden.map(() => reporting),
+      hidden.map(() => size),
+      true,
+    );
+
+  test('give the mean weight to one part in the number of particles, in the tails too', () => {
+    const tenTo = (min: number, max: number) =>
+      fc.integer({ min: 10 * min, max: 10 * max }).map((tenths) => 10 ** (tenths / 10));
+    const cases = fc.record({
+      count: tenTo(-1, 4).map(Math.floor),
+      size: tenTo(-3, 4),
+      low: tenTo(-2, 4),
+      width: tenTo(-1, 4),
+      // The larger, the more of the particles crowd at the low end.
+      skew: fc.constantFrom(1, 2, 8, 100),
+    });
+    fc.assert(
+      fc.property(cases, ({ count, size, low, width, skew }) => {
+        const hidden = new Float64Array(PARTICLES).map((_, at) => low + width * (at / PARTICLES) ** skew);
+        const logs = [...hidden].map((amount) => logNegativeBinomial(count, 0.8 * amount, size));
+        const top = Math.max(...logs);
+        const exact = top + Math.log(logs.reduce((all, one) => all + Math.exp(one - top), 0) / PARTICLES);
+        expect(Math.abs(tabled(count, hidden, 0.8, size) - exact)).toBeLessThan(1 / PARTICLES);
+      }),
+      { seed: 1, numRuns: 600 },
+    );
+  });
+
+  test('give none to a particle that cannot give the count', () => {
+    const hidden = new Float64Array(PARTICLES).map((_, at) => at % 7);
+    expect(tabled(3, hidden, 0, 5)).toBe(-Infinity);
+    expect(tabled(3, new Float64Array(PARTICLES), 1, 5)).toBe(-Infinity);
+    tabled(3, hidden, 1, 5);
+    resample([hidden], 0.5);
+    expect(hidden).not.toContain(0);
+  });
 });
 
 test('resampling gives each particle its share of copies to within one, and none to an impossible one', () => {

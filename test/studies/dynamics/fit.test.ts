@@ -98,6 +98,14 @@ test("a profile's interval is exact for a parabola, and open where it does not f
   expect(profile((place) => Math.min(0, 5 * place))).toMatchObject({ low: expect.any(Number), high: null });
 });
 
+test('an interval that Monte Carlo error decides is called rough', async () => {
+  const { cautions } = await studyDynamics({
+    ...{ data: monthlyRows([0, 0, 0, 0, 1e6, 0, 0, 0, 0, 0]), model: 'sir', threads: 1 },
+    ...{ searches: 0, iterations: 2, searchParticles: 50, particles: 50 },
+  });
+  expect(cautions).toContainEqual(expect.stringContaining("SIR's profile of mu is rough"));
+});
+
 test('phi is held unless k is, since only their product shows', async () => {
   const options = {
     data: monthlyRows(rickerCounts(RICKER, 10)),
