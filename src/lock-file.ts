@@ -46,6 +46,13 @@ export class LockFile {
   }
 }
 
+const toRemove = new Set<string>();
+
+/** For a process that ends on a signal, and so will not come to its releases. */
+export function removeLockFiles(): void {
+  for (const file of toRemove) rmSync(file, { force: true });
+}
+
 /**
  * Keeps other machines out, as `tryLock` does other processes of this one. It locks `file` from byte `start` on,
  * and its release removes the file unless that is to `stay`. One process must be able to work where there are no
@@ -59,8 +66,9 @@ export function tryLockFile(file: string, { start = 0, stay = false } = {}): (()
   } catch {
     // If the folder cannot be written, the caller's own first write says so.
   }
+  if (lock && !stay) toRemove.add(file);
   return () => {
-    if (lock && !stay) rmSync(file, { force: true });
+    if (toRemove.delete(file)) rmSync(file, { force: true });
     lock?.close();
   };
 }

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { removeLockFiles } from '../lock-file.js';
 import { finishProgress } from './progress.js';
 
 /** On Ctrl-C or SIGTERM, calls `last` and then ends as that signal would have. */
@@ -7,6 +8,7 @@ export function beforeStopping(last: () => void): void {
     process.once(signal, () => {
       finishProgress();
       last();
+      removeLockFiles();
       process.kill(process.pid, signal);
       // A container's first process survives a signal that it does not handle.
       process.exit(128 + constants.signals[signal]);
