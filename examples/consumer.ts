@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import type * as Runtime from 'onnxruntime-common';
 import { Tokenizer } from 'tokenizers';
 
+process.env.ORT_DISABLE_TELEMETRY ??= '1';
 const { InferenceSession, Tensor } = createRequire(import.meta.url)('onnxruntime-node') as typeof Runtime;
 const [bundle, text, ...entities] = process.argv.slice(2) as [string, string, ...string[]];
 const { labels, maxLength, wholeText } = JSON.parse(readFileSync(join(bundle, 'manifest.json'), 'utf8')) as {
@@ -21,9 +22,13 @@ const offsets = encoding.getOffsets().slice(1, -1);
 const tensor = (values: number[], ...shape: number[]): Runtime.Tensor =>
   new Tensor('int64', BigInt64Array.from(values, BigInt), [...shape, values.length]);
 
+// Anywhere but inside "Fordham" or "AT&T". Thai and East Asian scripts have no word boundaries.
+const LETTER = String.raw`(?:(?![\u0e00-\u0e7f\u3005-\ud7ff])[\p{L}\p{N}])`;
+const EDGE = `(?!(?<=${LETTER})&?${LETTER}|(?<=${LETTER}&)${LETTER})`;
+
 for (const entity of entities) {
-  // Every mention counts, as in training, but not the "Ford" of "Fordham".
-  const name = new RegExp(`(?<!\\w)${entity.replace(/\W/g, '\\$&')}(?!\\w)`, 'g');
+  // Every mention counts, as in training.
+  const name = new RegExp(EDGE + entity.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') + EDGE, 'gu');
   const mentions = [...text.matchAll(name)].map(({ index }) => {
     // The tokenizer's offsets count code points, where JavaScript's count UTF-16 units.
     const start = [...text.slice(0, index)].length;

@@ -35,6 +35,7 @@ export async function probabilitiesOf(model: string, data: Row[]): Promise<numbe
 export function linesFrom(program: string, args: string[], env: object = {}) {
   const options = {
     encoding: 'utf8',
+    stdio: 'pipe',
     maxBuffer: 2 ** 28,
     env: { ...process.env, ORT_DISABLE_TELEMETRY: '1', ...env },
   } as const;

@@ -107,6 +107,26 @@ test.each([
     expectClose(found.flat(), expected, 1e-5);
 });
 
+/** The folder that holds onnxruntime-node, which may be the cache. */
+const runtimeModules = async () => dirname(dirname(dirname(await prepareOnnxRuntime())));
+
+/** Each example, as a function from its arguments to the probabilities that it prints. */
+async function examples() {
+  const env = { NODE_PATH: await runtimeModules() };
+  const node = (script: string, ...args: string[]) =>
+    linesFrom(process.execPath, ['--import', 'tsx', packageFile(script), ...args], env);
+  return (
+    [
+      [python, 'examples/consumer.py'],
+      [node, 'examples/consumer.ts'],
+    ] as const
+  ).map(
+    ([run, script]) =>
+      (...args: string[]) =>
+        run(script, ...args).flatMap(({ negative, neutral, positive }) => [negative, neutral, positive]),
+  );
+}
+
 test('both examples print what predict gives, for every mention and past the length limit too', async () => {
   const { bundle } = await toyBundle({ set: { 'data.maxLength': 16 } });
   const text =
@@ -116,25 +136,25 @@ test('both examples print what predict gives, for every mention and past the len
     bundle,
     entities.map((entity) => ({ text, entity })),
   );
-  // The folder that holds onnxruntime-node, which may be the cache.
-  const NODE_PATH = dirname(dirname(dirname(await prepareOnnxRuntime())));
-  for (const lines of [
-    python('examples/consumer.py', bundle, text, ...entities),
-    linesFrom(
-      process.execPath,
-      ['--import', 'tsx', packageFile('examples/consumer.ts'), bundle, text, ...entities],
-      { NODE_PATH },
-    ),
-  ]) {
-    expectClose(
-      lines.flatMap(({ negative, neutral, positive }) => [negative, neutral, positive]),
-      expected,
-      1e-6,
-    );
-  }
+  for (const example of await examples()) expectClose(example(bundle, text, ...entities), expected, 1e-6);
   expect(readFileSync(packageFile('examples/consumer.py'), 'utf8').trim().split('\n').length).toBeLessThan(
     40,
   );
+});
+
+test('both examples find the mentions that predict does, in Chinese and beside accents and ampersands', async () => {
+  const { bundle } = await toyBundle({ set: { 'data.maxLength': 128 } });
+  const text =
+    'Acme rose as AT&T fell and T said, 茅台2023 sales rose, 茅台 said, Nestlé fell and Nestl rose on a*ST (A-1)';
+  const entities = ['T', '茅台', 'Nestl', '*ST (A-1)'];
+  const expected = await probabilitiesOf(
+    bundle,
+    entities.map((entity) => ({ text, entity })),
+  );
+  for (const example of await examples()) {
+    expectClose(example(bundle, text, ...entities), expected, 1e-6);
+    expect(() => example(bundle, text, 'Zeta')).toThrow('"Zeta" is not in the text');
+  }
 });
 
 test("the release workflow's commands run as written", async () => {
@@ -164,7 +184,7 @@ test("the release workflow's commands run as written", async () => {
         ? {
             PATH: '',
             BERT_DCA_CACHE: scratchFolder(),
-            NODE_PATH: dirname(dirname(dirname(await prepareOnnxRuntime()))),
+            NODE_PATH: await runtimeModules(),
           }
         : undefined;
     const { code, stderr } = await cli([...command, ...(command[0] === 'train' ? small : [])], { cwd, env });
