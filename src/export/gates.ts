@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
 import type { Dataset, Example } from '../data/example.js';
-import type { Reading } from '../data/reading-settings.js';
-import { readingOf } from '../data/reading-settings.js';
+import { type Reading, readingOf } from '../data/reading-settings.js';
 import { textHash } from '../data/split.js';
 import { type Preprocessor, type Target, toTargets } from '../data/targets.js';
 import { CheckError, InputError } from '../errors.js';
@@ -44,12 +43,16 @@ async function untrainedRows(
 ): Promise<GateRows> {
   const { onEvent } = options;
   const dataset = await readDataFor(run.record, data, { ...readingOf(options), labelled: true, onEvent });
-  const without = (examples: Dataset['examples'], ...hashes: string[][]): Dataset['examples'] => {
-    const known = new Set(hashes.flat());
-    return examples.filter(({ text }) => !known.has(textHash(text)));
-  };
-  const untrained = without(dataset.examples, run.seen.trained);
-  const fresh = without(untrained, run.seen.validation, run.seen.earlierValidation);
+  const trained = new Set(run.seen.trained);
+  const validated = new Set([...run.seen.validation, ...run.seen.earlierValidation]);
+  const untrained: Dataset['examples'] = [];
+  const fresh: Dataset['examples'] = [];
+  for (const example of dataset.examples) {
+    const hash = textHash(example.text);
+    if (trained.has(hash)) continue;
+    untrained.push(example);
+    if (!validated.has(hash)) fresh.push(example);
+  }
   const isValidation = fresh.length === 0;
   const kept = unseen && !isValidation ? fresh : untrained;
   const targets = await usableTargets(dataset, preprocessor, kept);
