@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Diagnosis } from '../doctor/doctor.js';
+import { CHECK_FAILED } from './exit.js';
 import { withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
-
-const VERIFICATION_FAILED = 3;
 
 function formatDiagnosis({ versions, cpu, gpu, runtime, checks, verdict }: Diagnosis): string {
   const machine = [
@@ -28,6 +27,6 @@ export function addDoctorCommand(program: Command): void {
       const { doctor } = await import('../doctor/doctor.js');
       const diagnosis = await doctor({ ...flags, onEvent: showEvent });
       console.log(json ? JSON.stringify(diagnosis) : formatDiagnosis(diagnosis));
-      if (!diagnosis.passed) process.exitCode = VERIFICATION_FAILED;
+      if (!diagnosis.passed) process.exitCode = CHECK_FAILED;
     });
 }

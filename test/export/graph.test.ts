@@ -139,7 +139,8 @@ test('the graph matches overlapping entries and pieces of words as training does
           maxLength: 99,
         });
         graph.output({ name: 'categories', type: 'int32', shape: ['batch', 'tokens'] }, categories);
-        const [file] = writeOnnx(join(folder, 'matching.onnx'), graph, {});
+        const file = join(folder, 'matching.onnx');
+        writeOnnx(file, graph, {});
 
         const rows = (await tokenizer.tokenize(texts)).map((tokens) => tokens.ids);
         const length = Math.max(...rows.map((row) => row.length));

@@ -33,7 +33,9 @@ export async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promis
     loaded = torch;
     if (cuda) startCuda(torch);
   } catch (error) {
-    const advice = cuda ? 'Check the driver with nvidia-smi, or pass --device cpu.' : 'See docs/setup.md.';
+    const advice = cuda
+      ? 'Check the driver with nvidia-smi, or pass --device cpu.'
+      : 'Set BERT_DCA_TORCH to the folder of another PyTorch, or pass --backend tensorflow.';
     throw new SetupError(`libtorch in ${torch.folder} did not start: ${messageOf(error)}\n${advice}`);
   }
   return torch.version;

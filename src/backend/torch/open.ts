@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs';
+import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { type Backend, tapeGradients, tidyOn } from '../backend.js';
@@ -71,14 +72,13 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
   const product = forCpu && cpuHas(/AuthenticAMD/, /\bavx512vl\b/) ? oneDnnProduct : defaultProduct;
   const hardware = options.gpu
     ? `${options.gpu.name}, driver ${options.gpu.driver}`
-    : `${binding.threads()} threads`;
+    : counted(binding.threads(), 'thread');
 
   return {
     runtime: { backend: 'torch', device, precision, detail: `libtorch ${version}, ${hardware}` },
     tidy: tidyOn(backendName),
     ops: {
       ...coreOps((shape) => tf.randomUniform(shape)),
-
       layerNorm,
       linear: (x, layer, activation) => linear(x, layer, product, activation),
       dropout: (x, rate) => (rate === 0 ? x : dropout(x, rate, masks)),

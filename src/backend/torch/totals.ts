@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs';
+import { groupBy } from '../../group-by.js';
 import { aten, atenList, binding, scoped } from './aten.js';
 import type { Group } from './group.js';
 import { handleOf, type TorchStorage } from './storage.js';
-import { groupBy } from '../../group-by.js';
 
 /** In numbers. A GPU's fused kernels are quickest on aligned tensors. */
 const ALIGNMENT = 64;

@@ -84,13 +84,13 @@ function* bytesOf(pieces: Piece[]): Generator<NodeJS.ArrayBufferView> {
   for (const piece of pieces) yield piece.bytes();
 }
 
-/** Writes `file`, and past `maxEmbeddedBytes` of weights, `file.data` too. Returns the files written. */
+/** Writes `file`, and past `maxEmbeddedBytes` of weights, `file.data` too. */
 export function writeOnnx(
   file: string,
   graph: Graph,
   metadata: Record<string, string>,
   maxEmbeddedBytes = MAX_EMBEDDED_BYTES,
-): string[] {
+): void {
   const { nodes, initializers } = graph.live();
   const isLarge = initializers.reduce((sum, tensor) => sum + byteLength(tensor), 0) > maxEmbeddedBytes;
   const dataFile = `${file}.data`;
@@ -149,7 +149,5 @@ export function writeOnnx(
     ]),
   ];
   writeAtomically(file, bytesOf(pieces));
-  if (external.length === 0) return [file];
-  writeAtomically(dataFile, bytesOf(external));
-  return [file, dataFile];
+  if (external.length > 0) writeAtomically(dataFile, bytesOf(external));
 }
