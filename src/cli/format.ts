@@ -1,16 +1,15 @@
 import type { PredictionsEvaluation } from '../infer/evaluate-predictions.js';
 import type { LabelMetrics, Metrics } from '../infer/metrics.js';
+import { padColumns, printable } from '../report/text.js';
 
 const fixed = (value: number): string => value.toFixed(3);
 
 /** The first column is aligned left and the others right. */
 export function table(rows: string[][]): string {
-  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
-  const line = (row: string[]): string =>
-    row
-      .map((cell, column) => (column === 0 ? cell.padEnd(widths[0]!) : cell.padStart(widths[column]!)))
-      .join('  ');
-  return rows.map(line).join('\n');
+  const texts = rows.map((row) => row.map(printable));
+  return padColumns(texts, (column) => column > 0)
+    .map((row) => row.join('  '))
+    .join('\n');
 }
 
 function headline({ count, accuracy, macroF1 }: Pick<Metrics, 'count' | 'accuracy' | 'macroF1'>): string {

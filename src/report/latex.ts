@@ -32,31 +32,42 @@ function escapeLatex(text: string): string {
       .replace(/./gu, (character) => REPLACEMENTS[character] ?? character)
       // Two hyphens would join into a dash.
       .replace(/-(?=-)/g, '-{}')
+      // A straight quote would always close, and babel makes it a command in some languages.
+      .replace(/(?<=^|[\s(])"(?=\S)/g, '“')
+      .replaceAll('"', '”')
   );
 }
 
 function cellLatex(cell: ShownCell): string {
   const bold = (text: string): string => `\\textbf{${text}}`;
   const escaped = joinPieces(cell, escapeLatex, bold);
-  const text = cell.numeric ? escaped.replace(/(?<![\w$])-(?=\d)/g, () => '$-$') : escaped;
+  // In running text a line could break after a hyphen, and leave the number looking positive.
+  const minus = cell.numeric ? /(?<![\w$])-(?=\d)/g : /(?<= )-(?=\d)/g;
+  const text = escaped.replace(minus, () => '$-$');
   return cell.strong ? bold(text) : text;
 }
 
-/** A float to `\input`. It needs the booktabs package, and for Chinese text XeLaTeX with ctex. */
+/** Shrinks a table that would run off the page. Without graphicx it keeps its size, and still compiles. */
+const FIT_TO_PAGE = String.raw`\providecommand{\resizebox}[3]{#3}%
+\resizebox{!}{\ifdim\height>0.85\textheight0.85\textheight\else\height\fi}{%
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%`;
+
+/** A float to `\input`. It needs booktabs, graphicx if it is large, and for Chinese text XeLaTeX with ctex. */
 export function tableLatex(table: Table): string {
   const { header, body } = shownCells(table);
   const line = (row: ShownCell[]): string => `${row.map(cellLatex).join(' & ')} \\\\`;
-  const proseShare = (0.4 / header.filter(({ prose }) => prose).length).toFixed(2);
+  const proseShare = (0.5 / header.filter(({ prose }) => prose).length).toFixed(2);
   const alignment = header.map(({ numeric, prose }) =>
     numeric ? 'r' : prose ? `p{${proseShare}\\linewidth}` : 'l',
   );
   const notes = (table.notes ?? []).map(escapeLatex).join(' ');
   return [
     '\\begin{table}[htbp]',
-    '\\centering\\small',
+    '\\centering\\small\\setlength{\\tabcolsep}{4pt}',
     `\\caption{${escapeLatex(table.caption)}}`,
-    `\\label{tab:${table.name}}`,
-    `\\begin{tabular}{${alignment.join('')}}`,
+    `\\label{tab:${table.name}}\\smallskip`,
+    FIT_TO_PAGE,
+    `\\begin{tabular}[b]{${alignment.join('')}}`,
     '\\toprule',
     line(header),
     '\\midrule',
@@ -64,7 +75,7 @@ export function tableLatex(table: Table): string {
       index > 0 && table.groupStarts?.includes(index) ? ['\\midrule', line(row)] : line(row),
     ),
     '\\bottomrule',
-    '\\end{tabular}',
+    '\\end{tabular}}}',
     ...(notes ? [`\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize ${notes}}`] : []),
     '\\end{table}\n',
   ].join('\n');

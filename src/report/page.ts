@@ -32,7 +32,7 @@ th, td { padding: .3rem .55rem; text-align: left; vertical-align: top }
 th { border-bottom: 1px solid; vertical-align: bottom; font-weight: normal }
 tr.group td { border-top: 1px solid ${INK.rule} }
 .number { text-align: right }
-td.number { white-space: nowrap }
+td.number, td.short { white-space: nowrap }
 .prose { min-width: 12rem; overflow-wrap: anywhere }
 mark { padding: 0 .12em; border-radius: 2px; background: #fce8b2; color: inherit; font-weight: bold }
 footer { margin-top: 3rem }

@@ -1,7 +1,7 @@
 import { csvLines } from '../table/write.js';
 import { type Markup, markup } from './markup.js';
 import { cellValue, joinPieces, type ShownCell, shownCells, type Table } from './tables.js';
-import { printable, terminalWidth } from './text.js';
+import { padColumns, printable, terminalWidth } from './text.js';
 
 /** For a terminal. Highlighted text is in brackets. */
 export function tableText(table: Table): string {
@@ -9,19 +9,9 @@ export function tableText(table: Table): string {
   const texts = [header, ...body].map((row) =>
     row.map((cell) => joinPieces(cell, String, (text) => `[${text}]`)),
   );
-  const widths = header.map((_, column) =>
-    texts.reduce((widest, row) => Math.max(widest, terminalWidth(row[column]!)), 0),
-  );
-  const [head, ...lines] = texts.map((row) =>
-    row
-      .map((text, column) => {
-        const padding = ' '.repeat(widths[column]! - terminalWidth(text));
-        return header[column]!.numeric ? padding + text : text + padding;
-      })
-      .join('  ')
-      .trimEnd(),
-  );
-  const rule = widths.map((width) => '-'.repeat(width)).join('  ');
+  const padded = padColumns(texts, (column) => header[column]!.numeric);
+  const [head, ...lines] = padded.map((row) => row.join('  ').trimEnd());
+  const rule = padded[0]!.map((text) => '-'.repeat(terminalWidth(text))).join('  ');
   const grouped = lines.flatMap((line, row) =>
     row > 0 && table.groupStarts?.includes(row) ? ['', line] : line,
   );
@@ -62,9 +52,13 @@ export function tableMarkdown(table: Table): string {
   return `${[markdownParagraph(table.caption), grid, ...(table.notes ?? []).map(markdownParagraph)].join('\n\n')}\n`;
 }
 
+/** A label up to this long stays on one line, or a date would break at its hyphens. It fits a range of two. */
+const SHORT_LABEL = 24;
+
 export function tableHtml(table: Table): Markup {
   const { header, body } = shownCells(table);
-  const kind = ({ numeric, prose }: ShownCell): string => (numeric ? 'number' : prose ? 'prose' : 'label');
+  const kind = ({ numeric, prose, pieces }: ShownCell): string =>
+    numeric ? 'number' : prose ? 'prose' : terminalWidth(pieces.join('')) <= SHORT_LABEL ? 'short' : 'label';
   const content = ({ pieces, strong }: ShownCell): Markup => {
     const text = markup`${pieces.map((piece, index) => (index % 2 === 1 ? markup`<mark>${piece}</mark>` : piece))}`;
     return strong ? markup`<b>${text}</b>` : text;

@@ -40,18 +40,27 @@ export interface Table {
   notes?: string[];
 }
 
+/** Making one takes far longer than using it. */
+const formatters = new Map<string, Intl.NumberFormat>();
+
 export function formatNumber(
   value: number | null,
   { percent, signed, digits = percent ? 1 : 3 }: NumberFormat = {},
 ): string {
   if (value === null || !Number.isFinite(value)) return '–';
-  return value.toLocaleString('en-US', {
-    style: percent ? 'percent' : 'decimal',
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-    signDisplay: signed ? 'exceptZero' : 'negative',
-    useGrouping: 'min2',
-  });
+  const key = `${percent} ${signed} ${digits}`;
+  let formatter = formatters.get(key);
+  if (!formatter) {
+    formatter = new Intl.NumberFormat('en-US', {
+      style: percent ? 'percent' : 'decimal',
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      signDisplay: signed ? 'exceptZero' : 'negative',
+      useGrouping: 'min2',
+    });
+    formatters.set(key, formatter);
+  }
+  return formatter.format(value);
 }
 
 export function cellValue(cell: Cell): string | number | null {

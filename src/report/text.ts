@@ -19,6 +19,19 @@ export function terminalWidth(text: string): number {
   return [...text].reduce((width, character) => width + columnsOf(character), 0);
 }
 
+/** Pads each column to its widest cell, for a terminal. */
+export function padColumns(rows: string[][], alignsRight: (column: number) => boolean): string[][] {
+  const widths = rows[0]!.map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, terminalWidth(row[column]!)), 0),
+  );
+  return rows.map((row) =>
+    row.map((text, column) => {
+      const padding = ' '.repeat(widths[column]! - terminalWidth(text));
+      return alignsRight(column) ? padding + text : text + padding;
+    }),
+  );
+}
+
 /** Of the characters from space to `~`, in thousandths of the font's size. Arimo, Arial and Helvetica agree. */
 const ASCII_WIDTHS = [
   278, 278, 355, 556, 556, 889, 667, 191, 333, 333, 389, 584, 278, 333, 278, 278, 556, 556, 556, 556, 556,

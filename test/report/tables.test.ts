@@ -1,10 +1,13 @@
+import { spawnSync } from 'node:child_process';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { table as plainTable } from '../../src/cli/format.js';
 import { tableLatex } from '../../src/report/latex.js';
 import { confidentErrorsTable } from '../../src/report/score-tables.js';
 import { tableCsv, tableHtml, tableMarkdown, tableText } from '../../src/report/table-formats.js';
 import { formatNumber, type Table } from '../../src/report/tables.js';
+import { scratchFolder, writeFiles } from '../support/machine.js';
 
 const TABLE: Table = {
   name: 'effects',
@@ -49,7 +52,7 @@ test('CSV holds unrounded values, and no formula', () => {
 test('LaTeX has booktabs rules, real minus signs and Greek that pdfLaTeX reads', () => {
   const latex = tableLatex(TABLE);
   expect(latex).toContain('\\caption{Effects at $\\lambda$ = 0.1}');
-  expect(latex).toContain(String.raw`\begin{tabular}{lrr}
+  expect(latex).toContain(String.raw`\begin{tabular}[b]{lrr}
 \toprule
 Firm & Rows & Change \\
 \midrule
@@ -57,6 +60,52 @@ Firm & Rows & Change \\
 \midrule
 \textbf{S\&P} 500 & – & \textbf{0.03{*}{*}} \\
 \bottomrule`);
+});
+
+test('running text in LaTeX has paired quotes, and no minus that a line could break after', () => {
+  const rows = [['"a" changes by -3.5 ("COVID-19")']];
+  expect(tableLatex({ name: 't', caption: '', columns: [{ header: 'A', prose: true }], rows })).toContain(
+    '“a” changes by $-$3.5 (“COVID-19”)',
+  );
+});
+
+const hasLatex = spawnSync('kpsewhich', ['booktabs.sty']).status === 0;
+
+test.skipIf(!hasLatex)('a wide or long table fits the page, and compiles without graphicx too', () => {
+  const sized = (rows: number, columns: number) =>
+    tableLatex({
+      name: `rows-${rows}`,
+      caption: '"λ" ± R²',
+      columns: Array.from({ length: columns }, () => ({ header: 'Validation F1' })),
+      rows: Array.from({ length: rows }, () => Array<number>(columns).fill(-0.5)),
+      notes: ['* p < 0.1'],
+    });
+  const [plain, fitted] = ['booktabs', 'booktabs,graphicx'].map((packages) => {
+    const folder = scratchFolder();
+    const paper = `\\documentclass{article}\\usepackage{${packages}}\\begin{document}\n${sized(3, 12)}${sized(70, 2)}\\end{document}`;
+    writeFiles(folder, { 'paper.tex': paper });
+    return spawnSync('pdflatex', ['-draftmode', '-halt-on-error', 'paper.tex'], {
+      cwd: folder,
+      encoding: 'utf8',
+    });
+  });
+  expect([plain!.status, fitted!.status]).toEqual([0, 0]);
+  expect(plain!.stdout).toMatch(/Overfull[^]*Float too large/);
+  expect(fitted!.stdout).not.toMatch(/Overfull|Float too large/);
+});
+
+test('HTML keeps a date on one line, and lets a long label wrap', () => {
+  const rows = [['2016-03-01'], ['TF-IDF + dictionary, logistic regression']];
+  const { source } = tableHtml({ name: 't', caption: '', columns: [{ header: 'A' }], rows });
+  expect(source.match(/(?<=<td class=")\w+/g)).toEqual(['short', 'label']);
+});
+
+test("a command's plain table aligns Chinese labels, and obeys no control character", () => {
+  const rows = [
+    ['正面', '1'],
+    ['a\x1b', '20'],
+  ];
+  expect(plainTable(rows)).toBe('正面   1\na\ufffd    20');
 });
 
 test('Markdown aligns numbers, and a note opens no list', () => {
@@ -86,7 +135,9 @@ test('any text stays text in every format', () => {
   });
   // What is left of a format once its escapes and plain text are taken out is its structure.
   const structures = (text: string) => [
-    tableHtml(holding(text)).source.match(/<[^>]*>/g),
+    tableHtml(holding(text))
+      .source.replaceAll('"short"', '"label"')
+      .match(/<[^>]*>/g),
     tableMarkdown(holding(text))
       .replace(/\\[^a-z\s]/g, '')
       .match(/[\\`*_[\]<>|&~$\n]/g),
