@@ -23,7 +23,26 @@ function scoreRow(
 ): void {
   const { width, starts, columns, values } = features;
   const classes = scores.length;
-  for (let label = 0, end = starts[row + 1]!; label < classes; label++) {
+  const end = starts[row + 1]!;
+  let label = 0;
+  // Three classes to a pass over the row, as their sums need not wait for each other.
+  for (; label + 3 <= classes; label += 3) {
+    const intercepts = width * classes + label;
+    let first = coefficients[intercepts]!;
+    let second = coefficients[intercepts + 1]!;
+    let third = coefficients[intercepts + 2]!;
+    for (let entry = starts[row]!; entry < end; entry++) {
+      const value = values[entry]!;
+      const at = columns[entry]! * classes + label;
+      first += value * coefficients[at]!;
+      second += value * coefficients[at + 1]!;
+      third += value * coefficients[at + 2]!;
+    }
+    scores[label] = first;
+    scores[label + 1] = second;
+    scores[label + 2] = third;
+  }
+  for (; label < classes; label++) {
     let score = coefficients[width * classes + label]!;
     for (let entry = starts[row]!; entry < end; entry++) {
       score += values[entry]! * coefficients[columns[entry]! * classes + label]!;
@@ -42,9 +61,10 @@ function descend(rows: LabelledRows, cost: number, solve: RowSolver, freeInterce
   const coefficients: Coefficients = new Float64Array((width + 1) * classes);
   const duals = new Float64Array(truth.length * classes);
   const dualSums = new Float64Array(classes);
-  const squaredNorms = Float64Array.from(truth, (_, row) =>
-    values.subarray(starts[row], starts[row + 1]).reduce((total, value) => total + value * value, 1),
-  );
+  const squaredNorms = new Float64Array(truth.length).fill(1);
+  for (let row = 0; row < truth.length; row++)
+    for (let entry = starts[row]!; entry < starts[row + 1]!; entry++)
+      squaredNorms[row]! += values[entry]! * values[entry]!;
   const scores = new Float64Array(classes);
   const rest = new Float64Array(classes);
   const order = Int32Array.from(truth.keys());
