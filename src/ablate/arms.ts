@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isAbsolute, sep } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { InputError } from '../errors.js';
 import { architectureSchema } from '../models/architecture.js';
@@ -102,7 +103,16 @@ function requireFew(arms: number): void {
     throw new InputError(`The sweep has more than the limit of ${MAX_ARMS} arms. Try fewer values.`);
 }
 
-const shown = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+/** A grid's value in an arm's name. Names get published, so a path keeps only what tells it from the `others`. */
+function shown(value: unknown, others: unknown[]): string {
+  if (Array.isArray(value)) return `[${value.map((item) => shown(item, others.flat())).join(',')}]`;
+  if (typeof value !== 'string') return JSON.stringify(value);
+  if (!isAbsolute(value)) return value;
+  const tails = value.split(sep).map((_, index, steps) => steps.slice(index).join(sep));
+  const isOwn = (tail: string): boolean =>
+    !others.some((other) => other !== value && `${sep}${String(other)}`.endsWith(sep + tail));
+  return tails.findLast(isOwn) ?? value;
+}
 
 /** The distinct models of a design. `lexiconHash` gives nothing for the sweep's own dictionary. */
 export function planArms(
@@ -149,7 +159,13 @@ export function planArms(
     const name = [
       variant,
       ...(model.config.model.semantic === 'entity' ? [] : [`λ=${lambda}`]),
-      ...Object.entries(model.grid).map(([key, value]) => `${key}=${shown(value)}`),
+      ...Object.entries(model.grid).map(
+        ([key, value]) =>
+          `${key}=${shown(
+            value,
+            points.map((other) => other[key]),
+          )}`,
+      ),
     ].join(' ');
     const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
     arms.set(identity, { id, name, variant, lambda: model.config.loss.lambda, ...model });

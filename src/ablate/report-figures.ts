@@ -7,6 +7,10 @@ import type { Arm } from './sweep-folder.js';
 
 /** More could not be told apart. */
 const MAX_CURVES = 6;
+/** Arms of a grid differ at the ends of their names, which must not be cut off. */
+const WHOLE_NAMES = { labelLimit: 0 };
+/** In characters. Three of these fit across a figure. */
+const SHORT_NAME = 20;
 
 interface Curve {
   label: string;
@@ -80,7 +84,8 @@ function lambdaFigure(
     scale: domain ? { domain } : { zero: false, padding: 10 },
   };
   const scale = { domain: [...new Set(values.map(({ label }) => label))] };
-  const color = { field: 'label', type: 'nominal', title: null, scale, legend: { columns: 3 } } as const;
+  const legend = { ...WHOLE_NAMES, columns: scale.domain.some(({ length }) => length > SHORT_NAME) ? 1 : 3 };
+  const color = { field: 'label', type: 'nominal', title: null, scale, legend } as const;
   const level = { values: reference ? [{ label: reference.label, estimate: reference.value }] : [] };
   const spec: Figure['spec'] = {
     data: { values },
@@ -158,7 +163,7 @@ export function differencesFigure({ name, question, comparisons }: Question, { p
     type: 'nominal',
     title: null,
     sort: null,
-    axis: { ticks: false, domain: false, labelPadding: 8 },
+    axis: { ...WHOLE_NAMES, ticks: false, domain: false, labelPadding: 8 },
   };
   return {
     name: `differences-${name}`,

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { counted } from '../counted.js';
 import type { Observed } from '../events.js';
 import { computeMetrics } from '../infer/metrics.js';
 import { learningCurves } from '../report/learning-curves.js';
@@ -149,6 +150,6 @@ export async function writeSweepReport(
   removeReport(sweep.folder, FIGURES, TABLES);
   writeTensorBoard(sweep);
   const title = `Sweep ${basename(resolve(sweep.folder))}`;
-  const subtitle = `${sweep.arms.length} arms, ${cells.done} trained models; ${rows} ${part} rows in ${texts} texts`;
+  const subtitle = `${counted(sweep.arms.length, 'arm')}, ${counted(cells.done, 'trained model')}; ${rows} ${part} rows in ${texts} texts`;
   return writeReport(sweep.folder, { title, subtitle, sections }, observer);
 }

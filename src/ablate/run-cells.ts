@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { counted } from '../counted.js';
 import type { ProgressEvent } from '../events.js';
 import { dropPausedExcept } from './cell-store.js';
 import { runCell } from './cell.js';
@@ -29,11 +30,13 @@ export async function runCells(
   const done = keys.length - waiting.length;
   const byFolds = folds.length > 1 ? ` × ${folds.length} folds` : '';
   notice(
-    `${record.arms.length} arms × ${record.seeds.length} seeds${byFolds}: ${waiting.length} cells to run` +
+    `${counted(record.arms.length, 'arm')} × ${counted(record.seeds.length, 'seed')}${byFolds}: ${counted(waiting.length, 'cell')} to run` +
       `${done > 0 ? ` and ${done} done` : ''}${keys.length < all.length ? ' in this shard' : ''}, in ${folder}`,
   );
   if (record.earlierArms.length > 0)
-    notice(`${record.earlierArms.length} arms of earlier commands are left out, but keep their cells`);
+    notice(
+      `The report leaves out ${counted(record.earlierArms.length, 'arm')} of earlier commands, whose cells are kept`,
+    );
 
   const pauseFile = (key: CellKey): string => cellFile(folder, key, 'safetensors');
   const said = new Set<string>();

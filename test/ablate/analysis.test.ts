@@ -2,8 +2,10 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyseSweep } from '../../src/ablate/analysis.js';
+import { differencesFigure, lambdaFigures } from '../../src/ablate/report-figures.js';
 import { analysisText, writeSweepReport } from '../../src/ablate/report.js';
 import type { DoneCell, Sweep } from '../../src/ablate/sweep-folder.js';
+import { renderSvg } from '../../src/report/figure.js';
 import { bestBy, mean } from '../../src/stats/summary.js';
 import { scratchFolder } from '../support/machine.js';
 import { cellMetrics, simulatedSweep } from './simulated-sweep.js';
@@ -205,4 +207,16 @@ it('writes a report with its figures, tables and logs, and shows a failed cell',
   expect([...listed('figures'), ...listed('tables')].join()).not.toMatch(
     /lambda|differences|comparisons|failures|baseline/,
   );
+});
+
+it('draws long names whole', async () => {
+  const sweep = simulatedSweep(scratchFolder(), helpful, { texts: 60 });
+  const ending = 'encoder.name=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';
+  for (const arm of sweep.arms) arm.name += ` ${ending}`;
+  const analysis = await analysed(sweep);
+  const figures = [
+    lambdaFigures(sweep.arms, analysis)[0]!,
+    differencesFigure(analysis.questions[0]!, analysis),
+  ];
+  for (const { spec } of figures) expect(await renderSvg(spec)).toContain(`${ending}</text>`);
 });

@@ -141,3 +141,16 @@ test.each<[Design, string]>([
 ])('mistake %# is explained', (design, message) => {
   expect(() => planArms(base, design)).toThrow(message);
 });
+
+test('names keep only as much of a path as tells it from the others', () => {
+  const named = (grid: Design['grid']) => names({ grid, controls: false }).map((name) => name.split(' ')[2]);
+  const folders = ['/home/me/bert', '/home/me/a/tuned', '/home/me/b/tuned', '/home/me/base', 'maker/base'];
+  expect(named({ 'encoder.name': folders })).toEqual(
+    ['bert', 'a/tuned', 'b/tuned', 'me/base', 'maker/base'].map((name) => `encoder.name=${name}`),
+  );
+  const lexicon = [['/home/me/a.csv'], ['/home/me/a.csv', '/home/me/b.csv']];
+  expect(planArms(base, { grid: { lexicon }, controls: false }, String).map(({ name }) => name)).toEqual([
+    'full λ=0.1 lexicon=[a.csv]',
+    'full λ=0.1 lexicon=[a.csv,b.csv]',
+  ]);
+});
