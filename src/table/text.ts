@@ -45,7 +45,7 @@ export async function* decode({ name, bytes }: Source, options: TextOptions): As
   const declared = (first ? getBOMEncoding(sample) : null) ?? named;
   const encoding = declared ?? (await guessEncoding(name, sample));
   if (!declared && encoding !== 'utf-8') {
-    const message = `${name}: not UTF-8, so read as ${encoding}. If that is wrong, pass --encoding.`;
+    const message = `${name}: not UTF-8, so read as ${encoding}. If that is wrong, save it as UTF-8 or pass --encoding.`;
     options.onEvent?.({ type: 'notice', message });
   }
 

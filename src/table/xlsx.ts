@@ -12,6 +12,7 @@ import {
   type Sheet,
 } from './grid.js';
 import { exactNumber } from './json.js';
+import { fillMerged, mergedRanges, type Parts } from './merged-cells.js';
 import { allBytes, MAX_FILE_BYTES, type Source, tooLarge } from './source.js';
 
 const BATCH_ROWS = 512;
@@ -34,8 +35,8 @@ function withSurrogates(xml: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
   return Buffer.from(mended, 'latin1');
 }
 
-/** The workbook's XML in an archive that is not compressed. Its size is checked before any of it is unpacked. */
-function repacked(name: string, bytes: Buffer): Buffer {
+/** The workbook's XML files. Their size is checked before any is unpacked. */
+function unpacked(name: string, bytes: Buffer): Parts {
   let size = 0;
   unzipSync(bytes, {
     filter({ originalSize }) {
@@ -46,7 +47,7 @@ function repacked(name: string, bytes: Buffer): Buffer {
   if (size > MAX_FILE_BYTES) throw tooLarge(`${name}, unpacked`, MAX_FILE_BYTES);
   const parts = unzipSync(bytes, { filter: (part) => /\.(xml|rels)$/i.test(part.name) });
   for (const path in parts) parts[path] = withSurrogates(parts[path]!);
-  return Buffer.from(zipSync(parts, { level: 0 }).buffer);
+  return parts;
 }
 
 /** A time is stored as a fraction of a day and then rounded down, so 16:00 can come as 15:59:59.999. */
@@ -55,17 +56,22 @@ const asTyped = (time: Date): Date => (time.getUTCMilliseconds() === 999 ? new D
 export async function readWorkbook(source: Source): Promise<Sheet[]> {
   const bytes = await allBytes(source);
   try {
-    const sheets = await readXlsxFile(repacked(source.name, bytes), {
+    const parts = unpacked(source.name, bytes);
+    const merged = mergedRanges(parts);
+    const sheets = await readXlsxFile(Buffer.from(zipSync(parts, { level: 0 }).buffer), {
       trim: false,
       parseNumber: exactNumber,
     });
     // A sheet that is a chart has no data.
-    return sheets.map(({ sheet, data = [] }) => ({
+    return sheets.map(({ sheet, data = [] }, index) => ({
       name: sheet,
-      rows: data.map((cells, position) => ({
-        place: `${sheets.length > 1 ? `sheet ${quoted(sheet)}, ` : ''}row ${position + 1}`,
-        cells: cells.map((cell) => cellText(cell instanceof Date ? asTyped(cell) : cell)),
-      })),
+      rows: fillMerged(
+        data.map((cells, position) => ({
+          place: `${sheets.length > 1 ? `sheet ${quoted(sheet)}, ` : ''}row ${position + 1}`,
+          cells: cells.map((cell) => cellText(cell instanceof Date ? asTyped(cell) : cell)),
+        })),
+        merged[index] ?? [],
+      ),
     }));
   } catch (error) {
     if (error instanceof InputError) throw error;

@@ -151,6 +151,25 @@ describe('xlsx', () => {
     ]);
   });
 
+  it('gives a merged cell to each of its rows that has something of its own', async () => {
+    const far = Array<null>(27).fill(null);
+    const tall = (value: string, rowSpan: number) => ({ value, rowSpan });
+    const file = await workbook({
+      'Notes & more': [['mergeCell'], [tall('other', 2), 1], [null, 2]],
+      Prices: [
+        [...far, 'date', 'close'],
+        [...far, tall('Monday', 2), 1],
+        [...far, null, 2],
+        [...far, null, 3],
+        [...far, tall('Tuesday', 2), tall('4', 2)],
+        [...far, null, null],
+        [...far, { value: 'wide', columnSpan: 2 }, null],
+      ],
+    });
+    const rows = (await entriesOf(file)).map(({ fields }) => `${fields.date}|${fields.close}`);
+    expect(rows).toEqual(['Monday|1', 'Monday|2', '|3', 'Tuesday|4', 'wide|']);
+  });
+
   it('passes over a sheet that is a chart', async () => {
     const file = await workbook({ Chart: [['x']], Prices: prices });
     const charted = edited(file, (xml) =>
