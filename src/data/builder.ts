@@ -1,29 +1,27 @@
 import { InputError } from '../errors.js';
 import { type Checked, checkRow, written } from './check-row.js';
 import { type Entry, type Fields, inputError } from '../table/entry.js';
-import type { Dataset, RowNote } from './example.js';
+import type { Dataset } from './example.js';
 import { type Convert, recogniseShape } from './formats/shapes.js';
 import { labelReader, type LabelReader, unifyLabels } from './labels.js';
+import { firstPlaces, NoteCount } from './notes.js';
 import { type RawRow, type ReadOptions, RowReader } from './rows.js';
 
 /** Past this share of absent entities, the likelier cause is a wrong column than a few slips. */
 const MAX_ABSENT_SHARE = 0.05;
-const NOTES_SHOWN = 3;
-
-export function firstNotes(notes: RowNote[]): string {
-  const shown = notes.slice(0, NOTES_SHOWN).map(({ place, cause }) => `${place}: ${cause}`);
-  return [...shown, ...(notes.length > NOTES_SHOWN ? ['…'] : [])].join('; ');
-}
+/** Enough to mend a spreadsheet in one go. */
+const FAULTS_SHOWN = 10;
 
 /** Turns a file's entries into examples, all at once or chunk by chunk. */
 export class DatasetBuilder {
   private readonly rows: RowReader;
   private readonly readLabel?: LabelReader;
   private convert?: Convert;
-  private readonly counts = { entries: 0, rows: 0, examples: 0, absent: 0 };
-  /** The first few, for a refusal to show. */
-  private readonly absent: RowNote[] = [];
-  private readonly unusable: RowNote[] = [];
+  private readonly counts = { entries: 0, rows: 0, examples: 0 };
+  private readonly absent = new NoteCount();
+  private readonly unusable = new NoteCount();
+  /** Only with labels, where they end the reading. */
+  private readonly faults: { place: string; fault: string }[] = [];
 
   constructor(
     private readonly file: string,
@@ -49,25 +47,30 @@ export class DatasetBuilder {
       if (options.entities && !wholeText && namesNoEntity(row)) this.findEntities(dataset, row);
       else this.keep(dataset, row.place, row.fields, checkRow(row, wholeText, this.readLabel));
     }
+    const [first, ...more] = this.faults;
+    if (first) {
+      const others = more.length > 0 ? ` More rows have faults: ${firstPlaces(more, FAULTS_SHOWN)}` : '';
+      throw inputError(file, first.place, first.fault + others);
+    }
     if (options.labelled) unifyLabels(dataset.examples);
     return dataset;
   }
 
   /** Refuses what only the whole file can show to be wrong. */
   finish(): void {
-    const { file, counts } = this;
+    const { file, counts, absent, unusable } = this;
     if (counts.entries === 0) {
       throw new InputError(`${file}: no rows. Give at least one, below a header if the file is CSV or TSV.`);
     }
-    const tooMany = counts.absent > Math.max(1, MAX_ABSENT_SHARE * counts.rows);
+    const tooMany = absent.count > Math.max(1, MAX_ABSENT_SHARE * counts.rows);
     if (!this.options.labelled || (!tooMany && counts.examples > 0)) return;
-    const [count, notes] = tooMany ? [counts.absent, this.absent] : [counts.rows, this.unusable];
+    const notes = tooMany ? absent : unusable;
     const fix =
-      counts.absent > 0
+      absent.count > 0
         ? 'Write each entity as its text has it, or name the right column with --set data.columns.entity=NAME.'
         : 'Give rows that have a labelled entity.';
     throw new InputError(
-      `${file}: ${count} of ${counts.rows} rows cannot be used (${firstNotes(notes)}). ${fix}`,
+      `${file}: ${notes.count} of ${counts.rows} rows cannot be used (${notes.examples()}). ${fix}`,
     );
   }
 
@@ -95,14 +98,14 @@ export class DatasetBuilder {
       if (checked.mended !== undefined) dataset.repaired.push({ ...origin, cause: checked.mended });
       return;
     }
-    if ('fault' in checked && this.options.labelled) throw inputError(this.file, place, checked.fault);
+    if ('fault' in checked && this.options.labelled) return void this.faults.push({ place, ...checked });
     const note = {
       ...origin,
       cause: 'fault' in checked ? checked.fault.replace(/\.$/, '') : checked.setAside,
     };
     dataset.unusable.push(note);
-    if (this.unusable.length <= NOTES_SHOWN) this.unusable.push(note);
-    if ('absent' in checked && ++this.counts.absent <= NOTES_SHOWN + 1) this.absent.push(note);
+    this.unusable.add(this.file, [note]);
+    if ('absent' in checked) this.absent.add(this.file, [note]);
   }
 }
 

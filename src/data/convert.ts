@@ -3,11 +3,12 @@ import { jsonLines } from '../json-lines.js';
 import { cannotWrite, requireWritable, writeOutFile } from '../out-file.js';
 import { csvLines } from '../table/write.js';
 import { ROLES } from './columns.js';
-import { datasetNotices, readDataset } from './dataset.js';
+import { readDataset } from './dataset.js';
 import type { Row } from './example.js';
+import { notesOf, reportNotes } from './notes.js';
 import { recordTerms } from './public-sets.js';
 import { type Reading, readingOf } from './reading-settings.js';
-import { canonicalRow, notesOf } from './split.js';
+import { canonicalRow } from './split.js';
 
 export type RowFormat = 'jsonl' | 'csv' | 'tsv';
 
@@ -43,7 +44,7 @@ export async function convertData(options: ConvertOptions): Promise<ConvertResul
     requireWritable(out, { inputs: [data], overwrite });
   }
   const dataset = await readDataset(data, { ...readingOf(options), labelled: !options.unlabelled, onEvent });
-  for (const message of datasetNotices(dataset)) onEvent?.({ type: 'notice', message });
+  reportNotes(dataset, options);
   const rows = dataset.examples.map(canonicalRow);
   if (out !== undefined) {
     const ending = /\.([ct]sv)$/i.exec(out)?.[1]?.toLowerCase() as RowFormat | undefined;

@@ -3,10 +3,10 @@ import { InputError } from '../errors.js';
 import { entryOf } from '../table/json.js';
 import { MAX_FILE_BYTES, sourceName } from '../table/source.js';
 import { readTable } from '../table/table.js';
-import { DatasetBuilder, firstNotes } from './builder.js';
+import { DatasetBuilder } from './builder.js';
 import { headerScore } from './columns.js';
 import type { Entry } from '../table/entry.js';
-import type { Dataset, Row, RowNote } from './example.js';
+import type { Dataset, Row } from './example.js';
 import { headerlessColumns, lineForm } from './formats/line-forms.js';
 import { continues } from './formats/shapes.js';
 import { fetchIfPublic, requireMapping, termsOf } from './public-sets.js';
@@ -114,12 +114,4 @@ export async function* streamDataset(data: string | Rows, options: ReadOptions):
   const last = builder.add(chunk);
   builder.finish();
   yield last;
-}
-
-export function datasetNotices({ file, unusable, repaired }: Dataset): string[] {
-  const notice = (verb: string, notes: RowNote[]): string[] =>
-    notes.length === 0
-      ? []
-      : [`${file}: ${verb} ${notes.length} row${notes.length > 1 ? 's' : ''} (${firstNotes(notes)})`];
-  return [...notice('set aside', unusable), ...notice('mended', repaired)];
 }

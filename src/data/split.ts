@@ -6,8 +6,9 @@ import { InputError, messageOf } from '../errors.js';
 import type { Observed } from '../events.js';
 import { jsonLines } from '../json-lines.js';
 import { seededRandom, shuffled } from '../random.js';
-import { datasetNotices, readDataset } from './dataset.js';
-import type { Dataset, Example, Row } from './example.js';
+import { readDataset } from './dataset.js';
+import type { Example, Row } from './example.js';
+import { notesOf, reportNotes } from './notes.js';
 import { recordTerms } from './public-sets.js';
 import { type Reading, readingOf } from './reading-settings.js';
 
@@ -123,7 +124,7 @@ export interface SplitResult {
 export async function splitData(options: SplitOptions): Promise<SplitResult> {
   const { data, out, shares = [70, 10, 20], seed = 0, onEvent } = options;
   const dataset = await readDataset(data, { ...readingOf(options), labelled: true, onEvent });
-  for (const message of datasetNotices(dataset)) onEvent?.({ type: 'notice', message });
+  reportNotes(dataset, options);
   const parts = splitByText(dataset.examples, shares, seed);
   if (parts.some((rows, part) => rows.length === 0 && shares[part] !== 0)) {
     throw new InputError(
@@ -171,10 +172,4 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
 
 export function canonicalRow({ text, entity, start, end, label }: Row): Row {
   return { text, entity, start, end, label };
-}
-
-export function notesOf({ unusable, repaired }: Dataset): object[] {
-  return Object.entries({ 'set aside': unusable, mended: repaired }).flatMap(([action, notes]) =>
-    notes.map(({ place, cause, fields }) => ({ place, action, cause, fields })),
-  );
 }

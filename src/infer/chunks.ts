@@ -1,7 +1,5 @@
-import { firstNotes } from '../data/builder.js';
-import type { Dataset, Example, Origin, RowNote } from '../data/example.js';
+import type { Dataset, Example, Origin } from '../data/example.js';
 import type { Target } from '../data/targets.js';
-import type { Observed } from '../events.js';
 import { usableTargets } from '../run/reading.js';
 import type { Scores } from './engine.js';
 import type { Model } from './model.js';
@@ -55,28 +53,4 @@ export async function* scoreChunks<Chunk extends Dataset & Partial<InputChunk>>(
     yield { chunk, targets, scores };
   }
   report(scored, scored);
-}
-
-/** One more than a message shows, so that it can tell that there are more. */
-const NOTES_KEPT = 4;
-
-/** Counts one kind of note through a stream, for a single notice at its end. */
-export class NoteCount {
-  count = 0;
-  private file = '';
-  private readonly first: RowNote[] = [];
-
-  constructor(private readonly verb: string) {}
-
-  add(file: string, notes: RowNote[]): void {
-    this.file = file;
-    this.count += notes.length;
-    this.first.push(...notes.slice(0, NOTES_KEPT - this.first.length));
-  }
-
-  report({ onEvent }: Observed): void {
-    const { file, verb, count, first } = this;
-    const message = `${file}: ${verb} ${count} row${count > 1 ? 's' : ''} (${firstNotes(first)})`;
-    if (count > 0) onEvent?.({ type: 'notice', message });
-  }
 }

@@ -1,7 +1,8 @@
 import type { Dataset } from '../data/example.js';
+import { NoteCount } from '../data/notes.js';
 import { readingOf } from '../data/reading-settings.js';
 import { streamDataFor } from '../run/reading.js';
-import { NoteCount, scoreChunks } from './chunks.js';
+import { scoreChunks } from './chunks.js';
 import { Conflicts, type Slice } from './conflicts.js';
 import type { ScoringRuntime } from './engine.js';
 import { likeliest, type Metrics, outcomesOf, Tally } from './metrics.js';
@@ -22,7 +23,7 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
   const { labels } = model;
   const isSeen = await seenTest(model, options);
   const [tally, conflicts] = [new Tally(labels), new Conflicts(labels)];
-  const [unusable, mended] = [new NoteCount('set aside'), new NoteCount('mended')];
+  const [unusable, mended] = [new NoteCount(), new NoteCount()];
   let [file, seen] = ['', 0];
 
   async function* unseen(): AsyncGenerator<Dataset> {
@@ -44,8 +45,8 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
     });
   }
   const metrics = tally.metrics();
-  unusable.report(options);
-  mended.report(options);
+  unusable.report('set aside', options);
+  mended.report('mended', options);
   reportSeen(file, seen, metrics.count, options);
   const { backend, device, precision } = model.runtime;
   const setAside = { seen, unusable: unusable.count };

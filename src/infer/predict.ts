@@ -1,9 +1,10 @@
 import { quoted } from '../table/entry.js';
+import { NoteCount } from '../data/notes.js';
 import { readingOf } from '../data/reading-settings.js';
 import type { ReadOptions } from '../data/rows.js';
 import { streamDataFor } from '../run/reading.js';
 import { readAliases } from './aliases.js';
-import { type InputChunk, NoteCount, scoreChunks } from './chunks.js';
+import { type InputChunk, scoreChunks } from './chunks.js';
 import { EntityFinder, type KnownEntity } from './entity-finder.js';
 import type { Model } from './model.js';
 import { borrowModel, type ScoringOptions } from './options.js';
@@ -40,7 +41,7 @@ export async function* inputChunks(
 ): AsyncGenerator<InputChunk> {
   const { data, onEvent, signal } = options;
   const finder = await finderFor(options);
-  const mended = new NoteCount('mended');
+  const mended = new NoteCount();
   const counts = { rows: 0, found: 0, texts: 0, without: 0 };
   let [number, from, to] = [0, 0, 0];
   const entities: ReadOptions['entities'] =
@@ -64,7 +65,7 @@ export async function* inputChunks(
     yield { ...chunk, number, extent: { from, to } };
     [number, from] = [number + 1, to];
   }
-  mended.report(options);
+  mended.report('mended', options);
   if (!finder) return;
   const { rows, found, texts, without } = counts;
   const named = rows > found ? `. ${rows - found} rows named their own entity, and were not searched` : '';

@@ -86,7 +86,6 @@ const manifestSchema = z.object({
   digest: z.string(),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
-export type ReferenceCase = z.infer<typeof referenceCase>;
 export type Source = z.infer<typeof source>;
 
 /** Shows an edit or damage, such as labels in another order. It is no signature. */

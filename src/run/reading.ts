@@ -1,12 +1,5 @@
 import { candidates } from '../data/columns.js';
-import {
-  datasetFromRows,
-  datasetNotices,
-  readDataset,
-  type ReadOptions,
-  type Rows,
-  streamDataset,
-} from '../data/dataset.js';
+import { datasetFromRows, readDataset, type ReadOptions, type Rows, streamDataset } from '../data/dataset.js';
 import type { Dataset, Example, Origin, Row } from '../data/example.js';
 import { labelKey } from '../data/labels.js';
 import { Matcher } from '../data/matching.js';
@@ -14,8 +7,9 @@ import { encoderAdvice, isUnreadable, UNREADABLE } from '../data/readability.js'
 import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/targets.js';
 import type { Tokens } from '../data/tokenizer.js';
 import { InputError } from '../errors.js';
-import type { Observed } from '../events.js';
 import type { Run, RunRecord } from './folder.js';
+
+export { reportNotes } from '../data/notes.js';
 
 /** What a model expects of its data. */
 export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'columns'>;
@@ -31,10 +25,6 @@ const ONLY_WHOLE_TEXTS =
 
 export async function readData(data: Data, options: ReadOptions): Promise<Dataset> {
   return typeof data === 'string' ? readDataset(data, options) : datasetFromRows(data, options);
-}
-
-export function reportNotes(dataset: Dataset, { onEvent }: Observed): void {
-  for (const message of datasetNotices(dataset)) onEvent?.({ type: 'notice', message });
 }
 
 export function isWholeText({ examples }: Dataset): boolean {

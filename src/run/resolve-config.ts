@@ -7,6 +7,7 @@ import { namedSet } from '../data/public-sets.js';
 import { InputError } from '../errors.js';
 import { readParsed } from '../files.js';
 import { packageFile } from '../paths.js';
+import { isObject } from '../table/entry.js';
 import { STANDARD_INPUT } from '../table/source.js';
 import { type Config, configSchema, settings } from './config.js';
 
@@ -14,10 +15,6 @@ import { type Config, configSchema, settings } from './config.js';
 export type Layer = Map<string, unknown>;
 
 const SETTINGS = settings();
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 function nearestKey(key: string): string {
   const keys = [...SETTINGS.keys()];
@@ -54,11 +51,11 @@ export function toLayer(values: unknown, source: string, folder = '.'): Layer {
         );
       }
       layer.set(key, withAbsolutePaths(key, checked.data, folder));
-    } else if (isRecord(value) && Object.keys(value).length > 0) {
+    } else if (isObject(value) && Object.keys(value).length > 0) {
       for (const [name, inner] of Object.entries(value)) add(`${key}.${name}`, inner);
     } else {
       const inSection = [...SETTINGS.keys()].find((known) => known.startsWith(`${key}.`));
-      if (inSection && (value === null || isRecord(value))) return;
+      if (inSection && (value === null || isObject(value))) return;
       const advice = inSection
         ? ` It is a section: put its settings below it, each as "name: value" with a plain space.`
         : '';
@@ -67,7 +64,7 @@ export function toLayer(values: unknown, source: string, folder = '.'): Layer {
       );
     }
   }
-  if (!isRecord(values))
+  if (!isObject(values))
     throw new InputError(`${source}: a config is a YAML mapping of settings, as in configs/paper.yaml.`);
   for (const [key, value] of Object.entries(values)) add(key, value);
   return layer;

@@ -5,13 +5,14 @@ import { contextsOf } from '../data/dictionaries/contexts.js';
 import { type Proposal, proposeWords } from '../data/dictionaries/log-odds.js';
 import { parseName } from '../data/dictionaries/names.js';
 import { readLexicons } from '../data/lexicon.js';
+import { reportNotes } from '../data/notes.js';
 import { InputError } from '../errors.js';
 import { requireWritable, writeOutFile } from '../out-file.js';
 import type { Config } from '../run/config.js';
-import { reportNotes } from '../run/reading.js';
 import { resolveConfig } from '../run/resolve-config.js';
 import { csvLines } from '../table/write.js';
-import { readDatasets, type SourceOptions } from './checks/sources.js';
+import type { SourceOptions } from './checks/sources.js';
+import { readDatasets } from './datasets.js';
 import { assignTexts, partition } from './holdout.js';
 import { givenSettings } from './options.js';
 

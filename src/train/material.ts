@@ -1,10 +1,11 @@
 import { labelKey } from '../data/labels.js';
 import type { LossSettings } from '../data/loss-inputs.js';
 import type { Target } from '../data/targets.js';
+import { reportNotes } from '../data/notes.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { Config } from '../run/config.js';
-import { preprocessorFor, reportNotes } from '../run/reading.js';
+import { preprocessorFor } from '../run/reading.js';
 import { inspect } from './checks/inspect.js';
 import type { Prepared } from './prepare.js';
 

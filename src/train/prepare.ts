@@ -5,19 +5,18 @@ import type { BuiltFrom } from '../data/dictionaries/built-from.js';
 import type { Dataset } from '../data/example.js';
 import { labelKey, labelOrder } from '../data/labels.js';
 import { defaultLexicons, describeDictionaries, type Lexicon, openLexicons } from '../data/lexicon.js';
-import { readingOf } from '../data/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
-
 import { initialValues, Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
 import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../run/folder.js';
-import { isWholeText, readData, readDataFor, respellLabels, type Task } from '../run/reading.js';
+import type { Task } from '../run/reading.js';
 import { type Layer, resolveConfig } from '../run/resolve-config.js';
 import { shapingOf } from '../run/stored-config.js';
 import { VERSION } from '../version.js';
 import type { LoopState } from './checkpoint.js';
-import { labelCountRefusal, slipRefusal } from './checks/labels.js';
+import { labelRefusals } from './checks/labels.js';
+import { readTrainingData, taskOf, withValidation } from './datasets.js';
 import { assignTexts, type Datasets, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
 import type { TrainOptions } from './options.js';
@@ -41,44 +40,6 @@ export function loadWeights({ run, config, backend, source }: Prepared): Weights
   });
 }
 
-async function readTrainingData(
-  config: Config,
-  options: TrainOptions,
-  trainedColumns?: Task['columns'],
-): Promise<Dataset> {
-  const data = config.data.train ?? options.data;
-  if (data === undefined) {
-    throw new InputError(
-      'No training data. Name a labelled file with --data, or try: bert-dca train quickstart',
-    );
-  }
-  return readData(data, {
-    ...readingOf(config.data),
-    labelled: true,
-    trainedColumns,
-    onEvent: options.onEvent,
-  });
-}
-
-async function withValidation(
-  train: Dataset,
-  model: Task,
-  config: Config,
-  options: TrainOptions,
-): Promise<Datasets> {
-  respellLabels(train, model.labels);
-  const data = config.data.validation ?? options.validation;
-  if (data === undefined) return { train };
-  return {
-    train,
-    validation: await readDataFor(model, data, {
-      ...readingOf(config.data),
-      labelled: true,
-      onEvent: options.onEvent,
-    }),
-  };
-}
-
 export function describeData({ file, sha256, terms }: Dataset): RunRecord['data']['train'] {
   return { name: basename(file), sha256, ...terms };
 }
@@ -88,14 +49,13 @@ function provenance({ train, validation }: Datasets): RunRecord['data'] {
 }
 
 /** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
-function chooseLabels(dataset: Dataset, earlier?: Run): string[] {
+function chooseLabels(dataset: Dataset, config: Config, earlier?: Run): string[] {
   const labels = labelOrder(dataset.examples);
   const known = new Set(earlier?.record.labels.map(labelKey));
-  const isCovered = earlier && labels.every((label) => known.has(labelKey(label)));
-  const refusal =
-    slipRefusal(dataset, labels) ?? (isCovered ? undefined : labelCountRefusal(dataset, labels));
+  if (earlier && labels.every((label) => known.has(labelKey(label)))) return earlier.record.labels;
+  const [refusal] = labelRefusals(dataset, labels, config.data);
   if (refusal) throw new InputError(refusal);
-  return isCovered ? earlier.record.labels : labels;
+  return labels;
 }
 
 /** The user's own files, read and checked. */
@@ -123,9 +83,7 @@ export async function readInputs(folder: string, given: Layer, options: TrainOpt
   const { lexicon, dictionaries } = keepsLexicon
     ? { lexicon: earlier.lexicon, dictionaries: [] }
     : await openLexicons(config.lexicon, { onEvent: options.onEvent });
-  const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
-  const columns = { ...earlier?.record.columns, ...Object.fromEntries(named) };
-  const task = { labels: chooseLabels(train, earlier), wholeText: isWholeText(train), columns };
+  const task = taskOf(train, chooseLabels(train, config, earlier), config, earlier?.record.columns);
   const datasets = await withValidation(train, task, config, options);
   if (earlier && task.labels !== earlier.record.labels) {
     // Weights inherited by label name would name the old labels.

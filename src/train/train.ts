@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../backend/runtime.js';
-import { notesOf } from '../data/split.js';
+import { notesOf } from '../data/notes.js';
 import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import { writeAtomically } from '../files.js';
 import { FrozenCache } from '../infer/frozen.js';

@@ -3,9 +3,10 @@ import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { datasetFromRows, datasetNotices, readDataset, type ReadOptions } from '../../src/data/dataset.js';
+import { datasetFromRows, readDataset, type ReadOptions } from '../../src/data/dataset.js';
 import type { Dataset } from '../../src/data/example.js';
 import { labelOrder } from '../../src/data/labels.js';
+import { reportNotes } from '../../src/data/notes.js';
 import { MAX_FILE_BYTES } from '../../src/table/source.js';
 import { InputError } from '../../src/errors.js';
 import { scratchFolder } from './files.js';
@@ -15,6 +16,11 @@ const read = (name: string, content: string | Buffer, options?: Partial<ReadOpti
   readDataset(write(name, content), { labelled: true, ...options });
 const summary = ({ examples }: Dataset): unknown[] =>
   examples.map(({ text, entity, label, spans }) => ({ text, entity, label, spans }));
+function datasetNotices(dataset: Dataset): string[] {
+  const messages: string[] = [];
+  reportNotes(dataset, { onEvent: (event) => event.type === 'notice' && messages.push(event.message) });
+  return messages;
+}
 const json = JSON.stringify;
 
 const text = "Nestlé up, Moody's down";
@@ -261,6 +267,13 @@ describe('refusals', () => {
     const reading = read(name, content);
     await expect(reading).rejects.toThrow(InputError);
     await expect(reading).rejects.toThrow(name + message);
+  });
+
+  it('names the other faulty rows too, up to ten', async () => {
+    await expect(read('a.csv', `${header}A,A,\nA,A,pos\n,A,pos\nA,,pos`)).rejects.toThrow(
+      /line 2: the label is blank.* More rows have faults: line 4; line 5$/,
+    );
+    await expect(read('a.csv', header + 'A,A,\n'.repeat(12))).rejects.toThrow(/line 11; line 12; …$/);
   });
 
   it('refuses a named column that is not there', async () => {

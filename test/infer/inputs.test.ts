@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { datasetFromRows } from '../../src/data/dataset.js';
+import { readRun } from '../../src/run/folder.js';
 import { respellLabels } from '../../src/run/reading.js';
 import { evaluate, predict } from '../../src/index.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
@@ -44,6 +45,25 @@ test('a mistyped label does not become a class', async () => {
     trainToy({ data }),
     `row ${data.length}: the label "postive" looks like a slip for "positive"`,
   );
+});
+
+test("a labeller's remark does not become a class, unless it is named", async () => {
+  const withLabel = (rows: number, label: string) => [
+    ...toyRows(rows),
+    { text: 'Acme rose', entity: 'Acme', label },
+  ];
+  for (const label of ['?', 'TBD', 'positive?', '#REF!'])
+    await expectRefusal(
+      trainToy({ data: withLabel(20, label) }),
+      `"${label}" would be learnt beside the sentiments`,
+    );
+  const data = withLabel(120, 'Ask again');
+  await expectRefusal(trainToy({ data }), `from 1 row (row ${data.length})`);
+  const { run } = await trainToy({
+    data,
+    set: { 'data.labels': { 'ask again': 'unsure' }, 'train.maxSteps': 1 },
+  });
+  expect(readRun(run).record.labels).toContain('unsure');
 });
 
 test('another encoder in a folder of the same name is not the same encoder', async () => {

@@ -1,11 +1,12 @@
 import { builtFromRefusal } from '../../data/dictionaries/built-from.js';
 import { defaultLexicons, openLexicons } from '../../data/lexicon.js';
 import { resolveConfig } from '../../run/resolve-config.js';
+import { readDatasets } from '../datasets.js';
 import { divideTexts, sharingRefusal } from '../holdout.js';
 import { givenSettings } from '../options.js';
 import { type FileReport, inspect, type Inspection } from './inspect.js';
-import { labelCountRefusal, slipRefusal } from './labels.js';
-import { openReader, readDatasets, type SourceOptions } from './sources.js';
+import { labelRefusals } from './labels.js';
+import { openReader, type SourceOptions } from './sources.js';
 
 export type CheckDataOptions = SourceOptions;
 
@@ -41,8 +42,7 @@ export async function checkData(options: CheckDataOptions): Promise<DataReport> 
     split,
     warnings,
     refusals: [
-      slipRefusal(datasets.train, labels),
-      labelCountRefusal(datasets.train, labels),
+      ...labelRefusals(datasets.train, labels, config.data),
       sharingRefusal(datasets, seen),
       builtFromRefusal(dictionaries, seen.validation),
       ...refusals,

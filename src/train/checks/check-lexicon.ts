@@ -6,8 +6,9 @@ import { passagesOf } from '../../data/shape.js';
 import type { Target } from '../../data/targets.js';
 import { Category } from '../../models/inputs.js';
 import { resolveConfig } from '../../run/resolve-config.js';
+import { readDatasets } from '../datasets.js';
 import { givenSettings } from '../options.js';
-import { openReader, readDatasets, type SourceOptions } from './sources.js';
+import { openReader, type SourceOptions } from './sources.js';
 import { checkTokens } from './tokens.js';
 
 export interface CheckLexiconOptions extends SourceOptions {

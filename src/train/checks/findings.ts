@@ -25,8 +25,3 @@ export function labelCounts(rows: readonly { label?: string }[], labels: string[
   for (const { label = '' } of rows) counts.set(label, (counts.get(label) ?? 0) + 1);
   return Object.fromEntries(counts);
 }
-
-export function firstPlaces(findings: readonly { place: string }[]): string {
-  const shown = findings.slice(0, 3).map(({ place }) => place);
-  return [...shown, ...(findings.length > shown.length ? ['…'] : [])].join('; ');
-}

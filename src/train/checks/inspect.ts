@@ -1,9 +1,10 @@
 import { counted } from '../../counted.js';
 import type { Dataset, RowNote } from '../../data/example.js';
+import { firstPlaces } from '../../data/notes.js';
 import type { Target } from '../../data/targets.js';
 import type { SeenTexts } from '../../run/folder.js';
 import { type Datasets, partition, sharedRows } from '../holdout.js';
-import { type Finding, firstPlaces, labelCounts } from './findings.js';
+import { type Finding, labelCounts } from './findings.js';
 import { checkRows, type RowReport } from './rows.js';
 import { checkTokens, type Reader, type TokenCheck, type TokenReport } from './tokens.js';
 

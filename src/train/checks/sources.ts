@@ -1,16 +1,11 @@
 import { readEncoderTokenizer } from '../../data/encoder-tokenizer.js';
-import type { Dataset } from '../../data/example.js';
-import { labelOrder } from '../../data/labels.js';
 import type { Lexicon } from '../../data/lexicon.js';
 import { Matcher } from '../../data/matching.js';
-import { readingOf } from '../../data/reading-settings.js';
-import { InputError, SetupError } from '../../errors.js';
+import { SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { readEncoderConfig } from '../../models/encoder-config.js';
 import { resolveEncoder } from '../../models/hub.js';
 import type { Config } from '../../run/config.js';
-import { isWholeText, readData, readDataFor } from '../../run/reading.js';
-import type { Datasets } from '../holdout.js';
 import type { TrainOptions } from '../options.js';
 import type { Reader } from './tokens.js';
 
@@ -19,25 +14,6 @@ export type SourceOptions = Pick<
   TrainOptions,
   'config' | 'data' | 'validation' | 'encoder' | 'lexicon' | 'set' | 'onEvent'
 >;
-
-/** Reads the labelled files as `train` would. */
-export async function readDatasets(
-  config: Config,
-  options: SourceOptions,
-): Promise<Datasets & { labels: string[] }> {
-  const [data, held] = [config.data.train ?? options.data, config.data.validation ?? options.validation];
-  if (data === undefined) throw new InputError('No data. Name a labelled file with --data.');
-  const reading = { ...readingOf(config.data), labelled: true, onEvent: options.onEvent };
-  const train: Dataset = await readData(data, reading);
-  const labels = labelOrder(train.examples);
-  const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
-  const task = { labels, wholeText: isWholeText(train), columns: Object.fromEntries(named) };
-  return {
-    train,
-    validation: held === undefined ? undefined : await readDataFor(task, held, reading),
-    labels,
-  };
-}
 
 /** Needs the encoder's tokenizer but not its weights. Undefined, with a notice, if that cannot be fetched. */
 export async function openReader(

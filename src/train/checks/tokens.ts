@@ -1,11 +1,12 @@
 import type { Dataset, Example, Origin } from '../../data/example.js';
+import { firstPlaces } from '../../data/notes.js';
 import { encoderAdvice, isUnreadable, UNREADABLE } from '../../data/readability.js';
 import { passagesOf } from '../../data/shape.js';
 import type { Preprocessor, Target } from '../../data/targets.js';
 import type { Tokens } from '../../data/tokenizer.js';
 import { Category } from '../../models/inputs.js';
 import { trainingTargets } from '../../run/reading.js';
-import { type Finding, firstPlaces, type Spread, spreadOf } from './findings.js';
+import { type Finding, type Spread, spreadOf } from './findings.js';
 
 /** An encoder's way of reading. */
 export interface Reader {
