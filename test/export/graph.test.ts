@@ -189,3 +189,8 @@ test('weights past the limit go to external data', async () => {
   );
   expectClose(found.flat(), await probabilitiesOf(run, [row]), 1e-5);
 });
+
+test('8 ** -0.5 is one constant, whichever version of Node rounds it', () => {
+  const graph = new Graph();
+  expect(graph.float(0.35355339059327373)).toBe(graph.float(0.3535533905932738));
+});

@@ -85,7 +85,8 @@ export class Graph {
   }
 
   float(value: number): Value {
-    return this.constant('float32', value);
+    // The value names the constant, and a double's last bit can differ between versions of Node.
+    return this.constant('float32', Math.fround(value));
   }
 
   cast(x: Value, type: ElementType): Value {
