@@ -79,13 +79,8 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
   try {
     // An int8 graph is too far from the run for a tight check, so its structure is checked in fp32.
     let graph = await writeGraph('fp32');
-    const { engine: trained } = await openRun(run.folder, {
-      backend,
-      device: 'cpu',
-      precision: 'fp32',
-      checkpoint,
-      onEvent,
-    });
+    const exact = { backend, device: 'cpu', precision: 'fp32', checkpoint, onEvent } as const;
+    const { engine: trained } = await openRun(run.folder, exact, { run, preprocessor });
     engines.push(trained);
     const largestDifference = await checkShapes(graph, trained, probes, "the run's");
     trained.dispose();

@@ -1,17 +1,26 @@
 import { openBackend } from '../backend/open.js';
+import type { Preprocessor } from '../data/targets.js';
 import { fileStamp } from '../file-stamp.js';
 import { fileSha256 } from '../files.js';
 import { Weights } from '../models/weights.js';
-import { checkpointFile, readRun } from '../run/folder.js';
+import { checkpointFile, readRun, type Run } from '../run/folder.js';
 import { preprocessorFor } from '../run/reading.js';
 import { withScoringWeights } from '../run/scoring-weights.js';
 import type { LoadOptions, ModelParts } from './model.js';
 import { scoreTargets } from './score.js';
 
-export async function openRun(folder: string, options: LoadOptions): Promise<ModelParts> {
-  const run = readRun(folder);
+/** `known` is for a caller that has read the run already. */
+export async function openRun(
+  folder: string,
+  options: LoadOptions,
+  known?: { run: Run; preprocessor: Preprocessor },
+): Promise<ModelParts> {
+  const run = known?.run ?? readRun(folder);
   const file = checkpointFile(folder, options.checkpoint);
-  const [backend, preprocessor] = await Promise.all([openBackend(options), preprocessorFor(run)]);
+  const [backend, preprocessor] = await Promise.all([
+    openBackend(options),
+    known?.preprocessor ?? preprocessorFor(run),
+  ]);
   const fingerprint = fileStamp(file);
   const weights = withScoringWeights(
     file,
