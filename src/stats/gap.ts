@@ -55,7 +55,10 @@ function referenceDrawer({ values, width }: Points): (random: Random) => Points 
   };
 }
 
-/** Tibshirani, Walther and Hastie's (2001) choice of k. It stops soon after a k qualifies. */
+/**
+ * Tibshirani, Walther and Hastie's (2001) choice of k. It stops soon after a k qualifies.
+ * @internal Or the published types would reach TF.js's, which do not compile.
+ */
 export async function gapStatistic(
   multiplier: Multiplier,
   points: Points,
