@@ -67,10 +67,10 @@ async function save(options: PredictFileOptions): Promise<RowCounts | undefined>
   const { predictToFile } = await import('../infer/predict-file.js');
   beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${options.out}.`));
   const result = await predictToFile(options);
-  if (!result.shard) return result;
   finishProgress();
-  console.log(options.json ? JSON.stringify(result) : formatShard(result.shard, result.out));
-  return result.shard.status === 'finished' ? result : undefined;
+  if (options.json) console.log(JSON.stringify(result));
+  else if (result.shard) console.log(formatShard(result.shard, result.out));
+  return !result.shard || result.shard.status === 'finished' ? result : undefined;
 }
 
 export function addPredictCommand(program: Command): void {

@@ -5,6 +5,7 @@ import type { Dataset, Example } from '../data/example.js';
 import { type Reading, readingOf } from '../data/reading-settings.js';
 import { textHash } from '../data/split.js';
 import { type Preprocessor, type Target, toTargets } from '../data/targets.js';
+import { reportNotes } from '../data/notes.js';
 import { CheckError, InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { readParsed } from '../files.js';
@@ -12,7 +13,7 @@ import type { Engine } from '../infer/engine.js';
 import { computeMetrics, type Metrics, outcomesOf } from '../infer/metrics.js';
 import { type Run, runFile } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
-import { type Data, readDataFor, reportNotes, usableTargets } from '../run/reading.js';
+import { type Data, readDataFor, usableTargets } from '../run/reading.js';
 
 export const MAX_INT8_FALL = 0.01;
 

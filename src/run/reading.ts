@@ -9,8 +9,6 @@ import type { Tokens } from '../data/tokenizer.js';
 import { InputError } from '../errors.js';
 import type { Run, RunRecord } from './folder.js';
 
-export { reportNotes } from '../data/notes.js';
-
 /** What a model expects of its data. */
 export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'columns'>;
 

@@ -3,12 +3,12 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { ablate, predictToFile, readSweep } from '../../src/index.js';
+import { ablate, readSweep } from '../../src/index.js';
 import { packageFile } from '../../src/paths.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { cli, expectFailure, RUNTIME_FLAGS, trainArguments } from '../support/cli.js';
 import { scratchFolder } from '../support/machine.js';
-import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';
+import { toyRows, writeRows } from '../support/tiny.js';
 import { toyOptions } from '../train/toy.js';
 
 const PREDICT = ['predict', STORED_RUN, ...RUNTIME_FLAGS];
@@ -37,13 +37,12 @@ function manyRows() {
   return writeRows(join(scratchFolder(), 'rows.jsonl'), rows);
 }
 
+/** The last digits of a sum depend on how many threads share it. */
+const ONE_THREAD = { OMP_NUM_THREADS: '1' };
+
 async function scoredAlone(data: string) {
-  const { out } = await predictToFile({
-    ...RUNTIME,
-    model: STORED_RUN,
-    data,
-    out: join(scratchFolder(), 'all'),
-  });
+  const out = join(scratchFolder(), 'all');
+  await cli([...PREDICT, '--data', data, '--out', out], { env: ONE_THREAD });
   return readFileSync(out);
 }
 
@@ -60,7 +59,7 @@ test('under torchrun, predict survives a killed rank and writes the bytes of one
       ...[process.execPath, '--import=./first-try.mjs', packageFile('dist/cli/main.js'), ...PREDICT],
       ...['--data', data, '--out', 'scores.jsonl', '--shard', 'auto'],
     ],
-    { cwd, timeout: 110_000 },
+    { cwd, env: { ...process.env, ...ONE_THREAD }, timeout: 110_000 },
   );
   expect(stderr).toContain('Resuming scores.jsonl after 2048 rows of this shard');
   expect(stdout.match(/It was the last/g)).toHaveLength(1);
