@@ -1,6 +1,5 @@
-import { mean, variance } from './summary.js';
-
-type Numbers = readonly number[] | Float64Array;
+import { firstFrom } from './sorted.js';
+import { mean, type Numbers, variance } from './summary.js';
 
 /** The unbiased estimate. */
 export function covariance(left: Numbers, right: Numbers): number {
@@ -18,12 +17,15 @@ export function correlation(left: Numbers, right: Numbers): number | null {
 
 /** From 0. Ties share the mean of their ranks. */
 function midranks(values: Numbers): Float64Array {
-  const order = Int32Array.from(values.keys()).sort((a, b) => values[a]! - values[b]!);
-  const ranks = new Float64Array(values.length);
-  for (let first = 0, end = 1; first < order.length; first = end++) {
-    while (end < order.length && values[order[end]!] === values[order[first]!]) end++;
-    for (let at = first; at < end; at++) ranks[order[at]!] = (first + end - 1) / 2;
+  // Sorting the values and looking each one up is quicker than sorting their places, which needs a comparator.
+  const ranks = new Float64Array(values);
+  const sorted = ranks.toSorted();
+  const ofFirsts = new Float64Array(sorted.length);
+  for (let first = 0, end = 1; first < sorted.length; first = end++) {
+    while (end < sorted.length && sorted[end] === sorted[first]) end++;
+    ofFirsts[first] = (first + end - 1) / 2;
   }
+  for (let at = 0; at < ranks.length; at++) ranks[at] = ofFirsts[firstFrom(sorted, ranks[at]!)]!;
   return ranks;
 }
 

@@ -1,6 +1,6 @@
 import type { Basis } from './basis.js';
 import { crossGroups, type Groups, groupSums, isNested } from './groups.js';
-import { dot, product } from './vectors.js';
+import { crossProducts, dot, product } from './vectors.js';
 
 /** A list is of one or two ways to cluster. */
 export type StandardErrors = 'iid' | 'robust' | Groups[];
@@ -20,15 +20,6 @@ export function effectParameters(
   return effects
     .filter(isCounted)
     .reduce((total, { count }) => total + count - 1, Math.min(1, effects.length));
-}
-
-function crossProducts(columns: Float64Array[]): Float64Array[] {
-  const matrix = columns.map(() => new Float64Array(columns.length));
-  columns.forEach((column, at) => {
-    for (let other = 0; other <= at; other++)
-      matrix[at]![other] = matrix[other]![at] = dot(column, columns[other]!);
-  });
-  return matrix;
 }
 
 /** The covariance of the coordinates on the basis, with fixest's small-sample corrections. */

@@ -1,5 +1,5 @@
 import { bestBy, mean, sum } from './summary.js';
-import { dot } from './vectors.js';
+import { crossProducts, gather } from './vectors.js';
 
 /** Columns' sums of products with each other over some rows. The last column is all ones. */
 type Moments = Float64Array[];
@@ -19,15 +19,6 @@ const LEAST_PENALTY_SHARE = 1e-3;
 const MOST_SWEEPS = 1000;
 /** A sweep that moves no predictor's part of the fit by more than this share of the response's variance is the last. */
 const TOLERANCE = 1e-10;
-
-/** [columns, columns] */
-export function crossProducts(columns: Float64Array[]): Float64Array[] {
-  const products = columns.map(() => new Float64Array(columns.length));
-  columns.forEach((a, i) => {
-    for (let j = 0; j <= i; j++) products[i]![j] = products[j]![i] = dot(a, columns[j]!);
-  });
-  return products;
-}
 
 const combined = (a: Moments, b: Moments, sign: number): Moments =>
   a.map((row, i) => row.map((value, j) => value + sign * b[i]![j]!));
@@ -94,7 +85,7 @@ export function lassoOn(
 ): (response: number, predictors: number[]) => LassoFit {
   const held = folds.map((rows) => {
     const ones = new Float64Array(rows.length).fill(1);
-    return crossProducts([...columns.map((column) => ones.map((_, at) => column[rows[at]!]!)), ones]);
+    return crossProducts([...columns.map((column) => gather(column, rows)), ones]);
   });
   const all = held.reduce((a, b) => combined(a, b, 1));
   const training = held.map((moments) => covariancesOf(combined(all, moments, -1)));

@@ -1,4 +1,4 @@
-type Numbers = readonly number[] | Float64Array;
+export type Numbers = readonly number[] | Float64Array;
 
 export function sum(values: Numbers): number {
   let total = 0;

@@ -6,15 +6,9 @@ import { firstDayOf, isoDate, parsePeriod } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
 import { DateReader } from '../input/dates.js';
+import { someOf } from '../lists.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
-import {
-  type PriceInput,
-  type PriceOptions,
-  type Prices,
-  readPrices,
-  someOf,
-  withAdvice,
-} from '../prices/read.js';
+import { type PriceInput, type PriceOptions, type Prices, readPrices, withAdvice } from '../prices/read.js';
 import { curveOf, type CurvePoint, forecastsOf, type Performance, performanceOf } from './metrics.js';
 import { readScores, type Score, type TimingOptions } from './scores.js';
 import { resolveStrategy, type Strategy } from './settings.js';

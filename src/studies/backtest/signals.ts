@@ -1,7 +1,8 @@
 import { groupBy } from '../../group-by.js';
+import { firstFrom } from '../../stats/sorted.js';
 import { mean, variance } from '../../stats/summary.js';
 import { countDropped, type Dropped } from '../dropped.js';
-import { firstFrom, LONGEST_CLOSURE_DAYS, type Series } from '../prices/series.js';
+import { LONGEST_CLOSURE_DAYS, type Series } from '../prices/series.js';
 import type { Score } from './scores.js';
 import type { Strategy } from './settings.js';
 

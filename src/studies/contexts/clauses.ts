@@ -1,27 +1,26 @@
+import { wordSet } from '../lists.js';
 import { sentencesOf } from '../sentences.js';
 
 // In place of Stanford OpenIE, rules cut each sentence into pieces that cover it without overlap. The lists are
 // model-written. Saved contexts rely on these cuts, so a change to them needs a new format.
 
-const listed = (words: string): Set<string> => new Set(words.split(' '));
-
 /** Each starts a clause wherever it stands. */
-const CONJUNCTIONS = listed('but while whereas although though because unless despite');
+const CONJUNCTIONS = wordSet('but while whereas although though because unless despite');
 /** These do after a comma. */
 const AFTER_COMMA =
   /^(?:which|where|when|whose|so|yet|as|resulting|reflecting|(?:\w+ly )?(?:due to|driven by)) /;
 const OFFSET = /^(?:(?:which|and) (?:was|were) )?(?:\w+ly |more than )?offset (?:in part )?by /;
 /** A sentence that opens with one has its main clause after a comma. */
-const SUBORDINATORS = listed('while whereas although though because unless if when since as after');
-const VERBS = listed(
+const SUBORDINATORS = wordSet('while whereas although though because unless if when since as after');
+const VERBS = wordSet(
   'is are was were has have had do does did will would may might can cannot could should must ' +
     'rose fell grew lost sold paid said saw took became began rises falls expect expects believe believes ' +
     'remain remains continue continues include includes increased decreased declined improved dropped',
 );
-const PRONOUNS = listed('we it they this');
-const PREPOSITIONS = listed('of in to for by with from on at');
-const BEFORE_ADJECTIVE = new Set([...PREPOSITIONS, ...listed('the a an our its their and or ,')]);
-const ENDS_SUBJECT = listed(', and that which who where when if as');
+const PRONOUNS = wordSet('we it they this');
+const PREPOSITIONS = wordSet('of in to for by with from on at');
+const BEFORE_ADJECTIVE = new Set([...PREPOSITIONS, ...wordSet('the a an our its their and or ,')]);
+const ENDS_SUBJECT = wordSet(', and that which who where when if as');
 /** In words, from "and" or a comma to the verb of the clause that it starts. */
 const LONGEST_SUBJECT = 6;
 

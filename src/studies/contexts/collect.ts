@@ -1,5 +1,6 @@
 import { InputError } from '../../errors.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { detached } from '../filings/detached.js';
 import type { Document } from '../filings/documents.js';
 import type { Judge } from './sentiment.js';
 import type { Spill } from './spill.js';
@@ -47,8 +48,7 @@ export async function collectClauses(
       countDropped(corpus.dropped, problem ?? 'no words');
       continue;
     }
-    // Copied, as a slice of a filing would keep all of it in memory.
-    const document = corpus.documents.push(structuredClone({ id, firm, date, clauses: pieces.length })) - 1;
+    const document = corpus.documents.push({ id: detached(id), firm, date, clauses: pieces.length }) - 1;
     for (const piece of pieces) if (waiting.push([document, 0, piece]) === CLAUSES_AT_ONCE) await store();
   }
   if (waiting.length > 0) await store();

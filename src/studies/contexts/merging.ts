@@ -1,8 +1,8 @@
 import { seededRandom, shuffled } from '../../random.js';
-import { crossProducts } from '../../stats/lasso.js';
 import type { NamedColumn } from '../../stats/least-squares.js';
+import { quantileOf } from '../../stats/sorted.js';
 import { mean } from '../../stats/summary.js';
-import { quantileOf } from '../regress/sample.js';
+import { crossProducts } from '../../stats/vectors.js';
 import type { Setting } from './selection.js';
 import { type Side, SIDES } from './shares.js';
 
@@ -64,17 +64,12 @@ export function mergeAtRandom({ partial, outcome }: Setting, shares: NamedColumn
     estimates[at]!.flatMap((values, size) => {
       if (values.length === 0) return [];
       const sorted = Float64Array.from(values).sort();
-      const [low, median, high] = [0.1, 0.5, 0.9].map((share) => quantileOf(sorted, share)) as [
-        number,
-        number,
-        number,
-      ];
       return {
         side,
         contexts: size + 1,
-        low,
-        median,
-        high,
+        low: quantileOf(sorted, 0.1),
+        median: quantileOf(sorted, 0.5),
+        high: quantileOf(sorted, 0.9),
         above: mean(values.map((value) => Number(value > 0))),
       };
     }),

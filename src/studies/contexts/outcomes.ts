@@ -6,7 +6,8 @@ import { rowFinder } from '../filings/tables.js';
 import type { ColumnContext } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { asIds } from '../input/ids.js';
-import { listColumns, ranks } from '../input/roles.js';
+import { ranks } from '../input/roles.js';
+import { listed } from '../lists.js';
 import { columnsNeeded, type ModelOptions, type Prepared, prepareFormula } from '../regress/fit.js';
 import { readFrame } from '../regress/frame.js';
 import type { DocumentEntry } from './collect.js';
@@ -48,7 +49,7 @@ async function readNames(data: TableInput, options: ReadOptions): Promise<Names>
   const { file, header, names, values } = table;
   if (!values.document) {
     throw new InputError(
-      `${file}: no document column among ${listColumns(header)}. Add one that names each row's document, ` +
+      `${file}: no document column among ${listed(header)}. Add one that names each row's document, ` +
         'or choose it with --column document=NAME.',
     );
   }

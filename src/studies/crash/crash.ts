@@ -1,6 +1,7 @@
 import { InputError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
 import { variance } from '../../stats/summary.js';
+import { gather } from '../../stats/vectors.js';
 import { periodLabel, periodOf } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
@@ -58,12 +59,6 @@ function stepsByPeriod({ lastDays }: Steps, frequency: CrashPeriod): Map<number,
   return groupBy(real, (step) => periodOf(lastDays[step]!, frequency));
 }
 
-function pick(values: Float64Array, steps: number[], shift = 0): Float64Array {
-  const picked = new Float64Array(steps.length);
-  for (let at = 0; at < steps.length; at++) picked[at] = values[steps[at]! + shift]!;
-  return picked;
-}
-
 function settingsOf({ period = 'year', minReturns = 15 }: CrashSettings): Required<CrashSettings> {
   if (period !== 'year' && period !== 'quarter') throw new InputError('--period: give year or quarter.');
   if (!(minReturns >= FEWEST_RETURNS))
@@ -88,8 +83,13 @@ export function measureCrashRisk(prices: Prices, settings: CrashSettings): Crash
   /** The measures, or why there are none. */
   function measure(returns: Float64Array, usable: number[]): Measures | string {
     if (usable.length < minReturns) return `under ${minReturns} ${unit}s`;
-    const regressors = MARKET_SHIFTS.map((shift) => pick(marketReturns, usable, shift));
-    const residuals = residualsOf(pick(returns, usable), regressors);
+    const regressors = MARKET_SHIFTS.map((shift) =>
+      gather(
+        marketReturns,
+        usable.map((step) => step + shift),
+      ),
+    );
+    const residuals = residualsOf(gather(returns, usable), regressors);
     if (variance(residuals) < ROUNDING ** 2) return 'no movement of their own';
     if (residuals.some((residual) => residual <= -1)) return 'a residual of -100% or less';
     return measuresOf(residuals.map(Math.log1p));

@@ -1,6 +1,7 @@
 import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
+import { firstFrom } from '../../stats/sorted.js';
 import { sum } from '../../stats/summary.js';
 import { quoted } from '../../table/entry.js';
 import { firstDayOf, type Frequency, isoDate, periodLabel } from '../calendar.js';
@@ -8,7 +9,6 @@ import type { Dropped } from '../dropped.js';
 import type { TableInput } from '../input/columns.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import type { PriceInput } from '../prices/read.js';
-import { firstFrom } from '../prices/series.js';
 import { type Benchmark, benchmarksOf } from './benchmarks.js';
 import { fitModel, type ModelFit, searchesIn } from './fit.js';
 import { heightOf } from './likelihood.js';

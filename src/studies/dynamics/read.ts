@@ -8,6 +8,7 @@ import { asDays } from '../input/dates.js';
 import { asIds, firmFinder, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { listed } from '../lists.js';
 import type { Sentiment } from './model.js';
 import { type CountSeries, KINDS, MOST_PERIODS } from './series.js';
 
@@ -45,9 +46,8 @@ function chooseFirm(file: string, firms: Ids | undefined, asked?: string): { fir
   if (levels.length === 0) return { firm: asked };
   const code = asked === undefined ? (levels.length === 1 ? 0 : undefined) : firmFinder(levels)(asked);
   if (code !== undefined) return { firm: levels[code], code };
-  const listed = levels.slice(0, 10).map(quoted).join(', ') + (levels.length > 10 ? ', …' : '');
   const cause = asked === undefined ? `it has ${levels.length} firms` : `it has no firm ${quoted(asked)}`;
-  throw new InputError(`${file}: ${cause}. Choose one of ${listed} with --firm.`);
+  throw new InputError(`${file}: ${cause}. Choose one of ${listed(levels)} with --firm.`);
 }
 
 /** Of the given rows; NaN for one with no date. */

@@ -1,18 +1,18 @@
 import { decodeHTML } from 'entities/decode';
 import { Tokenizer } from 'htmlparser2';
+import { wordSet } from '../lists.js';
 import { type Facts, filedDate } from './facts.js';
 import { type Layout, tidy } from './layout.js';
 import { addTyped } from './plain.js';
 
-const names = (list: string): Set<string> => new Set(list.split(' '));
-const BLOCKS = names(
+const BLOCKS = wordSet(
   'p div br hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 blockquote center caption section article header footer ' +
     'main aside nav figure figcaption address body page',
 );
-const VOID = names('br hr img meta link input col area base wbr page');
-const UNSEEN = names('title script style template noscript ix:header xbrli:context');
+const VOID = wordSet('br hr img meta link input col area base wbr page');
+const UNSEEN = wordSet('title script style template noscript ix:header xbrli:context');
 /** The next of its kind ends one of these. */
-const LEFT_OPEN = names('p li td th tr');
+const LEFT_OPEN = wordSet('p li td th tr');
 const DEI_FACTS = new Map<string, keyof Facts>([
   ['dei:EntityRegistrantName', 'company'],
   ['dei:EntityCentralIndexKey', 'cik'],

@@ -1,30 +1,24 @@
 import { parse, resolve } from 'node:path';
 import { inputError, quoted } from '../../table/entry.js';
 import { isoDate } from '../calendar.js';
-import { type ColumnType, textOf } from '../input/collector.js';
+import { asCheckedText, textOf } from '../input/collector.js';
 import { type Columns, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
 import { asGroups, asIds, type Ids } from '../input/ids.js';
-import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter } from '../input/roles.js';
+import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter, TEXT_NAMES } from '../input/roles.js';
 import type { Facts } from './facts.js';
-
-/** The texts are read in a second pass, so that they are never all in memory. */
-const asNothing: ColumnType<undefined> = () => ({ push: () => undefined, finish: () => undefined });
 
 const FACT_COLUMNS = {
   firm: { type: asIds, names: FIRM_NAMES, optional: true },
   date: { type: asDays, names: ranks('filingdate datefiled filed').concat(DATE_NAMES), optional: true },
   sector: { type: asGroups, names: ranks('sector', 'industry 行业'), optional: true },
 } as const;
-const TEXT_NAMES = ranks(
-  'text',
-  'content body 文本 内容 正文',
-  'sentence paragraph tweet post message news',
-  'headline title 标题',
-);
 const ROW_COLUMNS = {
   ...FACT_COLUMNS,
-  text: { type: asNothing, names: TEXT_NAMES },
+  text: {
+    type: asCheckedText,
+    names: TEXT_NAMES.text.concat(ranks('paragraph post message'), TEXT_NAMES.headline),
+  },
   id: { type: asIds, names: ranks('id', 'document docid'), optional: true },
 } as const;
 const METADATA_COLUMNS = {

@@ -36,6 +36,19 @@ export const asCells: ColumnType<unknown[]> = () => {
   return { push: (cell) => cells.push(cell), finish: () => cells };
 };
 
+/** Checks a column of texts and keeps nothing of it. A second pass reads them, so they are never all in memory. */
+export const asCheckedText: ColumnType<void> = ({ refuse }) => {
+  let row = 0;
+  return {
+    push(cell) {
+      if (typeof cell === 'object' && cell !== null)
+        throw refuse(row, `${quoted(cell)} is not text. Give one string.`);
+      row++;
+    },
+    finish: () => undefined,
+  };
+};
+
 export function collectAll<Values>(
   type: ColumnType<Values>,
   cells: readonly unknown[],

@@ -1,3 +1,4 @@
+import { gather } from '../../stats/vectors.js';
 import { quoted } from '../../table/entry.js';
 import { dayFrom } from '../calendar.js';
 import { type ColumnType, isMissing, textOf } from './collector.js';
@@ -128,7 +129,7 @@ export const asDays: ColumnType<Float64Array> = (context) => {
       const unclear = reader.ambiguity();
       if (unclear) throw context.refuse(codes.indexOf(levels.indexOf(unclear.date)), unclear.causeAndFix);
       const days = levels.map((date) => reader.dayOf(date));
-      return new Float64Array(codes).map((code) => days[code] ?? NaN);
+      return gather(days, codes);
     },
   };
 };

@@ -1,6 +1,7 @@
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
+import { listed } from '../lists.js';
 
 /** A part that a column plays. */
 export interface Role {
@@ -28,6 +29,15 @@ export const DATE_NAMES = ranks(
   'trddt dlycaldt caldt tradedate tradingdate 交易日期',
   'datetime timestamp day',
 );
+export const TEXT_NAMES = {
+  headline: ranks('headline headlines title articletitle newstitle 标题 新闻标题'),
+  lead: ranks('lead summary 摘要 导语', 'abstract description snippet teaser'),
+  text: ranks(
+    'text body 正文',
+    'content article story newscontent 内容 新闻内容',
+    'news sentence tweet 文本 新闻',
+  ),
+};
 
 function candidates(role: string, { names }: Role, header: string[], chosen: ChosenColumns): string[] {
   const choice = chosen[role] ?? (names ? undefined : role);
@@ -49,10 +59,6 @@ export function roleCounter(
     Object.entries(roles).filter(([role, spec]) => candidates(role, spec, cells, chosen).length > 0).length;
 }
 
-/** For messages. */
-export const listColumns = (header: string[]): string =>
-  header.slice(0, 20).map(quoted).join(', ') + (header.length > 20 ? ', …' : '');
-
 /** The column of each role that has one. */
 export function assignRoles(
   file: string,
@@ -68,7 +74,7 @@ export function assignRoles(
     if (found.length === 0 && (!spec.optional || chosen[role] !== undefined)) {
       const isNamed = chosen[role] !== undefined || !spec.names;
       const wanted = isNamed ? `column ${quoted(chosen[role] ?? role)}` : `${role} column`;
-      throw new InputError(`${file}: no ${wanted} among ${listColumns(header)}.${fix}`);
+      throw new InputError(`${file}: no ${wanted} among ${listed(header)}.${fix}`);
     }
     return found.map((name) => [role, name] as const);
   });

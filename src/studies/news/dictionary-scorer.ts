@@ -3,15 +3,15 @@ import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
 import type { Span } from '../../data/example.js';
 import type { Lexicon } from '../../data/lexicon.js';
 import { codePointLength } from '../../data/spans.js';
+import { wordSet } from '../lists.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';
 
 /** Stands for a firm's name among the words, so that "Best Buy" is no good news. */
 const NAME = '<firm>';
-const setOf = (words: string): Set<string> => new Set(words.split(' '));
-const CLAUSE_ENDS = setOf(', ; . ! ? 。 but while whereas as although though despite after 但 而');
+const CLAUSE_ENDS = wordSet(', ; . ! ? 。 but while whereas as although though despite after 但 而');
 /** What stands between the names of a list, which share their verb. */
-const JOINERS = setOf(', & / - . and or inc corp co ltd plc 、 和 与 及');
+const JOINERS = wordSet(', & / - . and or inc corp co ltd plc 、 和 与 及');
 
 /** Firms that are named together, from one word up to another. */
 interface Group {

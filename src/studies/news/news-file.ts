@@ -4,11 +4,12 @@ import { InputError } from '../../errors.js';
 import { type Entry, quoted } from '../../table/entry.js';
 import type { HeaderOptions } from '../../table/grid.js';
 import { STANDARD_INPUT } from '../../table/source.js';
-import { type ColumnType, textOf } from '../input/collector.js';
+import { asCheckedText, type ColumnType, textOf } from '../input/collector.js';
 import { inputName, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
-import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter } from '../input/roles.js';
+import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter, TEXT_NAMES } from '../input/roles.js';
+import { listed } from '../lists.js';
 
 export interface NewsFileOptions extends ReadOptions, TimezoneOption {
   /** A file, or its rows. */
@@ -30,15 +31,6 @@ export interface NewsFile {
   records(): AsyncGenerator<Entry[]>;
 }
 
-const TEXT_NAMES = {
-  headline: ranks('headline headlines title articletitle newstitle 标题 新闻标题'),
-  lead: ranks('lead summary 摘要 导语', 'abstract description snippet teaser'),
-  text: ranks(
-    'text body 正文',
-    'content article story newscontent 内容 新闻内容',
-    'news sentence tweet 文本 新闻',
-  ),
-};
 const STAMP_NAMES = [
   ...DATE_NAMES,
   ...ranks(
@@ -49,19 +41,6 @@ const STAMP_NAMES = [
 ];
 
 const CLOCK_NAME = /^(publish|pub|news)?time$|^(发布)?时间$/;
-
-/** Checks a column and keeps nothing of it. */
-const checkedText: ColumnType<void> = ({ refuse }) => {
-  let row = 0;
-  return {
-    push(cell) {
-      if (typeof cell === 'object' && cell !== null)
-        throw refuse(row, `${quoted(cell)} is not text. Give one string.`);
-      row++;
-    },
-    finish: () => undefined,
-  };
-};
 
 const asFirmCells: ColumnType<Ids> = (context) => {
   const ids = asIds(context);
@@ -119,22 +98,20 @@ export async function openNews(
   const findsTexts = Object.keys(TEXT_NAMES).every((role) => columns[role] === undefined);
   const specs = {
     date: { type: asMoments(options.timezone), names: STAMP_NAMES },
-    headline: optional(checkedText, TEXT_NAMES.headline, findsTexts),
-    lead: optional(checkedText, TEXT_NAMES.lead, findsTexts),
-    text: optional(checkedText, TEXT_NAMES.text, findsTexts),
+    headline: optional(asCheckedText, TEXT_NAMES.headline, findsTexts),
+    lead: optional(asCheckedText, TEXT_NAMES.lead, findsTexts),
+    text: optional(asCheckedText, TEXT_NAMES.text, findsTexts),
     firm: optional(asFirmCells, [...FIRM_NAMES, ...ranks('firms tickers symbols stocksymbol')], wanted.firm),
-    type: optional(checkedText, ranks('type newstype 类型 新闻类型', 'category 类别 分类'), wanted.kinds),
-    source: optional(checkedText, ranks('source newssource 来源 新闻来源', 'publisher 媒体'), wanted.kinds),
+    type: optional(asCheckedText, ranks('type newstype 类型 新闻类型', 'category 类别 分类'), wanted.kinds),
+    source: optional(asCheckedText, ranks('source newssource 来源 新闻来源', 'publisher 媒体'), wanted.kinds),
   };
   const headerScore = roleCounter(specs, columns);
   const reading = { ...options, headerScore, headerless: headerlessOf(options, headerScore) };
   const { file, length, header, names, values } = await readColumns(news, specs, reading);
 
   const textColumns = [names.headline, names.lead, names.text].filter((name) => name !== undefined);
-  if (textColumns.length === 0) {
-    const listed = header.slice(0, 20).map(quoted).join(', ');
-    throw new InputError(`${file}: no text column among ${listed}. Name it with --column text=NAME.`);
-  }
+  if (textColumns.length === 0)
+    throw new InputError(`${file}: no text column among ${listed(header)}. Name it with --column text=NAME.`);
   const clock = header.find((name) => name !== names.date && CLOCK_NAME.test(nameKey(name)));
   if (clock !== undefined && values.date.seconds.every(Number.isNaN)) {
     const message = `${file}: ${quoted(clock)} is not read, so items have no time of day. A backtest needs date and time in one column, the one that --column date=NAME names.`;

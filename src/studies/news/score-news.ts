@@ -1,6 +1,7 @@
 import { readLexicons } from '../../data/lexicon.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
+import { gather } from '../../stats/vectors.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { type FirmDays, type Mentions, sumByFirmDay } from './aggregate.js';
 import { dictionaryScorer } from './dictionary-scorer.js';
@@ -57,14 +58,13 @@ function mentionsOf({ moments }: NewsFile, names: string[], rows: number[], scor
   const firms = [...new Set(names)].sort();
   const places = new Map(firms.map((firm, place) => [firm, place]));
   const row = new Int32Array(rows);
-  const ofRows = (values: Float64Array): Float64Array => new Float64Array(row).map((at) => values[at]!);
   return {
     firms,
     firm: row.map((_, at) => places.get(names[at]!)!),
     row,
     score: new Float64Array(scores),
-    days: ofRows(moments.days),
-    seconds: ofRows(moments.seconds),
+    days: gather(moments.days, row),
+    seconds: gather(moments.seconds, row),
   };
 }
 

@@ -2,7 +2,7 @@ import { INDEX_COLUMNS } from '../news/aggregate.js';
 import { Evaluator } from '../regress/evaluate.js';
 import { columnsNeeded, fitFormula, type ModelOptions } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
-import { inFormula, parseExpression } from '../regress/syntax.js';
+import { inFormula, isExpression, parseExpression } from '../regress/syntax.js';
 import type { PaperConfig } from './config.js';
 
 /** The user's part of the regressions, each as it stands in a formula. */
@@ -23,8 +23,7 @@ export const USUAL = {
   moderators: ['insider_sales', 'kv', 'analyst_coverage', 'institutional_holdings', 'investor_sentiment'],
 };
 
-/** A name with spaces needs no backquotes where it stands alone. */
-const asTerm = (written: string): string => (/[`(+*/^]/.test(written) ? written : inFormula(written));
+const asTerm = (written: string): string => (isExpression(written) ? written : inFormula(written));
 
 /** The columns that these parts of a design read. Bad syntax is refused. */
 export function columnsOfDesign(

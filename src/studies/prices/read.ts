@@ -8,6 +8,7 @@ import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
 import { firmFinder, looseKey } from '../input/ids.js';
+import { listed, someOf } from '../lists.js';
 import { assemble, embeddedMarket } from './assemble.js';
 import { type Part, readPart, SharedDates } from './part.js';
 import type { Series } from './series.js';
@@ -40,9 +41,6 @@ const DATA_FILE = /^(?!\.|~\$|readme|licen[cs]e|notice|.*\[DES\]).+\.(csv|tsv|tx
 const isPaths = (input: PriceInput): input is readonly string[] => typeof input[0] === 'string';
 const tablesIn = (input: PriceInput): readonly TableInput[] =>
   typeof input !== 'string' && isPaths(input) ? input : [input];
-/** For messages. */
-export const someOf = (names: string[]): string =>
-  names.slice(0, 5).join(', ') + (names.length > 5 ? ', …' : '');
 
 /** Undefined for what is no folder. */
 function filesIn(data: TableInput): string[] | undefined {
@@ -127,9 +125,7 @@ async function readMarket(input: PriceInput, options: PriceOptions, dropped: Dro
   const { marketId = ids.length === 1 ? ids[0] : undefined } = options;
   const chosen = marketId === undefined ? undefined : firmFinder(ids)(marketId);
   if (chosen === undefined)
-    throw new InputError(
-      `${pricesName(input)}: holds ${ids.slice(0, 30).map(quoted).join(', ')}. Choose one with --market-id.`,
-    );
+    throw new InputError(`${pricesName(input)}: holds ${listed(ids, 30)}. Choose one with --market-id.`);
   const market = indices.get(ids[chosen]!)!;
   // Levels that the returns do not come from bridge no missing day.
   if (parts.some(({ basis }) => basis.role === 'return')) market.prices.fill(NaN);

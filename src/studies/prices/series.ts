@@ -1,3 +1,5 @@
+import { firstFrom } from '../../stats/sorted.js';
+
 /** One firm's or one index's trading days, in order. A day on which it did not trade has no entry. */
 export interface Series {
   /** Days since 1970. */
@@ -11,17 +13,6 @@ export interface Series {
 
 /** No market shuts for longer, so a longer gap in an index is missing data. */
 export const LONGEST_CLOSURE_DAYS = 14;
-
-/** The place of the first day that is not before `day`; the length if there is none. */
-export function firstFrom(days: ArrayLike<number>, day: number): number {
-  let [low, high] = [0, days.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (days[middle]! < day) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
 
 /** The return from the close of one entry to that of a later one. */
 export function compounded({ returns }: Series, from: number, to: number): number {

@@ -2,7 +2,8 @@
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { type ChosenColumns, DATE_NAMES, FIRM_NAMES, listColumns, ranks } from '../input/roles.js';
+import { type ChosenColumns, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { listed } from '../lists.js';
 
 export type PriceRole = 'firm' | 'date' | 'return' | 'adjusted' | 'close' | 'factor' | 'volume' | 'market';
 export type RoleNames = Record<PriceRole, string[][]>;
@@ -76,7 +77,7 @@ export function chooseBasis(
   const column = names.close;
   if (column === undefined)
     throw new InputError(
-      `${file}: no column of returns or closing prices among ${listColumns(header)}. ` +
+      `${file}: no column of returns or closing prices among ${listed(header)}. ` +
         'Name one with --column return=NAME or adjusted=NAME. If each firm has a column, stack them as firm, date and close.',
     );
   if (names.factor !== undefined) return { role: 'close', column, caveat };

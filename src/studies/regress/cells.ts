@@ -151,5 +151,5 @@ export class Cells implements Collector<Cells> {
 
 export const asUntyped: ColumnType<Cells> = (context) => new Cells(context);
 
-export const codesOf = ({ codes }: Ids): Float64Array =>
+const codesOf = ({ codes }: Ids): Float64Array =>
   new Float64Array(codes).map((code) => (code < 0 ? NaN : code));

@@ -6,7 +6,7 @@ import { Evaluator } from './evaluate.js';
 import { type Formula, groupingsOf, parseFormula } from './formula.js';
 import type { Frame } from './frame.js';
 import { Sample, type Subsample } from './sample.js';
-import { columnsIn, type Expression, nameOf, parseExpression, within } from './syntax.js';
+import { columnsIn, type Expression, isExpression, nameOf, parseExpression, within } from './syntax.js';
 import { columnsOf, multiplicandsOf } from './terms.js';
 import type { Variable } from './variable.js';
 
@@ -46,9 +46,8 @@ const contextOf = (formula: string): string => `in "${formula.trim().replace(/\s
 function parseModel(formula: string, { cluster = [], vcov, filter, subsample }: ModelOptions): Model {
   const parsed = (source?: string): Expression | undefined =>
     source === undefined ? undefined : within(contextOf(source), () => parseExpression(source));
-  // A name with spaces or signs needs no backquotes where it stands alone.
   const column = (source: string): Expression =>
-    /[`+^(*/]/.test(source) ? parsed(source)! : { kind: 'name', text: source.trim() };
+    isExpression(source) ? parsed(source)! : { kind: 'name', text: source.trim() };
   const clusters = [cluster].flat().flatMap((source) => groupingsOf(column(source.replace(/^\s*~/, ''))));
   if (clusters.length > 2)
     throw new InputError(`errors are clustered in one or two ways, not ${clusters.length}.`);

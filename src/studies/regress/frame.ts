@@ -4,12 +4,12 @@ import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
 import { textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
-import type { Ids } from '../input/ids.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
-import { asUntyped, codesOf } from './cells.js';
+import { listed } from '../lists.js';
+import { asUntyped } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
 import { endsInTotal } from './total.js';
-import { atRows, firmsIn, listed, readCells, type Reading, type Variable } from './variable.js';
+import { atRows, firmsIn, readCells, type Reading, type Variable } from './variable.js';
 
 const PERIOD_NAMES = [
   ...ranks(
@@ -30,9 +30,6 @@ export interface FrameOptions extends ReadOptions {
   /** Several tables are joined on firm and period, which `columns` names where they are not plain. */
   data: TableInput | readonly TableInput[];
 }
-
-/** A column that the caller computed, with a value for each of the frame's rows: NaN or code -1 if it has none. */
-export type Computed = Float64Array | Ids;
 
 async function readPart(data: TableInput, wanted: readonly string[], options: ReadOptions): Promise<Part> {
   const chosen = KEYS.flatMap((key) => options.columns?.[key] ?? []);
@@ -69,29 +66,13 @@ export class Frame {
 
   constructor(
     readonly length: number,
-    private readonly parts: Part[] = [],
+    private readonly parts: Part[],
     private joined?: Panel,
-    private readonly computed: ReadonlyMap<string, Computed> = new Map(),
   ) {}
-
-  /** The same rows with more columns, which hide any of their names. */
-  with(columns: Record<string, Computed>): Frame {
-    for (const [name, column] of Object.entries(columns)) {
-      const { length } = 'codes' in column ? column.codes : column;
-      if (length !== this.length)
-        throw new InputError(`${name} has ${length} values for ${this.length} rows.`);
-    }
-    return new Frame(
-      this.length,
-      this.parts,
-      this.joined,
-      new Map([...this.computed, ...Object.entries(columns)]),
-    );
-  }
 
   /** Among the columns that were asked for, and `firm` and `period`, whatever the files call them. */
   has(name: string): boolean {
-    return this.computed.has(name) || this.holders(name).length > 0 || this.keyNamed(name) !== undefined;
+    return this.holders(name).length > 0 || this.keyNamed(name) !== undefined;
   }
 
   /** For each file, its rows, and how many of them some other file has no match for. */
@@ -108,7 +89,6 @@ export class Frame {
 
   /** Refuses a repeated firm and period. */
   get panel(): Panel {
-    if (this.parts.length === 0) throw new InputError('lags need a table with columns of firms and periods.');
     return (this.joined ??= joinParts(this.parts));
   }
 
@@ -134,16 +114,6 @@ export class Frame {
   }
 
   private read(name: string, reading: Reading): Variable {
-    const whyMissing = (): string => `missing ${name}`;
-    const computed = this.computed.get(name);
-    if (computed)
-      return {
-        ...('codes' in computed
-          ? { values: codesOf(computed), levels: computed.levels }
-          : { values: computed }),
-        whyMissing,
-      };
-
     const key = this.keyNamed(name);
     if (key !== undefined) {
       const variable = this.panel[key]!;
@@ -163,23 +133,20 @@ export class Frame {
     const isFirms = reading === 'groups' && FIRM_NAMES.flat().includes(nameKey(column));
     const variable = {
       ...(isFirms ? cells.factor(firmsIn) : readCells(cells, reading)),
-      whyMissing,
+      whyMissing: (): string => `missing ${name}`,
     };
     if (this.parts.length === 1) return variable;
     return atRows(variable, this.panel.sources[this.parts.indexOf(part)]!, `not in ${part.file}`);
   }
 
   noColumn(name: string): InputError {
-    const names = [...new Set([...this.parts.flatMap(({ header }) => header), ...this.computed.keys()])];
-    if (names.includes(name)) return new InputError(`${quoted(name)} was not read. Ask readFrame for it.`);
-    const files = this.parts.map(({ file }) => ` ${file}`).join(' or');
+    const names = [...new Set(this.parts.flatMap(({ header }) => header))];
+    const files = this.parts.map(({ file }) => file).join(' or ');
     const fix =
       name === '.'
         ? 'The . for all other columns is not supported.'
         : `Is it ${quoted(closest(name, names))}?`;
-    return new InputError(
-      `no column ${quoted(name)}${files && ` in${files}`}, among ${listed(names)}. ${fix}`,
-    );
+    return new InputError(`no column ${quoted(name)} in ${files}, among ${listed(names)}. ${fix}`);
   }
 }
 

@@ -26,8 +26,7 @@ const withLetter = (label: string): string =>
 
 function periodsIn(cells: string[], context: ColumnContext): Periods {
   const { codes, levels } = collectAll(asGroups, cells, context);
-  const spread = (periods: number[]): Float64Array =>
-    new Float64Array(codes).map((code) => periods[code] ?? NaN);
+  const spread = (periods: number[]): Float64Array => gather(periods, codes);
   const labels = levels.map((label) => parsePeriod(withLetter(label)));
   const unit = labels[0]?.frequency;
   const odd = labels.findIndex((label) => label === undefined || label.frequency !== unit);

@@ -1,5 +1,6 @@
 import { InputError } from '../../errors.js';
 import { type Groups, singletons } from '../../stats/groups.js';
+import { quantileOf } from '../../stats/sorted.js';
 import { gather } from '../../stats/vectors.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { combinedGroups } from './evaluate.js';
@@ -12,13 +13,6 @@ export interface Subsample {
   side: 'low' | 'high';
   /** The low side's and the high side's; 0.3 and 0.7 by default. */
   quantiles?: readonly [number, number];
-}
-
-/** By linear interpolation, as in R and pandas. */
-export function quantileOf(sorted: Float64Array, share: number): number {
-  const place = (sorted.length - 1) * share;
-  const below = sorted[Math.floor(place)]!;
-  return below + (place % 1) * (sorted[Math.ceil(place)]! - below);
 }
 
 /** The rows that a model uses. Each of the others is counted under the first reason that removed it. */

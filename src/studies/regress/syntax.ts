@@ -119,6 +119,9 @@ export function parseExpression(source: string): Expression {
 /** A column's name as a formula must have it. */
 export const inFormula = (name: string): string => (PLAIN_NAME.test(name) ? name : `\`${name}\``);
 
+/** Of what stands alone, as a cluster or a control does: a name with spaces or signs then needs no backquotes. */
+export const isExpression = (written: string): boolean => /[`(+*/^]/.test(written);
+
 /** As R prints it. */
 function printed(node: Expression): string {
   switch (node.kind) {

@@ -121,7 +121,7 @@ export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
 }
 
 /** The first stages of the fits that have instruments; undefined if none has. */
-export function firstStageTable(fits: Fit[], options: ExhibitOptions = {}): Table | undefined {
+export function firstStageTable(fits: Fit[]): Table | undefined {
   const stages = fits.flatMap((fit, at) =>
     (fit.iv?.firstStages ?? []).map((stage) => ({
       fit: { ...fit, ...stage, iv: undefined, collinear: [] },
@@ -135,12 +135,11 @@ export function firstStageTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
     caption: 'First stages',
     headers: stages.map(({ header }) => header),
     terms: distinct([...fits.flatMap(({ iv }) => iv?.instruments ?? []), ...termsOf(own)]),
-    ...options,
   });
 }
 
 /** Each estimate with its 95% interval. The intercept is left out, unless `terms` has it. */
-export function coefficientFigure(fits: Fit[], options: ExhibitOptions = {}): Figure {
+export function coefficientFigure(fits: Fit[], options: Pick<ExhibitOptions, 'terms'> = {}): Figure {
   const terms = options.terms ?? termsOf(fits).filter((term, at) => term !== INTERCEPT || at === 0);
   const models = headersOf(fits, options);
   const values = terms.flatMap((term) =>
@@ -157,8 +156,8 @@ export function coefficientFigure(fits: Fit[], options: ExhibitOptions = {}): Fi
     ...(fits.length > 1 && { yOffset: model, color: { ...model, title: null, legend: { columns: 2 } } }),
   } as const;
   return {
-    name: options.name ?? 'coefficients',
-    caption: options.caption ?? 'Coefficients with their 95% intervals',
+    name: 'coefficients',
+    caption: 'Coefficients with their 95% intervals',
     spec: {
       height: Math.max(1, terms.length) * (12 + 12 * fits.length),
       layer: [

@@ -2,10 +2,11 @@ import { InputError } from '../../errors.js';
 import type { NamedColumn } from '../../stats/least-squares.js';
 import { gather, product } from '../../stats/vectors.js';
 import { quoted } from '../../table/entry.js';
+import { listed } from '../lists.js';
 import { type Evaluator, isLevel } from './evaluate.js';
 import { MAX_COLUMNS, type Term, termKey } from './formula.js';
 import { argumentsOf, constantsOf, type Expression, nameOf } from './syntax.js';
-import { listed, TRUTH, type Variable } from './variable.js';
+import { TRUTH, type Variable } from './variable.js';
 
 /** Rows times columns. The fit holds a few copies, at 8 bytes each. */
 const MAX_CELLS = 100_000_000;

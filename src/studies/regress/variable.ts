@@ -1,5 +1,4 @@
 import { gather } from '../../stats/vectors.js';
-import { quoted } from '../../table/entry.js';
 import { collectAll, type ColumnContext, isMissing } from '../input/collector.js';
 import { asGroups, asIds, type Ids } from '../input/ids.js';
 import type { Cells } from './cells.js';
@@ -62,6 +61,3 @@ export function readCells(cells: Cells, reading: Reading): Pick<Variable, 'value
     values: cells.numbers(reading === 'either' ? ' For a column of categories, write factor(…).' : ''),
   };
 }
-
-export const listed = (names: string[]): string =>
-  names.slice(0, 20).map(quoted).join(', ') + (names.length > 20 ? ', …' : '');

@@ -12,7 +12,7 @@ export type Pooling = 'mean' | 'max';
 const WAITING = 512;
 
 /** Scores documents by chunks. An entity-level model is given each whole chunk as its target. */
-export class ModelScorer {
+export class ChunkScorer {
   /** For each document added; null if the model could not read most of it. */
   private readonly tones: (ModelTone | null)[] = [];
   private waiting: { document: number; text: string }[] = [];

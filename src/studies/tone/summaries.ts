@@ -1,5 +1,6 @@
 import { groupBy } from '../../group-by.js';
 import { correlation } from '../../stats/correlation.js';
+import { quantileOf } from '../../stats/sorted.js';
 import { mean } from '../../stats/summary.js';
 import type { ByCategory, ReturnGroup, ScoredDocument, Trend } from './results.js';
 
@@ -54,13 +55,13 @@ export function returnGroups(documents: ScoredDocument[]): ReturnGroup[] {
     return Math.floor((QUANTILES * firstEqual) / ranked.length) + 1;
   });
   return [...groups].map(([group, members]) => {
-    const returns = members.map(([, { value }]) => value).sort((a, b) => a - b);
+    const returns = Float64Array.from(members, ([, { value }]) => value).sort();
     return {
       group,
       documents: members.length,
       negative: mean(members.map(([, { negative }]) => negative)),
       meanReturn: mean(returns),
-      medianReturn: (returns[(returns.length - 1) >> 1]! + returns[returns.length >> 1]!) / 2,
+      medianReturn: quantileOf(returns, 0.5),
     };
   });
 }

@@ -10,7 +10,7 @@ import { type Facts, unifyFirms } from '../filings/facts.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
 import type { PriceInput, PriceOptions } from '../prices/read.js';
 import { type Counted, wordCounter } from './count.js';
-import type { ModelScorer, Pooling } from './model-tone.js';
+import type { ChunkScorer, Pooling } from './model-tone.js';
 import { type DocumentTone, isScored, type Tone, type VaderTone } from './results.js';
 import { toneRows } from './rows.js';
 import { correlationsOf, returnGroups, trendsOf } from './summaries.js';
@@ -80,7 +80,7 @@ function problemOf({ words, isChinese }: Counted, { covers }: Vocabulary): strin
   return covers.other ? undefined : 'not in Chinese, unlike the dictionary';
 }
 
-async function readAll(options: ToneOptions, vocabulary: Vocabulary, scorer?: ModelScorer): Promise<Kept[]> {
+async function readAll(options: ToneOptions, vocabulary: Vocabulary, scorer?: ChunkScorer): Promise<Kept[]> {
   const count = wordCounter(vocabulary);
   const kept: Kept[] = [];
   for await (const { text, problem: unread, ...facts } of readDocuments([options.files].flat(), options)) {
@@ -104,13 +104,13 @@ async function readAndScore(
   vocabulary: Vocabulary,
 ): Promise<{ kept: Kept[]; modelTones?: DocumentTone['model'][] }> {
   if (options.model === undefined) return { kept: await readAll(options, vocabulary) };
-  const [{ borrowModel }, { ModelScorer }] = await Promise.all([
+  const [{ borrowModel }, { ChunkScorer }] = await Promise.all([
     import('../../infer/options.js'),
     import('./model-tone.js'),
   ]);
   const { model, release } = await borrowModel(options.model, options);
   try {
-    const scorer = new ModelScorer(model, options.pool ?? 'mean');
+    const scorer = new ChunkScorer(model, options.pool ?? 'mean');
     return { kept: await readAll(options, vocabulary, scorer), modelTones: await scorer.finish() };
   } finally {
     release();

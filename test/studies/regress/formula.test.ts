@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../../src/errors.js';
 import { columnsNeeded, fitFormula, type ModelOptions } from '../../../src/studies/regress/fit.js';
-import { Frame, readFrame } from '../../../src/studies/regress/frame.js';
+import { readFrame } from '../../../src/studies/regress/frame.js';
 import { seededPanel } from './panels.js';
 
 const rows = seededPanel(3).map((row) => ({
@@ -11,6 +11,8 @@ const rows = seededPanel(3).map((row) => ({
 }));
 const frame = await readFrame({ data: rows }, Object.keys(rows[0]));
 const fit = (formula: string, options?: ModelOptions) => fitFormula(frame, formula, options)[0];
+const frameWith = (name: string, values: Float64Array) =>
+  readFrame({ data: rows.map((row, at) => ({ ...row, [name]: values[at] })) }, ['x', 'y', 'w', name]);
 
 test.for([
   ['y ~ x*w - w - 1', 'x', 'x:w'],
@@ -30,13 +32,13 @@ test.for([
   expect(Object.keys(fit(formula).coefficients)).toEqual(names);
 });
 
-test('arithmetic has the precedence of R', () => {
+test('arithmetic has the precedence of R', async () => {
   const expected = Float64Array.from(
     rows,
     ({ x, w }) => -(x ** 2) + (w / 2) * 3 - 2 ** -1 * Number(!(x > w) || w > 1),
   );
   const [{ coefficients, r2 }] = fitFormula(
-    frame.with({ expected }),
+    await frameWith('expected', expected),
     'I(-x^2 + w/2*3 - 2^-1*(!x > w | w > 1)) ~ expected',
   );
   expect([coefficients.expected.estimate, r2]).toEqual([expect.closeTo(1, 12), expect.closeTo(1, 12)]);
@@ -105,27 +107,16 @@ test('each row is used, or counted under one reason', () => {
   expect(Object.values(dropped).reduce((total, count) => total + count, observations)).toBe(rows.length);
 });
 
-test('a moderator that is mostly one value is split on either side of it', () => {
+test('a moderator that is mostly one value is split on either side of it', async () => {
   const sales = Float64Array.from(rows, ({ z1 }) => Math.trunc(z1));
+  const own = await frameWith('sales', sales);
   const sides = (['low', 'high'] as const).flatMap((side) =>
-    fitFormula(frame.with({ sales }), 'y ~ x', { subsample: { moderator: 'sales', side } }),
+    fitFormula(own, 'y ~ x', { subsample: { moderator: 'sales', side } }),
   );
   expect(sides).toMatchObject([
     { subsample: 'sales < 0', observations: sales.filter((value) => value < 0).length },
     { subsample: 'sales > 0', observations: sales.filter((value) => value > 0).length },
   ]);
-});
-
-test('a frame of computed columns needs no file', () => {
-  const own = new Frame(4).with({
-    y: Float64Array.of(1, 3, 10, 14),
-    x: Float64Array.of(0, 1, 0, 1),
-    group: { codes: Int32Array.of(0, 0, 1, 1), levels: ['a', 'b'] },
-  });
-  expect(fitFormula(own, 'y ~ x | group')[0].coefficients.x).toMatchObject({
-    estimate: expect.closeTo(3),
-    se: expect.closeTo(1),
-  });
 });
 
 test('any run of words and signs is fitted, or refused as bad input', () => {
