@@ -72,7 +72,7 @@ const results = CASES.map(({ name, model, valuesFor }) => {
   writeRows(data, monthlyRows(task.counts));
   const whole = race({
     ours: ourCommand(
-      ...['study', 'dynamics', '--data', data, '--model', model, '--forecast', 0, '--json', '--threads', 1],
+      ...['study', 'dynamics', '--data', data, '--process', model, '--forecast', 0, '--json', '--threads', 1],
       ...['--particles', particles, '--replicates', replicates],
       ...Object.entries(task.values).flatMap(([key, value]) => ['--fix', `${key}=${value}`]),
     ),

@@ -1,4 +1,4 @@
-import type { Table } from '../report/tables.js';
+import type { Report } from '../report/write.js';
 
 /** How many observations were left out, by reason. A reason reads after "dropped:", as in "under 15 weeks". */
 export type Dropped = Record<string, number>;
@@ -12,11 +12,12 @@ export function describeDropped(dropped: Dropped): string {
   return `Dropped: ${reasons.join('; ') || 'nothing'}.`;
 }
 
-export function droppedTable(dropped: Dropped, name = 'dropped'): Table {
+/** The last section of a report. It is empty, and so not shown, if nothing was left out. */
+export function droppedSection(dropped: Dropped): Report['sections'][number] {
+  const rows = Object.entries(dropped);
+  const columns = [{ header: 'Reason', prose: true }, { header: 'Count' }];
   return {
-    name,
-    caption: 'What was left out',
-    columns: [{ header: 'Reason', prose: true }, { header: 'Count' }],
-    rows: Object.entries(dropped),
+    heading: 'Left out',
+    blocks: rows.length > 0 ? [{ name: 'dropped', caption: 'What was left out', columns, rows }] : [],
   };
 }

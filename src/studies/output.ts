@@ -1,8 +1,10 @@
 import { mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { InputError } from '../errors.js';
+import type { Observed } from '../events.js';
 import { jsonLines } from '../json-lines.js';
 import { cannotWrite, requireWritable, writeOutFile } from '../out-file.js';
+import type { Report } from '../report/write.js';
 import { csvLines } from '../table/write.js';
 
 export interface OutOptions {
@@ -55,4 +57,19 @@ export function requireFolder({ out, overwrite }: OutOptions, inputs: unknown[])
   } catch (error) {
     throw cannotWrite(out, error);
   }
+}
+
+/**
+ * Writes the page with its tables and figures, and returns its path. Those that a study does not always make, such as
+ * `dropped`, are removed first: an earlier run's would pass for this one's.
+ */
+export async function writeStudyReport(
+  folder: string,
+  report: Report,
+  { figures = [], tables = [] }: { figures?: string[]; tables?: string[] },
+  observed: Observed,
+): Promise<string> {
+  const { removeReport, writeReport } = await import('../report/write.js');
+  removeReport(folder, figures, [...tables, 'dropped']);
+  return writeReport(folder, report, observed);
 }

@@ -95,8 +95,8 @@ def backtest(prices: pd.DataFrame, scores: pd.DataFrame, case: dict) -> dict:
 
     return {
         "all": performance("1900", "2200"),
-        "inSample": performance("1900", case["split"]),
-        "outOfSample": performance(case["split"], "2200"),
+        "inSample": performance("1900", case["outOfSample"]),
+        "outOfSample": performance(case["outOfSample"], "2200"),
     }
 
 

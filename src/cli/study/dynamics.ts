@@ -1,15 +1,26 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { FREQUENCIES } from '../../studies/calendar.js';
-import { describeDropped } from '../../studies/dropped.js';
+import { PROCESSES, ROLES, SIDES } from '../../studies/choices.js';
 import type { DynamicsOptions } from '../../studies/dynamics/dynamics.js';
-import { MODEL_NAMES, SENTIMENTS, type Values } from '../../studies/dynamics/model.js';
+import type { Values } from '../../studies/dynamics/model.js';
 import { collect, wholeNumber } from '../options.js';
-import { finishProgress, showEvent } from '../progress.js';
-import { anyNumber, pairs, type StudyFlags, withStudyFlags } from './options.js';
+import { showEvent } from '../progress.js';
+import { anyNumber, choice, pairs, priceColumnOption, pricesOption, withStudyFlags } from './options.js';
+import { type Flags, showResult } from './show.js';
 
 function values(text: string, earlier: Values = {}): Values {
   const [[name, value]] = Object.entries(pairs(text)) as [[string, string]];
   return { ...earlier, [name]: anyNumber(value) };
+}
+
+async function run(flags: Flags<DynamicsOptions>): Promise<void> {
+  const { studyDynamics } = await import('../../studies/dynamics/dynamics.js');
+  const result = await studyDynamics({ ...flags, onEvent: showEvent });
+  await showResult(result, flags, {
+    blocks: async () => (await import('../../studies/dynamics/tables.js')).mainTables(result),
+    notes: result.cautions,
+    dropped: result.dropped,
+  });
 }
 
 export function addDynamicsStudy(study: Command): void {
@@ -18,11 +29,12 @@ export function addDynamicsStudy(study: Command): void {
     .description("fit SIR and Ricker models to a firm's word counts over time")
     .requiredOption('--data <file>', 'counts by date or period, such as the documents.csv of study tone')
     .option('--firm <name>', 'whose rows, if there are several firms')
-    .addOption(new Option('--sentiment <name>', 'the counts to fit; negative by default').choices(SENTIMENTS))
-    .addOption(new Option('--frequency <period>', 'add up the rows of each').choices(FREQUENCIES))
+    .addOption(choice('--sentiment <name>', 'the counts to fit; negative by default', SIDES))
+    .addOption(choice('--period <period>', 'add up the rows of each', FREQUENCIES))
     .option('--no-interpolate', 'fit quarters or years as they are, not made monthly')
-    .option('--prices <path>', 'daily prices, to plot with the counts; repeatable', collect)
-    .addOption(new Option('--model <name>', 'both by default').choices(MODEL_NAMES))
+    .addOption(pricesOption(', to plot with the counts'))
+    .addOption(priceColumnOption())
+    .addOption(choice('--process <name>', 'fit only the model with this hidden process', PROCESSES))
     .option('--fix <name=value>', 'hold a parameter; repeatable', values)
     .option('--start <name=value>', "a parameter's starting value; repeatable", values)
     .option('--filter-only', 'no search: the likelihood at those values')
@@ -43,32 +55,5 @@ export function addDynamicsStudy(study: Command): void {
     .option('--euler-steps <n>', "SIR's, in a period; 2 by default", wholeNumber)
     .option('--seed <n>', '0 by default', wholeNumber)
     .option('--threads <n>', 'by default the cores, up to 8', wholeNumber);
-  const roles = ['date', 'firm', 'negative', 'positive', 'neutral'];
-  withStudyFlags(command, 'a folder for report.html and series.csv', roles);
-  command.action(async ({ column, json, ...flags }: StudyFlags & DynamicsOptions) => {
-    const { studyDynamics } = await import('../../studies/dynamics/dynamics.js');
-    const dynamics = await studyDynamics({ ...flags, columns: column, onEvent: showEvent });
-    finishProgress();
-    if (json) console.log(JSON.stringify(dynamics));
-    else {
-      const [{ tableText }, { fitsOf, forecastTable, likelihoodTable, parameterTable }] = await Promise.all([
-        import('../../report/table-formats.js'),
-        import('../../studies/dynamics/tables.js'),
-      ]);
-      const tables = [
-        likelihoodTable(dynamics),
-        ...fitsOf(dynamics).map(parameterTable),
-        forecastTable(dynamics),
-      ];
-      console.log(
-        tables
-          .filter(({ rows }) => rows.length > 0)
-          .map(tableText)
-          .join('\n\n'),
-      );
-    }
-    for (const caution of dynamics.cautions) console.error(caution);
-    if (Object.keys(dynamics.dropped).length > 0) console.error(describeDropped(dynamics.dropped));
-    if (flags.out !== undefined) console.error(`Wrote report.html and series.csv in ${flags.out}.`);
-  });
+  withStudyFlags(command, 'a folder for report.html and series.csv', ROLES.counts).action(run);
 }

@@ -1,82 +1,61 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { counted } from '../../counted.js';
 import { FREQUENCIES } from '../../studies/calendar.js';
-import { describeDropped } from '../../studies/dropped.js';
+import { LINKS, REPEATS, ROLES, SCORE_KINDS } from '../../studies/choices.js';
 import type { NewsIndex, NewsIndexOptions } from '../../studies/news/news-index.js';
-import { checkpointOption, collect, withRuntimeFlags } from '../options.js';
-import { finishProgress, showEvent } from '../progress.js';
+import { collect } from '../options.js';
+import { showEvent } from '../progress.js';
 import { keepMemorySteady } from '../steady-memory.js';
-import { beforeStopping } from '../stop.js';
-import { type StudyFlags, withStudyFlags } from './options.js';
+import { choice, listOf, PluralOption, timezoneOption, withScorerFlags, withStudyFlags } from './options.js';
+import { type Flags, offerToResume, showResult } from './show.js';
 
-type IndexFlags = StudyFlags & Omit<NewsIndexOptions, 'news'> & { dropType?: string[] };
-
-const ROLES = ['date', 'headline', 'lead', 'text', 'firm', 'type', 'source'];
-
-function summary({ read, scored, resumed, mentions, firms, rows, dropped }: NewsIndex): string {
+function summary({ read, scored, resumed, mentions, firms, rows }: NewsIndex): string {
   const earlier = resumed > 0 ? ` (${resumed} by an earlier job)` : '';
   return (
     `Scored ${scored} of ${counted(read, 'item')}${earlier}: ${counted(mentions, 'mention')} of ` +
-    `${counted(firms, 'firm')} in ${counted(rows.length, 'firm-period')}.\n${describeDropped(dropped)}`
+    `${counted(firms, 'firm')} in ${counted(rows.length, 'firm-period')}.`
   );
 }
 
+async function run(news: string, flags: Flags<NewsIndexOptions>): Promise<void> {
+  const { studyIndex } = await import('../../studies/news/news-index.js');
+  if (flags.model !== undefined) keepMemorySteady();
+  if (flags.out !== undefined) offerToResume(flags.out);
+  const result = await studyIndex({ ...flags, news, onEvent: showEvent });
+  async function blocks(): Promise<string[]> {
+    if (flags.out !== undefined) return [];
+    const { csvLines } = await import('../../table/write.js');
+    return [[...csvLines(result.rows)].join('').trimEnd()];
+  }
+  await showResult(result, flags, { blocks, notes: [summary(result)], dropped: result.dropped });
+}
+
 export function addIndexStudy(study: Command): void {
-  const choice = (flags: string, description: string, choices: readonly string[]): Option =>
-    new Option(flags, description).choices(choices);
   const command = study
     .command('index')
     .description("clean and score dated news, and give each firm's sentiment by period")
     .argument('<news>', 'a table with a date, one or more texts, and perhaps a firm')
+    .option('--header <names>', 'the columns of a file with no header, as in firm,date,headline', listOf)
     .option('--aliases <file>', "the firms' names, to find in the texts")
+    .addOption(choice('--link <by>', 'how an item gets its firms; all that is given by default', LINKS))
     .addOption(
-      choice('--link <by>', 'how an item gets its firms; all that is given by default', [
-        'aliases',
-        'column',
-        'both',
-      ]),
+      choice('--score <kind>', '+1, 0 or -1, the default, or P(positive) - P(negative)', SCORE_KINDS),
     )
-    .option('--model <folder>', 'a run or a bundle; without it, a dictionary scores')
-    .option('--lexicon <file>', 'a dictionary in place of the built-in ones; repeatable', collect)
-    .addOption(
-      choice('--score <kind>', '+1, 0 or -1, or P(positive) - P(negative)', ['label', 'probability']).default(
-        'label',
-      ),
-    )
-    .addOption(choice('--period <period>', 'of the index', FREQUENCIES).default('year'))
-    .addOption(
-      choice('--repeats <within>', 'when the same text is a repeat', ['day', 'ever', 'keep']).default('day'),
-    )
+    .addOption(choice('--period <period>', 'of the index; year by default', FREQUENCIES))
+    .addOption(choice('--repeats <within>', 'when the same text is a repeat; day by default', REPEATS))
     .option('--drop-announcements', "leave out the firms' own announcements")
-    .option('--drop-type <value>', 'leave out the items of this type or source; repeatable', collect)
-    .option('--timezone <zone>', "the exchange's, such as America/New_York, for times that carry a zone")
-    .option('--header <names>', 'the columns of a file with no header, as in firm,date,headline', (names) =>
-      names.split(/[,，]/).map((name) => name.trim()),
+    .addOption(
+      new PluralOption(
+        '--drop-type <value>',
+        'leave out the items of this type or source; repeatable',
+      ).argParser(collect),
     )
-    .option('--mentions <file>', "also write each firm's score in each item, with its time")
-    .addOption(checkpointOption());
+    .addOption(timezoneOption())
+    .option('--mentions <file>', "also write each firm's score in each item, with its time");
+  withScorerFlags(command, 'to score in place of a dictionary');
   withStudyFlags(
-    withRuntimeFlags(command),
-    'write the index there; a stopped job goes on when run again',
-    ROLES,
-  );
-  command.action(async (news: string, { column, dropType, json, ...flags }: IndexFlags) => {
-    const { studyIndex } = await import('../../studies/news/news-index.js');
-    if (flags.model !== undefined) keepMemorySteady();
-    if (flags.out !== undefined)
-      beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${flags.out}.`));
-    const result = await studyIndex({
-      ...flags,
-      news,
-      columns: column,
-      dropTypes: dropType,
-      onEvent: showEvent,
-    });
-    finishProgress();
-    if (json) return console.log(JSON.stringify(result));
-    if (flags.out !== undefined) return console.log(summary(result));
-    const { csvLines } = await import('../../table/write.js');
-    for (const piece of csvLines(result.rows)) process.stdout.write(piece);
-    console.error(summary(result));
-  });
+    command,
+    'the index: .csv, .tsv or .jsonl; a stopped job goes on when run again',
+    ROLES.news,
+  ).action(run);
 }

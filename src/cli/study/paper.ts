@@ -1,9 +1,19 @@
 import type { Command } from 'commander';
 import type { PaperOptions } from '../../studies/paper/paper.js';
 import { withRuntimeFlags } from '../options.js';
-import { finishProgress, showEvent } from '../progress.js';
+import { showEvent } from '../progress.js';
 import { keepMemorySteady } from '../steady-memory.js';
-import { beforeStopping } from '../stop.js';
+import { type Flags, offerToResume, showResult } from './show.js';
+
+async function run(config: string, flags: Flags<PaperOptions>): Promise<void> {
+  const { studyPaper } = await import('../../studies/paper/paper.js');
+  keepMemorySteady();
+  offerToResume(flags.out);
+  const result = await studyPaper({ ...flags, config, onEvent: showEvent });
+  await showResult(result, flags, {
+    blocks: async () => [(await import('../../studies/paper/findings.js')).findingsTable(result.tables)],
+  });
+}
 
 export function addPaperStudy(study: Command): void {
   const command = study
@@ -13,20 +23,5 @@ export function addPaperStudy(study: Command): void {
     .requiredOption('--out <folder>', 'for the report; a stopped job goes on when run again')
     .option('--overwrite', 'replace a finished report; its scores are used again where they still hold')
     .option('--json', 'print the result as one JSON object');
-  withRuntimeFlags(command).action(async (config: string, flags: PaperOptions & { json?: boolean }) => {
-    const [{ studyPaper }, { findingsTable }, { tableText }] = await Promise.all([
-      import('../../studies/paper/paper.js'),
-      import('../../studies/paper/findings.js'),
-      import('../../report/table-formats.js'),
-    ]);
-    keepMemorySteady();
-    beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${flags.out}.`));
-    const result = await studyPaper({ ...flags, config, onEvent: showEvent });
-    finishProgress();
-    console.log(
-      flags.json
-        ? JSON.stringify(result)
-        : `${tableText(findingsTable(result.tables))}\n\nWrote ${result.report}.`,
-    );
-  });
+  withRuntimeFlags(command).action(run);
 }

@@ -7,8 +7,14 @@ import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
 import { DateReader } from '../input/dates.js';
 import { someOf } from '../lists.js';
-import { type OutOptions, requireFolder, writeRows } from '../output.js';
-import { type PriceInput, type PriceOptions, type Prices, readPrices, withAdvice } from '../prices/read.js';
+import { type OutOptions, requireFolder, writeRows, writeStudyReport } from '../output.js';
+import {
+  priceFiles,
+  type PriceInput,
+  type Prices,
+  readSidePrices,
+  type SidePriceOptions,
+} from '../prices/read.js';
 import { curveOf, type CurvePoint, forecastsOf, type Performance, performanceOf } from './metrics.js';
 import { readScores, type Score, type TimingOptions } from './scores.js';
 import { resolveStrategy, type Strategy } from './settings.js';
@@ -16,13 +22,12 @@ import { readingsOf, type Stock } from './signals.js';
 import { simulate } from './simulate.js';
 
 export interface BacktestOptions
-  extends Partial<Strategy>, TimingOptions, Omit<PriceOptions, 'market' | 'marketId'>, OutOptions {
+  extends Partial<Strategy>, TimingOptions, Omit<SidePriceOptions, 'market' | 'marketId'>, OutOptions {
   /** By firm, and by date, time stamp or period. `columns` and `sheet` are about this table. */
   scores: TableInput;
   prices: PriceInput;
-  priceColumns?: PriceOptions['columns'];
   /** The first date or period out of sample. By default the last 30% of the days are. */
-  split?: string;
+  outOfSample?: string;
 }
 
 /** A firm's share of the capital from that day's close until its next row; below 0 for a short position. */
@@ -43,6 +48,8 @@ export interface BacktestResult {
   curve: CurvePoint[];
   positions: Position[];
   dropped: Dropped;
+  /** The page that was written. */
+  report?: string;
 }
 
 const IN_SAMPLE_SHARE = 0.7;
@@ -52,7 +59,7 @@ function splitDay(split: string, { dateOrder }: BacktestOptions): number {
   if (label) return firstDayOf(label.period, label.frequency);
   const reader = new DateReader(dateOrder);
   const fault = reader.see(split) ?? reader.ambiguity()?.causeAndFix;
-  if (fault) throw new InputError(`--split: ${fault}`);
+  if (fault) throw new InputError(`--out-of-sample: ${fault}`);
   return reader.dayOf(split);
 }
 
@@ -81,18 +88,13 @@ function stocksOf(
 
 /** Trades on the scores. With `out`, writes a report, the positions and the equity curve in that folder. */
 export async function studyBacktest(options: BacktestOptions): Promise<BacktestResult> {
-  const { out, onEvent, dateOrder, encoding } = options;
+  const { out, onEvent } = options;
   const strategy = resolveStrategy(options);
-  const chosenSplit = options.split === undefined ? undefined : splitDay(options.split, options);
-  requireFolder(options, [options.scores, options.prices]);
+  const chosenSplit = options.outOfSample === undefined ? undefined : splitDay(options.outOfSample, options);
+  requireFolder(options, [options.scores, priceFiles(options.prices)]);
   const dropped: Dropped = {};
   const scores = await readScores(options.scores, options, dropped);
-  const prices = await readPrices(options.prices, {
-    columns: options.priceColumns,
-    dateOrder,
-    encoding,
-    onEvent,
-  }).catch(withAdvice(/--column/, '--price-column'));
+  const prices = await readSidePrices(options.prices, options);
   Object.assign(dropped, prices.dropped);
 
   const stocks = stocksOf(scores, prices, strategy, dropped, options);
@@ -128,14 +130,9 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
       type: 'notice',
       message: `All the capital was lost on ${result.all.to}, so the test ends there.`,
     });
-  if (out !== undefined) {
-    const [{ writeReport }, { backtestReport }] = await Promise.all([
-      import('../../report/write.js'),
-      import('./report.js'),
-    ]);
-    writeRows(join(out, 'positions.csv'), result.positions, ['date', 'firm', 'weight', 'reason']);
-    writeRows(join(out, 'equity.csv'), result.curve);
-    await writeReport(out, backtestReport(result), options);
-  }
-  return result;
+  if (out === undefined) return result;
+  const { backtestReport } = await import('./report.js');
+  writeRows(join(out, 'positions.csv'), result.positions, ['date', 'firm', 'weight', 'reason']);
+  writeRows(join(out, 'equity.csv'), result.curve);
+  return { ...result, report: await writeStudyReport(out, backtestReport(result), {}, options) };
 }

@@ -3,7 +3,7 @@ import type { Figure } from '../../report/figure.js';
 import type { NumberFormat, Table } from '../../report/tables.js';
 import { COLOURS } from '../../report/theme.js';
 import type { Report } from '../../report/write.js';
-import { droppedTable } from '../dropped.js';
+import { droppedSection } from '../dropped.js';
 import type { BacktestResult } from './backtest.js';
 import type { Performance } from './metrics.js';
 import type { Strategy } from './settings.js';
@@ -100,7 +100,7 @@ export function backtestReport(result: BacktestResult): Report {
     subtitle: `${counted(firms, 'firm')}, ${all.from} to ${all.to}`,
     sections: [
       { heading: 'Performance', blocks: [timing, performanceTable(result), equityFigure(result)] },
-      { heading: 'Data', blocks: Object.keys(dropped).length > 0 ? [droppedTable(dropped)] : [] },
+      droppedSection(dropped),
     ],
   };
 }

@@ -1,7 +1,6 @@
 import { InputError } from '../../errors.js';
-
-export const SIGNALS = ['threshold', 'zscore', 'rank'] as const;
-export const SIZINGS = ['equal', 'score', 'volatility'] as const;
+import { SIGNALS, SIZINGS } from '../choices.js';
+import { requireChoices } from '../options.js';
 
 /** A trading rule. Shares are fractions: 0.001 is 10 basis points. */
 export interface Strategy {
@@ -31,6 +30,7 @@ const ONLY_FOR: [keyof Strategy, Strategy['signal'][]][] = [
 ];
 
 export function resolveStrategy(given: Partial<Strategy>): Strategy {
+  requireChoices(given, { signal: SIGNALS, sizing: SIZINGS });
   const { signal = 'threshold', sizing = 'equal', window = 20, fraction = 0.2, hold, stopLoss } = given;
   const {
     threshold = signal === 'zscore' ? 1.5 : 0.2,
@@ -39,8 +39,6 @@ export function resolveStrategy(given: Partial<Strategy>): Strategy {
     slippage = 0.0005,
   } = given;
   const rules: [flag: string, holds: boolean, fix: string][] = [
-    ['signal', SIGNALS.includes(signal), `give one of ${SIGNALS.join(', ')}`],
-    ['sizing', SIZINGS.includes(sizing), `give one of ${SIZINGS.join(', ')}`],
     ['threshold', threshold >= 0, 'give a number from 0'],
     ['window', Number.isInteger(window) && window >= 2, 'give a whole number from 2'],
     // A score is part of its own window, which bounds its z-score.

@@ -2,18 +2,19 @@ import { resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import type { Gap } from '../../stats/gap.js';
 import type { ChosenColumns } from '../input/roles.js';
+import { flagOf } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import { type Effects, estimateEffects } from './effects.js';
 import { type FittedContexts, type Measurement, readFitted } from './fitted.js';
 import type { Measured, MeasureOptions } from './measure.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
-import { flagOf, type Settings, settingsOf } from './settings.js';
+import { type Settings, settingsOf } from './settings.js';
 import { readShares } from './shares.js';
 
 export interface ContextsOptions extends MeasureOptions, OutcomeOptions, OutOptions, Partial<Settings> {
   /** Filings, text files, folders of them, or tables with a text column. */
-  files?: readonly string[];
+  files?: string | readonly string[];
   /** An earlier `out`, or its contexts.json: gives the documents those contexts in place of fitting any. */
   apply?: string;
   /** An earlier `out`: takes its shares in place of any documents. */
@@ -47,7 +48,7 @@ const SEARCHING: Name[] = ['minK', 'maxK', 'references'];
 const FITTING: Name[] = ['k', 'sample', ...SEARCHING];
 /** The options that each makes pointless. */
 const EXCLUDED: [Name, Name[]][] = [
-  ['reuse', ['apply', 'encoder', 'lexicon', 'model', 'section', ...FITTING]],
+  ['reuse', ['apply', 'encoder', 'lexicon', 'model', 'section', 'metadata', ...FITTING]],
   ['apply', FITTING],
   ['k', SEARCHING],
 ];
@@ -72,7 +73,8 @@ function requireSense(options: ContextsOptions): void {
 /** `document` is the outcomes' role, and names the texts too only where one table holds both. */
 function textColumns({ files = [], outcomes, columns = {} }: ContextsOptions): ChosenColumns {
   const { document, ...others } = columns;
-  const isShared = typeof outcomes === 'string' && files.some((file) => resolve(file) === resolve(outcomes));
+  const isShared =
+    typeof outcomes === 'string' && [files].flat().some((file) => resolve(file) === resolve(outcomes));
   return isShared ? { id: document, ...others } : others;
 }
 
@@ -103,7 +105,7 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsS
   let measured: Measured;
   if (reuse === undefined) {
     const { measureContexts } = await import('./measure.js');
-    const job = { files, out: out!, settings, saved, check: baselineFor };
+    const job = { files: [files].flat(), out: out!, settings, saved, check: baselineFor };
     measured = await measureContexts(job, { ...options, columns: textColumns(options) });
   } else {
     measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length) };

@@ -3,12 +3,13 @@ import type { Observed } from '../../events.js';
 import { type Random, seededRandom } from '../../random.js';
 import { effectParameters } from '../../stats/covariance.js';
 import { fitLeastSquares, type NamedColumn } from '../../stats/least-squares.js';
+import { type Side, SIDES } from '../choices.js';
 import type { Fit } from '../regress/fit.js';
 import { mergeAtRandom, type Merged } from './merging.js';
 import type { Baseline } from './outcomes.js';
 import { type Selection, selectShares, settingOf } from './selection.js';
 import type { Settings } from './settings.js';
-import { type Counts, shareName, type Side, SIDES, totalAt } from './shares.js';
+import { type Counts, shareName, totalAt } from './shares.js';
 
 /** What one assignment of the clauses to contexts gives. */
 export interface Yield {

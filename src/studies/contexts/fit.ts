@@ -14,7 +14,7 @@ import type { FitSettings } from './settings.js';
 /** A context, from 0, and the squared distance from its centre. */
 export type Placement = [context: number, distance: number];
 
-export interface Fit {
+export interface Centres {
   /** The largest context first. */
   centres: Points;
   gap: Gap | null;
@@ -80,7 +80,7 @@ async function searchK(points: Points, distinct: number, settings: FitSettings, 
 /** Where none qualifies, the k of the largest gap among those that were asked for. */
 const kOf = ({ k, curve }: Gap): number => k ?? bestBy(curve.slice(0, -2), ({ gap }) => gap)!.k;
 
-export async function fitCentres(corpus: Corpus, settings: FitSettings, tools: Tools): Promise<Fit> {
+export async function fitCentres(corpus: Corpus, settings: FitSettings, tools: Tools): Promise<Centres> {
   const sample = (await sampleOf(corpus, settings.sample, settings.seed)).map(tools.mask);
   const distinct = [...new Set(sample)];
   const needed = settings.k ?? 4 * settings.minK;

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { readParsed } from '../../files.js';
 import { writeOutFile } from '../../out-file.js';
 import { requireKnownFormat } from '../../run/format-version.js';
+import { SECTIONS } from '../choices.js';
 import { CONTEXTS_FILE } from './folder.js';
 
 export const CONTEXTS_FORMAT = 1;
@@ -21,7 +22,7 @@ const fittedSchema = z
     shares: z.object({
       /** What judged the clauses, for people. */
       sentiment: z.string(),
-      section: z.enum(['all', 'mda']),
+      section: z.enum(SECTIONS),
       /** Documents. */
       dropped: z.record(z.string(), z.int()),
     }),

@@ -3,8 +3,8 @@ import type { NamedColumn } from '../../stats/least-squares.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { mean } from '../../stats/summary.js';
 import { crossProducts } from '../../stats/vectors.js';
+import { type Side, SIDES } from '../choices.js';
 import type { Setting } from './selection.js';
-import { type Side, SIDES } from './shares.js';
 
 /** A side's coefficient over the draws in which `contexts` contexts were merged. */
 export interface Merged {

@@ -4,10 +4,9 @@ import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
 import { readLexicons } from '../../data/lexicon.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { sum } from '../../stats/summary.js';
+import { type LexiconOption, lexiconsOf } from '../options.js';
 
-export interface SentimentOptions extends LoadOptions {
-  /** Dictionaries; both built-in ones by default. */
-  lexicon?: string[];
+export interface SentimentOptions extends LexiconOption, LoadOptions {
   /** A run or a bundle, to judge the clauses in place of the dictionaries. */
   model?: string | Model;
 }
@@ -24,7 +23,7 @@ export interface Judge {
 
 export async function openJudge(options: SentimentOptions): Promise<Judge> {
   const { model, onEvent } = options;
-  const names = options.lexicon?.length ? options.lexicon : ['builtin', 'builtin-zh'];
+  const names = lexiconsOf(options);
   const lexicon = await readLexicons(names, { onEvent });
   const entries = [...lexicon.positive, ...lexicon.negative, ...lexicon.neutral];
   if (model === undefined) {

@@ -1,5 +1,6 @@
 import { InputError } from '../../errors.js';
 import { MOST_CLUSTERS } from '../../stats/kmeans.js';
+import { numbersOf } from '../options.js';
 
 export interface FitSettings {
   /** The number of contexts. Without it, the gap statistic chooses from `minK` to `maxK`. */
@@ -18,7 +19,6 @@ export interface Settings extends FitSettings {
   draws: number;
 }
 
-/** Each one's default, least and most. */
 const RANGES = {
   k: [undefined, 1, MOST_CLUSTERS],
   minK: [2, 1, MOST_CLUSTERS],
@@ -29,16 +29,8 @@ const RANGES = {
   draws: [20, 0, 10_000],
 } as const satisfies Record<keyof Settings, unknown>;
 
-export const flagOf = (option: string): string => `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
-
 export function settingsOf(given: Partial<Settings>): Settings {
-  const entries = Object.entries(RANGES).map(([name, [usual, least, most]]) => {
-    const value = given[name as keyof Settings] ?? usual;
-    if (value !== undefined && !(Number.isInteger(value) && value >= least && value <= most))
-      throw new InputError(`${flagOf(name)} ${value}: give a whole number from ${least} to ${most}.`);
-    return [name, value];
-  });
-  const settings = Object.fromEntries(entries) as Settings;
+  const settings = numbersOf(given, RANGES);
   if (settings.minK > settings.maxK)
     throw new InputError(`--min-k ${settings.minK} is above --max-k ${settings.maxK}. Raise --max-k.`);
   return settings;

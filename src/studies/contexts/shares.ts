@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import { writeOutFile } from '../../out-file.js';
 import { csvLines } from '../../table/write.js';
+import { type Side, SIDES } from '../choices.js';
 import { type ColumnSpec, readColumns } from '../input/columns.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import type { DocumentEntry } from './collect.js';
 import { SHARES_FILE } from './folder.js';
-
-export const SIDES = ['negative', 'positive'] as const;
-export type Side = (typeof SIDES)[number];
 
 /** Numbers of clauses, each [contexts, documents]. */
 export interface Counts extends Record<Side | 'all', Int32Array[]> {

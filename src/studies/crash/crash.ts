@@ -3,7 +3,9 @@ import { groupBy } from '../../group-by.js';
 import { variance } from '../../stats/summary.js';
 import { gather } from '../../stats/vectors.js';
 import { periodLabel, periodOf } from '../calendar.js';
+import { CRASH_PERIODS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { requireChoices } from '../options.js';
 import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
 import {
   type PriceInput,
@@ -16,7 +18,7 @@ import {
 import { kvIndex, type Measures, measuresOf, residualsOf, ROUNDING } from './measures.js';
 import { stepReturns, type Steps, stepsOf, tradingDays } from './steps.js';
 
-export type CrashPeriod = 'year' | 'quarter';
+export type CrashPeriod = (typeof CRASH_PERIODS)[number];
 
 interface CrashSettings {
   /** Years, the default, use weekly returns, and quarters daily ones. */
@@ -60,7 +62,7 @@ function stepsByPeriod({ lastDays }: Steps, frequency: CrashPeriod): Map<number,
 }
 
 function settingsOf({ period = 'year', minReturns = 15 }: CrashSettings): Required<CrashSettings> {
-  if (period !== 'year' && period !== 'quarter') throw new InputError('--period: give year or quarter.');
+  requireChoices({ period }, { period: CRASH_PERIODS });
   if (!(minReturns >= FEWEST_RETURNS))
     throw new InputError(`--min-returns ${minReturns}: the market model needs at least ${FEWEST_RETURNS}.`);
   return { period, minReturns };

@@ -4,22 +4,24 @@ import type { Observed } from '../../events.js';
 import { firstFrom } from '../../stats/sorted.js';
 import { sum } from '../../stats/summary.js';
 import { quoted } from '../../table/entry.js';
-import { firstDayOf, type Frequency, isoDate, periodLabel } from '../calendar.js';
+import { firstDayOf, FREQUENCIES, type Frequency, isoDate, periodLabel } from '../calendar.js';
+import { PROCESSES, type Side, SIDES } from '../choices.js';
 import type { Dropped } from '../dropped.js';
 import type { TableInput } from '../input/columns.js';
+import { requireChoices } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
-import type { PriceInput } from '../prices/read.js';
+import type { PriceInput, SidePriceOptions } from '../prices/read.js';
 import { type Benchmark, benchmarksOf } from './benchmarks.js';
 import { fitModel, type ModelFit, searchesIn } from './fit.js';
 import { heightOf } from './likelihood.js';
-import { type Sentiment, SENTIMENTS } from './model.js';
 import { mapValues, MODELS } from './models.js';
 import { openPool, type Pool } from './pool.js';
 import { type CountOptions, readCounts } from './read.js';
 import { type CountSeries, type Kind, monthly, MONTHS, requireModest, usable } from './series.js';
 import { type FitOptions, plansOf, settingsOf } from './settings.js';
 
-export interface DynamicsOptions extends CountOptions, FitOptions, OutOptions {
+export interface DynamicsOptions
+  extends CountOptions, FitOptions, Pick<SidePriceOptions, 'priceColumns'>, OutOptions {
   /** Word counts by date or period. */
   data: TableInput;
   /** Whether a spline makes quarterly or yearly counts monthly; true by default. */
@@ -43,7 +45,7 @@ export interface DynamicsPoint extends DynamicsPeriod, Partial<Record<Kind, numb
 
 export interface Dynamics {
   firm?: string;
-  sentiment: Sentiment;
+  sentiment: Side;
   /** Of the series as it was fitted, and of the counts as they were given. */
   frequency: Frequency;
   givenFrequency: Frequency;
@@ -55,6 +57,8 @@ export interface Dynamics {
   /** What a reader of the figures must know. */
   cautions: string[];
   dropped: Dropped;
+  /** The page that was written. */
+  report?: string;
 }
 
 /** Above this standard error, a log-likelihood is too rough to compare models by. */
@@ -75,9 +79,8 @@ async function lastCloses(
   length: number,
   options: DynamicsOptions,
 ): Promise<number[]> {
-  const { readPrices } = await import('../prices/read.js');
-  const { dateOrder, encoding, onEvent } = options;
-  const { firms, find } = await readPrices(input, { dateOrder, encoding, onEvent });
+  const { readSidePrices } = await import('../prices/read.js');
+  const { firms, find } = await readSidePrices(input, options);
   const { firm, first, frequency } = series;
   const only = firms.size === 1 ? [...firms.values()][0] : undefined;
   const own = firm === undefined ? only : find(firm);
@@ -96,7 +99,7 @@ async function lastCloses(
   throw new InputError(`--prices: no closing price from ${span}. Give prices of those dates.`);
 }
 
-function cautionsOn(fit: ModelFit, series: DynamicsPoint[], sentiment: Sentiment): string[] {
+function cautionsOn(fit: ModelFit, series: DynamicsPoint[], sentiment: Side): string[] {
   const { title } = MODELS[fit.model];
   const failed = fit.replicates.filter((replicate) => replicate === null).length;
   const point = series[fit.failedAt ?? -1];
@@ -144,8 +147,7 @@ function withProgress(pool: Pool, total: number, { onEvent }: Observed): Pool {
 /** Fits partially observed Markov models to one firm's counts of negative or positive words. */
 export async function studyDynamics(options: DynamicsOptions): Promise<Dynamics> {
   const { sentiment = 'negative', interpolate = true } = options;
-  if (!SENTIMENTS.includes(sentiment))
-    throw new InputError(`--sentiment: choose ${SENTIMENTS.join(' or ')}.`);
+  requireChoices(options, { sentiment: SIDES, period: FREQUENCIES, process: PROCESSES });
   const [settings, plans] = [settingsOf(options), plansOf(options)];
   requireFolder(options, [options.data, options.prices]);
   const dropped: Dropped = {};
@@ -187,7 +189,7 @@ export async function studyDynamics(options: DynamicsOptions): Promise<Dynamics>
     ahead: Array.from({ length: settings.forecast }, (_, at) => periodAt(fitted, counts.length + at)),
     ...{ models, benchmarks: benchmarksOf(counts), cautions, dropped },
   };
-  if (options.out !== undefined)
-    await (await import('./report.js')).writeDynamics(options.out, dynamics, options);
-  return dynamics;
+  if (options.out === undefined) return dynamics;
+  const { writeDynamics } = await import('./report.js');
+  return { ...dynamics, report: await writeDynamics(options.out, dynamics, options) };
 }

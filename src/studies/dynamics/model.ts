@@ -1,9 +1,7 @@
 import type { RandomStream } from '../../stats/random-stream.js';
+import type { PROCESSES, Side } from '../choices.js';
 
-export const MODEL_NAMES = ['sir', 'ricker'] as const;
-export type ModelName = (typeof MODEL_NAMES)[number];
-export const SENTIMENTS = ['negative', 'positive'] as const;
-export type Sentiment = (typeof SENTIMENTS)[number];
+export type ModelName = (typeof PROCESSES)[number];
 
 export type Values = Record<string, number>;
 /** Each parameter's value in each particle. */
@@ -15,7 +13,7 @@ export interface Problem {
   /** One a period; NaN where there is none. */
   counts: Float64Array;
   /** What they count. */
-  sentiment: Sentiment;
+  sentiment: Side;
   /** Euler steps in a period. */
   steps: number;
 }

@@ -1,6 +1,7 @@
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
 import { type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
+import type { Side } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { asCells, collectAll, type ColumnContext, isMissing, textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
@@ -9,16 +10,15 @@ import { asIds, firmFinder, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
 import { listed } from '../lists.js';
-import type { Sentiment } from './model.js';
 import { type CountSeries, KINDS, MOST_PERIODS } from './series.js';
 
 export interface CountOptions extends ReadOptions {
   /** Whose rows, if the table has several firms. */
   firm?: string;
   /** The counts to fit; negative by default. */
-  sentiment?: Sentiment;
+  sentiment?: Side;
   /** Adds up the rows of each such period. Without it, a period has one row, and their spacing gives its length. */
-  frequency?: Frequency;
+  period?: Frequency;
 }
 
 const countsOf = (kind: string, short: string) =>
@@ -64,7 +64,7 @@ function periodsOf(
     const periods = texts.map((text, at) => {
       const label = parsePeriod(text);
       if (isMissing(text) || label?.frequency === (asked ?? labelled)) return label?.period ?? NaN;
-      const fix = asked ? 'Leave out --frequency, or give dates.' : `Write it like ${quoted(texts[first])}.`;
+      const fix = asked ? 'Leave out --period, or give dates.' : `Write it like ${quoted(texts[first])}.`;
       throw context.refuse(rows[at]!, `${quoted(text)} is not a ${asked ?? labelled}. ${fix}`);
     });
     return { frequency: labelled, periods };
@@ -94,7 +94,7 @@ export async function readCounts(
   countDropped(dropped, 'rows of another firm or of none', length - own.length);
 
   const dates = contextOf(names.date!);
-  const { frequency, periods } = periodsOf(values.date, own, dates, options.frequency);
+  const { frequency, periods } = periodsOf(values.date, own, dates, options.period);
   const dated = own
     .map((row, at) => ({ row, period: periods[at]! }))
     .filter(({ period }) => !Number.isNaN(period));
@@ -106,12 +106,12 @@ export async function readCounts(
   const label = (period: number): string => periodLabel(period, frequency);
   if (last - first >= MOST_PERIODS)
     throw new InputError(
-      `${file}: ${label(first)} to ${label(last)} is over ${MOST_PERIODS} ${frequency}s. Check those dates, or give a longer --frequency.`,
+      `${file}: ${label(first)} to ${label(last)} is over ${MOST_PERIODS} ${frequency}s. Check those dates, or give a longer --period.`,
     );
   const repeat = dated.findIndex(({ period }, at) => period === dated[at - 1]?.period);
-  if (repeat > 0 && !options.frequency) {
+  if (repeat > 0 && !options.period) {
     const cause = `${placeOf(dated[repeat - 1]!.row)} is in ${label(dated[repeat]!.period)} too`;
-    const fix = `Keep one row for each ${frequency}, or add rows up with --frequency, as in --frequency ${frequency === 'day' ? 'month' : frequency}.`;
+    const fix = `Keep one row for each ${frequency}, or add rows up with --period, as in --period ${frequency === 'day' ? 'month' : frequency}.`;
     throw dates.refuse(dated[repeat]!.row, `${cause}. ${fix}`);
   }
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Observed } from '../../events.js';
-import { type Block, removeReport, type Report, writeReport } from '../../report/write.js';
-import { droppedTable } from '../dropped.js';
-import { writeRows } from '../output.js';
+import type { Block, Report } from '../../report/write.js';
+import { droppedSection } from '../dropped.js';
+import { writeRows, writeStudyReport } from '../output.js';
 import type { Dynamics } from './dynamics.js';
 import { countsFigure, pairFigure, profileFigure, simulationFigure, traceFigure } from './figures.js';
 import type { ModelFit } from './fit.js';
@@ -31,20 +31,23 @@ export function dynamicsReport(dynamics: Dynamics): Report {
         blocks: modelBlocks(dynamics, fit),
       })),
       { heading: 'Forecast', blocks: ahead.length > 0 ? [forecastTable(dynamics)] : [] },
-      { heading: 'Left out', blocks: Object.keys(dropped).length > 0 ? [droppedTable(dropped)] : [] },
+      droppedSection(dropped),
     ],
   };
 }
 
-export async function writeDynamics(folder: string, dynamics: Dynamics, observed: Observed): Promise<void> {
-  // An earlier run's other model or other profiles would pass for this run's.
+export function writeDynamics(folder: string, dynamics: Dynamics, observed: Observed): Promise<string> {
   const figures = Object.entries(MODELS).flatMap(([model, { parameters }]) =>
     ['simulations', 'traces', 'pairs', ...Object.keys(parameters).map((name) => `profile-${name}`)].map(
       (name) => `${model}-${name}`,
     ),
   );
   const tables = Object.keys(MODELS).flatMap((model) => [`${model}-parameters`, `${model}-searches`]);
-  removeReport(folder, figures, [...tables, 'forecast', 'dropped']);
   writeRows(join(folder, 'series.csv'), dynamics.series);
-  await writeReport(folder, dynamicsReport(dynamics), observed);
+  return writeStudyReport(
+    folder,
+    dynamicsReport(dynamics),
+    { figures, tables: [...tables, 'forecast'] },
+    observed,
+  );
 }

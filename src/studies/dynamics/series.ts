@@ -2,8 +2,8 @@ import { InputError } from '../../errors.js';
 import { naturalSpline } from '../../stats/spline.js';
 import { sum } from '../../stats/summary.js';
 import { type Frequency, periodLabel } from '../calendar.js';
+import type { Side } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
-import type { Sentiment } from './model.js';
 import { mapValues } from './models.js';
 
 export const KINDS = ['negative', 'neutral', 'positive'] as const;
@@ -28,7 +28,7 @@ const MOST_WORDS = 5e8;
 export const MONTHS: Partial<Record<Frequency, number>> = { quarter: 3, year: 12 };
 
 /** From the first count of this sentiment to the last. Refuses a series that no model could be fitted to. */
-export function usable(series: CountSeries, sentiment: Sentiment, dropped: Dropped): CountSeries {
+export function usable(series: CountSeries, sentiment: Side, dropped: Dropped): CountSeries {
   const { file, frequency, first } = series;
   const counts = series.counts[sentiment]!;
   const places = [...counts.keys()].filter((at) => !Number.isNaN(counts[at]));
@@ -43,7 +43,7 @@ export function usable(series: CountSeries, sentiment: Sentiment, dropped: Dropp
     const longest = gaps.indexOf(Math.max(...gaps));
     const ends = [longest, longest + 1].map((at) => periodLabel(first + places[at]!, frequency));
     throw refuse(
-      `most ${frequency}s have no count, and the longest gap is between ${ends.join(' and ')}. Check those dates, or give a longer --frequency.`,
+      `most ${frequency}s have no count, and the longest gap is between ${ends.join(' and ')}. Check those dates, or give a longer --period.`,
     );
   }
   countDropped(dropped, `${frequency}s with no count at either end`, counts.length - (to - from));
@@ -53,7 +53,7 @@ export function usable(series: CountSeries, sentiment: Sentiment, dropped: Dropp
   return { ...series, first: first + from, counts: mapValues(series.counts, (all) => all.slice(from, to)) };
 }
 
-export function requireModest({ file, counts }: CountSeries, sentiment: Sentiment): void {
+export function requireModest({ file, counts }: CountSeries, sentiment: Side): void {
   const known = counts[sentiment]!.filter((count) => !Number.isNaN(count));
   if ((sum(known) / known.length) * counts[sentiment]!.length > MOST_WORDS)
     throw new InputError(`${file}: the series has over ${MOST_WORDS} words in all. Count them in thousands.`);

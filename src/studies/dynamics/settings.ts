@@ -1,13 +1,15 @@
 import { availableParallelism } from 'node:os';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { MODEL_NAMES, type ModelName, type Parameter, type Values } from './model.js';
+import { PROCESSES } from '../choices.js';
+import { numbersOf } from '../options.js';
+import type { ModelName, Parameter, Values } from './model.js';
 import { MODELS } from './models.js';
 import { MOST_PARTICLES } from './weights.js';
 
 export interface FitOptions {
-  /** Both by default. */
-  model?: ModelName;
+  /** The hidden process of the one model to fit; both by default. */
+  process?: ModelName;
   /** Parameters that keep these values. */
   fix?: Values;
   /** Where the local searches start, in place of values from the data. */
@@ -39,8 +41,7 @@ export interface FitOptions {
   threads?: number;
 }
 
-/** Each one's default, least and most. All but the last two are whole. */
-const NUMBERS = {
+const RANGES = {
   particles: [10_000, 2, MOST_PARTICLES],
   replicates: [10, 2, 1000],
   searches: [8, 0, 1000],
@@ -54,7 +55,7 @@ const NUMBERS = {
   cooling: [0.5, 0.001, 1],
 } as const;
 
-export type Settings = Record<keyof typeof NUMBERS, number> & { filterOnly: boolean };
+export type Settings = Record<keyof typeof RANGES, number> & { filterOnly: boolean };
 
 /** What the user has said of one model's parameters. */
 export interface Plan {
@@ -66,16 +67,7 @@ export interface Plan {
 }
 
 export function settingsOf(options: FitOptions): Settings {
-  const numbers = Object.entries(NUMBERS).map(([name, [usual, least, most]]) => {
-    const value = options[name as keyof typeof NUMBERS] ?? usual;
-    const isWhole = Number.isInteger(least);
-    if (value >= least && value <= most && (!isWhole || Number.isInteger(value))) return [name, value];
-    const flag = name.replace(/[A-Z]/g, '-$&').toLowerCase();
-    throw new InputError(
-      `--${flag} ${value}: give a ${isWhole ? 'whole ' : ''}number from ${least} to ${most}.`,
-    );
-  });
-  return { ...Object.fromEntries(numbers), filterOnly: options.filterOnly ?? false } as Settings;
+  return { ...numbersOf(options, RANGES), filterOnly: options.filterOnly ?? false };
 }
 
 /** A parameter that moves must start inside its range, which the search never leaves. */
@@ -89,10 +81,8 @@ function checkValue(flag: string, name: string, value: number, parameter: Parame
     throw new InputError(`${flag} N=${value}: give a whole number.`);
 }
 
-export function plansOf({ model, fix = {}, start = {}, profile, filterOnly }: FitOptions): Plan[] {
-  if (model !== undefined && !MODEL_NAMES.includes(model))
-    throw new InputError(`--model ${model}: choose ${MODEL_NAMES.join(' or ')}.`);
-  const models = model ? [model] : MODEL_NAMES;
+export function plansOf({ process: model, fix = {}, start = {}, profile, filterOnly }: FitOptions): Plan[] {
+  const models = model ? [model] : PROCESSES;
   const namesOf = (of: ModelName): string[] => Object.keys(MODELS[of].parameters);
   const named = { '--fix': Object.keys(fix), '--start': Object.keys(start), '--profile': profile || [] };
   for (const [flag, names] of Object.entries(named)) {

@@ -113,3 +113,13 @@ export function forecastTable(dynamics: Dynamics): Table {
     ]),
   };
 }
+
+/** What a terminal shows. */
+export function mainTables(dynamics: Dynamics): Table[] {
+  const tables = [
+    likelihoodTable(dynamics),
+    ...fitsOf(dynamics).map(parameterTable),
+    forecastTable(dynamics),
+  ];
+  return tables.filter(({ rows }) => rows.length > 0);
+}

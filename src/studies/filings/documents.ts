@@ -1,8 +1,9 @@
 import { counted } from '../../counted.js';
-import { InputError } from '../../errors.js';
 import { namedEncoding } from '../../table/encoding.js';
 import { quoted } from '../../table/entry.js';
+import { SECTIONS } from '../choices.js';
 import type { ReadOptions, TableInput } from '../input/columns.js';
+import { requireChoices } from '../options.js';
 import { type FileReader, openReader } from './ahead.js';
 import { type Facts, mergeFacts } from './facts.js';
 import { isTable, listFiles } from './files.js';
@@ -48,9 +49,8 @@ export async function* readDocuments(
   inputs: readonly string[],
   options: DocumentOptions = {},
 ): AsyncGenerator<Document> {
-  const { onEvent, section = 'all' } = options;
-  if (!['all', 'mda'].includes(section))
-    throw new InputError(`The section ${quoted(section)} is not "all" or "mda".`);
+  const { onEvent } = options;
+  requireChoices(options, { section: SECTIONS });
   // Or each file would be unreadable in turn.
   if (options.encoding !== undefined) namedEncoding(options.encoding);
   const notify = (message: string): void => onEvent?.({ type: 'notice', message });

@@ -1,11 +1,12 @@
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { readText } from '../../table/text.js';
+import type { SECTIONS } from '../choices.js';
 import { type Facts, factsInName } from './facts.js';
 import { type Filing, readFiling } from './filing.js';
 import { findMda } from './mda.js';
 
-export type SectionName = 'all' | 'mda';
+export type SectionName = (typeof SECTIONS)[number];
 type Content = { text: string } | { problem: string };
 
 /** A file or a row, as plain data that can come from another thread. */

@@ -1,10 +1,10 @@
 import { gather } from '../../stats/vectors.js';
 import { quoted } from '../../table/entry.js';
 import { dayFrom } from '../calendar.js';
+import { DATE_ORDERS } from '../choices.js';
 import { type ColumnType, isMissing, textOf } from './collector.js';
 import { asGroups } from './ids.js';
 
-export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
 
 const MONTHS = 'january february march april may june july august september october november december'.split(

@@ -1,4 +1,5 @@
 import { InputError } from '../../errors.js';
+import type { REPEATS } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { isMissing, textOf } from '../input/collector.js';
 import type { Moments } from '../input/moments.js';
@@ -9,7 +10,7 @@ import { RepeatFinder } from './repeats.js';
 
 export interface FilterOptions {
   /** Drops an item whose firms had the same text on that `day`, the default, or `ever`. */
-  repeats?: 'day' | 'ever' | 'keep';
+  repeats?: (typeof REPEATS)[number];
   dropAnnouncements?: boolean;
   /** Values of the type or source column whose items are dropped. */
   dropTypes?: readonly string[];

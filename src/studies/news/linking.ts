@@ -3,6 +3,7 @@ import { readAliases } from '../../infer/aliases.js';
 import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entity-finder.js';
 import { quoted } from '../../table/entry.js';
 import type { TextOptions } from '../../table/text.js';
+import type { LINKS } from '../choices.js';
 import { isMissing } from '../input/collector.js';
 import { firmFinder } from '../input/ids.js';
 import type { NewsFile } from './news-file.js';
@@ -11,7 +12,7 @@ export interface LinkOptions extends TextOptions {
   /** A file of firms and their names, or the firms themselves. */
   aliases?: string | readonly KnownEntity[];
   /** An item counts for the firms that it names, for those of its firm column, or only where both agree. By default all that is given is used. */
-  link?: 'aliases' | 'column' | 'both';
+  link?: (typeof LINKS)[number];
 }
 
 export interface Links {

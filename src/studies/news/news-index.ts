@@ -3,8 +3,9 @@ import { resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import { PARTIAL_SUFFIX } from '../../files.js';
 import { tryLock } from '../../lock.js';
-import type { Frequency } from '../calendar.js';
+import { FREQUENCIES, type Frequency } from '../calendar.js';
 import { momentText } from '../input/moments.js';
+import { requireChoices } from '../options.js';
 import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
 import { INDEX_COLUMNS, indexByPeriod, type IndexRow, type Mentions } from './aggregate.js';
 import { type NewsCounts, scoreNews, type ScoreNewsOptions } from './score-news.js';
@@ -45,10 +46,11 @@ export function mentionRows({ firms, firm, days, seconds, score, row }: Mentions
 /** Each firm's news sentiment by period. With `out`, the same call goes on from where a stopped one was. */
 export async function studyIndex(options: NewsIndexOptions): Promise<NewsIndex> {
   const { out, mentions: mentionsFile, overwrite, period = 'year' } = options;
+  requireChoices(options, { period: FREQUENCIES });
   const outs = [out, mentionsFile].filter((file) => file !== undefined);
   if (new Set(outs.map((file) => resolve(file))).size < outs.length)
     throw new InputError(`--out and --mentions are both ${out}. Give each a file of its own.`);
-  const inputs = [options.news, options.aliases, ...(options.lexicon ?? [])];
+  const inputs = [options.news, options.aliases, options.lexicon].flat();
   const requireFree = (): void => outs.forEach((file) => requireRowsFile({ out: file, overwrite }, inputs));
   requireFree();
   const journal = outs[0] && `${outs[0]}${PARTIAL_SUFFIX}.scores`;

@@ -2,7 +2,9 @@ import { readLexicons } from '../../data/lexicon.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { gather } from '../../stats/vectors.js';
+import { LINKS, REPEATS, SCORE_KINDS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { type LexiconOption, lexiconsOf, requireChoices } from '../options.js';
 import { type FirmDays, type Mentions, sumByFirmDay } from './aggregate.js';
 import { dictionaryScorer } from './dictionary-scorer.js';
 import { type FilterOptions, itemsOf } from './items.js';
@@ -11,13 +13,12 @@ import { type NewsFile, type NewsFileOptions, openNews } from './news-file.js';
 import { ScoreLog } from './score-log.js';
 import type { Scorer } from './scorer.js';
 
-export interface ScoreNewsOptions extends NewsFileOptions, LinkOptions, FilterOptions, LoadOptions {
+export interface ScoreNewsOptions
+  extends NewsFileOptions, LinkOptions, FilterOptions, LexiconOption, LoadOptions {
   /** A run, a bundle or a loaded model. Without one, the scores come from a dictionary. */
   model?: string | Model;
-  /** The built-in English and Chinese dictionaries by default. */
-  lexicon?: string[];
   /** +1, 0 or −1, the default; or P(positive) − P(negative), for which a dictionary gives its net share of words. */
-  score?: 'label' | 'probability';
+  score?: (typeof SCORE_KINDS)[number];
   /** A file that keeps the scores as they are made, so that a later call need not make them again. It is left there. */
   journal?: string;
   /** Give up the journal of a different job. */
@@ -44,10 +45,7 @@ export interface ScoredNews extends NewsCounts {
 
 async function scorerFor(options: ScoreNewsOptions): Promise<Scorer> {
   const { model, lexicon = [], onEvent } = options;
-  if (model === undefined)
-    return dictionaryScorer(
-      await readLexicons(lexicon.length > 0 ? lexicon : ['builtin', 'builtin-zh'], { onEvent }),
-    );
+  if (model === undefined) return dictionaryScorer(await readLexicons(lexiconsOf(options), { onEvent }));
   if (lexicon.length > 0)
     throw new InputError('A model holds its own dictionary. Give either --model or --lexicon.');
   return (await import('./model-scorer.js')).modelScorer(model, options);
@@ -115,6 +113,7 @@ async function scoreWith(scorer: Scorer, options: ScoreNewsOptions): Promise<Sco
 
 /** Cleans the news, links it to firms and scores it. Texts are held a chunk at a time; only numbers are kept. */
 export async function scoreNews(options: ScoreNewsOptions): Promise<ScoredNews> {
+  requireChoices(options, { link: LINKS, repeats: REPEATS, score: SCORE_KINDS });
   const scorer = await scorerFor(options);
   try {
     return await scoreWith(scorer, options);

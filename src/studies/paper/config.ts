@@ -6,7 +6,7 @@ import { nameKey } from '../../data/columns.js';
 import { resolveLexicon } from '../../data/lexicon.js';
 import { InputError } from '../../errors.js';
 import { describeIssues, readParsed } from '../../files.js';
-import { DATE_ORDERS } from '../input/dates.js';
+import { DATE_ORDERS, LINKS, REPEATS, ROLES, SCORE_KINDS } from '../choices.js';
 
 export const MAX_MODERATORS = 20;
 
@@ -34,7 +34,7 @@ function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, 
 function schemaFrom(folder: string) {
   const path = text.transform((name) => (folder === '.' ? name : resolve(folder, name)));
   // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- as above
-  const reading = (...roles: [string, ...string[]]) => ({
+  const reading = (roles: readonly string[]) => ({
     columns: section(Object.fromEntries(roles.map((role) => [role, text.optional()]))).optional(),
     dateOrder: z.enum(DATE_ORDERS).optional(),
     encoding: text.optional(),
@@ -45,25 +45,25 @@ function schemaFrom(folder: string) {
       file: path,
       header: listOf(text).optional(),
       aliases: path.optional(),
-      link: z.enum(['aliases', 'column', 'both']).optional(),
+      link: z.enum(LINKS).optional(),
       model: path.optional(),
       lexicon: listOf(text.transform((name) => resolveLexicon(name, folder))).optional(),
-      score: z.enum(['label', 'probability']).optional(),
-      repeats: z.enum(['day', 'ever', 'keep']).optional(),
+      score: z.enum(SCORE_KINDS).optional(),
+      repeats: z.enum(REPEATS).optional(),
       dropAnnouncements: z.boolean().optional(),
       dropTypes: listOf(text).optional(),
       timezone: text.optional(),
-      ...reading('date', 'headline', 'lead', 'text', 'firm', 'type', 'source'),
+      ...reading(ROLES.news),
     }),
     prices: section({
       files: listOf(path),
       market: listOf(path).optional(),
       marketId: text.optional(),
       minReturns: z.int().optional(),
-      ...reading('firm', 'date', 'return', 'adjusted', 'close', 'factor', 'volume'),
+      ...reading(ROLES.prices),
     }),
-    firms: section({ files: listOf(path), ...reading('firm', 'period') }).optional(),
-    ratings: section({ file: path, ...reading('firm', 'date', 'rating') }).optional(),
+    firms: section({ files: listOf(path), ...reading(ROLES.panel) }).optional(),
+    ratings: section({ file: path, ...reading(ROLES.ratings) }).optional(),
     controls: listOf(text).optional(),
     instruments: listOf(text).optional(),
     moderators: listOf(text)
@@ -103,7 +103,7 @@ export async function inSection<Result>(
     const schema = schemaFrom('.').shape[name];
     const { shape } = 'unwrap' in schema ? schema.unwrap() : schema;
     const hints = [...new Set(error.message.match(/(?<= )--[a-z-]+/g))].flatMap((flag) => {
-      const word = nameKey(flag === '--panel' ? 'column' : flag);
+      const word = nameKey(flag);
       const key = Object.keys(shape).find((own) => [word, `${word}s`].includes(nameKey(own)));
       return key === undefined ? [] : `${flag} is ${name}.${key}`;
     });

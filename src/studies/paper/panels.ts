@@ -29,10 +29,10 @@ const OWN_VALUES = OWN_COLUMNS.filter((name) => name !== 'firm' && name !== 'per
 export interface Groundwork {
   folder: string;
   design: Design;
-  crash: Record<'year' | 'quarter', CrashResult>;
+  crash: Record<CrashPeriod, CrashResult>;
   dropped: Record<string, Dropped>;
   /** The files that make up each panel. */
-  files: Record<'year' | 'quarter', string[]>;
+  files: Record<CrashPeriod, string[]>;
 }
 
 function save(folder: string, name: string, rows: readonly object[], { firms }: PaperConfig): string {
@@ -134,7 +134,7 @@ export function requirePrices(firms: string[], { crash }: Groundwork): void {
 }
 
 export function panelOf(
-  period: 'year' | 'quarter',
+  period: CrashPeriod,
   { folder, files }: Groundwork,
   firmDays: FirmDays,
   config: PaperConfig,

@@ -1,9 +1,10 @@
 import type { Observed } from '../../events.js';
 import { groupBy } from '../../group-by.js';
 import type { Table } from '../../report/tables.js';
-import { type Block, removeReport, writeReport } from '../../report/write.js';
+import type { Block } from '../../report/write.js';
 import { correlation } from '../../stats/correlation.js';
 import { describeDropped } from '../dropped.js';
+import { writeStudyReport } from '../output.js';
 import { Evaluator } from '../regress/evaluate.js';
 import type { Frame } from '../regress/frame.js';
 import { joinedTable } from '../regress/regress.js';
@@ -120,9 +121,14 @@ export function writePaperReport(
   ];
   // An earlier config may have had tables that this one lacks.
   const channels = Array.from({ length: MAX_MODERATORS }, (_, place) => channelName(place));
-  removeReport(folder, [], [...tables.map(({ name }) => name), ...channels, 'first-stages']);
+  const optional = { tables: [...tables.map(({ name }) => name), ...channels, 'first-stages'] };
   const subtitle =
     `${news.scored} of ${news.read} news items scored by a ${scorer}` +
     (design.filter ? `; rows where ${design.filter}` : '');
-  return writeReport(folder, { title: 'News sentiment and crash risk', subtitle, sections }, observed);
+  return writeStudyReport(
+    folder,
+    { title: 'News sentiment and crash risk', subtitle, sections },
+    optional,
+    observed,
+  );
 }

@@ -1,3 +1,4 @@
+import type { CrashPeriod } from '../crash/crash.js';
 import type { ModelOptions } from '../regress/fit.js';
 import type { Design } from './design.js';
 
@@ -9,7 +10,7 @@ export interface Step {
   name: string;
   section: 'Main results' | 'Timing' | 'Instruments' | 'Channels';
   caption: string;
-  period: 'year' | 'quarter';
+  period: CrashPeriod;
   models: (Pick<ModelOptions, 'subsample'> & { formula: string })[];
   /** What the data lacks for it, if anything. */
   lacks?: string;

@@ -93,7 +93,7 @@ async function readParts(
 }
 
 /** Rewords the advice in an error, for a file whose columns are not those that --column names. */
-export const withAdvice =
+const withAdvice =
   (usual: RegExp, advice: string) =>
   (error: unknown): never => {
     throw error instanceof InputError ? new InputError(error.message.replace(usual, advice)) : error;
@@ -172,6 +172,17 @@ export async function readPrices(input: PriceInput, options: PriceOptions = {}):
   const [placeOf, series] = [firmFinder([...firms.keys()]), [...firms.values()]];
   const find = (firm: string): Series | undefined => series[placeOf(firm) ?? -1];
   return { name: pricesName(input), firms, find, market: given ?? embeddedMarket(parts, days), dropped };
+}
+
+/** For a study whose `columns` and `sheet` are those of another table. */
+export interface SidePriceOptions extends PriceOptions {
+  priceColumns?: PriceOptions['columns'];
+}
+
+export function readSidePrices(input: PriceInput, options: SidePriceOptions): Promise<Prices> {
+  return readPrices(input, { ...options, columns: options.priceColumns, sheet: undefined }).catch(
+    withAdvice(/--column/, '--price-column'),
+  );
 }
 
 export function requireMarket({ market }: Prices): Series {

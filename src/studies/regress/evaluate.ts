@@ -210,7 +210,7 @@ export class Evaluator {
     if (lags.length > 1) throw new InputError(`${nameOf(node)} is several columns, where one is needed.`);
     const { panel } = this.frame;
     if (!panel.period)
-      throw new InputError(`${nameOf(node)} needs a column of periods. Name it with --panel FIRM,PERIOD.`);
+      throw new InputError(`${nameOf(node)} needs a column of periods. Name it with --column period=NAME.`);
     this.step = panel.step;
     const now = node.name === 'd' ? this.numbers(inner) : this.variable(inner, reading);
     const absent = `no ${lags[0]! < 0 ? 'later' : 'earlier'} period for ${nameOf(node)}`;

@@ -1,7 +1,9 @@
 import { InputError } from '../../errors.js';
 import { type Design, fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
 import { gather } from '../../stats/vectors.js';
+import { VCOVS } from '../choices.js';
 import type { Dropped } from '../dropped.js';
+import { requireChoices } from '../options.js';
 import { Evaluator } from './evaluate.js';
 import { type Formula, groupingsOf, parseFormula } from './formula.js';
 import type { Frame } from './frame.js';
@@ -14,7 +16,7 @@ export interface ModelOptions {
   /** One or two columns, or groupings such as `industry^year`. */
   cluster?: string | readonly string[];
   /** Without clusters; `iid` by default. */
-  vcov?: 'iid' | 'robust';
+  vcov?: (typeof VCOVS)[number];
   /** A condition such as `st == 0 & industry != "J"`. Lags, means and scales still see the other rows. */
   filter?: string;
   subsample?: Subsample;
@@ -51,8 +53,7 @@ function parseModel(formula: string, { cluster = [], vcov, filter, subsample }: 
   const clusters = [cluster].flat().flatMap((source) => groupingsOf(column(source.replace(/^\s*~/, ''))));
   if (clusters.length > 2)
     throw new InputError(`errors are clustered in one or two ways, not ${clusters.length}.`);
-  if (vcov !== undefined && vcov !== 'iid' && vcov !== 'robust')
-    throw new InputError('--vcov is iid or robust.');
+  requireChoices({ vcov }, { vcov: VCOVS });
   if (clusters.length > 0 && vcov === 'iid') throw new InputError('give --cluster or --vcov iid, not both.');
   return {
     ...within(contextOf(formula), () => parseFormula(formula)),

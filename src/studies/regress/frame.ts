@@ -40,13 +40,7 @@ async function readPart(data: TableInput, wanted: readonly string[], options: Re
   const cells = new Map(Object.entries(table.names).map(([role, name]) => [name!, table.values[role]!]));
   // Files from different sources seldom agree on names, so a chosen one holds for the files that have it.
   const own = Object.fromEntries(KEYS.map((key) => [key, table.names[options.columns?.[key] ?? '']]));
-  function keys(): Partial<Record<Key, string>> {
-    try {
-      return assignRoles(table.file, KEY_ROLES, table.header, own);
-    } catch (error) {
-      throw new InputError((error as Error).message.replace(/--column \w+=NAME/, '--panel FIRM,PERIOD'));
-    }
-  }
+  const keys: Part['keys'] = () => assignRoles(table.file, KEY_ROLES, table.header, own);
   const columns = [...cells.values()];
   const periods = [...cells].flatMap(([name, own]) =>
     PERIOD_NAMES.flat().includes(nameKey(name)) ? own : [],

@@ -1,12 +1,13 @@
 import { InputError } from '../../errors.js';
 import { inputError, quoted } from '../../table/entry.js';
+import { ROLES } from '../choices.js';
 import { firmFinder } from '../input/ids.js';
 import type { Cells } from './cells.js';
 import { inUnit, labelOf, readPeriods, sharedUnit, stepsOf, type Unit } from './periods.js';
 import { RowIndex } from './row-index.js';
 import { asFactor, firmsIn, type Variable } from './variable.js';
 
-export const KEYS = ['firm', 'period'] as const;
+export const KEYS = ROLES.panel;
 export type Key = (typeof KEYS)[number];
 
 /** One file's columns, as cells. */
@@ -72,7 +73,7 @@ function indexOf(keyed: Keyed, firmCount: number, unit: Unit): RowIndex {
         part.file,
         part.placeOf(row),
         `${cells.join(', ')} repeats the ${repeated.join(' and ')} of ${part.placeOf(earlier)}. ` +
-          'Keep one of the rows, or name other columns with --panel FIRM,PERIOD.',
+          'Keep one of the rows, or name other columns with --column firm=NAME or period=NAME.',
       );
     }
     rows.set(firm?.[row] ?? 0, periods[row]!, row);
@@ -138,7 +139,7 @@ export function joinParts(parts: Part[]): Panel {
     keyed.find(({ firm, period }) => !firm && !period) ?? (keyed.some(isFull) ? undefined : keyed[0]);
   if (keyless)
     throw new InputError(
-      `${keyless.part.file}: no columns of firms and periods. Name them with --panel FIRM,PERIOD.`,
+      `${keyless.part.file}: no columns of firms and periods. Name them with --column firm=NAME --column period=NAME.`,
     );
 
   const firmCount = Math.max(1, firms.length);

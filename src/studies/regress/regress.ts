@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import type { Table } from '../../report/tables.js';
-import { type OutOptions, requireFolder } from '../output.js';
+import { type OutOptions, requireFolder, writeStudyReport } from '../output.js';
 import { columnsNeeded, type Fit, fitFormula, type ModelOptions } from './fit.js';
 import { type Frame, type FrameOptions, readFrame } from './frame.js';
 import type { Subsample } from './sample.js';
@@ -73,7 +73,6 @@ export async function studyRegress(options: RegressOptions): Promise<Regressions
   const result: Regressions = { ...(models.length === 1 && models[0]), models, files: frame.files };
   if (out === undefined) return result;
 
-  const { writeReport } = await import('../../report/write.js');
   const [estimates, ...others] = regressionTables(result);
   const sections = [
     { heading: 'Estimates', blocks: [estimates!, coefficientFigure(models)] },
@@ -82,5 +81,9 @@ export async function studyRegress(options: RegressOptions): Promise<Regressions
       blocks: [...models.map(({ formula }, at) => `(${at + 1}) ${formula}`), ...others],
     },
   ];
-  return { ...result, report: await writeReport(out, { title: 'Regressions', sections }, options) };
+  const optional = { tables: ['first-stages', 'files'] };
+  return {
+    ...result,
+    report: await writeStudyReport(out, { title: 'Regressions', sections }, optional, options),
+  };
 }

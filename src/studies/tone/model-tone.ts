@@ -3,10 +3,11 @@ import { groupBy } from '../../group-by.js';
 import type { Model } from '../../infer/model.js';
 import { predict, type Prediction } from '../../infer/predict.js';
 import { mean } from '../../stats/summary.js';
+import type { POOLINGS } from '../choices.js';
 import { chunksOf } from './chunks.js';
 import type { ModelTone } from './results.js';
 
-export type Pooling = 'mean' | 'max';
+export type Pooling = (typeof POOLINGS)[number];
 
 /** Chunks that wait to be scored together, so that short documents share batches. */
 const WAITING = 512;

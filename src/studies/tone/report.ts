@@ -1,7 +1,11 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, parse } from 'node:path';
 import { counted } from '../../counted.js';
+import type { Observed } from '../../events.js';
 import type { Figure } from '../../report/figure.js';
 import type { Block, Report } from '../../report/write.js';
-import { droppedTable } from '../dropped.js';
+import { droppedSection } from '../dropped.js';
+import { writeStudyReport } from '../output.js';
 import { isScored, type Tone } from './results.js';
 import {
   correlationTable,
@@ -12,7 +16,6 @@ import {
   trendTable,
 } from './tables.js';
 
-const LISTED_DOCUMENTS = 20;
 const MOST_POINTS = 2000;
 /** As many as the palette has colours. */
 const MOST_SECTORS = 8;
@@ -88,15 +91,15 @@ function weightingFigure({ documents, correlations }: Tone, lead: string): Figur
   return [{ name: 'weightings', caption: `The ${lead} tone of ${which}, by both weightings.`, spec }];
 }
 
-export function toneReport(tone: Tone): Report {
+function toneReport(tone: Tone): Report {
   const lead = tone.categories[0]!;
   const sections: [string, Block[]][] = [
-    ['Documents', [documentsTable(tone, LISTED_DOCUMENTS)]],
+    ['Documents', [documentsTable(tone)]],
     ['Trends', [...trendFigures(tone, lead), trendTable(tone, 'year'), trendTable(tone, 'sector')]],
     ['Top words', topWordsTables(tone)],
     ['Weightings', [...weightingFigure(tone, lead), correlationTable(tone)]],
     ['Returns', [returnsTable(tone)]],
-    ['Left out', [droppedTable({ ...tone.dropped, ...tone.incomplete })]],
+    ['Left out', droppedSection({ ...tone.dropped, ...tone.incomplete }).blocks],
     ['Dictionaries', tone.credits],
   ];
   const isFilled = (block: Block): boolean =>
@@ -106,4 +109,17 @@ export function toneReport(tone: Tone): Report {
     subtitle: `${tone.documents.filter(isScored).length} of ${counted(tone.documents.length, 'document')} scored`,
     sections: sections.map(([heading, blocks]) => ({ heading, blocks: blocks.filter(isFilled) })),
   };
+}
+
+export function writeToneReport(folder: string, tone: Tone, observed: Observed): Promise<string> {
+  const earlier = existsSync(join(folder, 'tables')) ? readdirSync(join(folder, 'tables')) : [];
+  // Another dictionary may have had other categories.
+  const topWords = earlier.map((file) => parse(file).name).filter((name) => name.startsWith('top-words-'));
+  const figures = ['by-year', 'by-sector', 'weightings'];
+  return writeStudyReport(
+    folder,
+    toneReport(tone),
+    { figures, tables: [...figures, 'returns', ...topWords] },
+    observed,
+  );
 }

@@ -94,6 +94,8 @@ export interface Tone {
   incomplete: Dropped;
   /** Of the published dictionaries. */
   credits: string[];
+  /** The page that was written. */
+  report?: string;
 }
 
 export const isScored = (document: DocumentTone): document is ScoredDocument =>

@@ -1,6 +1,6 @@
 import { countDropped, type Dropped } from '../dropped.js';
 import { dayOf, type Facts } from '../filings/facts.js';
-import { type PriceInput, type PriceOptions, readPrices, requireMarket } from '../prices/read.js';
+import { type PriceInput, readSidePrices, requireMarket, type SidePriceOptions } from '../prices/read.js';
 import { abnormalReturn } from '../prices/series.js';
 
 /** Loughran and McDonald's, in trading days from the filing. */
@@ -9,10 +9,10 @@ const WINDOW = [0, 3] as const;
 /** Gives a document's buy-and-hold abnormal return, or null with the reason counted. */
 export async function returnFinder(
   input: PriceInput,
-  options: PriceOptions,
+  options: SidePriceOptions,
   incomplete: Dropped,
 ): Promise<(facts: Facts) => number | null> {
-  const prices = await readPrices(input, options);
+  const prices = await readSidePrices(input, options);
   const market = requireMarket(prices);
   const none = (reason: string): null => (countDropped(incomplete, `no return: ${reason}`), null);
   return ({ date, firm, ticker, cik }) => {

@@ -3,6 +3,7 @@ import type { DocumentTone, Tone, Trend } from './results.js';
 
 /** The General Inquirer has 180 categories, which fit only in documents.csv. */
 const MOST_CATEGORIES = 8;
+const LISTED_DOCUMENTS = 20;
 const SHARE = { percent: true, digits: 2 };
 
 export const shownCategories = ({ categories }: Tone): string[] => categories.slice(0, MOST_CATEGORIES);
@@ -10,8 +11,8 @@ export const shownCategories = ({ categories }: Tone): string[] => categories.sl
 const titled = (category: string): string =>
   category.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
 
-export function documentsTable(tone: Tone, limit: number): Table {
-  const documents = tone.documents.slice(0, limit);
+export function documentsTable(tone: Tone): Table {
+  const documents = tone.documents.slice(0, LISTED_DOCUMENTS);
   const all: [Column, (document: DocumentTone) => Cell | undefined][] = [
     [{ header: 'Document' }, ({ id }) => id],
     [{ header: 'Firm' }, ({ firm }) => firm],
@@ -37,8 +38,8 @@ export function documentsTable(tone: Tone, limit: number): Table {
     columns: filled.map(([column]) => column),
     rows: documents.map((document) => filled.map(([, cellOf]) => cellOf(document) ?? null)),
     notes:
-      total > limit
-        ? [`The first ${limit} of ${total} documents. --out writes them all to documents.csv.`]
+      total > LISTED_DOCUMENTS
+        ? [`The first ${LISTED_DOCUMENTS} of ${total} documents. --out writes them all to documents.csv.`]
         : [],
   };
 }

@@ -2,13 +2,14 @@ import { join } from 'node:path';
 import { scoresOf, vaderValences } from '../../baselines/vader.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
-import { quoted } from '../../table/entry.js';
 import { FREQUENCIES, type Frequency } from '../calendar.js';
+import { POOLINGS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { type DocumentOptions, readDocuments } from '../filings/documents.js';
 import { type Facts, unifyFirms } from '../filings/facts.js';
+import { type LexiconOption, lexiconsOf, numbersOf, requireChoices } from '../options.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
-import type { PriceInput, PriceOptions } from '../prices/read.js';
+import type { PriceInput, SidePriceOptions } from '../prices/read.js';
 import { type Counted, wordCounter } from './count.js';
 import type { ChunkScorer, Pooling } from './model-tone.js';
 import { type DocumentTone, isScored, type Tone, type VaderTone } from './results.js';
@@ -19,11 +20,10 @@ import { Vocabulary } from './vocabulary.js';
 import { Weigher } from './weigh.js';
 import { readWordLists } from './word-lists.js';
 
-export interface ToneOptions extends DocumentOptions, PriceOptions, LoadOptions, OutOptions {
+export interface ToneOptions
+  extends DocumentOptions, SidePriceOptions, LexiconOption, LoadOptions, OutOptions {
   /** Filings, text files, folders of them, and tables with a text in each row. */
   files: string | readonly string[];
-  /** The built-in English and Chinese ones by default. */
-  lexicon?: string | string[];
   /** Shorter words are dropped; 3 by default. */
   minLetters?: number;
   lemmatize?: boolean;
@@ -51,19 +51,14 @@ interface Kept {
 
 const NO_TONE = { words: null, counts: null, proportional: null, tfidf: null, net: null, withNegation: null };
 
-function checkOptions({ minLetters = 1, top = 1, pool, period, model, market, prices }: ToneOptions): void {
-  const faults: [boolean, string][] = [
-    [!Number.isInteger(minLetters) || minLetters < 1, '--min-letters must be a whole number from 1.'],
-    [!Number.isInteger(top) || top < 0, '--top must be a whole number from 0.'],
-    [!['mean', 'max', undefined].includes(pool), `--pool ${quoted(pool)}: give mean or max.`],
-    [
-      period !== undefined && !FREQUENCIES.includes(period),
-      `--period: give one of ${FREQUENCIES.join(', ')}.`,
-    ],
-    [pool !== undefined && model === undefined, '--pool needs --model.'],
-    [market !== undefined && prices === undefined, "--market needs the firms' --prices."],
-  ];
-  for (const [isFault, message] of faults) if (isFault) throw new InputError(message);
+const RANGES = { minLetters: [3, 1, 100], top: [20, 0, 1_000_000] } as const;
+
+function checkOptions(options: ToneOptions): void {
+  const { pool, model, market, prices } = options;
+  requireChoices(options, { pool: POOLINGS, period: FREQUENCIES });
+  if (pool !== undefined && model === undefined) throw new InputError('--pool needs --model.');
+  if (market !== undefined && prices === undefined)
+    throw new InputError("--market needs the firms' --prices.");
 }
 
 function vaderTone(text: string): VaderTone {
@@ -117,31 +112,20 @@ async function readAndScore(
   }
 }
 
-async function write(out: string, tone: Tone, options: ToneOptions): Promise<void> {
-  writeRows(join(out, 'documents.csv'), toneRows(tone, options.period));
-  const [{ writeReport }, { toneReport }] = await Promise.all([
-    import('../../report/write.js'),
-    import('./report.js'),
-  ]);
-  await writeReport(out, toneReport(tone), options);
-}
-
 /** The tone of each document by a dictionary's categories and, on request, by VADER and a trained model. */
 export async function studyTone(options: ToneOptions): Promise<Tone> {
-  const { lexicon = ['builtin', 'builtin-zh'], minLetters = 3, top = 20, prices, out } = options;
+  const { lexicon, prices, out } = options;
+  const { minLetters, top } = numbersOf(options, RANGES);
   checkOptions(options);
   requireFolder(options, [options.files, options.metadata, lexicon, prices, options.market]);
-  const { lists, credits } = await readWordLists([lexicon].flat(), options);
+  const { lists, credits } = await readWordLists(lexiconsOf(options), options);
   const categories = [...lists.keys()];
   const vocabulary = new Vocabulary(lists, {
     minLetters,
     lemmaOf: options.lemmatize ? await loadLemmatiser() : undefined,
   });
   const [dropped, incomplete]: [Dropped, Dropped] = [{}, {}];
-  // The chosen columns are those of the texts and the metadata.
-  const priceOptions = { ...options, columns: undefined, sheet: undefined };
-  const returnOf =
-    prices && (await (await import('./returns.js')).returnFinder(prices, priceOptions, incomplete));
+  const returnOf = prices && (await (await import('./returns.js')).returnFinder(prices, options, incomplete));
 
   const { kept, modelTones } = await readAndScore(options, vocabulary);
   for (const { problem } of kept) if (problem) countDropped(dropped, problem);
@@ -183,6 +167,7 @@ export async function studyTone(options: ToneOptions): Promise<Tone> {
     incomplete,
     credits,
   };
-  if (out !== undefined) await write(out, tone, options);
-  return tone;
+  if (out === undefined) return tone;
+  writeRows(join(out, 'documents.csv'), toneRows(tone, options.period));
+  return { ...tone, report: await (await import('./report.js')).writeToneReport(out, tone, options) };
 }

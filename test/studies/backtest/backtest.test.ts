@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { seededRandom } from '../../../src/random.js';
 import { type BacktestOptions, studyBacktest } from '../../../src/studies/backtest/backtest.js';
-import { resolveStrategy, SIGNALS, SIZINGS } from '../../../src/studies/backtest/settings.js';
+import { resolveStrategy, SIGNALS, SIZINGS } from '../../../src/studies/choices.js';
 import { convictions } from '../../../src/studies/backtest/signals.js';
 import { dayFrom, isoDate, periodLabel, periodOf } from '../../../src/studies/calendar.js';
 import { csvLines } from '../../../src/table/write.js';
@@ -41,7 +41,7 @@ it('works a small case as by hand', async () => {
     scores: [news(5, 0.5), news(6, 0.2), news(7, -0.5)],
     cost: 0.006,
     slippage: 0.004,
-    split: '2015-01-08',
+    outOfSample: '2015-01-08',
   });
   // Buy on Tuesday, sell 10% up on Wednesday, and short on Thursday. Friday's 10% rise makes the short 1.1 / 0.9.
   const returns = [-0.01, 1.1 * 0.99 - 1, -0.01, 0.9 - 0.011 - 1];
@@ -72,7 +72,7 @@ it('matches pandas for each signal and sizing', async () => {
       { signal: 'zscore', threshold: 1.2, window: 8, sizing: 'score', hold: 2, maxPosition: 1 },
       { signal: 'rank', fraction: 0.25, sizing: 'equal', hold: 2, maxPosition: 1 },
     ] as const
-  ).map((own) => ({ ...own, cost: 0.001, slippage: 0.0005, split: '2015-04-01' }));
+  ).map((own) => ({ ...own, cost: 0.001, slippage: 0.0005, outOfSample: '2015-04-01' }));
   const expected = askPython<object[]>('backtest.py', { prices, scores, cases });
   for (const [at, options] of cases.entries())
     expect(await studyBacktest({ prices, scores, ...options })).toMatchObject(nearly(expected[at]) as object);
@@ -257,7 +257,7 @@ it.each<[Partial<BacktestOptions>, RegExp]>([
   [{ signal: 'zscore', window: 4 }, /no z-score among 4 scores can pass 1.5/],
   [{ cost: 10 }, /--cost.*basis points/],
   [{ window: 5 }, /--window: it needs --signal zscore/],
-  [{ split: '01/02/2015' }, /--split.*--date-order/],
+  [{ outOfSample: '01/02/2015' }, /--out-of-sample.*--date-order/],
   [{ closeTime: '4pm' }, /write it as 16:00/],
 ])('refuses %j', async (options, message) => {
   await expect(

@@ -113,7 +113,8 @@ it.each<[Partial<CrashOptions>, RegExp]>([
 it('writes the table from the command line, and not over its input', async () => {
   const [file, out] = [csv('one.csv', prices), join(folder, 'crash.csv')];
   const command = ['study', 'crash', '--prices', file, '--market', csv('index.csv', market)];
-  expect((await cli([...command, '--out', out])).stdout).toMatch(/ncskew[^]*Dropped: /);
+  const { stdout, stderr } = await cli([...command, '--out', out]);
+  expect(stdout + stderr).toMatch(/ncskew[^]*Dropped: /);
   expect(readFileSync(out, 'utf8')).toMatch(
     /^firm,period,crash,ncskew,duvol,ret,sigma,crash_lag,ncskew_lag,duvol_lag,kv,weeks\nA,2015,.*,,,,.*,47\n$/,
   );

@@ -193,7 +193,7 @@ describe('where every particle fails', () => {
 
   test.each([true, false])('the observation is named (filter only: %s)', async (filterOnly) => {
     await expect(
-      studyDynamics({ ...options, model: 'sir', filterOnly, searchParticles: 50 }),
+      studyDynamics({ ...options, process: 'sir', filterOnly, searchParticles: 50 }),
     ).rejects.toThrow(message);
   });
 
@@ -210,7 +210,7 @@ describe('where every particle fails', () => {
     const data = monthlyRows([1, 1, 0, 1, 0, 0, 0, 0]);
     const { models, cautions } = await studyDynamics({
       data,
-      model: 'sir',
+      process: 'sir',
       fix: SMALL,
       threads: 1,
       particles: 2,

@@ -24,7 +24,7 @@ function expectWithin(
 }
 
 async function recovered(model: 'sir' | 'ricker', counts: number[], truth: Record<string, number>, fix = {}) {
-  const options = { ...QUICK, data: monthlyRows(counts), model };
+  const options = { ...QUICK, data: monthlyRows(counts), process: model };
   const { models, benchmarks } = await studyDynamics({ ...options, fix });
   const atTruth = await studyDynamics({ ...options, fix: truth, threads: 1 });
   const fit = models[0]!;
@@ -63,7 +63,7 @@ test("a forecast with no process noise has the negative binomial's mean and quan
     ...QUICK,
     threads: 1,
     data: monthlyRows(rickerCounts(RICKER, 8)),
-    model: 'ricker',
+    process: 'ricker',
     fix,
     particles: 20_000,
     forecast: 1,
@@ -100,7 +100,7 @@ test("a profile's interval is exact for a parabola, and open where it does not f
 
 test('an interval that Monte Carlo error decides is called rough', async () => {
   const { cautions } = await studyDynamics({
-    ...{ data: monthlyRows([0, 0, 0, 0, 1e6, 0, 0, 0, 0, 0]), model: 'sir', threads: 1 },
+    ...{ data: monthlyRows([0, 0, 0, 0, 1e6, 0, 0, 0, 0, 0]), process: 'sir', threads: 1 },
     ...{ searches: 0, iterations: 2, searchParticles: 50, particles: 50 },
   });
   expect(cautions).toContainEqual(expect.stringContaining("SIR's profile of mu is rough"));
@@ -109,7 +109,7 @@ test('an interval that Monte Carlo error decides is called rough', async () => {
 test('phi is held unless k is, since only their product shows', async () => {
   const options = {
     data: monthlyRows(rickerCounts(RICKER, 10)),
-    model: 'ricker',
+    process: 'ricker',
     searches: 0,
     iterations: 1,
     searchParticles: 10,

@@ -13,7 +13,7 @@ const COUNTS = [30, 42, 35, 50, 61, 48, 40, 44];
 const filtered = (data: object[], options: Partial<DynamicsOptions> = {}) =>
   studyDynamics({
     data,
-    model: 'ricker',
+    process: 'ricker',
     filterOnly: true,
     particles: 20,
     replicates: 2,
@@ -70,11 +70,11 @@ test("filings' dates show the frequency, and win over a yearly period beside the
   expect(result.dropped).toEqual({ 'rows of another firm or of none': 1, 'rows with no date': 1 });
 });
 
-test('with a frequency, the rows of a period are added up', async () => {
+test('with a period, the rows of a period are added up', async () => {
   const rows = COUNTS.flatMap((count, at) =>
     [1, count - 1].map((negative) => ({ date: `2010-${at + 1}-05`, negative })),
   );
-  expect(await negatives(rows, { frequency: 'month' })).toEqual(COUNTS);
+  expect(await negatives(rows, { period: 'month' })).toEqual(COUNTS);
 });
 
 const rows = monthlyRows(COUNTS);
@@ -84,7 +84,7 @@ test.each<[object[], Partial<DynamicsOptions>, RegExp]>([
   [changed({ negative: 0.02 }), {}, /row 3, column "negative": 0.02 is not a count/],
   [changed({ negative: -1 }), {}, /row 3, column "negative": -1 is not a count/],
   [changed({ negative: 1e12 }), {}, /over 500000000 words/],
-  [changed({ period: '2000M2' }), {}, /row 3, column "period": row 2 is in 2000M02 too.*--frequency month/],
+  [changed({ period: '2000M2' }), {}, /row 3, column "period": row 2 is in 2000M02 too.*--period month/],
   [changed({ period: '2000Q1' }), {}, /row 3.*"2000Q1" is not a month/],
   [changed({ period: '2030M1' }), {}, /longest gap is between 2000M08 and 2030M01/],
   [changed({ period: '9000M1' }), {}, /over 10000 months/],
@@ -97,10 +97,10 @@ test.each<[object[], Partial<DynamicsOptions>, RegExp]>([
   ],
   [changed({ firm: 'A' }), { firm: 'C' }, /no firm "C"/],
   [rows, { sentiment: 'positive' }, /no positive column/],
-  [rows, { frequency: 'year' }, /is not a year. Leave out --frequency/],
+  [rows, { period: 'year' }, /is not a year. Leave out --period/],
   [rows, { fix: { beta: 1 } }, /no parameter "beta". Ricker has r, k/],
   [rows, { fix: { r: -1 } }, /--fix r=-1: give a number above 0/],
-  [rows, { model: 'sir', start: { rho: 1 }, filterOnly: false }, /--start rho=1: .* below 1/],
+  [rows, { process: 'sir', start: { rho: 1 }, filterOnly: false }, /--start rho=1: .* below 1/],
   [rows, { fix: { r: 2 }, profile: ['r'], filterOnly: false }, /--profile r: it is not estimated/],
   [rows, { searchParticles: 1e7 }, /--search-particles 10000000: give a whole number from 10 to 1000000/],
 ])('refusal %# names its cause', async (data, options, message) => {
@@ -122,7 +122,7 @@ test("the command takes study tone's table and a price file, and writes a report
   ]);
   await cli(['study', 'tone', 'news.csv', '--out', 'tone'], { cwd });
   const flags =
-    '--model ricker --fix psi=20 --searches 1 --iterations 2 --search-particles 50 --particles 100';
+    '--process ricker --fix psi=20 --searches 1 --iterations 2 --search-particles 50 --particles 100';
   const args = `study dynamics --data tone/documents.csv --prices KO.csv --out out ${flags}`.split(' ');
   const { code, stdout, stderr } = await cli(args, { cwd });
   expect(code, stderr).toBe(0);

@@ -107,7 +107,7 @@ test.each([
   ['firms.csv', 'ROA', 'count', /firms.csv has a column "count", and the study makes its own/],
   ['firms.csv', /^(?=\d)/gm, 'X', /no rows are left.*not in .*firms.csv/],
   ['firms.csv', /,[^,]+\n$/, ',many\n', /firms.csv, line 19, column "analyst coverage"/],
-  ['firms.csv', '1,2012', '1,2011', /repeats the firm and year.*--panel is firms.columns/],
+  ['firms.csv', '1,2012', '1,2011', /repeats the firm and year.*--column is firms.columns/],
   ['aliases.csv', /^\d+/gm, '$&.SZ', /news, such as "000001.SZ", is among those of the prices/],
   ['news.csv', 'date', 'when', /no date column.*--column is news.columns/],
 ])('a fault in %s costs no scoring: %s', async (name, from, to, message) => {

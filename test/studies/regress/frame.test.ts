@@ -64,7 +64,7 @@ test.for([
     'firm,period,y,x\n1,2012Q1,1,2\n1,2013,2,3',
     /line 3, column "period": "2013" is not a period like "2012Q1"/,
   ],
-  ['firm,year,quarter,y,x\n1,2012,1,1,2', /could be "year" or "quarter". Name it with --panel/],
+  ['firm,year,quarter,y,x\n1,2012,1,1,2', /could be "year" or "quarter". Name it with --column period/],
   [
     'firm,date,y,x\n1,41274,1,2\n1,41639,2,3\n1,42005,2,3',
     /no firm has rows that far apart, as a lag is 1 period/,

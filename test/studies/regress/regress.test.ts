@@ -66,8 +66,7 @@ test('the command prints JSON, writes a report, and keeps what is there', async 
     formula,
     '--cluster',
     'id,t',
-    '--panel',
-    'id,t',
+    ...['--column', 'firm=id', '--column', 'period=t'],
     '--out',
     'out',
   ];
