@@ -1,3 +1,4 @@
+import { wordSet } from '../lists.js';
 import { endsSentence, type ItemHeading, itemHeading } from './headings.js';
 
 export type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };
@@ -14,6 +15,15 @@ const POINTER =
 const OPENING_POINTER =
   /^(?=.{0,800}incorporated\b.{0,40}\breference).{0,800}(?:annual report to (?:share|stock)|exhibit 13)/i;
 const OMITTED = /^\W*(?:not (?:applicable|required)|none\W*$|n\/a|(?:intentionally )?omitted|reserved\W*$)/i;
+/** Those that the titles of the items after it may have in lower case. */
+const TITLE_WORDS = wordSet(
+  'about accountants accounting and changes consolidated controls data disagreements disclosure disclosures ' +
+    'financial in market of on procedures qualitative quantitative risk risks statements supplementary with',
+);
+
+/** Whether it runs on into other words before any full stop. */
+const isSentence = (title: string): boolean =>
+  (title.split('. ', 1)[0]!.match(/(?<= )[a-z]+/g) ?? []).some((word) => !TITLE_WORDS.has(word));
 
 /** What follows the title in its paragraph. Undefined if this is no heading of the MD&A. */
 function afterTitle(title: string): string | undefined {
@@ -44,13 +54,32 @@ function endsSection(paragraph: string, heading: ItemHeading | undefined, item: 
   return /^signatures?$/i.test(paragraph) || laterPart.test(paragraph);
 }
 
+/** Whether "Item 8. Financial Statements, Note 4, describes …" only points ahead, to a heading that is still to come. */
+function pointsAhead(
+  { item, title }: ItemHeading,
+  paragraphs: string[],
+  place: number,
+  open: number,
+): boolean {
+  if (!isSentence(title)) return false;
+  for (const paragraph of paragraphs.slice(place + 1)) {
+    const later = itemHeading(paragraph);
+    if (!endsSection(paragraph, later, open)) continue;
+    if (later?.title && later.item <= item) return true;
+    if (!later || !isSentence(later.title)) break;
+  }
+  return false;
+}
+
 /** Every stretch from a heading of the MD&A to that of a later item. */
 function candidates(paragraphs: string[]): string[][] {
   const found: string[][] = [];
   let open: { item: number; body: string[]; strayed: boolean } | undefined;
   for (let place = 0; place < paragraphs.length; place++) {
     const paragraph = paragraphs[place]!;
-    const heading = itemHeading(paragraph);
+    let heading = itemHeading(paragraph);
+    if (open && heading && heading.item > open.item && pointsAhead(heading, paragraphs, place, open.item))
+      heading = undefined;
     const whole = heading && wholeTitle(heading.title, paragraphs, place);
     const rest = whole && afterTitle(whole.title);
     if (heading && whole && rest !== undefined) {

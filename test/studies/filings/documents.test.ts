@@ -191,6 +191,22 @@ describe('the MD&A', () => {
   });
 
   test.each([
+    [`${END} and Supplementary Data, Note 4, describes the loss.`],
+    [`${END} describes the loss.`, 'Item 15. Exhibits lists the contract.'],
+  ])('goes on after a paragraph that opens with a later item: %s', (...references) => {
+    const paragraphs = ['Sales fell.', ...references, 'Costs rose.'];
+    for (const end of ['Item 7A. Market Risk', END, `${END} are on page F-1.`])
+      expect(findMda([HEADING, ...paragraphs, end, 'Notes.', 'Item 9. Changes'])).toEqual({ paragraphs });
+  });
+
+  test.each([`${END}. These are on page F-1.`, 'Item 8. Financial statements and supplementary data.'])(
+    'ends at a heading whose item is named again later: %s',
+    (end) => {
+      expect(findMda([HEADING, 'Sales fell.', end, 'Notes.', END])).toEqual({ paragraphs: ['Sales fell.'] });
+    },
+  );
+
+  test.each([
     ['no MD&A section', [`${HEADING} 12`, `${END} 20`, 'Sales fell.']],
     ['no MD&A section', [HEADING, END, 'Item 1. Business', 'We make anvils.']],
     ['no MD&A section', [HEADING, 'Not applicable.', END]],
