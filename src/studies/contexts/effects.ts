@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Observed } from '../../events.js';
 import { type Random, seededRandom } from '../../random.js';
 import { effectParameters } from '../../stats/covariance.js';
+import { type Groups, groupsOf } from '../../stats/groups.js';
 import { fitLeastSquares, type NamedColumn } from '../../stats/least-squares.js';
 import { type Side, SIDES } from '../choices.js';
 import type { Fit } from '../regress/fit.js';
@@ -48,13 +49,20 @@ function reassigned(counts: Counts, random: Random): Pick<Counts, Side> {
   return { negative: negative!, positive: positive! };
 }
 
+/** A document of no known firm is a group of its own. */
+function firmsOf(counts: Counts, documents: Int32Array): Groups {
+  const codes = new Map(counts.documents.map(({ firm }, at) => [firm, at]));
+  codes.delete(undefined);
+  return groupsOf(documents.map((at) => codes.get(counts.documents[at]!.firm) ?? at));
+}
+
 export async function estimateEffects(
   counts: Counts,
   { design, facts, documents }: Baseline,
   { seed, draws }: Pick<Settings, 'seed' | 'draws'>,
   { onEvent }: Observed = {},
 ): Promise<Effects> {
-  const setting = settingOf(design, seed);
+  const setting = settingOf(design, seed, firmsOf(counts, documents));
   const share = (name: string, countOf: (document: number) => number): NamedColumn => ({
     name,
     values: Float64Array.from(

@@ -26,17 +26,18 @@ export interface Setting {
  * A firm's rows in one fold give away those in another: under a fixed effect its residuals add up to zero, and
  * without one its wording gives away its usual outcome, which passes for an effect of the contexts. So this is the
  * finest of the fixed effects and clusters that can fill the folds, or else a cluster that holds its groups whole.
+ * Without clusters, the documents' own firms count as one.
  */
-function keptWhole({ effects = [], errors }: Design): Groups | undefined {
-  const clusters = Array.isArray(errors) ? errors : [];
+function keptWhole({ effects = [], errors }: Design, firms?: Groups): Groups | undefined {
+  const clusters = Array.isArray(errors) ? errors : firms && firms.count < firms.codes.length ? [firms] : [];
   const [finest, ...coarser] = [...effects, ...clusters]
     .filter(({ count }) => count >= FOLDS)
     .sort((a, b) => b.count - a.count);
   return coarser.find((groups) => clusters.includes(groups) && isNested(finest!, groups)) ?? finest;
 }
 
-function foldsOf(design: Design, seed: number): number[][] {
-  const whole = keptWhole(design);
+function foldsOf(design: Design, seed: number, firms?: Groups): number[][] {
+  const whole = keptWhole(design, firms);
   const groups = groupBy(design.outcome.values.keys(), (row) => whole?.codes[row] ?? row);
   const folds = Array.from({ length: FOLDS }, (): number[] => []);
   for (const rows of shuffled([...groups.values()], seededRandom(seed, 'folds'))) {
@@ -46,7 +47,7 @@ function foldsOf(design: Design, seed: number): number[][] {
   return folds;
 }
 
-export function settingOf(design: Design, seed: number): Setting {
+export function settingOf(design: Design, seed: number, firms?: Groups): Setting {
   const { length } = design.outcome.values;
   if (length < 2 * FOLDS) {
     throw new InputError(
@@ -61,7 +62,7 @@ export function settingOf(design: Design, seed: number): Setting {
     const { residuals } = controls.project(absorb(column));
     return norm(residuals) > NEGLIGIBLE * norm(column) ? residuals : residuals.fill(0);
   }
-  return { partial, outcome: partial(design.outcome.values), folds: foldsOf(design, seed) };
+  return { partial, outcome: partial(design.outcome.values), folds: foldsOf(design, seed, firms) };
 }
 
 export interface Selection extends Pick<LassoFit, 'penalty'> {

@@ -43,10 +43,12 @@ export async function readShares(folder: string, contexts: number): Promise<Coun
   const numeric = ['clauses', ...KINDS.flatMap(namesOf)];
   const specs: Record<string, ColumnSpec> = {
     document: { type: asIds },
+    firm: { type: asIds, optional: true },
     ...Object.fromEntries(numeric.map((name) => [name, { type: asNumbers }])),
   };
   const { values, contextOf } = await readColumns(join(folder, SHARES_FILE), specs);
   const [ids, clauses] = [values.document as Ids, values.clauses as Float64Array];
+  const firms = values.firm as Ids | undefined;
   const countsOf = (name: string): Int32Array =>
     Int32Array.from(values[name] as Float64Array, (share, row) => {
       if (share >= 0 && share <= 1 && clauses[row]! >= 1) return Math.round(share * clauses[row]!);
@@ -61,6 +63,7 @@ export async function readShares(folder: string, contexts: number): Promise<Coun
   return {
     documents: Array.from(clauses, (count, row) => ({
       id: ids.levels[ids.codes[row]!] ?? '',
+      firm: firms?.levels[firms.codes[row]!],
       clauses: count,
     })),
     all,

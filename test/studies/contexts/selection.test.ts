@@ -28,7 +28,7 @@ it('is not misled by firms of two rows, whose residuals mirror each other', () =
   expect(selectShares(setting, named(Array.from({ length: 100 }, noise))).heldOutR2).toBeLessThan(0.05);
 });
 
-it('takes no firm’s lasting wording and outcome for an effect, where the errors are clustered by firm', () => {
+it('takes no firm’s lasting wording and outcome for an effect, where the firms are known', () => {
   const firms = groupsOf(new Int32Array(ROWS).map((_, row) => row % 30));
   const years = groupsOf(new Int32Array(ROWS).map((_, row) => Math.floor(row / 30)));
   const lasting = () => {
@@ -40,6 +40,7 @@ it('takes no firm’s lasting wording and outcome for an effect, where the error
     const setting = settingOf({ outcome, regressors: [], effects, errors: [firms] }, 0);
     expect(selectShares(setting, shares).heldOutR2).toBeLessThan(0.2);
   }
+  expect(selectShares(settingOf({ outcome, regressors: [] }, 0, firms), shares).heldOutR2).toBeLessThan(0.2);
   expect(selectShares(settingOf({ outcome, regressors: [] }, 0), shares).heldOutR2).toBeGreaterThan(0.7);
 });
 
