@@ -81,9 +81,11 @@ export function rowFinder(
     rows.set(resolve(id), row);
   }
   return (id) => {
-    const parts = id.split('/');
+    // As `asIds` has them. A Mac may write the é of a file's name in two parts.
+    const path = id.normalize();
+    const parts = path.split('/');
     const tails = parts.map((_, from) => parts.slice(from).join('/'));
-    return [...tails, parse(id).name].map((key) => rows.get(resolve(key))).find((at) => at !== undefined);
+    return [...tails, parse(path).name].map((key) => rows.get(resolve(key))).find((at) => at !== undefined);
   };
 }
 

@@ -9,10 +9,10 @@ export interface Ids {
   levels: string[];
 }
 
-/** ＫＯ and ０００００１ are codes typed in full width. A name, such as 万科Ａ, stays as it is. */
+/** ＫＯ and ０００００１ are codes typed in full width. A name, such as 万科Ａ, keeps its width, and has é written one way. */
 function narrowed(text: string): string {
   const narrow = text.normalize('NFKC');
-  return /^[A-Z\d.$^-]+$/.test(narrow) ? narrow : text;
+  return /^[A-Z\d.$^-]+$/.test(narrow) ? narrow : text.normalize();
 }
 
 function codedUnless(isAbsent: (text: string) => boolean): Collector<Ids> {

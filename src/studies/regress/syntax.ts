@@ -39,7 +39,7 @@ function tokensOf(source: string): Token[] {
     if (symbol === undefined)
       return {
         kind: (name ?? backquoted) ? 'name' : 'text',
-        text: (name ?? backquoted ?? double ?? single)!,
+        text: name ?? backquoted ?? (double ?? single)!.normalize(),
       };
     // A Chinese keyboard gives full-width signs.
     return { kind: 'symbol', text: SYNONYMS[symbol] ?? symbol.normalize('NFKC') };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isoDate } from '../../../src/studies/calendar.js';
+import { rowFinder } from '../../../src/studies/filings/tables.js';
 import { readColumns } from '../../../src/studies/input/columns.js';
 import { asDays } from '../../../src/studies/input/dates.js';
 import { asGroups, asIds, firmFinder } from '../../../src/studies/input/ids.js';
@@ -126,6 +127,13 @@ test('a code in full width is the same firm, and a name keeps its spelling', asy
     levels: ['KO', '万科Ａ'],
   });
   expect(['ｋｏ', '０００００１'].map(firmFinder(['KO', '000001']))).toEqual([0, 1]);
+});
+
+test('a name is one firm, and finds its row, however its accents are encoded', async () => {
+  const spellings = ['Nestl\u00e9', 'Nestle\u0301'];
+  expect((await column(asIds, spellings)).levels).toEqual(['Nestlé']);
+  const rowOf = rowFinder(await column(asIds, [spellings[1]]), { file: '', placeOf: String });
+  expect(spellings.map((name) => rowOf(`filings/${name}.txt`))).toEqual([0, 0]);
 });
 
 test('a firm is found without its zeros, unless two fit', () => {
