@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { seededRandom } from '../../../src/random.js';
 import { groupsOf } from '../../../src/stats/groups.js';
+import { estimateEffects } from '../../../src/studies/contexts/effects.js';
 import { selectShares, settingOf } from '../../../src/studies/contexts/selection.js';
 
 const ROWS = 300;
@@ -28,7 +29,7 @@ it('is not misled by firms of two rows, whose residuals mirror each other', () =
   expect(selectShares(setting, named(Array.from({ length: 100 }, noise))).heldOutR2).toBeLessThan(0.05);
 });
 
-it('takes no firm’s lasting wording and outcome for an effect, where the firms are known', () => {
+it('takes no firm’s lasting wording and outcome for an effect, where the errors are clustered by firm', () => {
   const firms = groupsOf(new Int32Array(ROWS).map((_, row) => row % 30));
   const years = groupsOf(new Int32Array(ROWS).map((_, row) => Math.floor(row / 30)));
   const lasting = () => {
@@ -40,8 +41,25 @@ it('takes no firm’s lasting wording and outcome for an effect, where the firms
     const setting = settingOf({ outcome, regressors: [], effects, errors: [firms] }, 0);
     expect(selectShares(setting, shares).heldOutR2).toBeLessThan(0.2);
   }
-  expect(selectShares(settingOf({ outcome, regressors: [] }, 0, firms), shares).heldOutR2).toBeLessThan(0.2);
   expect(selectShares(settingOf({ outcome, regressors: [] }, 0), shares).heldOutR2).toBeGreaterThan(0.7);
+});
+
+it("takes the firms of the folds from the documents' own", async () => {
+  const lasting = () => {
+    const levels = noise();
+    return noise().map((x, row) => 100 * (1 + levels[row % 30]! + x / 5));
+  };
+  const columns = () => Array.from({ length: 20 }, () => Int32Array.from(lasting()));
+  const counts = { all: [], negative: columns(), positive: columns() };
+  const rows = new Int32Array(ROWS).map((_, row) => row);
+  const baseline = { design: { outcome: { name: 'y', values: lasting() }, regressors: [] }, documents: rows };
+  async function heldOut(firmOf) {
+    const documents = Array.from(rows, (row) => ({ id: `d${row}`, firm: firmOf(row), clauses: 9000 }));
+    const { assignment } = await estimateEffects({ ...counts, documents }, baseline, { seed: 0, draws: 0 });
+    return assignment.real.heldOutR2;
+  }
+  expect(await heldOut(() => undefined)).toBeGreaterThan(0.7);
+  expect(await heldOut((row) => `F${row % 30}`)).toBeLessThan(0.2);
 });
 
 it('keeps a cluster whole in the folds, with the firms that it holds', () => {
