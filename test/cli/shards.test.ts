@@ -82,7 +82,10 @@ test('a merge that is killed is done by the next worker', async () => {
 
 test('without --shard, a task of an array scores all of its file', async () => {
   const [cwd, data] = [scratchFolder(), manyRows()];
-  const result = await cli([...PREDICT, '--data', data, '--out', 'scores.jsonl'], { cwd, env: arrayTask(2) });
+  const result = await cli([...PREDICT, '--data', data, '--out', 'scores.jsonl'], {
+    cwd,
+    env: { ...arrayTask(2), ...ONE_THREAD },
+  });
   expect(result).toMatchObject({ code: 0, stdout: '' });
   expect(readFileSync(join(cwd, 'scores.jsonl')).equals(await scoredAlone(data))).toBe(true);
 });
