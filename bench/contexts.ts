@@ -8,7 +8,7 @@ import { wholeNumber } from '../src/cli/options.js';
 import { packageFile } from '../src/paths.js';
 import { seededRandom } from '../src/random.js';
 import { kMeansOn } from '../src/stats/kmeans.js';
-import type { ContextsStudy } from '../src/studies/contexts/contexts.js';
+import type { ContextsResult } from '../src/studies/contexts/contexts.js';
 import { writeTinyEncoder } from '../test/support/tiny.js';
 import { pythonOption } from './measure.js';
 import { ourCommand, timeProcess } from './process.js';
@@ -44,7 +44,7 @@ function measureStudy(folder: string, size: number, encoder: string): object {
   const { seconds, peakMemoryBytes, stdout } = timeProcess(
     ourCommand('study', 'contexts', documents, ...flags),
   );
-  const { clauses } = JSON.parse(stdout) as ContextsStudy;
+  const { clauses } = JSON.parse(stdout) as ContextsResult;
   return { clauses, seconds: Number(seconds.toFixed(1)), 'peak MB': Math.round(peakMemoryBytes / 1e6) };
 }
 

@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { Command } from 'commander';
 import { wholeNumber } from '../src/cli/options.js';
 import { packageFile } from '../src/paths.js';
-import type { Dynamics } from '../src/studies/dynamics/dynamics.js';
+import type { DynamicsResult } from '../src/studies/dynamics/dynamics.js';
 import { combine } from '../src/studies/dynamics/likelihood.js';
 import type { ModelName, Values } from '../src/studies/dynamics/model.js';
 import { writeRows } from '../src/studies/output.js';
@@ -79,7 +79,7 @@ const results = CASES.map(({ name, model, valuesFor }) => {
     numpy: [python, peer, JSON.stringify(task)],
   });
   const theirs = JSON.parse(whole.numpy.stdout) as Timed[];
-  const [a, b] = [(JSON.parse(whole.ours.stdout) as Dynamics).models[0]!, combine(theirs)];
+  const [a, b] = [(JSON.parse(whole.ours.stdout) as DynamicsResult).models[0]!, combine(theirs)];
   if (!(Math.abs(a.logLikelihood! - b.logLikelihood!) < 5 * Math.hypot(a.se!, b.se!)))
     throw new Error(`${name}: the log-likelihoods differ, ${a.logLikelihood} and ${b.logLikelihood}.`);
 

@@ -2,14 +2,14 @@ import type { Command } from 'commander';
 import { counted } from '../../counted.js';
 import { FREQUENCIES } from '../../studies/calendar.js';
 import { LINKS, REPEATS, ROLES, SCORE_KINDS } from '../../studies/choices.js';
-import type { NewsIndex, NewsIndexOptions } from '../../studies/news/news-index.js';
+import type { IndexResult, IndexOptions } from '../../studies/news/news-index.js';
 import { collect } from '../options.js';
 import { showEvent } from '../progress.js';
 import { keepMemorySteady } from '../steady-memory.js';
 import { choice, listOf, PluralOption, timezoneOption, withScorerFlags, withStudyFlags } from './options.js';
 import { type Flags, offerToResume, showResult } from './show.js';
 
-function summary({ read, scored, resumed, mentions, firms, rows }: NewsIndex): string {
+function summary({ read, scored, resumed, mentions, firms, rows }: IndexResult): string {
   const earlier = resumed > 0 ? ` (${resumed} by an earlier job)` : '';
   return (
     `Scored ${scored} of ${counted(read, 'item')}${earlier}: ${counted(mentions, 'mention')} of ` +
@@ -17,7 +17,7 @@ function summary({ read, scored, resumed, mentions, firms, rows }: NewsIndex): s
   );
 }
 
-async function run(news: string, flags: Flags<NewsIndexOptions>): Promise<void> {
+async function run(news: string, flags: Flags<IndexOptions>): Promise<void> {
   const { studyIndex } = await import('../../studies/news/news-index.js');
   if (flags.model !== undefined) keepMemorySteady();
   if (flags.out !== undefined) offerToResume(flags.out);

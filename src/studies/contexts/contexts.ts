@@ -32,7 +32,7 @@ export interface ContextSummary {
   central: string[];
 }
 
-export interface ContextsStudy extends Pick<FittedContexts, 'encoder' | 'sampled'>, Measurement {
+export interface ContextsResult extends Pick<FittedContexts, 'encoder' | 'sampled'>, Measurement {
   documents: number;
   clauses: number;
   /** Null where k was given. */
@@ -78,7 +78,7 @@ function textColumns({ files = [], outcomes, columns = {} }: ContextsOptions): C
   return isShared ? { id: document, ...others } : others;
 }
 
-function summaryOf({ fitted, counts }: Measured): ContextsStudy {
+function summaryOf({ fitted, counts }: Measured): ContextsResult {
   const { encoder, shares, sampled, gap } = fitted;
   const total = (column: Int32Array): number => column.reduce((sum, count) => sum + count, 0);
   const contexts = fitted.contexts.map(({ central }, at) => ({
@@ -93,7 +93,7 @@ function summaryOf({ fitted, counts }: Measured): ContextsStudy {
 }
 
 /** Sentiment by context: clusters the documents' clauses by meaning, and relates each cluster's tone to an outcome. */
-export async function studyContexts(options: ContextsOptions): Promise<ContextsStudy> {
+export async function studyContexts(options: ContextsOptions): Promise<ContextsResult> {
   const { files = [], apply, reuse, outcomes, formula, out, onEvent } = options;
   const settings = settingsOf(options);
   requireSense(options);

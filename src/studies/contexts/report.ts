@@ -3,7 +3,7 @@ import type { Observed } from '../../events.js';
 import type { Table } from '../../report/tables.js';
 import { type Block, type Report, writeReport } from '../../report/write.js';
 import { describeDropped } from '../dropped.js';
-import type { ContextsStudy } from './contexts.js';
+import type { ContextsResult } from './contexts.js';
 import { gapFigure, mergingFigure } from './figures.js';
 import { removeContextsReport } from './folder.js';
 import {
@@ -15,7 +15,7 @@ import {
   mergingTable,
 } from './tables.js';
 
-export function describeChoice({ gap, contexts }: ContextsStudy): string {
+export function describeChoice({ gap, contexts }: ContextsResult): string {
   if (!gap) return 'The number of contexts was given.';
   if (gap.k !== null) return `The gap statistic chose k = ${gap.k}.`;
   return (
@@ -24,7 +24,7 @@ export function describeChoice({ gap, contexts }: ContextsStudy): string {
   );
 }
 
-export function contextsSections(study: ContextsStudy): Report['sections'] {
+export function contextsSections(study: ContextsResult): Report['sections'] {
   const { documents, clauses, contexts, gap, effects, encoder, sampled, sentiment, section, dropped } = study;
   const summary = [
     `${counted(clauses, 'clause')} of ${section === 'mda' ? 'the MD&A of ' : ''}${counted(documents, 'document')} ` +
@@ -55,7 +55,7 @@ export function contextsSections(study: ContextsStudy): Report['sections'] {
 }
 
 /** What a terminal shows. */
-export function contextsText(study: ContextsStudy): (string | Table)[] {
+export function contextsText(study: ContextsResult): (string | Table)[] {
   const isText = (block: Block): block is string | Table => typeof block === 'string' || 'rows' in block;
   return contextsSections(study)
     .slice(0, -1)
@@ -64,7 +64,7 @@ export function contextsText(study: ContextsStudy): (string | Table)[] {
 
 export function writeContextsReport(
   folder: string,
-  study: ContextsStudy,
+  study: ContextsResult,
   options: Observed,
 ): Promise<string> {
   removeContextsReport(folder);

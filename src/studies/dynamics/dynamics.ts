@@ -43,7 +43,7 @@ export interface DynamicsPoint extends DynamicsPeriod, Partial<Record<Kind, numb
   price?: number | null;
 }
 
-export interface Dynamics {
+export interface DynamicsResult {
   firm?: string;
   sentiment: Side;
   /** Of the series as it was fitted, and of the counts as they were given. */
@@ -145,7 +145,7 @@ function withProgress(pool: Pool, total: number, { onEvent }: Observed): Pool {
 }
 
 /** Fits partially observed Markov models to one firm's counts of negative or positive words. */
-export async function studyDynamics(options: DynamicsOptions): Promise<Dynamics> {
+export async function studyDynamics(options: DynamicsOptions): Promise<DynamicsResult> {
   const { sentiment = 'negative', interpolate = true } = options;
   requireChoices(options, { sentiment: SIDES, period: FREQUENCIES, process: PROCESSES });
   const [settings, plans] = [settingsOf(options), plansOf(options)];
@@ -184,7 +184,7 @@ export async function studyDynamics(options: DynamicsOptions): Promise<Dynamics>
       `The months between ${given.frequency}s are a spline's, not independent observations, so intervals are too narrow and smooth models are favoured. --no-interpolate fits the ${given.frequency}s.`,
     );
 
-  const dynamics: Dynamics = {
+  const dynamics: DynamicsResult = {
     ...{ firm: given.firm, sentiment, frequency: fitted.frequency, givenFrequency: given.frequency, series },
     ahead: Array.from({ length: settings.forecast }, (_, at) => periodAt(fitted, counts.length + at)),
     ...{ models, benchmarks: benchmarksOf(counts), cautions, dropped },

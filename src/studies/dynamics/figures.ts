@@ -1,7 +1,7 @@
 import type { Figure, Position } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import { bestBy } from '../../stats/summary.js';
-import type { Dynamics } from './dynamics.js';
+import type { DynamicsResult } from './dynamics.js';
 import type { ModelFit } from './fit.js';
 import { heightOf } from './likelihood.js';
 import type { Values } from './model.js';
@@ -54,7 +54,7 @@ function spread(points: object[], field: string, title?: string | null): Positio
 const isInSight = (logLikelihood: number | null, fit: ModelFit): boolean =>
   logLikelihood !== null && logLikelihood > Math.max(...fit.searches.map(heightOf)) - SIGHT;
 
-export function countsFigure({ series, givenFrequency }: Dynamics): Figure {
+export function countsFigure({ series, givenFrequency }: DynamicsResult): Figure {
   const kinds = KINDS.filter((kind) => series.some((point) => typeof point[kind] === 'number'));
   const color = colourBy(Object.fromEntries(kinds.map((kind) => [kind, KIND_COLOURS[kind]])));
   // A bar reaches from the end of the period before.
@@ -103,7 +103,7 @@ export function countsFigure({ series, givenFrequency }: Dynamics): Figure {
 }
 
 export function simulationFigure(
-  { series, ahead, sentiment, givenFrequency }: Dynamics,
+  { series, ahead, sentiment, givenFrequency }: DynamicsResult,
   fit: ModelFit,
 ): Figure {
   const values = [

@@ -3,13 +3,13 @@ import type { Observed } from '../../events.js';
 import type { Block, Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
 import { writeRows, writeStudyReport } from '../output.js';
-import type { Dynamics } from './dynamics.js';
+import type { DynamicsResult } from './dynamics.js';
 import { countsFigure, pairFigure, profileFigure, simulationFigure, traceFigure } from './figures.js';
 import type { ModelFit } from './fit.js';
 import { MODELS } from './models.js';
 import { fitsOf, forecastTable, likelihoodTable, parameterTable, searchTable } from './tables.js';
 
-function modelBlocks(dynamics: Dynamics, fit: ModelFit): Block[] {
+function modelBlocks(dynamics: DynamicsResult, fit: ModelFit): Block[] {
   return [
     parameterTable(fit),
     simulationFigure(dynamics, fit),
@@ -18,7 +18,7 @@ function modelBlocks(dynamics: Dynamics, fit: ModelFit): Block[] {
   ];
 }
 
-export function dynamicsReport(dynamics: Dynamics): Report {
+export function dynamicsReport(dynamics: DynamicsResult): Report {
   const { firm, series, cautions, ahead, dropped } = dynamics;
   return {
     title: `Dynamics of tone${firm === undefined ? '' : `: ${firm}`}`,
@@ -36,7 +36,7 @@ export function dynamicsReport(dynamics: Dynamics): Report {
   };
 }
 
-export function writeDynamics(folder: string, dynamics: Dynamics, observed: Observed): Promise<string> {
+export function writeDynamics(folder: string, dynamics: DynamicsResult, observed: Observed): Promise<string> {
   const figures = Object.entries(MODELS).flatMap(([model, { parameters }]) =>
     ['simulations', 'traces', 'pairs', ...Object.keys(parameters).map((name) => `profile-${name}`)].map(
       (name) => `${model}-${name}`,

@@ -1,5 +1,5 @@
 import type { Cell, Table } from '../../report/tables.js';
-import type { Dynamics } from './dynamics.js';
+import type { DynamicsResult } from './dynamics.js';
 import type { ModelFit } from './fit.js';
 import { MODELS } from './models.js';
 import type { Profile } from './profile.js';
@@ -15,10 +15,10 @@ const shown = (value: number): string =>
 /** Parameters differ in size by powers of ten. */
 const sized = (value: number): Cell => ({ value, text: shown(value) });
 
-export const fitsOf = ({ models }: Dynamics): ModelFit[] =>
+export const fitsOf = ({ models }: DynamicsResult): ModelFit[] =>
   models.filter((fit) => fit.logLikelihood !== null);
 
-export function likelihoodTable({ models, benchmarks, sentiment, series, frequency }: Dynamics): Table {
+export function likelihoodTable({ models, benchmarks, sentiment, series, frequency }: DynamicsResult): Table {
   const row = (title: string, logLikelihood: number | null, se: number | null, estimated: number): Cell[] => [
     ...[title, logLikelihood, se, estimated],
     logLikelihood === null ? null : 2 * (estimated - logLikelihood),
@@ -96,7 +96,7 @@ export function searchTable({ model, estimated, searches }: ModelFit): Table {
   };
 }
 
-export function forecastTable(dynamics: Dynamics): Table {
+export function forecastTable(dynamics: DynamicsResult): Table {
   const fits = fitsOf(dynamics);
   return {
     name: 'forecast',
@@ -115,7 +115,7 @@ export function forecastTable(dynamics: Dynamics): Table {
 }
 
 /** What a terminal shows. */
-export function mainTables(dynamics: Dynamics): Table[] {
+export function mainTables(dynamics: DynamicsResult): Table[] {
   const tables = [
     likelihoodTable(dynamics),
     ...fitsOf(dynamics).map(parameterTable),

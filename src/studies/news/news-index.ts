@@ -10,14 +10,14 @@ import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
 import { INDEX_COLUMNS, indexByPeriod, type IndexRow, type Mentions } from './aggregate.js';
 import { type NewsCounts, scoreNews, type ScoreNewsOptions } from './score-news.js';
 
-export interface NewsIndexOptions extends Omit<ScoreNewsOptions, 'journal' | 'checkFirms'>, OutOptions {
+export interface IndexOptions extends Omit<ScoreNewsOptions, 'journal' | 'checkFirms'>, OutOptions {
   /** A year by default. */
   period?: Frequency;
   /** A file for each firm's score in each item. */
   mentions?: string;
 }
 
-export interface NewsIndex extends NewsCounts {
+export interface IndexResult extends NewsCounts {
   /** A scored item counts once for each of its firms. */
   mentions: number;
   firms: number;
@@ -44,7 +44,7 @@ export function mentionRows({ firms, firm, days, seconds, score, row }: Mentions
 }
 
 /** Each firm's news sentiment by period. With `out`, the same call goes on from where a stopped one was. */
-export async function studyIndex(options: NewsIndexOptions): Promise<NewsIndex> {
+export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
   const { out, mentions: mentionsFile, overwrite, period = 'year' } = options;
   requireChoices(options, { period: FREQUENCIES });
   const outs = [out, mentionsFile].filter((file) => file !== undefined);

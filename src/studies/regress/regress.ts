@@ -15,7 +15,7 @@ export interface RegressOptions extends FrameOptions, Omit<ModelOptions, 'subsam
 }
 
 /** Where there is one model, its fields stand at the top too. */
-export interface Regressions extends Partial<Fit> {
+export interface RegressResult extends Partial<Fit> {
   models: Fit[];
   files: Frame['files'];
   /** The page that was written. */
@@ -42,7 +42,7 @@ export function joinedTable(files: Frame['files']): Table {
   };
 }
 
-export function regressionTables({ models, files }: Regressions): Table[] {
+export function regressionTables({ models, files }: RegressResult): Table[] {
   const tables = [regressionTable(models), firstStageTable(models), droppedByModel(models)];
   return [...tables, files.length > 1 ? joinedTable(files) : undefined].filter(
     (table) => table !== undefined,
@@ -50,7 +50,7 @@ export function regressionTables({ models, files }: Regressions): Table[] {
 }
 
 /** Linear models with fixed effects, lags, instruments and clustered errors. */
-export async function studyRegress(options: RegressOptions): Promise<Regressions> {
+export async function studyRegress(options: RegressOptions): Promise<RegressResult> {
   const { split, quantiles, out } = options;
   const formulas = [options.formula].flat();
   if (formulas.length === 0) throw new InputError('give a formula, such as "y ~ x | firm + year".');
@@ -70,7 +70,7 @@ export async function studyRegress(options: RegressOptions): Promise<Regressions
     const sides = samples.map((sample) => fitFormula(frame, formula, sample));
     return sides[0]!.flatMap((_, outcome) => sides.map((fits) => fits[outcome]!));
   });
-  const result: Regressions = { ...(models.length === 1 && models[0]), models, files: frame.files };
+  const result: RegressResult = { ...(models.length === 1 && models[0]), models, files: frame.files };
   if (out === undefined) return result;
 
   const [estimates, ...others] = regressionTables(result);

@@ -6,7 +6,7 @@ import type { Figure } from '../../report/figure.js';
 import type { Block, Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
 import { writeStudyReport } from '../output.js';
-import { isScored, type Tone } from './results.js';
+import { isScored, type ToneResult } from './results.js';
 import {
   correlationTable,
   documentsTable,
@@ -52,7 +52,7 @@ function yearlyFigure(
   return [{ name, caption, spec }];
 }
 
-function trendFigures(tone: Tone, lead: string): Figure[] {
+function trendFigures(tone: ToneResult, lead: string): Figure[] {
   const largest = tone.trends
     .filter(({ year }) => year === null)
     .sort((a, b) => b.documents - a.documents)
@@ -72,7 +72,7 @@ function trendFigures(tone: Tone, lead: string): Figure[] {
   ];
 }
 
-function weightingFigure({ documents, correlations }: Tone, lead: string): Figure[] {
+function weightingFigure({ documents, correlations }: ToneResult, lead: string): Figure[] {
   if (correlations[lead] === null) return [];
   const scored = documents.filter(isScored);
   const stride = Math.ceil(scored.length / MOST_POINTS);
@@ -91,7 +91,7 @@ function weightingFigure({ documents, correlations }: Tone, lead: string): Figur
   return [{ name: 'weightings', caption: `The ${lead} tone of ${which}, by both weightings.`, spec }];
 }
 
-function toneReport(tone: Tone): Report {
+function toneReport(tone: ToneResult): Report {
   const lead = tone.categories[0]!;
   const sections: [string, Block[]][] = [
     ['Documents', [documentsTable(tone)]],
@@ -111,7 +111,7 @@ function toneReport(tone: Tone): Report {
   };
 }
 
-export function writeToneReport(folder: string, tone: Tone, observed: Observed): Promise<string> {
+export function writeToneReport(folder: string, tone: ToneResult, observed: Observed): Promise<string> {
   const earlier = existsSync(join(folder, 'tables')) ? readdirSync(join(folder, 'tables')) : [];
   // Another dictionary may have had other categories.
   const topWords = earlier.map((file) => parse(file).name).filter((name) => name.startsWith('top-words-'));

@@ -77,7 +77,7 @@ export interface ReturnGroup {
   medianReturn: number;
 }
 
-export interface Tone {
+export interface ToneResult {
   categories: string[];
   /** In the order of the input. */
   documents: DocumentTone[];

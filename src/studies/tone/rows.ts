@@ -1,6 +1,6 @@
 import { type Frequency, periodLabel, periodOf } from '../calendar.js';
 import { dayOf, FACT_NAMES } from '../filings/facts.js';
-import type { DocumentTone, Tone } from './results.js';
+import type { DocumentTone, ToneResult } from './results.js';
 
 type Value = string | number | null | undefined;
 type Column = [name: string, valueOf: (document: DocumentTone) => Value];
@@ -32,7 +32,7 @@ function extraColumns(documents: DocumentTone[]): Column[] {
 
 /** A flat row for each document, as other studies read it. A category's own name holds its count. */
 export function toneRows(
-  { documents, categories }: Tone,
+  { documents, categories }: ToneResult,
   period: Frequency = 'year',
 ): Record<string, Value>[] {
   const first: Column[] = [

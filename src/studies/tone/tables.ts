@@ -1,17 +1,17 @@
 import type { Cell, Column, Table } from '../../report/tables.js';
-import type { DocumentTone, Tone, Trend } from './results.js';
+import type { DocumentTone, ToneResult, Trend } from './results.js';
 
 /** The General Inquirer has 180 categories, which fit only in documents.csv. */
 const MOST_CATEGORIES = 8;
 const LISTED_DOCUMENTS = 20;
 const SHARE = { percent: true, digits: 2 };
 
-export const shownCategories = ({ categories }: Tone): string[] => categories.slice(0, MOST_CATEGORIES);
+export const shownCategories = ({ categories }: ToneResult): string[] => categories.slice(0, MOST_CATEGORIES);
 
 const titled = (category: string): string =>
   category.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
 
-export function documentsTable(tone: Tone): Table {
+export function documentsTable(tone: ToneResult): Table {
   const documents = tone.documents.slice(0, LISTED_DOCUMENTS);
   const all: [Column, (document: DocumentTone) => Cell | undefined][] = [
     [{ header: 'Document' }, ({ id }) => id],
@@ -44,7 +44,7 @@ export function documentsTable(tone: Tone): Table {
   };
 }
 
-export function topWordsTables(tone: Tone): Table[] {
+export function topWordsTables(tone: ToneResult): Table[] {
   return shownCategories(tone).map((category, place) => ({
     // A category is the user's text, and may not be fit for a file's name.
     name: `top-words-${/^\w+$/.test(category) ? category : place + 1}`,
@@ -66,7 +66,7 @@ export function topWordsTables(tone: Tone): Table[] {
   }));
 }
 
-export function trendTable(tone: Tone, by: 'year' | 'sector'): Table {
+export function trendTable(tone: ToneResult, by: 'year' | 'sector'): Table {
   const categories = shownCategories(tone);
   const isOwn = (trend: Trend): boolean => trend[by === 'year' ? 'sector' : 'year'] === null;
   return {
@@ -88,7 +88,7 @@ export function trendTable(tone: Tone, by: 'year' | 'sector'): Table {
   };
 }
 
-export function correlationTable({ correlations }: Tone): Table {
+export function correlationTable({ correlations }: ToneResult): Table {
   return {
     name: 'weightings',
     caption: 'Correlation of the proportional and TF-IDF tones',
@@ -99,7 +99,7 @@ export function correlationTable({ correlations }: Tone): Table {
   };
 }
 
-export function returnsTable({ returns = [] }: Tone): Table {
+export function returnsTable({ returns = [] }: ToneResult): Table {
   return {
     name: 'returns',
     caption: 'Buy-and-hold abnormal return over trading days 0 to +3, by quintile of the negative share',

@@ -12,7 +12,7 @@ import { type OutOptions, requireFolder, writeRows } from '../output.js';
 import type { PriceInput, SidePriceOptions } from '../prices/read.js';
 import { type Counted, wordCounter } from './count.js';
 import type { ChunkScorer, Pooling } from './model-tone.js';
-import { type DocumentTone, isScored, type Tone, type VaderTone } from './results.js';
+import { type DocumentTone, isScored, type ToneResult, type VaderTone } from './results.js';
 import { toneRows } from './rows.js';
 import { correlationsOf, returnGroups, trendsOf } from './summaries.js';
 import { loadLemmatiser } from './tokens.js';
@@ -113,7 +113,7 @@ async function readAndScore(
 }
 
 /** The tone of each document by a dictionary's categories and, on request, by VADER and a trained model. */
-export async function studyTone(options: ToneOptions): Promise<Tone> {
+export async function studyTone(options: ToneOptions): Promise<ToneResult> {
   const { lexicon, prices, out } = options;
   const { minLetters, top } = numbersOf(options, RANGES);
   checkOptions(options);
@@ -156,7 +156,7 @@ export async function studyTone(options: ToneOptions): Promise<Tone> {
     return document;
   });
   const scored = documents.filter(isScored);
-  const tone: Tone = {
+  const tone: ToneResult = {
     categories,
     documents,
     topWords: weigher.topWords(top),
