@@ -1,4 +1,4 @@
-import { accessSync, constants, fstatSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, fstatSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from './errors.js';
 import { PARTIAL_SUFFIX, writeAtomically } from './files.js';
@@ -25,6 +25,7 @@ export function requireWritable(
 ): void {
   try {
     if (out === '') throw new Error('the name is empty');
+    if (!existsSync(dirname(out))) throw new Error(`there is no folder ${dirname(out)}`);
     accessSync(dirname(out), constants.W_OK);
     const sources = inputs
       .filter((file) => typeof file === 'string')

@@ -18,6 +18,6 @@ test('only a new or empty file is free, and overwrite never reaches an input or 
   expect(check(at('link'), true)).toThrow('it is the input');
   expect(check(at('rows'), true)).toThrow('rows.partial is the input');
   expect(check(at('folder'), true)).toThrow('it is not a plain file');
-  expect(check(at('absent/file'), true)).toThrow(/Cannot write to .*ENOENT.*Choose another --out/);
+  expect(check(at('absent/file'), true)).toThrow(/Cannot write to .*no folder.*Choose another --out/);
   expect(check('', true)).toThrow('the name is empty');
 });

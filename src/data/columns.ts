@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import { listed } from '../lists.js';
 import { type Fields, quoted } from '../table/entry.js';
 import { numberIn } from './labels.js';
 
@@ -11,7 +12,7 @@ export type Columns = Partial<Record<Role, string>>;
 /** Usual names for each role, in ranks. A higher rank wins; two columns of one rank are ambiguous. */
 type UsualNames = Record<Role, string[][]>;
 
-const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
+export const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
 
 const ROW_NAMES: UsualNames = {
   text: ranks(
@@ -96,7 +97,7 @@ export function headerScore(cells: string[], chosen: Columns): number {
 
 export function missingColumn(file: string, role: Role, names: string[], chosen: Columns): InputError {
   const wanted = chosen[role] === undefined ? `${role} column` : `column ${quoted(chosen[role])}`;
-  const found = names.slice(0, 12).map(quoted).join(', ') + (names.length > 12 ? ', …' : '');
+  const found = listed(names, 12);
   const otherwise = role === 'entity' ? ', or label whole texts with --set data.wholeText=true' : '';
   return new InputError(
     `${file}: no ${wanted} among ${found || 'its fields'}. Name it with --set data.columns.${role}=NAME${otherwise}.`,

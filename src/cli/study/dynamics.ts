@@ -32,6 +32,10 @@ export function addDynamicsStudy(study: Command): void {
     .addOption(choice('--sentiment <name>', 'the counts to fit; negative by default', SIDES))
     .addOption(choice('--period <period>', 'add up the rows of each', FREQUENCIES))
     .option('--no-interpolate', 'fit quarters or years as they are, not made monthly')
+    .option(
+      '--fit-interpolated',
+      "fit the spline's months too, as if observed; intervals are then too narrow",
+    )
     .addOption(pricesOption(', to plot with the counts'))
     .addOption(priceColumnOption())
     .addOption(choice('--process <name>', 'fit only the model with this hidden process', PROCESSES))

@@ -6,7 +6,7 @@ import { firstDayOf, isoDate, parsePeriod } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
 import { DateReader } from '../input/dates.js';
-import { someOf } from '../lists.js';
+import { someOf } from '../../lists.js';
 import { type OutOptions, requireFolder, writeRows, writeStudyReport } from '../output.js';
 import {
   priceFiles,

@@ -1,3 +1,4 @@
+import { ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
 import { firstDayOf, type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
@@ -7,7 +8,7 @@ import { readColumns, type ReadOptions, type TableInput } from '../input/columns
 import { asGroups, asIds } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
 import { asNumbers } from '../input/numbers.js';
-import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 
 export interface TimingOptions extends TimezoneOption {
   /** When the exchange closes, such as 16:00. Without it no news trades on its own day. */

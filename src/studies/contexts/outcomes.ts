@@ -1,4 +1,4 @@
-import { nameKey } from '../../data/columns.js';
+import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
 import { countDropped } from '../dropped.js';
@@ -6,8 +6,7 @@ import { rowFinder } from '../filings/tables.js';
 import type { ColumnContext } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { asIds } from '../input/ids.js';
-import { ranks } from '../input/roles.js';
-import { listed } from '../lists.js';
+import { listed } from '../../lists.js';
 import { columnsNeeded, type ModelOptions, type Prepared, prepareFormula } from '../regress/fit.js';
 import { readFrame } from '../regress/frame.js';
 import type { DocumentEntry } from './collect.js';

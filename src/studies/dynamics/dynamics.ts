@@ -26,6 +26,8 @@ export interface DynamicsOptions
   data: TableInput;
   /** Whether a spline makes quarterly or yearly counts monthly; true by default. */
   interpolate?: boolean;
+  /** Fit the spline's months as if they had been observed. By default they are only shown. */
+  fitInterpolated?: boolean;
   /** Daily prices, to plot with the counts. */
   prices?: PriceInput;
 }
@@ -50,6 +52,8 @@ export interface DynamicsResult {
   frequency: Frequency;
   givenFrequency: Frequency;
   series: DynamicsPoint[];
+  /** How many of its counts were fitted. */
+  observations: number;
   /** The periods of each model's forecast. */
   ahead: DynamicsPeriod[];
   models: ModelFit[];
@@ -146,7 +150,7 @@ function withProgress(pool: Pool, total: number, { onEvent }: Observed): Pool {
 
 /** Fits partially observed Markov models to one firm's counts of negative or positive words. */
 export async function studyDynamics(options: DynamicsOptions): Promise<DynamicsResult> {
-  const { sentiment = 'negative', interpolate = true } = options;
+  const { sentiment = 'negative', interpolate = true, fitInterpolated = false } = options;
   requireChoices(options, { sentiment: SIDES, period: FREQUENCIES, process: PROCESSES });
   const [settings, plans] = [settingsOf(options), plansOf(options)];
   requireFolder(options, [options.data, options.prices]);
@@ -155,15 +159,17 @@ export async function studyDynamics(options: DynamicsOptions): Promise<DynamicsR
   const months = interpolate ? MONTHS[given.frequency] : undefined;
   const fitted = months ? monthly(given) : given;
   requireModest(fitted, sentiment);
-  const counts = fitted.counts[sentiment]!;
-  const closes = options.prices && (await lastCloses(options.prices, fitted, counts.length, options));
-  const series = Array.from(counts, (count, at): DynamicsPoint => ({
+  const shown = fitted.counts[sentiment]!;
+  const closes = options.prices && (await lastCloses(options.prices, fitted, shown.length, options));
+  const series = Array.from(shown, (count, at): DynamicsPoint => ({
     ...periodAt(fitted, at),
     ...mapValues(fitted.counts, (column) => orNull(column[at]!)),
     interpolated: at % (months ?? 1) > 0 && !Number.isNaN(count),
     ...(closes && { price: orNull(closes[at]!) }),
   }));
 
+  // A spline's months hold nothing new, so fitting them would count the same evidence several times.
+  const counts = shown.map((count, at) => (series[at]!.interpolated && !fitInterpolated ? NaN : count));
   const searches = sum(plans.map((plan) => searchesIn(plan, settings)));
   const pool = withProgress(await openPool(settings.threads), searches, options);
   const models = await Promise.all(
@@ -179,13 +185,14 @@ export async function studyDynamics(options: DynamicsOptions): Promise<DynamicsR
     cautions.push(
       `No count is known for ${counted(missing, given.frequency)}, which the models pass through unobserved.`,
     );
-  if (months)
+  if (months && fitInterpolated)
     cautions.push(
-      `The months between ${given.frequency}s are a spline's, not independent observations, so intervals are too narrow and smooth models are favoured. --no-interpolate fits the ${given.frequency}s.`,
+      `The months between ${given.frequency}s are a spline's, not independent observations, so intervals are too narrow and smooth models are favoured. `,
     );
 
   const dynamics: DynamicsResult = {
     ...{ firm: given.firm, sentiment, frequency: fitted.frequency, givenFrequency: given.frequency, series },
+    observations: counts.filter((count) => !Number.isNaN(count)).length,
     ahead: Array.from({ length: settings.forecast }, (_, at) => periodAt(fitted, counts.length + at)),
     ...{ models, benchmarks: benchmarksOf(counts), cautions, dropped },
   };

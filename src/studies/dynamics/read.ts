@@ -1,3 +1,4 @@
+import { ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
 import { type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
@@ -8,8 +9,8 @@ import { readColumns, type ReadOptions, type TableInput } from '../input/columns
 import { asDays } from '../input/dates.js';
 import { asIds, firmFinder, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
-import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
-import { listed } from '../lists.js';
+import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
+import { listed } from '../../lists.js';
 import { type CountSeries, KINDS, MOST_PERIODS } from './series.js';
 
 export interface CountOptions extends ReadOptions {

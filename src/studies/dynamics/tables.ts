@@ -18,15 +18,21 @@ const sized = (value: number): Cell => ({ value, text: shown(value) });
 export const fitsOf = ({ models }: DynamicsResult): ModelFit[] =>
   models.filter((fit) => fit.logLikelihood !== null);
 
-export function likelihoodTable({ models, benchmarks, sentiment, series, frequency }: DynamicsResult): Table {
+export function likelihoodTable({
+  models,
+  benchmarks,
+  sentiment,
+  observations,
+  frequency,
+}: DynamicsResult): Table {
   const row = (title: string, logLikelihood: number | null, se: number | null, estimated: number): Cell[] => [
     ...[title, logLikelihood, se, estimated],
     logLikelihood === null ? null : 2 * (estimated - logLikelihood),
   ];
-  const observed = series.filter((point) => point[sentiment] !== null).length;
+
   return {
     name: 'likelihoods',
-    caption: `Likelihoods of the ${sentiment} words in ${observed} ${frequency}s`,
+    caption: `Likelihoods of ${observations} counts of ${sentiment} words`,
     columns: [
       { header: 'Model' },
       { header: 'Log-likelihood', digits: 2 },

@@ -1,4 +1,4 @@
-import { wordSet } from '../lists.js';
+import { wordSet } from '../../lists.js';
 import { endsSentence, type ItemHeading, itemHeading } from './headings.js';
 
 export type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };

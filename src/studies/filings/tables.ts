@@ -1,11 +1,12 @@
 import { parse, resolve } from 'node:path';
+import { ranks } from '../../data/columns.js';
 import { inputError, quoted } from '../../table/entry.js';
 import { isoDate } from '../calendar.js';
 import { asCheckedText, textOf } from '../input/collector.js';
 import { type Columns, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
 import { asGroups, asIds, type Ids } from '../input/ids.js';
-import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter, TEXT_NAMES } from '../input/roles.js';
+import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
 import type { Facts } from './facts.js';
 
 const FACT_COLUMNS = {

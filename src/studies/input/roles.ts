@@ -1,7 +1,7 @@
-import { nameKey } from '../../data/columns.js';
+import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { listed } from '../lists.js';
+import { listed } from '../../lists.js';
 
 /** A part that a column plays. */
 export interface Role {
@@ -15,8 +15,6 @@ export interface Role {
 
 /** The user's choice of a column for each role. */
 export type ChosenColumns = Partial<Record<string, string>>;
-
-export const ranks = (...lists: string[]): string[][] => lists.map((list) => list.split(' '));
 
 export const FIRM_NAMES = ranks(
   'firm firmid',

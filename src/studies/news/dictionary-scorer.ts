@@ -3,7 +3,7 @@ import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
 import type { Span } from '../../data/example.js';
 import type { Lexicon } from '../../data/lexicon.js';
 import { codePointLength } from '../../data/spans.js';
-import { wordSet } from '../lists.js';
+import { wordSet } from '../../lists.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';
 

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { nameKey } from '../../data/columns.js';
+import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { type Entry, quoted } from '../../table/entry.js';
 import type { HeaderOptions } from '../../table/grid.js';
@@ -8,8 +8,8 @@ import { asCheckedText, type ColumnType, textOf } from '../input/collector.js';
 import { inputName, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
-import { DATE_NAMES, FIRM_NAMES, ranks, roleCounter, TEXT_NAMES } from '../input/roles.js';
-import { listed } from '../lists.js';
+import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
+import { listed } from '../../lists.js';
 
 export interface NewsFileOptions extends ReadOptions, TimezoneOption {
   /** A file, or its rows. */

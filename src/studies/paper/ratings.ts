@@ -1,4 +1,4 @@
-import { nameKey } from '../../data/columns.js';
+import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
 import { mean } from '../../stats/summary.js';
@@ -8,7 +8,7 @@ import { countDropped, type Dropped } from '../dropped.js';
 import { readColumns, type ReadOptions } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
 import { asGroups, asIds } from '../input/ids.js';
-import { DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
+import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 
 /** From −2 to +2. */
 const GRADES = ranks(

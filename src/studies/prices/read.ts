@@ -8,7 +8,7 @@ import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
 import { firmFinder, looseKey } from '../input/ids.js';
-import { listed, someOf } from '../lists.js';
+import { listed, someOf } from '../../lists.js';
 import { assemble, embeddedMarket } from './assemble.js';
 import { type Part, readPart, SharedDates } from './part.js';
 import type { Series } from './series.js';

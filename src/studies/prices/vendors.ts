@@ -1,9 +1,9 @@
 // How Yahoo, CRSP and CSMAR name and fill their columns.
-import { nameKey } from '../../data/columns.js';
+import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
-import { type ChosenColumns, DATE_NAMES, FIRM_NAMES, ranks } from '../input/roles.js';
-import { listed } from '../lists.js';
+import { type ChosenColumns, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
+import { listed } from '../../lists.js';
 
 export type PriceRole = 'firm' | 'date' | 'return' | 'adjusted' | 'close' | 'factor' | 'volume' | 'market';
 export type RoleNames = Record<PriceRole, string[][]>;

@@ -42,14 +42,20 @@ test('quarters become months that pass through their counts, and are never negat
   expect(await negatives(quarterlyRows(COUNTS), { interpolate: false })).toEqual(COUNTS);
 });
 
+test("a spline's months are no evidence, unless they are asked to be", async () => {
+  const rows = quarterlyRows(COUNTS);
+  const [usual, asked] = [await filtered(rows), await filtered(rows, { fitInterpolated: true })];
+  expect([usual.observations, asked.observations]).toEqual([8, 22]);
+  expect(usual.benchmarks).toEqual((await filtered(rows, { interpolate: false })).benchmarks);
+  expect(usual.models[0]!.logLikelihood).toBeGreaterThan(asked.models[0]!.logLikelihood! / 2);
+  expect([usual.cautions, asked.cautions]).toEqual([[], [expect.stringContaining('not independent')]]);
+});
+
 test('a gap stays a gap, whether its row is absent or empty, and in any order', async () => {
   const rows = quarterlyRows(COUNTS.toSpliced(2, 0, null as never));
   const { series, cautions, models } = await filtered(rows);
   expect(series.flatMap(({ negative }, at) => (negative === null ? at : []))).toEqual([4, 5, 6, 7, 8]);
-  expect(cautions).toEqual([
-    expect.stringContaining('for 1 quarter'),
-    expect.stringContaining('not independent'),
-  ]);
+  expect(cautions).toEqual([expect.stringContaining('for 1 quarter')]);
   expect((await filtered(rows.toSpliced(2, 1).reverse())).models).toEqual(models);
 });
 

@@ -1,4 +1,4 @@
-import { quoted } from '../table/entry.js';
+import { quoted } from './table/entry.js';
 
 /** The first few, for a message. */
 export const someOf = (names: readonly string[], most = 5): string =>
