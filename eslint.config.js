@@ -2,36 +2,37 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-/** Lowest first. A folder may import only from its own layer and those before it. */
-const layers = [
-  ['backend', 'table'],
-  ['models', 'data', 'stats'],
-  ['run'],
-  ['infer', 'report'],
-  ['train', 'export', 'baselines'],
-  ['ablate', 'doctor', 'studies'],
-  ['cli'],
+/** Lowest first. A folder may import only from those before it. */
+const folders = [
+  'backend',
+  'table',
+  'models',
+  'stats',
+  'data',
+  'run',
+  'infer',
+  'report',
+  'baselines',
+  'export',
+  'train',
+  'doctor',
+  'ablate',
+  'studies',
+  'cli',
 ];
 
-const oneWayImports = layers.slice(0, -1).map((folders, level) => ({
-  files: folders.map((folder) => `src/${folder}/**`),
-  rules: {
-    'no-console': 'error',
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^(\\.\\./)+(${layers
-              .slice(level + 1)
-              .flat()
-              .join('|')})/`,
-          },
-        ],
-      },
-    ],
-  },
-}));
+const oneWayImports = folders.slice(0, -1).map((folder, level) => {
+  const above = `^(\\.\\./)+(${folders.slice(level + 1).join('|')})/`;
+  return {
+    files: [`src/${folder}/**`],
+    rules: {
+      'no-console': 'error',
+      'no-restricted-imports': ['error', { patterns: [{ regex: above }] }],
+      // That rule does not see import().
+      'no-restricted-syntax': ['error', `ImportExpression[source.value=/${above.replaceAll('/', '\\x2f')}/]`],
+    },
+  };
+});
 
 export default defineConfig(
   { ignores: ['dist', '.cache', 'checkpoints'] },

@@ -10,7 +10,7 @@ export function cannotWrite(out: string, cause: unknown): InputError {
   return new InputError(`Cannot write to ${out}: ${messageOf(cause)}. Choose another --out.`);
 }
 
-export interface OutFileOptions {
+interface OutFileOptions {
   /** What the command reads. Those that are paths are never replaced. */
   inputs?: unknown[];
   overwrite?: boolean;

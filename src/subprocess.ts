@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { SetupError } from './errors.js';
 
-export interface ProgramOptions {
+interface ProgramOptions {
   /** Variables to add to this process's own. */
   env?: NodeJS.ProcessEnv;
   /** Called with each line of standard output. */
@@ -11,7 +11,7 @@ export interface ProgramOptions {
   timeout?: number;
 }
 
-export interface ProgramResult {
+interface ProgramResult {
   outcome: 'succeeded' | 'failed' | 'missing';
   stdout: string;
   /** The last lines of both streams, for error messages. */

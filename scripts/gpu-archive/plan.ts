@@ -8,7 +8,7 @@ export const TOTAL_SECONDS = 465;
 /** On a CPU the benchmark is only a rehearsal. */
 const CPU_STEPS = 2;
 
-export interface Host {
+interface Host {
   device: Device;
   data: string;
   python: string;

@@ -12,7 +12,7 @@ export interface Stage {
   env?: NodeJS.ProcessEnv;
 }
 
-export interface StageResult {
+interface StageResult {
   name: string;
   outcome: 'passed' | 'failed' | 'timed out' | 'interrupted' | 'not run';
   seconds: number;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Arm } from './sweep-folder.js';
 
-export type Pair = [arm: Arm, control: Arm];
+type Pair = [arm: Arm, control: Arm];
 
 /** What each question compares. Its pairs are one family, whose intervals hold together. */
 export function pairsOf(arms: Arm[]): Record<'loss' | 'dictionary' | 'placebo' | 'others', Pair[]> {

@@ -76,7 +76,7 @@ export interface Analysis {
   sliceRows: Partial<Record<SliceName, number>>;
 }
 
-export interface AnalysisOptions extends Observed {
+interface AnalysisOptions extends Observed {
   /** True by default. */
   baselines?: boolean;
   signal?: AbortSignal;

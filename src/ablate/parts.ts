@@ -12,7 +12,7 @@ type Examples = Dataset['examples'];
 /** As in `data split`. */
 const TEST_SHARE = 0.2;
 
-export interface Parts {
+interface Parts {
   /** The first fold, as `train` would be given it. */
   datasets: Datasets;
   seen: SeenTexts;

@@ -13,7 +13,7 @@ import { type Features, featuresOf, NEAR, type Reading } from './features.js';
 import { polarWordFinder, signOf } from './polar-words.js';
 import { vaderScores } from './vader.js';
 
-export interface BaselineTask {
+interface BaselineTask {
   labels: string[];
   lexicon: Lexicon;
   train: Example[];

@@ -2,7 +2,7 @@ import type { Example } from '../data/example.js';
 import { sliceCodePoints } from '../data/spans.js';
 
 /** Stands for each mention of the target, so that what is learned of one name serves all. */
-export const TARGET = '<target>';
+const TARGET = '<target>';
 
 /** A text as lower-case words, seen from its target. */
 export interface Context {

@@ -9,7 +9,7 @@ interface Lists {
   negations: Set<string>;
 }
 
-export interface VaderScores {
+interface VaderScores {
   /** From −1 to 1. Its authors call a text neutral within ±0.05. */
   compound: number;
   /** Shares that sum to 1, unless the text is blank. */

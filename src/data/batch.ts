@@ -9,7 +9,7 @@ export interface HostTensor {
   values: Int32Array | Float32Array;
 }
 
-export function integers(...shape: number[]): HostTensor {
+function integers(...shape: number[]): HostTensor {
   return { shape, values: new Int32Array(tf.util.sizeFromShape(shape)) };
 }
 

@@ -8,7 +8,7 @@ interface TrieNode {
   category?: number;
 }
 
-export interface MatcherEntry {
+interface MatcherEntry {
   ids: number[];
   category: number;
 }

@@ -11,7 +11,7 @@ import { cacheFolder } from '../paths.js';
 import type { Terms } from './example.js';
 import type { Reading } from './reading-settings.js';
 
-export interface PublicSet {
+interface PublicSet {
   title: string;
   terms: Terms;
   /** Of each of its files as published. The first is the one that is fetched. */

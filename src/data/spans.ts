@@ -1,7 +1,7 @@
 import { quoted } from '../table/entry.js';
 import type { Span } from './example.js';
 
-export interface Target {
+interface Target {
   /** Empty if the name is not in the text. */
   spans: Span[];
   /** What had to be assumed to find it. */

@@ -42,7 +42,7 @@ function tokensIn(text: Tokens, spans: Span[]): number[] {
  * How many tokens to skip so that `room` of a text's `length` are centred on the first mention. It depends on
  * the text and the span alone. `mention` counts from [CLS].
  */
-export function windowStart(length: number, room: number, mention: number[]): number {
+function windowStart(length: number, room: number, mention: number[]): number {
   const margin = Math.max(0, Math.floor((room - mention.length) / 2));
   return Math.max(0, Math.min((mention[0] ?? 1) - 1 - margin, length - room));
 }

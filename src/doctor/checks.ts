@@ -9,7 +9,7 @@ import { trainStep } from '../train/step.js';
 import { OP_CASES, runOpCase } from './op-cases.js';
 
 /** Returns what it measured, or throws what is wrong. */
-export type Check = () => string | Promise<string>;
+type Check = () => string | Promise<string>;
 
 /** As a share of the largest expected magnitude. */
 const TOLERANCE = { fp32: 1e-4, bf16: 3e-2 };

@@ -12,7 +12,7 @@ interface Sizes {
   length: number;
 }
 
-export interface OpCase {
+interface OpCase {
   /** Of the inputs to differentiate by. */
   shapes(sizes: Sizes): number[][];
   run(ops: Ops<tf.Tensor>, inputs: tf.Tensor[], batch: ModelInputs<tf.Tensor>): tf.Tensor;

@@ -15,7 +15,7 @@ const WINDOW_RULE =
   '`max(0, min(before - max(0, floor((room - size) / 2)), n - room))` of those. The first mention has `size` tokens, ' +
   'with `before` of the `n` before it. For a whole text, skip none.';
 
-export interface BundleFacts extends Pick<Manifest, 'precision' | 'metrics'> {
+interface BundleFacts extends Pick<Manifest, 'precision' | 'metrics'> {
   run: Run;
   step: number;
   references: Target[];

@@ -15,7 +15,7 @@ import { type Run, runFile } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
 import { type Data, readDataFor, usableTargets } from '../run/reading.js';
 
-export const MAX_INT8_FALL = 0.01;
+const MAX_INT8_FALL = 0.01;
 
 export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
   /** Labelled rows to score the exported graph on. */
@@ -27,7 +27,7 @@ export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
   signal?: AbortSignal;
 }
 
-export interface GateRows {
+interface GateRows {
   dataset: Dataset;
   targets: Target[];
   /** Whether they are the texts that chose the checkpoint. */

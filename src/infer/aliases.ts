@@ -24,7 +24,7 @@ const FIRM_HEADERS: typeof HEADERS = {
   ),
 };
 
-export interface AliasOptions extends TextOptions {
+interface AliasOptions extends TextOptions {
   /** For a study: each entity goes by its code wherever it has one, as prices and panels do. */
   ofFirms?: boolean;
 }

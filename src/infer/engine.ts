@@ -18,7 +18,7 @@ export interface Scores {
 export const SCORE_NAMES = ['probabilities', 'attention', 'dictionaryAttention'] as const;
 
 /** An output of a batch: its name, its values and the length of a row. */
-export type Output = readonly [name: string, values: Float32Array, width: number];
+type Output = readonly [name: string, values: Float32Array, width: number];
 
 /** A target's `row` of each output, without the padding. */
 export function scoresOf({ passage }: Target, outputs: Output[], row: number): Scores {

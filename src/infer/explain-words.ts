@@ -2,7 +2,7 @@ import type { Span } from '../data/example.js';
 import { codePointLength } from '../data/spans.js';
 
 /** A word of the text, and the places of its pieces among the tokens. */
-export interface Word extends Span {
+interface Word extends Span {
   tokens: number[];
 }
 

@@ -18,7 +18,7 @@ const entrySchema = z.object({
 });
 
 /** One finished chunk. */
-export type JournalEntry = z.infer<typeof entrySchema>;
+type JournalEntry = z.infer<typeof entrySchema>;
 
 /** Beside `out` until it is whole: the output so far, its journal, and the output in its final format. */
 export function workFiles(out: string): Record<'lines' | 'journal' | 'final', string> {

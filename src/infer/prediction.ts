@@ -26,7 +26,7 @@ interface Unscored {
 /** The input's own fields, then the result. */
 export type Prediction = (Scored | Unscored) & Record<string, unknown>;
 
-export const RESULT_FIELDS = ['prediction', 'probabilities', 'score', 'error'];
+const RESULT_FIELDS = ['prediction', 'probabilities', 'score', 'error'];
 
 /** An input field with a `reserved` name, such as a `score` column, is kept as `input_score`. */
 export function clearOf(reserved: string[], fields: Fields): Fields {

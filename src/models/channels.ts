@@ -3,14 +3,14 @@ import type { Architecture } from './architecture.js';
 import type { ModelInputs } from './inputs.js';
 import { affine, type Parameters } from './parameters.js';
 
-export interface Channel<Value> {
+interface Channel<Value> {
   /** [E, D] */
   vector: Value;
   /** [E, T] */
   attention: Value;
 }
 
-export interface Encoded<Value> {
+interface Encoded<Value> {
   /** [N, H] x */
   tokens: Value;
   /** [E, H] e */

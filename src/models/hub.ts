@@ -5,7 +5,7 @@ import type { Observed } from '../events.js';
 import { ALL_PARTS, ENCODER_NEEDS, missingFiles, type Part } from './encoder-files.js';
 import { cachedCommit, modelCache, snapshotFolder } from './hub-cache.js';
 
-export interface ResolvedEncoder {
+interface ResolvedEncoder {
   /** Holds the parts that were asked for. */
   folder: string;
   /** The commit hash, for an encoder from the Hub. */

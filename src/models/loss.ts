@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import type { ModelOutputs } from './bert-dca.js';
 import type { LossInputs } from './inputs.js';
 
-export interface Loss {
+interface Loss {
   crossEntropy: tf.Tensor;
   /** Before it is weighted by λ. */
   dictionary: tf.Tensor;

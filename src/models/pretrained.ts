@@ -66,7 +66,7 @@ function readValues(tensor: StoredTensor): Float32Array {
   }
 }
 
-export interface Pretrained {
+interface Pretrained {
   architecture: EncoderArchitecture;
   /** Reads one encoder parameter from its file. */
   read: (spec: ParameterSpec) => Float32Array;

@@ -18,7 +18,7 @@ export function initialValues({ name, shape, initialBound }: ParameterSpec, seed
   return new Float32Array(tf.util.sizeFromShape(shape)).map(() => (2 * random() - 1) * initialBound!);
 }
 
-export interface Sharing {
+interface Sharing {
   /** Some of the architecture's parameters, to load no others. */
   specs?: ParameterSpec[];
   /** Its parameters are used where they lie and stay its own, so they must not be trained. */

@@ -2,7 +2,7 @@ import type { Explanation } from '../infer/explain.js';
 import { channelsShown, type Heat, type Strip, type StripCell, stripsOf } from './attention.js';
 import { terminalWidth, wrap } from './text.js';
 
-export interface TerminalOptions {
+interface TerminalOptions {
   /** 100 by default. */
   columns?: number;
   colour?: boolean;

@@ -62,7 +62,7 @@ export function confusionFigure(
 const RELIABILITY_BINS = 10;
 const Z_95 = 1.959964;
 
-export interface ReliabilityBin {
+interface ReliabilityBin {
   count: number;
   confidence: number;
   accuracy: number;

@@ -3,7 +3,7 @@ import { type Groups, groupSizes, groupSums } from './groups.js';
 import { addScaled, dot, norm, product } from './vectors.js';
 
 /** Returns a column's residuals on the dummies of all the fixed effects, and leaves the column as it was. */
-export type Absorber = (column: Float64Array) => Float64Array;
+type Absorber = (column: Float64Array) => Float64Array;
 
 /** For the gradient, as a share of the column's length. */
 const TOLERANCE = 1e-12;

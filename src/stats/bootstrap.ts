@@ -11,7 +11,7 @@ export interface Resampled {
 /** Gives several statistics of rows that count `weights[row]` times each. */
 export type Statistics = (weights: Int32Array) => number[];
 
-export interface BootstrapOptions {
+interface BootstrapOptions {
   resamples?: number;
   seed?: number;
 }

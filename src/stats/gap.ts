@@ -19,7 +19,7 @@ export interface Gap {
   curve: GapPoint[];
 }
 
-export interface GapOptions {
+interface GapOptions {
   lowest: number;
   /** The two after it are fitted too, so there must be more distinct points than that. */
   highest: number;

@@ -12,7 +12,7 @@ import {
 import { reshuffle } from './shuffle.js';
 import { sum } from './summary.js';
 
-export interface Clustering extends Nearest {
+interface Clustering extends Nearest {
   centres: Points;
   /** The sum of the squared distances. */
   inertia: number;

@@ -1,13 +1,13 @@
 import { emptyMatrix, type SparseMatrix } from './sparse.js';
 
-export interface TfidfOptions {
+interface TfidfOptions {
   /** Terms in fewer documents are dropped. */
   minDocuments?: number;
   /** Counts a term as 1 + ln(count). */
   sublinear?: boolean;
 }
 
-export interface Tfidf {
+interface Tfidf {
   /** Of each column. */
   terms: string[];
   /** The documents that it was fitted on. */

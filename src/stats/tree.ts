@@ -8,7 +8,7 @@ export interface Columns {
   values: Float32Array;
 }
 
-export interface Sample {
+interface Sample {
   /** In random order, so that any run of neighbours is a random choice of features. */
   columns: Columns;
   truth: Int32Array;

@@ -6,7 +6,7 @@ import { collect, peek, totalLength } from './peek.js';
 import { MAX_FILE_BYTES, openSource, type Source } from './source.js';
 import { decode, splitLines, type TextOptions } from './text.js';
 
-export type { GridRow, Sheet };
+export type { GridRow };
 
 const SAMPLE_LINES = 200;
 

@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import { escapeFormula } from './formulas.js';
 
-export interface CsvOptions {
+interface CsvOptions {
   /** By default every key that has a value in some row, in the order of first appearance. */
   columns?: readonly string[];
   /** False for rows that go on from an earlier call. */

@@ -24,7 +24,7 @@ export interface LoopState {
   ended?: 'completed' | 'stoppedEarly';
 }
 
-export interface BestState {
+interface BestState {
   step: number;
   /** Of the calibrated probabilities. */
   validation: Metrics | null;

@@ -10,7 +10,7 @@ import { inspect } from './checks/inspect.js';
 import type { Prepared } from './prepare.js';
 
 /** The data as the loop takes it. */
-export interface Material {
+interface Material {
   training: Target[];
   validation: Target[];
   lossSettings: LossSettings;

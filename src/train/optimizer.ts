@@ -7,9 +7,9 @@ import type { Config } from '../run/config.js';
 import { frozenLayers, isFrozen } from './freezing.js';
 
 export const MOMENTS = ['firstMoment', 'secondMoment'] as const;
-export type Moment = (typeof MOMENTS)[number];
+type Moment = (typeof MOMENTS)[number];
 
-export type TrainedWeight = Weight & Record<Moment, tf.Variable>;
+type TrainedWeight = Weight & Record<Moment, tf.Variable>;
 
 /** AdamW over the weights that are not frozen, with a learning rate for each layer. */
 export class Optimizer {

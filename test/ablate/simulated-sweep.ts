@@ -4,7 +4,7 @@ import { findMentions } from '../../src/data/spans.js';
 import { computeMetrics } from '../../src/infer/metrics.js';
 import { seededRandom } from '../../src/random.js';
 
-export const labels = ['negative', 'neutral', 'positive'];
+const labels = ['negative', 'neutral', 'positive'];
 
 export const cellMetrics = (sweep: Sweep, cell: DoneCell, part: 'validation' | 'test') =>
   computeMetrics(sweep.labels, scoredRows(sweep, [cell], part));

@@ -18,8 +18,8 @@ import { expectClose, makeLearner } from './learner.js';
 
 type Learner = Awaited<ReturnType<typeof makeLearner>>;
 /** One case's result, by its name and shape. */
-export type Answers = (name: string, shape: number[]) => Float32Array;
-export interface OracleCase {
+type Answers = (name: string, shape: number[]) => Float32Array;
+interface OracleCase {
   set: Record<string, unknown>;
   /** Also take this many steps, at `train.learningRate` throughout. */
   steps?: number;

@@ -6,7 +6,7 @@ import { InputError, type ProgressEvent, train, type TrainOptions } from '../../
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { RUNTIME, toyRows, writeTinyEncoder } from '../support/tiny.js';
 
-export const TOY_SETTINGS = {
+const TOY_SETTINGS = {
   'model.gruSize': 8,
   'train.batchSize': 8,
   'train.maxSteps': 2,
@@ -83,7 +83,7 @@ export function tensorsOf(run: string, checkpoint: 'best' | 'last' = 'last'): Re
   );
 }
 
-export const isMoment = (name: string) => name.includes('Moment/');
+const isMoment = (name: string) => name.includes('Moment/');
 export const sha256 = (content: NodeJS.ArrayBufferView) => createHash('sha256').update(content).digest('hex');
 
 /** A hash of each weight, by name. */

@@ -4,7 +4,7 @@ import { aten, atenList, binding, float32, type Handle, ScalarType, scoped } fro
 import { handleOf, type TorchStorage } from './storage.js';
 
 /** How the optimiser walks over the parameters. */
-export interface Sweep {
+interface Sweep {
   /** The fp32 norm of each gradient, in any order. */
   norms(gradients: Handle[]): Handle[];
   /** The slots to update in one call. */

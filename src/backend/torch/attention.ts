@@ -6,7 +6,7 @@ import { fused, fusedByAutograd } from './fused.js';
 import { handleOf } from './storage.js';
 
 /** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
-export type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
+type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
 
 export const attendFused: Attend = (qkv, mask, dropoutRate) =>
   aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);

@@ -3,7 +3,7 @@ import { aten, autograd, type Handle, release, retain, scoped } from './aten.js'
 import { handleOf, type TorchStorage } from './storage.js';
 
 /** One run of a fused op. */
-export interface Computed {
+interface Computed {
   output: Handle;
   /** What `backward` reads. It is held only while a tape records, and freed once the backward pass is by. */
   saved: Handle[];

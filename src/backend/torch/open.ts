@@ -20,7 +20,7 @@ import { cudaBinding, loadLibtorch } from './load.js';
 import { rehearsalRecorder } from './rehearsal.js';
 import { handleOf, TorchStorage } from './storage.js';
 
-export interface TorchOptions extends Observed {
+interface TorchOptions extends Observed {
   /** Without one, the CPU. */
   gpu?: Gpu;
   precision: Precision | 'auto';

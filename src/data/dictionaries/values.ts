@@ -2,7 +2,7 @@ import { inputError, quoted } from '../../table/entry.js';
 import { categoryKey, type Contents, numberIn } from './listing.js';
 
 /** An entry and what stands beside it: a category's name or a score. */
-export interface Pair {
+interface Pair {
   place: string;
   entry: string;
   value: string;

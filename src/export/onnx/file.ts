@@ -20,7 +20,7 @@ const IR_VERSION = 8n;
 export const LEAST_ONNX_RUNTIME = '1.15.1';
 
 /** Protobuf's limit is 2 GiB; the rest is room for the nodes. */
-export const MAX_EMBEDDED_BYTES = 2 ** 31 - 2 ** 24;
+const MAX_EMBEDDED_BYTES = 2 ** 31 - 2 ** 24;
 /** A runtime can map aligned data instead of reading it. Smaller tensors stay in the graph, for shape inference. */
 const PAGE_BYTES = 4096;
 

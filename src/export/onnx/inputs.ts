@@ -3,7 +3,7 @@ import { Category, MAX_DISTANCE, type ModelInputs } from '../../models/inputs.js
 import type { Graph, Value } from './graph.js';
 import { matchDictionary } from './matching.js';
 
-export interface GraphInputs {
+interface GraphInputs {
   inputs: ModelInputs<Value>;
   /** [S] */
   lengths: Value;

@@ -1,6 +1,6 @@
 import type { Graph, Value } from './graph.js';
 
-export interface Matrix {
+interface Matrix {
   name: string;
   shape: number[];
   values(): Float32Array;

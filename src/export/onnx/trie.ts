@@ -1,6 +1,6 @@
 import { groupBy } from '../../group-by.js';
 
-export interface Entry {
+interface Entry {
   ids: number[];
   category: number;
 }
@@ -9,7 +9,7 @@ export interface Entry {
  * A double-array trie. From `state`, token `id` leads to `next = base[state] + id` if `check[next] === state`.
  * That sum is within the arrays for any state and any id up to the vocabulary's size.
  */
-export interface Trie {
+interface Trie {
   base: Int32Array;
   check: Int32Array;
   /** Of the entry that ends at a state, or 0. */

@@ -37,7 +37,7 @@ export interface CurvePoint {
 }
 
 /** A reading, and the firm's return from the close that it trades at to the one at which it lapses. */
-export interface Forecast {
+interface Forecast {
   first: number;
   last: number;
   value: number;

@@ -10,7 +10,7 @@ import type { Strategy } from './settings.js';
 
 const percent = (share: number): string => `${Number((100 * share).toPrecision(6))}%`;
 
-export function describeStrategy(strategy: Strategy): string {
+function describeStrategy(strategy: Strategy): string {
   const { signal, threshold, window, fraction, hold, sizing, maxPosition, cost, slippage, stopLoss } =
     strategy;
   const rule = {
@@ -57,7 +57,7 @@ export function performanceTable({ strategy, inSample, outOfSample, all }: Backt
   };
 }
 
-export function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure {
+function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure {
   const axis = { format: '%Y-%m-%d', tickCount: Math.min(5, curve.length - 1) };
   const x = { field: 'date', type: 'temporal', title: null, axis, scale: { type: 'utc' } } as const;
   const values = inSample && outOfSample ? [{ date: outOfSample.from }] : [];

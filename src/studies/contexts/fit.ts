@@ -14,7 +14,7 @@ import type { FitSettings } from './settings.js';
 /** A context, from 0, and the squared distance from its centre. */
 export type Placement = [context: number, distance: number];
 
-export interface Centres {
+interface Centres {
   /** The largest context first. */
   centres: Points;
   gap: Gap | null;

@@ -1,5 +1,5 @@
 /** Each match of `pattern`, a regular expression with the flags `gu`, becomes the word `mask`. */
-export interface MaskRule {
+interface MaskRule {
   mask: string;
   pattern: string;
 }

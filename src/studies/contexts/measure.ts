@@ -21,7 +21,7 @@ import type { FitSettings } from './settings.js';
 import { type Counts, writeShares } from './shares.js';
 import { Spill } from './spill.js';
 
-export const DEFAULT_ENCODER = 'sentence-transformers/all-MiniLM-L6-v2';
+const DEFAULT_ENCODER = 'sentence-transformers/all-MiniLM-L6-v2';
 /** Clauses that the encoder is tried on before it embeds any. */
 const TRIED = 1000;
 

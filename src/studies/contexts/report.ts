@@ -24,7 +24,7 @@ export function describeChoice({ gap, contexts }: ContextsResult): string {
   );
 }
 
-export function contextsSections(study: ContextsResult): Report['sections'] {
+function contextsSections(study: ContextsResult): Report['sections'] {
   const { documents, clauses, contexts, gap, effects, encoder, sampled, sentiment, section, dropped } = study;
   const summary = [
     `${counted(clauses, 'clause')} of ${section === 'mda' ? 'the MD&A of ' : ''}${counted(documents, 'document')} ` +

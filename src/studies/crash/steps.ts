@@ -13,7 +13,7 @@ export interface Steps {
   longestSpan: number;
 }
 
-export interface StepReturns {
+interface StepReturns {
   /** By step; NaN where there is none. */
   returns: Float64Array;
   /** By step, the series' last entry in it; -1 for none. */

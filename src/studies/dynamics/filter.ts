@@ -4,13 +4,13 @@ import { MODELS } from './models.js';
 import { resample, weigh } from './weights.js';
 
 /** Parameters that wander as the particles go, and are resampled with them. */
-export interface Walk {
+interface Walk {
   places: Float64Array[];
   /** Before the start, which is period −1, and before each period. It writes to the swarm. */
   step(period: number): void;
 }
 
-export type Filtered =
+type Filtered =
   | { logLikelihood: number; states: Float64Array[] }
   /** The period, from 0, whose count no particle could give. */
   | { failedAt: number };

@@ -8,7 +8,7 @@ import { simulate } from './simulate.js';
 export const JOBS = { filterOnce, search, profileSide, simulate };
 export type JobName = keyof typeof JOBS;
 
-export interface Job {
+interface Job {
   name: JobName;
   problem: Problem;
   settings: unknown;

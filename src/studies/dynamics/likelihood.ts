@@ -15,14 +15,14 @@ export interface Likelihood {
   failedAt?: number;
 }
 
-export interface Evaluation {
+interface Evaluation {
   values: Values;
   particles: number;
   replicates: number;
   seed: string;
 }
 
-export type Replicate = { logLikelihood: number } | { failedAt: number };
+type Replicate = { logLikelihood: number } | { failedAt: number };
 
 export function filterOnce(
   problem: Problem,

@@ -23,7 +23,7 @@ export interface Profile {
   high: number | null;
 }
 
-export interface Side {
+interface Side {
   parameter: string;
   direction: -1 | 1;
   /** From the estimate. */

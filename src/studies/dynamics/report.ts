@@ -18,7 +18,7 @@ function modelBlocks(dynamics: DynamicsResult, fit: ModelFit): Block[] {
   ];
 }
 
-export function dynamicsReport(dynamics: DynamicsResult): Report {
+function dynamicsReport(dynamics: DynamicsResult): Report {
   const { firm, series, cautions, ahead, dropped } = dynamics;
   return {
     title: `Dynamics of tone${firm === undefined ? '' : `: ${firm}`}`,

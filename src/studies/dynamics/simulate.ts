@@ -13,7 +13,7 @@ export interface Spread {
   high: number;
 }
 
-export interface Simulation {
+interface Simulation {
   values: Values;
   particles: number;
   periods: number;

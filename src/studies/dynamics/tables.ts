@@ -18,13 +18,7 @@ const sized = (value: number): Cell => ({ value, text: shown(value) });
 export const fitsOf = ({ models }: DynamicsResult): ModelFit[] =>
   models.filter((fit) => fit.logLikelihood !== null);
 
-export function likelihoodTable({
-  models,
-  benchmarks,
-  sentiment,
-  observations,
-  frequency,
-}: DynamicsResult): Table {
+export function likelihoodTable({ models, benchmarks, sentiment, observations }: DynamicsResult): Table {
   const row = (title: string, logLikelihood: number | null, se: number | null, estimated: number): Cell[] => [
     ...[title, logLikelihood, se, estimated],
     logLikelihood === null ? null : 2 * (estimated - logLikelihood),

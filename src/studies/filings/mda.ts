@@ -1,7 +1,7 @@
 import { wordSet } from '../../lists.js';
 import { endsSentence, type ItemHeading, itemHeading } from './headings.js';
 
-export type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };
+type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };
 
 const TITLE =
   /^(?:combined\s)?manage?ment\W{0,3}s?\W?\s?(?:financial\s)?(?:discussions?(?:\s(?:and|&)\sanalysis)?|narrative\sanalysis)(?:,?\s(?:of|and|or|&)\s(?:the\s)?(?:consolidated\s)?(?:financial\s(?:conditions?|position)|(?:results?|plans?)\sof\soperations?))*(?:[.,;]?(?:\sand|\s&)?\squantitative\sand\squalitative\sdisclosures?\s(?:about|of)\smarket\srisks?)?/i;

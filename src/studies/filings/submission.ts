@@ -1,6 +1,6 @@
 import { type Facts, filedDate } from './facts.js';
 
-export interface Submission {
+interface Submission {
   facts: Facts;
   /** Of the form itself. Undefined if there are only exhibits and attachments. */
   body?: string;

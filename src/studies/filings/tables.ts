@@ -38,7 +38,7 @@ function factsAt({ firm, date, sector }: Columns<typeof FACT_COLUMNS>['values'],
   };
 }
 
-export interface TextRow {
+interface TextRow {
   id: string;
   facts: Facts;
   text: string;
@@ -58,7 +58,7 @@ export async function* readTextRows(file: string, options: ReadOptions): AsyncGe
   }
 }
 
-export interface Metadata {
+interface Metadata {
   factsOf(id: string): Facts | undefined;
   /** The ids that no document has asked for. */
   unused(): string[];

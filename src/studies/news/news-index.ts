@@ -24,7 +24,7 @@ export interface IndexResult extends NewsCounts {
   rows: IndexRow[];
 }
 
-export interface MentionRow {
+interface MentionRow {
   firm: string;
   /** On the exchange's clock, with the time of day if it is known. */
   date: string;

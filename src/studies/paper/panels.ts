@@ -26,7 +26,7 @@ const OWN_COLUMNS = [...INDEX_COLUMNS, ...MEASURES, 'ret', 'sigma', 'kv'];
 const OWN_VALUES = OWN_COLUMNS.filter((name) => name !== 'firm' && name !== 'period');
 
 /** Everything but the news, which can take hours and so comes last. */
-export interface Groundwork {
+interface Groundwork {
   folder: string;
   design: Design;
   crash: Record<CrashPeriod, CrashResult>;

@@ -12,7 +12,7 @@ import type { Cells } from './cells.js';
 export type Unit = Frequency | 'number';
 
 /** A file's column of periods. Without a unit they are dates, as days. */
-export interface Periods {
+interface Periods {
   values: Float64Array;
   unit?: Unit;
 }

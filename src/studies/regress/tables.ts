@@ -4,7 +4,7 @@ import type { Test } from '../../stats/instruments.js';
 import { type Coefficient, INTERCEPT } from '../../stats/least-squares.js';
 import type { Fit } from './fit.js';
 
-export interface ExhibitOptions {
+interface ExhibitOptions {
   /** Of its files. */
   name?: string;
   caption?: string;

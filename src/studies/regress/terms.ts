@@ -12,7 +12,7 @@ import { TRUTH, type Variable } from './variable.js';
 const MAX_CELLS = 100_000_000;
 
 /** One of the things that a term multiplies. */
-export interface Multiplicand {
+interface Multiplicand {
   variable: Variable;
   /** A factor's level follows it. */
   name: string;

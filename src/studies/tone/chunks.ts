@@ -1,7 +1,7 @@
 import { sentencesOf } from '../sentences.js';
 
 /** Lengths in a model's tokens, without its two special ones. */
-export type Measure = (texts: string[]) => Promise<number[]>;
+type Measure = (texts: string[]) => Promise<number[]>;
 
 /** A token has fewer characters than this, so a longer piece need not be measured. */
 const LONGEST_TOKEN = 30;

@@ -26,7 +26,7 @@ export interface Token extends Step {
   scope?: 'opens' | 'closes';
 }
 
-export interface VocabularyOptions {
+interface VocabularyOptions {
   minLetters: number;
   lemmaOf?: (word: string) => string;
 }

@@ -6,7 +6,7 @@ import type { Observed } from '../../events.js';
 /** Each category's entries, in lower case. */
 export type WordLists = Map<string, Iterable<string>>;
 
-export interface Dictionaries {
+interface Dictionaries {
   lists: WordLists;
   /** Of the published lists among them. */
   credits: string[];
