@@ -7,6 +7,7 @@ import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
 import { collect, type CommonFlags, parseAssignments, withCommonFlags, withReadingFlags } from './options.js';
 import { showEvent } from './progress.js';
+import { keepMemorySteady } from './steady-memory.js';
 
 type CheckFlags = CommonFlags & Omit<CheckDataOptions, 'set'> & { all?: boolean; strict?: boolean };
 
@@ -80,6 +81,7 @@ export function addCheckCommand(parent: Command): void {
   withCommonFlags(withReadingFlags(command), 'data.maxLength=128').action(
     async (data: string, { set, json, all, strict, ...flags }: CheckFlags) => {
       const { checkData } = await import('../train/checks/check-data.js');
+      keepMemorySteady();
       const report = await checkData({
         ...flags,
         data,

@@ -12,6 +12,7 @@ import {
   withReadingFlags,
 } from './options.js';
 import { showEvent } from './progress.js';
+import { keepMemorySteady } from './steady-memory.js';
 
 type CheckFlags = CommonFlags & Pick<CheckLexiconOptions, 'data' | 'encoder'> & { all?: boolean };
 type BuildFlags = CommonFlags & Omit<BuildLexiconOptions, 'set'>;
@@ -89,6 +90,7 @@ export function addLexiconCommand(program: Command): void {
   withCommonFlags(withReadingFlags(check), 'data.columns.text=Headline').action(
     async (lexicon: string[], { set, json, all, ...flags }: CheckFlags) => {
       const { checkLexicon } = await import('../train/checks/check-lexicon.js');
+      keepMemorySteady();
       const report = await checkLexicon({
         ...flags,
         lexicon,

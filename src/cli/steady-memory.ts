@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /**
- * Lowers the level at which a long scoring job's memory settles. Both settings hold for the whole process, so they
+ * Lowers the level at which a long job's memory settles. Both settings hold for the whole process, so they
  * are for the command line to make and not the library.
  */
 export function keepMemorySteady(): void {

@@ -56,8 +56,12 @@ export async function toTargets<Source extends Example>(
   const targets = new Array<Target<Source>>(examples.length);
   const room = maxLength - 2;
 
-  for (let first = 0; first < texts.length; first += CHUNK) {
-    (await tokenizer.tokenize(texts.slice(first, first + CHUNK))).forEach((text, offset) => {
+  const chunkAt = (first: number): Promise<Tokens[]> => tokenizer.tokenize(texts.slice(first, first + CHUNK));
+  for (let first = 0, next = chunkAt(0); first < texts.length; first += CHUNK) {
+    const chunk = await next;
+    // The tokenizer's threads work on it while this one matches words.
+    next = chunkAt(first + CHUNK);
+    chunk.forEach((text, offset) => {
       onTokens?.(texts[first + offset]!, text);
       const windows = new Map<number, Passage>();
       for (const index of byText.get(texts[first + offset]!)!) {

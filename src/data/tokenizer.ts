@@ -43,7 +43,9 @@ export class Tokens {
       else token = middle + 1;
     }
     const found: number[] = [];
-    while (token < separator && this.encoding.tokenToChars(token)![0] < end) found.push(token++);
+    // Each look at a token is a native call, so a span that reaches the last one is spared the others.
+    const isToEnd = token < separator && this.encoding.tokenToChars(separator - 1)![0] < end;
+    while (token < separator && (isToEnd || this.encoding.tokenToChars(token)![0] < end)) found.push(token++);
     return found;
   }
 }

@@ -19,20 +19,36 @@ const REACH = 10;
 const NOT_PROSE = /https?:\/\/\S+|[@$]\w+|<[\w.=-]+>/g;
 /** A lone Chinese character would match inside unrelated words. */
 const CANDIDATE = /^[\p{L}\p{M}]{2,}$/u;
+const HANZI = /\p{sc=Han}/u;
 const ONE_HANZI = /^\p{sc=Han}$/u;
 /** A word is taken for a name, or a part of one, if it is used so in this share of its uses. */
 const NAME_SHARE = 0.3;
-/** The segmenter's time grows with the square of a text's length, so it gets a clause at a time. */
-const CLAUSE = /[^,;!?，。；！？\n]{1,2000}[,;!?，。；！？\n]*|[,;!?，。；！？\n]+/gu;
+/** The segmenter's time grows with the square of a text's length, so it gets a word or a Chinese clause at a time. */
+const PIECE = /[^ ,;!?，。；！？\n]{1,2000}|[ ,;!?，。；！？\n]/gu;
 
 const segmenter = new Intl.Segmenter('zh', { granularity: 'word' });
 
-function wordsOf(text: string): Word[] {
+type Segment = Pick<Intl.SegmentData, 'segment' | 'isWordLike'>;
+
+/** The segmenter is slow, and most pieces come again. */
+function rememberingSegmenter(): (piece: string) => Segment[] {
+  const known = new Map<string, Segment[]>();
+  return (piece) => {
+    let segments = known.get(piece);
+    if (!segments) {
+      segments = Array.from(segmenter.segment(piece), ({ segment, isWordLike }) => ({ segment, isWordLike }));
+      if (!HANZI.test(piece)) known.set(piece, segments);
+    }
+    return segments;
+  };
+}
+
+function wordsOf(text: string, segmentsOf: (piece: string) => Segment[]): Word[] {
   const prose = text.replace(NOT_PROSE, (code) => ' '.repeat(codePointLength(code)));
   const words: Word[] = [];
   let start = 0;
-  for (const clause of prose.match(CLAUSE) ?? []) {
-    for (const { segment, isWordLike } of segmenter.segment(clause)) {
+  for (const piece of prose.match(PIECE) ?? []) {
+    for (const { segment, isWordLike } of segmentsOf(piece)) {
       const end = start + codePointLength(segment);
       const last = words.at(-1);
       // The segmenter knows few terms of finance, and leaves 涨停 as two characters. So each such pair is tried.
@@ -65,11 +81,12 @@ const isCapitalised = ({ written }: Word): boolean => /^\p{Lu}/u.test(written);
  */
 export function contextsOf(examples: readonly Example[]): Context[] {
   const contexts: Context[] = [];
+  const segmentsOf = rememberingSegmenter();
   const uses = new Map<string, { all: number; asName: number }>();
   // A repeated text is no further evidence.
   for (const copies of groupBy(examples, ({ text }) => textKey(text)).values()) {
     const rows = copies.filter(({ text }) => text === copies[0]!.text);
-    const words = wordsOf(rows[0]!.text);
+    const words = wordsOf(rows[0]!.text, segmentsOf);
     const isWholeText = rows[0]!.entity === undefined;
     const distances = rows.map((row) => (isWholeText ? words.map(() => 1) : distancesTo(row, words)));
     const isTitleCase = words.filter(isCapitalised).length > 0.7 * words.length;
