@@ -1,5 +1,5 @@
 // The particle filter beside NumPy's, each on one thread: a filter once warm, and whole processes.
-//   npm run build && OMP_NUM_THREADS=1 npx tsx bench/dynamics.ts
+//   npm run build && npx tsx bench/dynamics.ts
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
