@@ -20,7 +20,7 @@ ratings = ratings.groupby(["firm", "year"], as_index=False).rating.mean()
 ratings["rating"] = (ratings.rating - ratings.rating.mean()) / ratings.rating.std()
 
 
-def panel(unit):
+def panel(unit: str) -> pd.DataFrame:
     crash, index = (pd.read_csv(f"{out}/data/{name}-{unit}.csv") for name in ("crash", "index"))
     rows = crash.merge(index.rename(columns={"index": "tone"}), how="outer")
     rows["ret"] *= 100
