@@ -12,7 +12,10 @@ export function describeDropped(dropped: Dropped): string {
   return `Dropped: ${reasons.join('; ') || 'nothing'}.`;
 }
 
-/** The last section of a report. It is empty, and so not shown, if nothing was left out. */
+/**
+ * The last section of a report. It is empty, and so not shown, if nothing was left out.
+ * @internal Or the published types would reach Vega-Lite's, which do not compile.
+ */
 export function droppedSection(dropped: Dropped): Report['sections'][number] {
   const rows = Object.entries(dropped);
   const columns = [{ header: 'Reason', prose: true }, { header: 'Count' }];

@@ -62,6 +62,7 @@ export function requireFolder({ out, overwrite }: OutOptions, inputs: unknown[])
 /**
  * Writes the page with its tables and figures, and returns its path. Those that a study does not always make, such as
  * `dropped`, are removed first: an earlier run's would pass for this one's.
+ * @internal Or the published types would reach Vega-Lite's, which do not compile.
  */
 export async function writeStudyReport(
   folder: string,
