@@ -50,8 +50,10 @@ export class Cells implements Collector<Cells> {
     return this;
   }
 
-  get last(): string {
-    return this.textAt(this.length - 1);
+  /** Plain numbers match nothing. */
+  rowsMatching(pattern: RegExp): number[] {
+    const matches = this.texts.map((text) => pattern.test(text));
+    return matches.includes(true) ? [...this.codes.keys()].filter((row) => matches[this.codes[row]!]) : [];
   }
 
   dropLast(): void {

@@ -1,14 +1,14 @@
 import { closest } from 'fastest-levenshtein';
 import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
+import { inputError, quoted } from '../../table/entry.js';
 import { textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 import { listed } from '../../lists.js';
 import { asUntyped } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
-import { endsInTotal } from './total.js';
+import { endsInTotal, findSubtotal } from './total.js';
 import { atRows, firmsIn, readCells, type Reading, type Variable } from './variable.js';
 
 const PERIOD_NAMES = [
@@ -46,11 +46,19 @@ async function readPart(data: TableInput, wanted: readonly string[], options: Re
     PERIOD_NAMES.flat().includes(nameKey(name)) ? own : [],
   );
   const record = Object.values(table.last).map(textOf);
-  if (!endsInTotal(record, columns, periods)) return { ...table, cells, keys };
-  const length = table.length - 1;
-  const message = `${table.file}, ${table.placeOf(length)}: left out, as it is the total of the rows above.`;
-  options.onEvent?.({ type: 'notice', message });
-  for (const column of columns) column.dropLast();
+  let { length } = table;
+  if (endsInTotal(record, columns, periods)) {
+    const message = `${table.file}, ${table.placeOf(--length)}: left out, as it is the total of the rows above.`;
+    options.onEvent?.({ type: 'notice', message });
+    for (const column of columns) column.dropLast();
+  }
+  const subtotal = findSubtotal(columns, periods);
+  if (subtotal !== undefined)
+    throw inputError(
+      table.file,
+      table.placeOf(subtotal),
+      'a subtotal would be fitted as data. Remove the subtotals.',
+    );
   return { ...table, length, cells, keys };
 }
 

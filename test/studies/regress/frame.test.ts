@@ -169,3 +169,14 @@ test('a total is found by a column that no formula reads', async () => {
   const data = [1, 2, 4, 7].map((y) => ({ state: y < 7 ? `S${y}` : 'Total', y }));
   expect((await studyRegress({ data, formula: 'y ~ 1' })).observations).toBe(3);
 });
+
+test.for([
+  ['Subtotal', 2013],
+  ['A Total', ''],
+  ['A 汇总', ''],
+])('a row of %s among the others is refused', async ([firm, year]) => {
+  const rows = [1, 2, 4].map((y) => ({ firm: 'A Total', year: 2010 + y, y }));
+  expect((await studyRegress({ data: rows, formula: 'y ~ 1' })).observations).toBe(3);
+  const data = [...rows.slice(0, 2), { firm, year, y: 3 }, rows[2]!];
+  await expect(studyRegress({ data, formula: 'y ~ 1' })).rejects.toThrow(/row 3: a subtotal/);
+});
