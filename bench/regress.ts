@@ -46,9 +46,6 @@ const { rows, rounds, python } = new Command()
   .opts<{ rows: string[]; rounds: number; python: string }>();
 
 const folder = mkdtempSync(join(tmpdir(), 'bert-dca-regress-'));
-// Python keeps its compiled modules, as it does for its users, and an untimed run makes them.
-delete process.env.PYTHONDONTWRITEBYTECODE;
-process.env.PYTHONPYCACHEPREFIX ??= join(folder, 'bytecode');
 try {
   const results = rows.map(wholeNumber).flatMap((length) => {
     const file = join(folder, `${length}.csv`);
@@ -61,6 +58,7 @@ try {
       'firm',
       demeaner,
     ];
+    // Untimed, so that Python has compiled its modules.
     run(python, peer('map').slice(1));
     const timings = race(
       {
