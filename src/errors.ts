@@ -19,6 +19,18 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Also over a quota, or over the limit on a file's size. */
+export function isDiskFull(error: unknown): error is NodeJS.ErrnoException {
+  return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes((error as NodeJS.ErrnoException | undefined)?.code ?? '');
+}
+
+/** Any write can meet a full disk, so that is worded where errors leave the product. Others stay as they are. */
+export function withFullDiskWorded(error: unknown): unknown {
+  if (!isDiskFull(error)) return error;
+  const where = error.path === undefined ? 'the disk' : error.path;
+  return new SetupError(`Cannot write to ${where}: ${error.message}. Make room, then run it again.`);
+}
+
 /** As libtorch and TensorFlow word it. */
 export function isOutOfMemory(error: unknown): boolean {
   return /out of memory|OOM when allocating|ALLOC_FAILED/i.test(messageOf(error));

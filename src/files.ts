@@ -3,7 +3,7 @@ import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, write
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { InputError, messageOf } from './errors.js';
+import { InputError, isDiskFull, messageOf } from './errors.js';
 
 /** Reads a small text file and parses it. Any failure becomes a message that names the file. */
 export function readParsed<Value>(file: string, parse: (text: string) => Value): Value {
@@ -51,22 +51,40 @@ export async function fileSha256(file: string): Promise<string> {
 
 export const PARTIAL_SUFFIX = '.partial';
 
-/** Replaces `file` whole or not at all, and durably. Large content comes in pieces. */
-export function writeAtomically(
-  file: string,
-  content: string | Iterable<string | NodeJS.ArrayBufferView>,
-): void {
-  const partial = file + PARTIAL_SUFFIX;
+/** Large content comes in pieces. */
+export type Content = string | Iterable<string | NodeJS.ArrayBufferView>;
+
+/** Replaces `file` whole or not at all, and durably. */
+export function writeAtomically(file: string, content: Content): void {
+  writeTogether([[file, content]]);
+}
+
+/** Replaces files that belong together. None changes until all are whole, and no new one ever stands beside an old. */
+export function writeTogether(files: [file: string, content: Content][]): void {
+  const removeDrafts = (): void => files.forEach(([file]) => rmSync(file + PARTIAL_SUFFIX, { force: true }));
+  // If an earlier draft's name is a link, writing to it would change another file.
+  removeDrafts();
   try {
-    synced(partial, 'w', (descriptor) => {
-      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
-    });
-    renameSync(partial, file);
+    for (const [file, content] of files) writeDraft(file, content);
+    for (const [file] of files.slice(1)) rmSync(file, { force: true });
+    for (const [file] of files) renameSync(file + PARTIAL_SUFFIX, file);
   } catch (error) {
-    rmSync(partial, { force: true });
+    removeDrafts();
     throw error;
   }
-  synced(dirname(file), 'r');
+  for (const folder of new Set(files.map(([file]) => dirname(file)))) synced(folder, 'r');
+}
+
+function writeDraft(file: string, content: Content): void {
+  try {
+    synced(file + PARTIAL_SUFFIX, 'wx', (descriptor) => {
+      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
+    });
+  } catch (error) {
+    // A write to a descriptor does not know its file.
+    if (isDiskFull(error)) error.path ??= file;
+    throw error;
+  }
 }
 
 function synced(path: string, flags: string, use?: (descriptor: number) => void): void {

@@ -1,13 +1,14 @@
-import { accessSync, constants, existsSync, fstatSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { InputError, messageOf } from './errors.js';
-import { PARTIAL_SUFFIX, writeAtomically } from './files.js';
-import { STANDARD_INPUT } from './table/source.js';
+import { InputError, isDiskFull, messageOf } from './errors.js';
+import { type Content, PARTIAL_SUFFIX, writeAtomically } from './files.js';
+import { inputAmong } from './own-files.js';
 
 // The one file that a command's --out names.
 
 export function cannotWrite(out: string, cause: unknown): InputError {
-  return new InputError(`Cannot write to ${out}: ${messageOf(cause)}. Choose another --out.`);
+  const fix = isDiskFull(cause) ? 'Make room, or choose' : 'Choose';
+  return new InputError(`Cannot write to ${out}: ${messageOf(cause)}. ${fix} another --out.`);
 }
 
 interface OutFileOptions {
@@ -27,15 +28,15 @@ export function requireWritable(
     if (out === '') throw new Error('the name is empty');
     if (!existsSync(dirname(out))) throw new Error(`there is no folder ${dirname(out)}`);
     accessSync(dirname(out), constants.W_OK);
-    const sources = inputs
-      .filter((file) => typeof file === 'string')
-      .map((file) => (file === STANDARD_INPUT ? fstatSync(0) : statSync(file, { throwIfNoEntry: false })));
+    const input = inputAmong([out, ...drafts], inputs);
+    if (input !== undefined) throw new Error(`${input === out ? 'it' : input} is the input`);
     for (const file of [out, ...drafts]) {
-      const [target, subject] = [statSync(file, { throwIfNoEntry: false }), file === out ? 'it' : file];
+      const [target, subject] = [lstatSync(file, { throwIfNoEntry: false }), file === out ? 'it' : file];
       if (!target) continue;
+      // A rename would replace a symbolic link and leave its file stale. Appending to a draft would change its twin.
+      if (target.isSymbolicLink() || (file !== out && target.isFile() && target.nlink > 1))
+        throw new Error(`${subject} is a link, not a plain file`);
       if (!target.isFile()) throw new Error(`${subject} is not a plain file`);
-      if (sources.some((source) => source?.ino === target.ino && source.dev === target.dev))
-        throw new Error(`${subject} is the input`);
       if (file === out && target.size > 0 && !overwrite)
         throw new Error('it exists, and --overwrite was not given');
     }
@@ -44,7 +45,7 @@ export function requireWritable(
   }
 }
 
-export function writeOutFile(out: string, content: Parameters<typeof writeAtomically>[1]): void {
+export function writeOutFile(out: string, content: Content): void {
   try {
     writeAtomically(out, content);
   } catch (error) {

@@ -1,16 +1,13 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../errors.js';
+import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { jsonLines } from '../json-lines.js';
 import { seededRandom, shuffled } from '../random.js';
 import { readDataset } from './dataset.js';
 import type { Example, Row } from './example.js';
 import { notesOf, reportNotes } from './notes.js';
-import { recordTerms } from './public-sets.js';
 import { type Reading, readingOf } from './reading-settings.js';
+import { writeSplit } from './split-folder.js';
 
 /** Equal for texts that differ only in case or spacing. */
 export function textKey(text: string): string {
@@ -134,29 +131,7 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
   const [train = [], validation = [], test = []] = parts.map((rows) => rows.map(canonicalRow));
   const notes = notesOf(dataset);
   const path = (name: string): string => join(out, `${name}.jsonl`);
-  const contents = Object.entries({ train, validation, test, notes });
-
-  for (const file of contents.map(([name]) => path(name)).filter((file) => existsSync(file))) {
-    if (existsSync(data) && (await realpath(file)) === (await realpath(data))) {
-      throw new InputError(`${file} is the file being split. Choose another folder with --out.`);
-    }
-    if (!options.overwrite) {
-      throw new InputError(`${file} already exists. Choose another folder with --out, or pass --overwrite.`);
-    }
-  }
-  try {
-    await mkdir(out, { recursive: true });
-    // An old part beside a new one would share texts with it, so none may outlive an interrupted write.
-    for (const [name] of contents) await rm(path(name), { force: true });
-    for (const [name, rows] of contents) {
-      if (name !== 'notes' || rows.length > 0) await writeFile(path(name), jsonLines(rows));
-    }
-    await recordTerms(['train', 'validation', 'test'].map(path), dataset.terms);
-  } catch (error) {
-    throw new InputError(
-      `${out}: cannot write there (${messageOf(error)}). Choose another folder with --out.`,
-    );
-  }
+  await writeSplit({ train, validation, test }, notes, dataset.terms, options);
   return {
     files: {
       train: path('train'),

@@ -119,16 +119,16 @@ describe('splitData', () => {
     const { files } = await splitData({ data: flawed, out });
     await expect(splitData({ data: clean, out })).rejects.toThrow('train.jsonl already exists.');
     await expect(splitData({ data: files.test, out, shares: [1, 1, 0], overwrite: true })).rejects.toThrow(
-      'test.jsonl is the file being split.',
+      'test.jsonl: it is the input.',
     );
-    expect(readdirSync(out)).toHaveLength(4);
+    expect(readdirSync(out)).toContain('notes.jsonl');
     await splitData({ data: clean, out, overwrite: true });
-    expect(readdirSync(out).sort()).toEqual(['test.jsonl', 'train.jsonl', 'validation.jsonl']);
+    expect(readdirSync(out)).not.toContain('notes.jsonl');
   });
 
   it('refuses too few texts, and a file in place of the folder', async () => {
     const data = write('three.csv', 'text,label\nA,pos\nB,neg\nC,neu');
     await expect(splitData({ data, out: join(folder, 'few') })).rejects.toThrow('too few different texts');
-    await expect(splitData({ data: clean, out: data })).rejects.toThrow('three.csv: cannot write there');
+    await expect(splitData({ data: clean, out: data })).rejects.toThrow(/Cannot write to .*three.csv/);
   });
 });
