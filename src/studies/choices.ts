@@ -17,7 +17,7 @@ export const PROCESSES = ['sir', 'ricker'] as const;
 /** Those that `columns` can name, in each kind of table. */
 export const ROLES = {
   news: ['date', 'headline', 'lead', 'text', 'firm', 'type', 'source'],
-  prices: ['firm', 'date', 'return', 'adjusted', 'close', 'factor', 'volume'],
+  prices: ['firm', 'date', 'return', 'adjusted', 'close', 'previous', 'change', 'factor', 'volume'],
   panel: ['firm', 'period'],
   ratings: ['firm', 'date', 'rating'],
   scores: ['firm', 'date', 'score'],

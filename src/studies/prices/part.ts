@@ -16,6 +16,7 @@ import {
   isHeaderNote,
   isLetterCode,
   isMissingReturn,
+  isMultiplier,
   type PriceRole,
   type RoleNames,
   yfinanceHeader,
@@ -35,6 +36,8 @@ export interface Part {
   basis: Basis;
   returns?: Float64Array;
   prices?: Float64Array;
+  /** Whether `prices` come from neither an adjusted close nor a factor. */
+  hasPlainCloses: boolean;
   volumes?: Float64Array;
   marketReturns?: Float64Array;
 }
@@ -129,6 +132,8 @@ export async function readPart(
       return: { ...column('return', asReturns), optional },
       adjusted: { ...column('adjusted', asValues), optional },
       close: { ...column('close', asValues), optional },
+      previous: { ...column('previous', asValues), optional },
+      change: { ...column('change', asValues), optional },
       factor: { ...column('factor', asValues), optional },
       volume: { ...column('volume', asValues), optional },
       market: { ...column('market', asReturns), optional },
@@ -143,12 +148,23 @@ export async function readPart(
     },
   );
   const { values } = read;
-  const basis = chooseBasis(read, options.columns);
+  const basis = chooseBasis(read, options.columns, ticker !== undefined);
   // CRSP gives the mean of bid and ask a minus sign, and writes 0 for no price.
   const isCrsp = /prc$/i.test(read.names.close ?? '');
+  const multiplies = isMultiplier(read.names.factor ?? '');
   const prices =
     values.adjusted ??
-    values.close?.map((close, row) => (isCrsp ? Math.abs(close) : close) / (values.factor?.[row] ?? 1));
+    values.close?.map((written, row) => {
+      const [close, factor] = [isCrsp ? Math.abs(written) : written, values.factor?.[row] ?? 1];
+      return multiplies ? close * factor : close / factor;
+    });
+  const returnsBy: Partial<Record<Basis['role'], Float64Array>> = {
+    return: values.return,
+    change: values.change,
+    previous: values.previous?.map((previous, row) =>
+      previous > 0 ? (values.close?.[row] || NaN) / previous - 1 : NaN,
+    ),
+  };
   for (let row = 0; prices && row < prices.length; row++) {
     if (prices[row]! < 0 && basis.role !== 'return')
       throw read
@@ -167,8 +183,9 @@ export async function readPart(
     },
     isNamedByFile: values.firm === undefined && ticker === undefined,
     basis,
-    returns: basis.role === 'return' ? values.return : undefined,
+    returns: returnsBy[basis.role],
     prices,
+    hasPlainCloses: !values.adjusted && !values.factor,
     // CRSP's missing volume is -99.
     volumes: values.volume?.map((volume) => (volume < 0 ? NaN : volume)),
     marketReturns: values.market,

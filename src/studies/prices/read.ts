@@ -4,14 +4,14 @@ import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
 import { quoted } from '../../table/entry.js';
-import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
-import { firmFinder, looseKey } from '../input/ids.js';
+import { firmFinder } from '../input/ids.js';
 import { listed, someOf } from '../../lists.js';
 import { assemble, embeddedMarket } from './assemble.js';
 import { type Part, readPart, SharedDates } from './part.js';
 import type { Series } from './series.js';
+import { allowForSplits } from './splits.js';
 import { CRSP_MARKETS, FIRM_COLUMNS, MARKET_COLUMNS, type RoleNames } from './vendors.js';
 
 /** A file or a folder of files, several of either, or one table's rows. */
@@ -132,36 +132,15 @@ async function readMarket(input: PriceInput, options: PriceOptions, dropped: Dro
   return market;
 }
 
-/** As after a split of 3 for 2, of 2 or more for 1, or a reverse one. */
-const looksLikeSplit = (change: number): boolean =>
-  Math.abs(change + 1 / 3) < 0.02 || change < -0.47 || change > 0.9;
-
-/** A plain close may be adjusted, as yfinance's is, or not. One that jumps like a split needs the user's word. */
-function refuseSplits(firms: Map<string, Series>, parts: Part[]): void {
-  const unsure = parts.filter(({ basis }) => basis.mayHoldSplits);
-  const partOf = new Map(
-    unsure.flatMap((part) => part.firms.levels.map((firm) => [looseKey(firm), part] as const)),
-  );
-  for (const [firm, { days, returns }] of firms) {
-    const part = partOf.get(looseKey(firm));
-    const at = part ? returns.findIndex(looksLikeSplit) : -1;
-    if (at < 0) continue;
-    const { file, basis } = part!;
-    throw new InputError(
-      `${file}: ${quoted(basis.column)} of ${firm} moves by ${Math.round(100 * returns[at]!)}% on ${isoDate(days[at]!)}, as it would at a split. ` +
-        `Give adjusted prices or returns; if these are adjusted, say so with --column adjusted=${basis.column}.`,
-    );
-  }
-}
-
-/** Reads daily prices as Yahoo, CRSP or CSMAR give them. A file with no firm column is named after its firm. */
+/** Reads daily prices as Yahoo, CRSP, CSMAR or Tushare give them. A file with no firm column is named after its firm. */
 export async function readPrices(input: PriceInput, options: PriceOptions = {}): Promise<Prices> {
   const dropped: Dropped = {};
   const given = options.market === undefined ? undefined : await readMarket(options.market, options, dropped);
   const { parts, days } = await readParts(input, FIRM_COLUMNS, options, dropped);
   const firms = assemble(parts, days, dropped);
   requireAny(firms, input);
-  refuseSplits(firms, parts);
+  const market = given ?? embeddedMarket(parts, days);
+  allowForSplits(firms, parts, market);
   const doubtful = parts.filter(({ basis }) => basis.caveat !== undefined);
   for (const alike of groupBy(doubtful, ({ basis }) => basis.column).values()) {
     const { file, basis } = alike[0]!;
@@ -171,7 +150,7 @@ export async function readPrices(input: PriceInput, options: PriceOptions = {}):
   }
   const [placeOf, series] = [firmFinder([...firms.keys()]), [...firms.values()]];
   const find = (firm: string): Series | undefined => series[placeOf(firm) ?? -1];
-  return { name: pricesName(input), firms, find, market: given ?? embeddedMarket(parts, days), dropped };
+  return { name: pricesName(input), firms, find, market, dropped };
 }
 
 /** For a study whose `columns` and `sheet` are those of another table. */
@@ -181,7 +160,7 @@ export interface SidePriceOptions extends PriceOptions {
 
 export function readSidePrices(input: PriceInput, options: SidePriceOptions): Promise<Prices> {
   return readPrices(input, { ...options, columns: options.priceColumns, sheet: undefined }).catch(
-    withAdvice(/--column/, '--price-column'),
+    withAdvice(/--column/g, '--price-column'),
   );
 }
 

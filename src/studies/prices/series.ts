@@ -6,7 +6,7 @@ export interface Series {
   days: Int32Array;
   /** From the close of the entry before, however long ago that was. NaN for the first, and where it is unknown. */
   returns: Float64Array;
-  /** The adjusted close, or else the close; NaN where the file has neither. */
+  /** The adjusted close; NaN where the file has no close. */
   prices: Float64Array;
   volumes: Float64Array;
 }
@@ -23,7 +23,7 @@ export function compounded({ returns }: Series, from: number, to: number): numbe
 }
 
 /** NaN unless the series has a close on both days. */
-function returnBetween(series: Series, fromDay: number, toDay: number): number {
+export function returnBetween(series: Series, fromDay: number, toDay: number): number {
   const [from, to] = [firstFrom(series.days, fromDay), firstFrom(series.days, toDay)];
   return series.days[from] === fromDay && series.days[to] === toDay ? compounded(series, from, to) : NaN;
 }

@@ -1,16 +1,19 @@
-// How Yahoo, CRSP and CSMAR name and fill their columns.
+// How Yahoo, CRSP, CSMAR and the Chinese feeds name and fill their columns.
 import { nameKey, ranks } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import { quoted } from '../../table/entry.js';
+import type { ROLES } from '../choices.js';
 import { type ChosenColumns, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 import { listed } from '../../lists.js';
 
-export type PriceRole = 'firm' | 'date' | 'return' | 'adjusted' | 'close' | 'factor' | 'volume' | 'market';
+export type PriceRole = (typeof ROLES.prices)[number] | 'market';
 export type RoleNames = Record<PriceRole, string[][]>;
 
 const PLAIN_RETURN = 'return returns';
 const WITHOUT_DIVIDENDS = 'retx dlyretx dretnd adjprcnd';
 const NEVER_ADJUSTED = 'prc dlyprc dlyclose clsprc';
+/** CRSP's factors divide the close, and these multiply it. */
+const MULTIPLIERS = 'adjfactor 复权因子';
 /** CRSP repeats these on every firm's row. */
 export const CRSP_MARKETS = ['vwretd', 'sprtrn'];
 
@@ -20,7 +23,10 @@ export const FIRM_COLUMNS: RoleNames = {
   return: ranks('ret dlyret dretwd', PLAIN_RETURN, 'retx dlyretx dretnd'),
   adjusted: ranks('adjclose adj.close adjustedclose adjprcwd', 'adjusted', 'adjprcnd'),
   close: ranks('close prc dlyprc clsprc 收盘 收盘价', 'dlyclose closeprice close/last price'),
-  factor: ranks('cfacpr dlycumfacpr'),
+  // The Chinese exchanges lower the previous close on the day of a dividend, a split or a bonus issue.
+  previous: ranks('preclose precloseprice 前收盘 前收盘价 昨收 昨收价 昨收盘'),
+  change: ranks('pctchg 涨跌幅 涨跌幅(%)'),
+  factor: ranks('cfacpr dlycumfacpr', MULTIPLIERS),
   volume: ranks('volume vol dlyvol dnshrtrd 成交量'),
   market: ranks(...CRSP_MARKETS),
 };
@@ -37,6 +43,8 @@ export const MARKET_COLUMNS: RoleNames = {
   ),
   adjusted: FIRM_COLUMNS.adjusted,
   close: ranks('close clsindex idxtrd05 spindx 收盘 收盘价', 'closeprice close/last price'),
+  previous: [],
+  change: [],
   factor: [],
   volume: [],
   market: [],
@@ -49,7 +57,7 @@ export const isMissingReturn = (value: number): boolean =>
 
 /** Where a file's returns come from. */
 export interface Basis {
-  role: 'return' | 'adjusted' | 'close';
+  role: 'return' | 'adjusted' | 'previous' | 'change' | 'close';
   column: string;
   /** What is wrong with it, or may be. */
   caveat?: string;
@@ -59,33 +67,47 @@ export interface Basis {
 
 const isAmong = (list: string, name: string): boolean => list.split(' ').includes(nameKey(name));
 
+export const isMultiplier = (factor: string): boolean => isAmong(MULTIPLIERS, factor);
+
 /** The best of a file's columns: one with dividends, then one without, then the close. */
 export function chooseBasis(
   { file, header, names }: { file: string; header: string[]; names: Partial<Record<PriceRole, string>> },
   chosen: ChosenColumns = {},
+  isFromYfinance = false,
 ): Basis {
+  const column = names.close;
+  const isPlainClose = column !== undefined && !isAmong(NEVER_ADJUSTED, column);
   // A column that is just called "return" may have been worked out from the unadjusted close.
-  const isAdjustedFirst =
+  const mayBeDerived =
     chosen.return === undefined &&
-    (chosen.adjusted !== undefined || isAmong(PLAIN_RETURN, names.return ?? ''));
-  const roles = isAdjustedFirst ? (['adjusted', 'return'] as const) : (['return', 'adjusted'] as const);
-  const offered = roles.flatMap((role) => (names[role] === undefined ? [] : [{ role, column: names[role] }]));
-  const withDividends = offered.find(({ column }) => !isAmong(WITHOUT_DIVIDENDS, column));
-  if (withDividends) return withDividends;
+    isAmong(isPlainClose ? `${PLAIN_RETURN} ret` : PLAIN_RETURN, names.return ?? '');
+  const roles: Basis['role'][] = ['adjusted'];
+  // A close of the user's choice need not be the one that the previous close goes with.
+  if (column !== undefined && (chosen.close === undefined || chosen.previous)) roles.push('previous');
+  if (column !== undefined) roles.push('change');
+  roles.splice(mayBeDerived ? roles.length : 0, 0, 'return');
+  const offered = roles
+    .sort((a, b) => Number(chosen[b] !== undefined) - Number(chosen[a] !== undefined))
+    .flatMap((role) => (names[role] === undefined ? [] : [{ role, column: names[role] }]));
+  const best = offered.find(({ column }) => !isAmong(WITHOUT_DIVIDENDS, column));
+  if (best) return { ...best, mayHoldSplits: best.role === 'return' && mayBeDerived && column !== undefined };
   const caveat = 'which leaves out dividends';
   if (offered[0]) return { ...offered[0], caveat };
-  const column = names.close;
   if (column === undefined)
     throw new InputError(
       `${file}: no column of returns or closing prices among ${listed(header)}. ` +
         'Name one with --column return=NAME or adjusted=NAME. If each firm has a column, stack them as firm, date and close.',
     );
-  if (names.factor !== undefined) return { role: 'close', column, caveat };
-  if (isAmong(NEVER_ADJUSTED, column))
+  if (names.factor !== undefined)
+    return { role: 'close', column, caveat: isMultiplier(names.factor) ? undefined : caveat };
+  if (!isPlainClose)
     throw new InputError(
       `${file}: ${quoted(column)} is not adjusted, so a split would pass for a crash. ` +
         'Download the returns too (RET, DlyRet or Dretwd).',
     );
+  // Yahoo adjusts every close for splits, and yfinance leaves out "Adj Close" once it has adjusted for dividends too.
+  if (isFromYfinance || header.some((name) => nameKey(name) === 'stocksplits'))
+    return { role: 'close', column };
   return {
     role: 'close',
     column,

@@ -71,12 +71,12 @@ describe('Yahoo', () => {
     expect([...(await read(prices, { market: join(prices, '^GSPC.csv') })).firms.keys()]).toEqual(['KO']);
   });
 
-  it("reads yfinance's three header rows, and says that it took the close", async () => {
+  it("reads yfinance's three header rows, whose close is adjusted", async () => {
     const { returns, notices } = await read(
-      file('Price,Close,Volume', 'Ticker,PEP,PEP', 'Date,,', '2015-01-05,100,5', '2015-01-06,110,5'),
+      file('Price,Close,Volume', 'Ticker,PEP,PEP', 'Date,,', '2015-01-05,100,5', '2015-01-06,80,5'),
     );
-    expect(returns).toEqual(nearly({ PEP: { 5: null, 6: 0.1 } }));
-    expect(notices).toEqual([expect.stringMatching(/"Close", which must already be adjusted/)]);
+    expect(returns).toEqual(nearly({ PEP: { 5: null, 6: -0.2 } }));
+    expect(notices).toEqual([]);
   });
 });
 
@@ -249,16 +249,4 @@ it("gives the abnormal return over the market's trading days", async () => {
   expect(over(9, [1, 1])).toBeCloseTo(-0.1 - 0.01, 12);
   for (const lacking of [over(10, [0, 1]), over(10, [0, 3]), over(5, [0, 1]), over(1, [1, 2])])
     expect(lacking).toBeUndefined();
-});
-
-it('refuses a plain close that jumps like a split, unless it is said to be adjusted', async () => {
-  const prices = file('Date,Close', '2015-01-05,100', '2015-01-06,75', '2015-01-07,37.5');
-  await expect(read(prices)).rejects.toThrow(
-    /"Close" of KO moves by -50% on 2015-01-07.*--column adjusted=Close/,
-  );
-  expect((await read(prices, { columns: { adjusted: 'Close' } })).returns.KO).toEqual({
-    5: null,
-    6: -0.25,
-    7: -0.5,
-  });
 });
