@@ -79,6 +79,7 @@ export async function* delimitedEntries(
   const guess = { delimiter: guessDelimiter(file, top) };
   const names = headerlessNames(new CsvRows(guess).read(top), options);
   const dialect = names ? guess : findHeader(file, top, options);
+  options.onDelimiter?.(dialect.delimiter);
   const toEntries = rowNamer(
     file,
     `Put double quotes around each cell that holds ${quoted(dialect.delimiter)}.`,

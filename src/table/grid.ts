@@ -18,6 +18,8 @@ export interface HeaderOptions {
   headerScore: (cells: string[]) => number;
   /** The columns' names, if these first rows show a file with no header. */
   headerless?: (rows: string[][]) => string[] | undefined;
+  /** Told what separates the cells of a text file, which hints at its decimal mark. */
+  onDelimiter?: (delimiter: string) => void;
 }
 
 export const HEADER_SEARCH_ROWS = 20;
