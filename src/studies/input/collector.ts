@@ -1,9 +1,15 @@
-import { quoted } from '../../table/entry.js';
+import { type Fields, quoted } from '../../table/entry.js';
 import type { DateOrder } from './dates.js';
 
 /** What a collector knows of its column. */
 export interface ColumnContext {
   dateOrder?: DateOrder;
+  /** The table's first records, whole, for a column whose own values could be read in two ways. */
+  head?: readonly Fields[];
+  /** Of a delimited text file. */
+  delimiter?: string;
+  /** Whether cells of the column that the collector does not get have shown a decimal point. */
+  showsPoint?: boolean;
   /** The error for a cell, given its row from 0, and the cause and the fix. */
   refuse: (row: number, causeAndFix: string) => Error;
 }

@@ -43,6 +43,8 @@ export interface Columns<Specs extends Record<string, ColumnSpec>> {
   contextOf: (column: string) => ColumnContext;
 }
 
+const HEAD_ROWS = 1000;
+
 export const inputName = (data: TableInput): string =>
   typeof data === 'string' ? sourceName(data) : 'the rows';
 
@@ -88,8 +90,12 @@ export async function readColumns<const Specs extends Record<string, ColumnSpec>
 ): Promise<Columns<Specs>> {
   const file = inputName(data);
   const places = new Places();
+  const head: Fields[] = [];
+  let delimiter: string | undefined;
   const contextOf = (column: string): ColumnContext => ({
     dateOrder: options.dateOrder,
+    head,
+    delimiter,
     refuse: (row, causeAndFix) =>
       inputError(file, `${places.of(row)}, column ${quoted(column)}`, causeAndFix),
   });
@@ -101,8 +107,10 @@ export async function readColumns<const Specs extends Record<string, ColumnSpec>
   for await (const entries of recordsOf(data, {
     ...options,
     headerScore: roleCounter(specs, options.columns),
+    onDelimiter: (found) => (delimiter = found),
   })) {
     places.add(length, entries);
+    head.push(...entries.slice(0, HEAD_ROWS - head.length).map(({ fields }) => fields));
     const known = header.size;
     for (const name of columnsOf(entries.map(({ fields }) => fields))) header.add(name);
     // JSON rows leave out what they lack, so an optional column can first appear late.

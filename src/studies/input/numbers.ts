@@ -1,7 +1,9 @@
-import { quoted } from '../../table/entry.js';
-import { type ColumnType, isMissing, textOf } from './collector.js';
+import { type Fields, quoted } from '../../table/entry.js';
+import { columnsOf } from '../../table/write.js';
+import { type ColumnContext, type ColumnType, isMissing, textOf } from './collector.js';
 
-type Mark = '.' | ',';
+const MARKS = ['.', ','] as const;
+type Mark = (typeof MARKS)[number];
 
 const PLAIN = /^-?\d+(\.\d+)?$/;
 /** Such as 12.470, which is 12470 with a decimal comma. A column of prices can hold nothing else. */
@@ -25,33 +27,64 @@ function numberWith(mark: Mark, text: string): number | undefined {
   return Number.isFinite(size) ? (sign ? -size : size) / (percent ? 100 : 1) : undefined;
 }
 
+/** The decimal marks that a table's columns of numbers show. A column that can be read with either shows none. */
+function marksShownBy(records: readonly Fields[]): Set<Mark> {
+  const shown = columnsOf(records).flatMap((name) => {
+    const texts = records.map((fields) => textOf(fields[name])).filter((text) => !isMissing(text));
+    const fitting = MARKS.filter((mark) => texts.every((text) => numberWith(mark, text) !== undefined));
+    return fitting.length === 1 ? fitting : [];
+  });
+  return new Set(shown);
+}
+
+/** The decimal mark of a column whose own values show none. `unclear` is the first that depends on it. */
+function markOfTable(
+  { head = [], delimiter = ',', showsPoint, refuse }: ColumnContext,
+  unclear: { row: number; text: string },
+  hasWholeNumbers: boolean,
+): Mark {
+  if (showsPoint) return '.';
+  const [mark, rival] = marksShownBy(head);
+  if (mark && !rival) return mark;
+  const isPoint = !unclear.text.normalize('NFKC').includes(',');
+  // Programs print prices to three places, but then every one of them. Where commas mark decimals, they part no cells.
+  if (isPoint && !mark && !hasWholeNumbers && delimiter === ',') return '.';
+  throw refuse(
+    unclear.row,
+    `the ${isPoint ? 'point' : 'comma'} in ${quoted(unclear.text)} could mark thousands or decimals, and ` +
+      `${rival ? 'the other columns use both marks' : 'no other column shows which'}. ` +
+      'Remove the marks of thousands, or give this number a fourth decimal.',
+  );
+}
+
 /**
  * Numbers, with NaN for a missing one and for any that `isCode` knows as a vendor's mark for one. A value such as
- * 1,234 is read by the decimal mark that the column's other values show.
+ * 1,234 is read by the decimal mark that the column's other values show, or else the table's other columns.
  */
 export function numbersWithCodes(isCode: (text: string) => boolean): ColumnType<Float64Array> {
-  return ({ refuse }) => {
+  return (context) => {
+    const { refuse } = context;
     const values: number[] = [];
     /** The rows that read otherwise with a decimal comma, each with that value. */
     const withComma: number[] = [];
-    const threePlaces: number[] = [];
     const shown: Partial<Record<Mark, string>> = {};
     let unclear: { row: number; text: string } | undefined;
 
+    function either(text: string, point: number, comma: number): number {
+      if (point === comma) return point;
+      withComma.push(values.length, comma);
+      if (!unclear || (text.includes(',') && !unclear.text.includes(',')))
+        unclear = { row: values.length, text };
+      return point;
+    }
+
     function read(text: string): number {
       if (PLAIN.test(text) && (shown['.'] !== undefined || !text.includes('.'))) return Number(text);
-      const row = values.length;
-      if (THREE_PLACES.test(text)) {
-        threePlaces.push(row);
-        return Number(text);
-      }
+      if (THREE_PLACES.test(text)) return either(text, Number(text), Math.round(1000 * Number(text)));
       if (isMissing(text) || isCode(text)) return NaN;
+      const row = values.length;
       const [point, comma] = [numberWith('.', text), numberWith(',', text)];
-      if (point !== undefined && comma !== undefined) {
-        if (point !== comma) withComma.push(row, comma);
-        if (text.includes(',')) unclear ??= { row, text };
-        return point;
-      }
+      if (point !== undefined && comma !== undefined) return either(text, point, comma);
       const value = point ?? comma;
       if (value === undefined)
         throw refuse(row, `${quoted(text)} is not a number. Correct it, or leave the cell empty.`);
@@ -66,15 +99,13 @@ export function numbersWithCodes(isCode: (text: string) => boolean): ColumnType<
     return {
       push: (cell) => values.push(typeof cell === 'number' && isFinite(cell) ? cell : read(textOf(cell))),
       finish() {
-        if (shown[','] !== undefined) {
+        const hasWholeNumbers = (): boolean =>
+          values.filter((value) => !Number.isNaN(value)).length > withComma.length / 2;
+        const mark =
+          MARKS.find((own) => shown[own] !== undefined) ??
+          (unclear && markOfTable(context, unclear, hasWholeNumbers()));
+        if (mark === ',')
           for (let at = 0; at < withComma.length; at += 2) values[withComma[at]!] = withComma[at + 1]!;
-          for (const row of threePlaces) values[row] = Math.round(1000 * values[row]!);
-        } else if (unclear && shown['.'] === undefined) {
-          throw refuse(
-            unclear.row,
-            `the comma in ${quoted(unclear.text)} could mark thousands or decimals. Write plain numbers, as in 1234.5.`,
-          );
-        }
         return Float64Array.from(values);
       },
     };

@@ -14,6 +14,8 @@ const [MINUS, POINT, ZERO] = [45, 46, 48];
 const EXACT_DIGITS = 15;
 const POWERS = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 const MAX_DIGITS = 21;
+/** The code of a plain number such as 6.048. */
+const THREE_DECIMALS = -4;
 
 /**
  * A column whose type is not known yet, as formulas may use it for numbers or for groups. Plain numbers are kept as
@@ -28,11 +30,14 @@ export class Cells implements Collector<Cells> {
   private readonly known = new Map<string, number>();
   /** The code of the latest text. A sorted panel repeats its firm, which then needs no look-up. */
   private latest = -1;
+  /** JSON and Parquet hold numbers as numbers, which have no marks to doubt. */
+  private hasTypedFraction = false;
 
   constructor(private readonly context: ColumnContext) {}
 
   push(cell: unknown): void {
     if (this.length === this.codes.length) this.grow();
+    if (typeof cell === 'number' && cell % 1) this.hasTypedFraction = true;
     const text = textOf(cell);
     if (!this.keepsAsNumber(text)) {
       if (this.latest < 0 || text !== this.texts[this.latest]) {
@@ -135,12 +140,33 @@ export class Cells implements Collector<Cells> {
     return { values: gather(codesOf(ids), places), levels: ids.levels };
   }
 
+  /** Whether a cell shows that the column's points mark decimals, as 0.125 and 1.25 do and 1.250 does not. */
+  private get showsPoint(): boolean {
+    const { codes, values } = this;
+    const couldBeThousands = (size: number): boolean => size >= 1 && size < 1000;
+    return (
+      this.hasTypedFraction ||
+      codes.some(
+        (code, row) => code < -1 && !(code === THREE_DECIMALS && couldBeThousands(Math.abs(values[row]!))),
+      )
+    );
+  }
+
   /** `advice` follows any message. */
   numbers(advice = ''): Float64Array {
-    const read = (texts: string[], { refuse }: ColumnContext): Float64Array =>
-      collectAll(asNumbers, texts, { refuse: (at, causeAndFix) => refuse(at, causeAndFix + advice) });
-    // A comma or a second point can change what 1.234 means, so then all the cells are read together.
-    if (this.texts.some((text) => /,|\..*\./.test(text.normalize('NFKC')))) {
+    const { showsPoint } = this;
+    const read = (texts: string[], context: ColumnContext): Float64Array =>
+      collectAll(asNumbers, texts, {
+        ...context,
+        showsPoint,
+        refuse: (at, causeAndFix) => context.refuse(at, causeAndFix + advice),
+      });
+    // Where the decimal mark is in doubt, all the cells are read together.
+    const marks = showsPoint ? /,|\..*\./ : /[.,]\d/;
+    if (
+      this.texts.some((text) => marks.test(text.normalize('NFKC'))) ||
+      (!showsPoint && this.codes.includes(THREE_DECIMALS))
+    ) {
       const { values, places } = this.distinct(read);
       return gather(values, places);
     }
