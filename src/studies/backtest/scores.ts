@@ -5,7 +5,7 @@ import { firstDayOf, type Frequency, parsePeriod, periodLabel, periodOf } from '
 import { countDropped, type Dropped } from '../dropped.js';
 import { type ColumnContext, type ColumnType, isMissing, textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
-import { asGroups, asIds } from '../input/ids.js';
+import { asFirms, asGroups } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
 import { asNumbers } from '../input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
@@ -111,7 +111,7 @@ export async function readScores(
   const { file, names, values } = await readColumns(
     data,
     {
-      firm: { names: [...FIRM_NAMES, ['entity']], type: asIds },
+      firm: { names: [...FIRM_NAMES, ['entity']], type: asFirms },
       // Beside a period, a date may be its first day, so the user must choose.
       date: {
         names: [

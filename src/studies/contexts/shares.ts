@@ -3,7 +3,7 @@ import { writeOutFile } from '../../out-file.js';
 import { csvLines } from '../../table/write.js';
 import { type Side, SIDES } from '../choices.js';
 import { type ColumnSpec, readColumns } from '../input/columns.js';
-import { asIds, type Ids } from '../input/ids.js';
+import { asFirms, asIds, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import type { DocumentEntry } from './collect.js';
 import { SHARES_FILE } from './folder.js';
@@ -43,7 +43,7 @@ export async function readShares(folder: string, contexts: number): Promise<Coun
   const numeric = ['clauses', ...KINDS.flatMap(namesOf)];
   const specs: Record<string, ColumnSpec> = {
     document: { type: asIds },
-    firm: { type: asIds, optional: true },
+    firm: { type: asFirms, optional: true },
     ...Object.fromEntries(numeric.map((name) => [name, { type: asNumbers }])),
   };
   const { values, contextOf } = await readColumns(join(folder, SHARES_FILE), specs);

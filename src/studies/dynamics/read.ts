@@ -7,7 +7,7 @@ import { countDropped, type Dropped } from '../dropped.js';
 import { asCells, collectAll, type ColumnContext, isMissing, textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
-import { asIds, firmFinder, type Ids } from '../input/ids.js';
+import { asFirms, firmFinder, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 import { listed } from '../../lists.js';
@@ -32,7 +32,7 @@ const countsOf = (kind: string, short: string) =>
 const COLUMNS = {
   // A date comes first, as `study tone` writes a period of a year beside it.
   date: { type: asCells, names: DATE_NAMES.concat(ranks('period', 'quarter month week', 'year')) },
-  firm: { type: asIds, names: FIRM_NAMES, optional: true },
+  firm: { type: asFirms, names: FIRM_NAMES, optional: true },
   negative: countsOf('negative', 'neg'),
   positive: countsOf('positive', 'pos'),
   // VADER's neutral words do not belong beside a dictionary's counts.

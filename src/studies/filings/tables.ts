@@ -5,12 +5,12 @@ import { isoDate } from '../calendar.js';
 import { asCheckedText, textOf } from '../input/collector.js';
 import { type Columns, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
-import { asGroups, asIds, type Ids } from '../input/ids.js';
+import { asFirms, asGroups, asIds, type Ids } from '../input/ids.js';
 import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
 import type { Facts } from './facts.js';
 
 const FACT_COLUMNS = {
-  firm: { type: asIds, names: FIRM_NAMES, optional: true },
+  firm: { type: asFirms, names: FIRM_NAMES, optional: true },
   date: { type: asDays, names: ranks('filingdate datefiled filed').concat(DATE_NAMES), optional: true },
   sector: { type: asGroups, names: ranks('sector', 'industry 行业'), optional: true },
 } as const;

@@ -5,7 +5,7 @@ import { quoted } from '../../table/entry.js';
 import type { TextOptions } from '../../table/text.js';
 import type { LINKS } from '../choices.js';
 import { isMissing } from '../input/collector.js';
-import { firmFinder } from '../input/ids.js';
+import { firmFinder, firmSpellings } from '../input/ids.js';
 import type { NewsFile } from './news-file.js';
 
 export interface LinkOptions extends TextOptions {
@@ -63,7 +63,9 @@ export function linkerFor(
   known: readonly KnownEntity[] | undefined,
   options: LinkOptions,
 ): { link: Linker; firms: string[] } {
-  const listed = file.firms?.levels.map(firmsIn) ?? [];
+  const written = file.firms?.levels.map(firmsIn) ?? [];
+  const kept = firmSpellings(written.flat(), (_, fault) => new InputError(`${file.name}: the firm ${fault}`));
+  const listed = written.map((firms) => firms.map((firm) => kept.get(firm)!));
   known &&= withZerosOf([...new Set(listed.flat())], known);
   const finder = known && new EntityFinder(known);
   const names = [...new Set(known?.map(({ name }) => name))];

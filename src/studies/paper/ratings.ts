@@ -7,7 +7,7 @@ import { periodOf } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { readColumns, type ReadOptions } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
-import { asGroups, asIds } from '../input/ids.js';
+import { asFirms, asGroups } from '../input/ids.js';
 import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 
 /** From −2 to +2. */
@@ -33,7 +33,7 @@ export async function readRatings(
   const table = await readColumns(
     file,
     {
-      firm: { names: FIRM_NAMES, type: asIds },
+      firm: { names: FIRM_NAMES, type: asFirms },
       date: { names: [...DATE_NAMES, ...ranks('rptdt anndats')], type: asDays },
       rating: { names: ranks('rating recommendation 评级', 'stdrank itext'), type: asGroups },
     },

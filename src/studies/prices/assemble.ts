@@ -2,7 +2,7 @@ import { InputError } from '../../errors.js';
 import { inputError, quoted } from '../../table/entry.js';
 import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
-import { looseKey } from '../input/ids.js';
+import { firmSpellings } from '../input/ids.js';
 import type { Part } from './part.js';
 import type { Series } from './series.js';
 
@@ -14,13 +14,14 @@ interface Row {
 
 const LONG_WEEKEND_DAYS = 4;
 
-/** Each firm's rows in each file. A spreadsheet may have made 1 of one part's 000001, so the longest spelling stands for all. */
+/** Each firm's rows in each file. A spreadsheet may have made 1 of one part's 000001, so one spelling stands for all. */
 function rowsByFirm(parts: Part[], dropped: Dropped): Map<string, { part: Part; rows: number[] }[]> {
   const firms = new Map<string, { part: Part; rows: number[] }[]>();
-  const written = parts
-    .flatMap((part) => part.firms.levels)
-    .sort((a, b) => a.length - b.length || (a < b ? 1 : -1));
-  const spellings = new Map(written.map((firm) => [looseKey(firm), firm]));
+  const spellings = firmSpellings(
+    parts.flatMap((part) => part.firms.levels),
+    (firm, fault) =>
+      new InputError(`${parts.find((part) => part.firms.levels.includes(firm))!.file}: the firm ${fault}`),
+  );
   for (const part of parts) {
     const { codes, levels } = part.firms;
     const lists = levels.map((): number[] => []);
@@ -29,7 +30,7 @@ function rowsByFirm(parts: Part[], dropped: Dropped): Map<string, { part: Part; 
       else lists[codes[row]!]!.push(row);
     }
     levels.forEach((level, code) => {
-      const firm = spellings.get(looseKey(level))!;
+      const firm = spellings.get(level)!;
       if (!firms.has(firm)) firms.set(firm, []);
       firms.get(firm)!.push({ part, rows: lists[code]! });
     });

@@ -1,10 +1,13 @@
 import { InputError } from '../../errors.js';
+import { groupBy } from '../../group-by.js';
 import { crossGroups, type Groups, groupsOf, groupSums } from '../../stats/groups.js';
 import { mean, variance } from '../../stats/summary.js';
+import { quoted } from '../../table/entry.js';
+import { firmFinder, looseKey } from '../input/ids.js';
 import { isShift, shiftsOf } from './formula.js';
 import type { Frame } from './frame.js';
 import { argumentsOf, type Call, constantsOf, type Expression, nameOf, operandsOf } from './syntax.js';
-import { asFactor, atRows, type Reading, TRUTH, type Variable } from './variable.js';
+import { asFactor, atRows, type Factor, type Reading, TRUTH, type Variable } from './variable.js';
 
 type Operation = (a: number, b: number) => number;
 type Binary = Expression & { kind: 'binary' };
@@ -50,6 +53,23 @@ function derived(inputs: Variable[], values: Float64Array, fault: string, levels
 export const isLevel = (level: string, written: Comparable): boolean =>
   typeof written === 'number' ? Number(level) === written : level === written;
 
+/** A text that the user wrote, as the variable has it. */
+function asLevelOf({ levels, isFirms }: Variable, written: string): string {
+  return (isFirms && levels?.[firmFinder(levels)(written) ?? -1]) || written;
+}
+
+/** Only firms are known to be the same in any case: the ratings Aa and AA are not. */
+function requireDistinct(name: string, { levels, isFirms }: Factor): void {
+  const alike = isFirms
+    ? undefined
+    : [...groupBy(levels, looseKey).values()].find(({ length }) => length > 1);
+  if (!alike) return;
+  throw new InputError(
+    `${name} has both ${quoted(alike[0])} and ${quoted(alike[1])}, which may be one group or two. ` +
+      'Write each group in one way, and different groups with different names.',
+  );
+}
+
 function sortsByTime(texts: string[]): boolean {
   const [shape, other] = new Set(texts.map((text) => text.replace(/\d/g, '0')));
   return other === undefined && shape!.startsWith('0000');
@@ -74,13 +94,17 @@ export class Evaluator {
     throw new InputError(`${nameOf(node)} holds categories, where numbers are needed.`);
   }
 
-  factor(node: Expression): Required<Variable> {
+  factor(node: Expression): Factor {
     return asFactor(this.variable(node, 'groups'));
   }
 
   /** The factors of `industry^year`. */
   crossed(node: Expression): Variable[] {
-    return operandsOf(node, '^').map((part) => this.factor(part));
+    return operandsOf(node, '^').map((part) => {
+      const factor = this.factor(part);
+      requireDistinct(nameOf(part), factor);
+      return factor;
+    });
   }
 
   variable(node: Expression, reading: Reading): Variable {
@@ -130,7 +154,10 @@ export class Evaluator {
   private binary(node: Binary): Variable {
     const { operator, left, right } = node;
     if (operator === '%in%') {
-      const [factor, members] = [this.factor(left), constantsOf(right)];
+      const factor = this.factor(left);
+      const members = constantsOf(right).map((member) =>
+        typeof member === 'string' ? asLevelOf(factor, member) : member,
+      );
       const isMember = factor.levels.map((level) => Number(members.some((member) => isLevel(level, member))));
       return derived(
         [],
@@ -152,9 +179,10 @@ export class Evaluator {
     const { operator, left, right } = node;
     const reading = left.kind === 'text' || right.kind === 'text' ? 'groups' : 'either';
     const [a, b] = [this.variable(left, reading), this.variable(right, reading)];
-    const [first, second] = [a, b].map(({ levels }) =>
-      levels === TRUTH && reading === 'either' ? undefined : levels,
-    );
+    const [first, second] = [a, b].map(({ levels }, side) => {
+      if ([left, right][side]!.kind === 'text') return [asLevelOf(side === 0 ? b : a, levels![0]!)];
+      return levels === TRUTH && reading === 'either' ? undefined : levels;
+    });
     if (!first !== !second)
       throw new InputError(`${nameOf(node)} compares text with a number. Put text in "quotes".`);
     if (first && /[<>]/.test(operator) && !sortsByTime([...first, ...second!]))

@@ -9,7 +9,7 @@ import { listed } from '../../lists.js';
 import { asUntyped } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
 import { endsInTotal, findSubtotal } from './total.js';
-import { atRows, firmsIn, readCells, type Reading, type Variable } from './variable.js';
+import { atRows, firmsIn, readCells, type Reading, TRUTH, type Variable } from './variable.js';
 
 const PERIOD_NAMES = [
   ...ranks(
@@ -132,9 +132,14 @@ export class Frame {
         `${part.file} and ${rival.part.file} both have a column ${quoted(name)}. Rename one.`,
       );
     const cells = part.cells.get(column)!;
-    const isFirms = reading === 'groups' && FIRM_NAMES.flat().includes(nameKey(column));
+    const holdsFirms =
+      FIRM_NAMES.flat().includes(nameKey(column)) ||
+      (this.joined !== undefined && part.keys().firm === column);
+    const plain = holdsFirms && reading === 'groups' ? undefined : readCells(cells, reading);
+    const isFirms = holdsFirms && (!plain || (plain.levels !== undefined && plain.levels !== TRUTH));
     const variable = {
-      ...(isFirms ? cells.factor(firmsIn) : readCells(cells, reading)),
+      ...(isFirms ? cells.factor(firmsIn) : plain!),
+      isFirms,
       whyMissing: (): string => `missing ${name}`,
     };
     if (this.parts.length === 1) return variable;

@@ -160,7 +160,7 @@ export function joinParts(parts: Part[]): Panel {
   return {
     length,
     firm: keys.includes('firm')
-      ? { values: rowFirms, levels: firms, whyMissing: () => 'no firm' }
+      ? { values: rowFirms, levels: firms, isFirms: true, whyMissing: () => 'no firm' }
       : undefined,
     period: keys.includes('period')
       ? { ...period, levels: period.levels.map((level) => labelOf(Number(level), unit)) }

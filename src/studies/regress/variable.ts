@@ -1,6 +1,6 @@
 import { gather } from '../../stats/vectors.js';
 import { collectAll, type ColumnContext, isMissing } from '../input/collector.js';
-import { asGroups, asIds, type Ids } from '../input/ids.js';
+import { asGroups, asIds, type Ids, mergeSpellings } from '../input/ids.js';
 import type { Cells } from './cells.js';
 
 /** A column, or what an expression makes of columns. */
@@ -9,9 +9,13 @@ export interface Variable {
   values: Float64Array;
   /** Of a factor. */
   levels?: string[];
+  /** Whether the levels are firms, which a formula may spell in any of their ways. */
+  isFirms?: boolean;
   /** The reason to count, for a row whose value is missing. */
   whyMissing: (row: number) => string;
 }
+
+export type Factor = Variable & { levels: string[] };
 
 /** What an expression wants of a column. `either` gives a factor if the column is text. */
 export type Reading = 'numbers' | 'groups' | 'either';
@@ -19,8 +23,8 @@ export type Reading = 'numbers' | 'groups' | 'either';
 /** A factor with these very levels is also the numbers 0 and 1. */
 export const TRUTH = ['FALSE', 'TRUE'];
 
-export function asFactor(variable: Variable): Required<Variable> {
-  if (variable.levels) return variable as Required<Variable>;
+export function asFactor(variable: Variable): Factor {
+  if (variable.levels) return variable as Factor;
   const codes = new Map<number, number>();
   const values = variable.values.map((value) =>
     Number.isNaN(value) ? NaN : (codes.get(value) ?? codes.set(value, codes.size).size - 1),
@@ -42,7 +46,7 @@ export function firmsIn(cells: string[], context: ColumnContext): Ids {
   const ids = collectAll(asIds, cells, context);
   const isCoded =
     ids.levels.some(isMissing) && ids.levels.every((id) => isMissing(id) || /^[\d.]+$/.test(id));
-  return isCoded ? collectAll(asGroups, cells, context) : ids;
+  return mergeSpellings(isCoded ? collectAll(asGroups, cells, context) : ids, context);
 }
 
 const NUMBER_LIKE = /^[-+−(]?\p{Sc}?[\d.,'’\s]*\d(e[-+]?\d+)?\s*[%)\p{Sc}]?$/iu;

@@ -6,9 +6,10 @@ import { isoDate } from '../../../src/studies/calendar.js';
 import { rowFinder } from '../../../src/studies/filings/tables.js';
 import { readColumns } from '../../../src/studies/input/columns.js';
 import { asDays } from '../../../src/studies/input/dates.js';
-import { asGroups, asIds, firmFinder } from '../../../src/studies/input/ids.js';
+import { asFirms, asGroups, asIds, firmFinder } from '../../../src/studies/input/ids.js';
 import { asNumbers } from '../../../src/studies/input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES } from '../../../src/studies/input/roles.js';
+import { asUntyped } from '../../../src/studies/regress/cells.js';
 import { scratchFolder } from '../../support/machine.js';
 
 async function column(type, cells, options = {}) {
@@ -70,6 +71,63 @@ describe('numbers', () => {
   ])('%j is refused', (cells, message) => expect(numbers(...cells)).rejects.toThrow(message));
 });
 
+describe.for([
+  ['typed', asNumbers, (values) => values],
+  ['untyped', asUntyped, (cells) => cells.numbers()],
+] as const)('a %s column that shows no decimal mark', ([, type, numbersOf]) => {
+  async function sales(text) {
+    const file = join(scratchFolder(), 'table.csv');
+    writeFileSync(file, text);
+    return [...numbersOf((await readColumns(file, { sales: { type } })).values.sales)];
+  }
+
+  test.for([
+    ['sales;margin\n412;0,25\n3.071;1\n', [412, 3071]],
+    ['sales;margin;since\n-3.070;1.204,5;31.07.2015\n(2.500);NA;01.08.2015\n', [-3070, -2500]],
+    ['sales,margin\n"412 €","0,25"\n"3.071 €",1\n', [412, 3071]],
+    ['sales;margin\n412;0.25\n3.071;1\n', [412, 3.071]],
+    ['sales;margin\n412;0.25\n3,071;1\n', [412, 3071]],
+    ['sales;margin\n412;0,25\n3,071;1\n', [412, 3.071]],
+    ['sales,note\n4.120,"1,5"\n3.071,see above\n', [4.12, 3.071]],
+  ])("takes that of the file's other columns: %j", async ([text, values]) =>
+    expect(await sales(text)).toEqual(values),
+  );
+
+  test('is not one where a single value shows it', async () =>
+    expect(await sales('sales;margin\n4.1200;0,25\n(3.071);1\n')).toEqual([4.12, -3.071]));
+
+  test.for([
+    [
+      'sales,year\n412,2014\n3.071,2015\n',
+      /line 3, column "sales": the point in "3.071" could mark thousands/,
+    ],
+    ['sales;year\n4.120;2014\n3.071;2015\n', /line 2.*no other column shows which/],
+    ['sales;a;b\n3.071;0,5;0.5\n', /line 2.*the other columns use both marks/],
+  ] as const)('is refused where they do not settle it: %j', ([text, message]) =>
+    expect(sales(text)).rejects.toThrow(message),
+  );
+
+  test('is never in doubt where the format holds numbers', async () => {
+    const rows = [412, 3.071].map((sales) => ({ sales, margin: '0,25' }));
+    expect([...numbersOf((await readColumns(rows, { sales: { type } })).values.sales)]).toEqual([412, 3.071]);
+  });
+
+  test("comes back from any locale's format", () =>
+    fc.assert(
+      fc.asyncProperty(
+        fc.array(fc.integer({ min: -999_999, max: 999_999 }), { minLength: 1 }),
+        fc.constantFrom('en-US', 'de-DE', 'pt-BR', 'fr-FR'),
+        async (values, locale) => {
+          const lines = values.map((value) =>
+            [value, 0.5].map((own) => own.toLocaleString(locale)).join(';'),
+          );
+          expect(await sales(['sales;margin', ...lines].join('\n'))).toEqual(values);
+        },
+      ),
+      { seed: 4, numRuns: 40 },
+    ));
+});
+
 describe('dates', () => {
   test.each([
     '2015-07-31',
@@ -119,6 +177,29 @@ test('codes stay text, and NA is a ticker but not an industry', async () => {
   const cells = ['000001', 'NA', '', '000001'];
   expect(await column(asIds, cells)).toEqual({ codes: Int32Array.of(0, 1, -1, 0), levels: ['000001', 'NA'] });
   expect(await column(asGroups, cells)).toEqual({ codes: Int32Array.of(0, -1, -1, 0), levels: ['000001'] });
+});
+
+test("a firm's spellings are one firm, under the same one in any order of rows", async () => {
+  const firms = {
+    MSFT: ['msft', '$MSFT', 'Msft', 'MSFT'],
+    '002594': ['2594', '2594.0', '002594'],
+    'BF-B': ['bf.b', 'BF-B'],
+    'Zeta Steel': ['Zeta  Steel', 'zeta steel', 'Zeta Steel'],
+    '00700': ['00700'],
+    '000700': ['000700'],
+  };
+  const rows = Object.entries(firms).flatMap(([firm, cells]) => cells.map((cell) => ({ firm, cell })));
+  await fc.assert(
+    fc.asyncProperty(fc.shuffledSubarray(rows, { minLength: rows.length }), async (own) => {
+      const { codes, levels } = await column(asFirms, [...own.map(({ cell }) => cell), '']);
+      expect([...codes].map((code) => levels[code])).toEqual([...own.map(({ firm }) => firm), undefined]);
+      expect(levels).toHaveLength(6);
+    }),
+    { seed: 6, numRuns: 20 },
+  );
+  await expect(column(asFirms, ['00700', '000700', '700'])).rejects.toThrow(
+    /row 3.*"700" could be "00700" or "000700"/,
+  );
 });
 
 test('a code in full width is the same firm, and a name keeps its spelling', async () => {

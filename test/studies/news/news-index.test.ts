@@ -33,9 +33,14 @@ async function scores(news, options = {}) {
   return mentionRows(mentions).map(({ firm, score }) => `${firm} ${score}`);
 }
 
+test("a firm's spellings in the firm column are one firm", async () => {
+  const news = ['pg', 'PG;2594', '002594'].map((firm, at) => ({ firm, date, text: `A gain on day ${at}` }));
+  expect((await scores(news)).sort()).toEqual(['002594 1', '002594 1', 'PG 1', 'PG 1']);
+});
+
 test('every frequency matches pandas, from one scoring', async () => {
   const item = fc.record({
-    firm: fc.constantFrom('000001', '1', 'NA'),
+    firm: fc.constantFrom('000001', '2', 'NA'),
     minute: fc.integer({ min: 0, max: 130 * 1440 }),
     gains: fc.nat(3),
     losses: fc.nat(3),

@@ -9,7 +9,10 @@ import { studyRegress } from '../../../src/studies/regress/regress.js';
 import { scratchFolder, writeFiles } from '../../support/machine.js';
 import { seededPanel } from './panels.js';
 
-const context = { refuse: (row: number, cause: string) => new Error(`${row}: ${cause}`) };
+const context = {
+  head: [{ other: 0.5 }],
+  refuse: (row: number, cause: string) => new Error(`${row}: ${cause}`),
+};
 
 test('untyped cells give the numbers of a typed column, and keep codes apart', () => {
   const plain = fc.stringMatching(/^-?\d{1,18}(\.\d{1,18})?$/);
@@ -179,4 +182,25 @@ test.for([
   expect((await studyRegress({ data: rows, formula: 'y ~ 1' })).observations).toBe(3);
   const data = [...rows.slice(0, 2), { firm, year, y: 3 }, rows[2]!];
   await expect(studyRegress({ data, formula: 'y ~ 1' })).rejects.toThrow(/row 3: a subtotal/);
+});
+
+test("a firm's spellings are one firm in effects, clusters, lags and filters", async () => {
+  const clean = seededPanel(3);
+  const typed = clean.map((row, at) => ({ ...row, firm: at % 3 ? row.firm : row.firm.toLowerCase() }));
+  const fit = async (data, name, options = {}) => {
+    const { coefficients, observations } = await studyRegress({
+      data: data.map(({ firm, ...row }) => ({ ...row, [name]: firm })),
+      formula: `y ~ l(x) | ${name}`,
+      cluster: name,
+      filter: `${name} != "${data === clean ? 'F1' : 'f1'}" & !${name} %in% c("${data === clean ? 'F2' : 'f2'}")`,
+      ...options,
+    });
+    return { coefficients, observations };
+  };
+  const expected = await fit(clean, 'firm');
+  expect(await fit(typed, 'ticker')).toEqual(expected);
+  expect(await fit(typed, 'issuer', { columns: { firm: 'issuer' } })).toEqual(expected);
+  await expect(fit(typed, 'issuer', { formula: 'y ~ x | issuer' })).rejects.toThrow(
+    /issuer has both "F\d+" and "F\d+", which may be one group or two/i,
+  );
 });
