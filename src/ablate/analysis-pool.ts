@@ -1,5 +1,5 @@
 import type { Baseline } from '../baselines/baselines.js';
-import { textKey } from '../data/split.js';
+import { textKey } from '../data/same-text.js';
 import { groupBy } from '../group-by.js';
 import { computeMetrics, likeliest, type Metrics } from '../infer/metrics.js';
 import { bootstrap, macroF1s, type Resampled, type Statistics } from '../stats/bootstrap.js';

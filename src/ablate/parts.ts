@@ -1,5 +1,6 @@
 import type { Dataset } from '../data/example.js';
-import { splitByText, textHash } from '../data/split.js';
+import { BY_WORDS, knownBy, type Sameness } from '../data/same-text.js';
+import { splitByText } from '../data/split.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import type { SeenTexts } from '../run/folder.js';
@@ -41,6 +42,7 @@ export function splitParts(
   inputs: Inputs,
   givenTest: Dataset | undefined,
   foldCount: number,
+  sameness: Sameness,
   observer: Observed,
 ): Parts {
   requireSettings(inputs, foldCount);
@@ -56,24 +58,32 @@ export function splitParts(
   let [{ examples: pool }, { validation }, test] = [source, inputs.datasets, givenTest];
   if (!test) {
     const share = validation ? 0 : validationShare;
-    const [, held, tested] = splitByText(pool, [1 - TEST_SHARE - share, share, TEST_SHARE], splitSeed);
+    const [, held, tested] = splitByText(
+      pool,
+      [1 - TEST_SHARE - share, share, TEST_SHARE],
+      splitSeed,
+      sameness,
+    );
     test = part(tested);
     pool = without(pool, tested);
     if (!validation && foldCount === 1) [validation, pool] = [part(held), without(pool, held)];
   }
   const tooFew = new InputError(`${source.file}: too few different texts to fill every part. Add more.`);
   if (foldCount > pool.length) throw tooFew;
-  const rotated = foldCount > 1 ? splitByText(pool, Array<number>(foldCount).fill(1), splitSeed) : [];
+  const rotated =
+    foldCount > 1 ? splitByText(pool, Array<number>(foldCount).fill(1), splitSeed, sameness) : [];
   if (rotated.length > 0) validation = part(rotated[0]);
   if ([test.examples, validation?.examples, ...rotated].some((rows) => rows?.length === 0)) throw tooFew;
 
   const datasets = { train: { ...source, examples: without(pool, rotated[0]) }, validation };
-  const seen = assignTexts(datasets, config, earlier?.seen, observer);
+  const seen = assignTexts(datasets, config, earlier?.seen, observer, sameness);
   const first = partition(datasets, seen);
   if (first.validation.length === 0) throw tooFew;
 
-  const known = new Set(Object.values(seen).flat());
-  const unseen = test.examples.filter(({ text }) => !known.has(textHash(text)));
+  const hashes = Object.values(seen).flat();
+  const exact = new Set(hashes);
+  const isKnown = sameness === BY_WORDS ? knownBy(hashes) : (text: string) => exact.has(sameness.hash(text));
+  const unseen = test.examples.filter(({ text }) => !isKnown(text));
   if (unseen.length === 0) {
     throw new InputError(
       `${test.file}: every test text is also a training or validation text. Give other texts with --test.`,

@@ -7,7 +7,7 @@ import type { Merged } from '../data/dictionaries/merge.js';
 import type { Example } from '../data/example.js';
 import { type Lexicon, openLexicons } from '../data/lexicon.js';
 import { readingOf } from '../data/reading-settings.js';
-import { textHash } from '../data/split.js';
+import { BY_SPELLING, BY_WORDS } from '../data/same-text.js';
 import type { Target } from '../data/targets.js';
 import { reportNotes } from '../data/notes.js';
 import { InputError } from '../errors.js';
@@ -104,11 +104,13 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
 
   const reading = { ...readingOf(config.data), labelled: true, onEvent };
   const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
-  const parts = splitParts(inputs, test, foldCount, options);
+  // A sweep keeps its format, so that its new cells have the rows of its old ones.
+  const format = stored?.record.format ?? SWEEP_FORMAT;
+  const parts = splitParts(inputs, test, foldCount, format === 1 ? BY_SPELLING : BY_WORDS, options);
   const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.test.examples];
   requireUnseenByDictionaries(
     [inputs, ...lexicons.values()].flatMap(({ dictionaries }) => dictionaries),
-    held.map(({ text }) => textHash(text)),
+    held,
   );
 
   // Mistakes in the user's own files are reported before anything is downloaded.
@@ -151,7 +153,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   return {
     folder,
     record: {
-      format: SWEEP_FORMAT,
+      format,
       createdBy: `bert-dca ${VERSION}`,
       labels: task.labels,
       wholeText: task.wholeText,

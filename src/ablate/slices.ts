@@ -1,5 +1,5 @@
 import { hasNegation } from '../baselines/polar-words.js';
-import { textKey } from '../data/split.js';
+import { spellingKey } from '../data/same-text.js';
 import { groupBy } from '../group-by.js';
 import type { ScoredPart } from './analysis-pool.js';
 import type { Fold } from './sweep-folder.js';
@@ -15,11 +15,11 @@ export type SliceName = keyof typeof SLICES;
 
 /** For each row of a fold's part, the slices that hold it. */
 export function slicesOf(fold: Fold, part: ScoredPart): Record<SliceName, boolean>[] {
-  const trained = new Set(fold.train.map(({ entity }) => textKey(entity ?? '')));
+  const trained = new Set(fold.train.map(({ entity }) => spellingKey(entity ?? '')));
   const byText = groupBy(fold[part], ({ text }) => text);
   return fold[part].map(({ text, entity, label, hasDictionaryWord }) => ({
     conflicting: entity !== undefined && byText.get(text)!.some((other) => other.label !== label),
-    unseen: entity !== undefined && !trained.has(textKey(entity)),
+    unseen: entity !== undefined && !trained.has(spellingKey(entity)),
     noDictionaryWord: !hasDictionaryWord,
     negation: hasNegation(text),
   }));

@@ -11,7 +11,7 @@ import type { Config } from '../run/config.js';
 import type { RunRecord } from '../run/folder.js';
 import { requireKnownFormat } from '../run/format-version.js';
 
-export const SWEEP_FORMAT = 1;
+export const SWEEP_FORMAT = 2;
 
 export const SWEEP_FILES = {
   record: 'sweep.json',

@@ -39,7 +39,9 @@ export function formatEvaluation(evaluation: PredictionsEvaluation): string {
       calibrationError !== null &&
       `Cross-entropy ${fixed(crossEntropy)}, calibration error ${fixed(calibrationError)}`,
     conflicting && `Texts whose entities differ in label: ${headline(conflicting)}`,
-    `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,
+    setAside.seen === null
+      ? `Set aside: ${setAside.unusable} unusable rows. A bundle cannot tell which texts it has seen`
+      : `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,
   ];
   return `${formatMetrics('Evaluation', evaluation)}\n\n${footer.filter(Boolean).join('\n')}`;
 }

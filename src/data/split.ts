@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
@@ -7,19 +6,10 @@ import { readDataset } from './dataset.js';
 import type { Example, Row } from './example.js';
 import { notesOf, reportNotes } from './notes.js';
 import { type Reading, readingOf } from './reading-settings.js';
+import { BY_WORDS, perText, spellingKey } from './same-text.js';
 import { writeSplit } from './split-folder.js';
 
-/** Equal for texts that differ only in case or spacing. */
-export function textKey(text: string): string {
-  // Through upper case, so that ß meets SS; spaces go first, as they decide the form of a Greek sigma.
-  return text.normalize('NFKC').replace(/\s/g, '').toLowerCase().toUpperCase().toLowerCase();
-}
-
-export function textHash(text: string): string {
-  return createHash('sha256').update(textKey(text)).digest('hex').slice(0, 16);
-}
-
-/** All the rows of one text. */
+/** All the rows of one text, or of one spelling of it. */
 interface Group {
   labels: string[];
   part: number;
@@ -27,26 +17,52 @@ interface Group {
   pinned: boolean;
 }
 
+/** The share of a part's rows that may leave it to join their copies. */
+const MOST_MOVED = 0.05;
+
 /**
  * Splits rows in proportion to `shares`, label by label, keeping each text's rows together. The first
  * part holds every label. No part with a share is empty, given one text for each label and each other part.
+ *
+ * One text more or less changes the whole deal. So spellings are dealt, and a text's copies then join its earliest
+ * part: finding a few copies moves no other row, and none from training to testing.
  */
 export function splitByText<E extends Example>(
   examples: readonly E[],
   shares: readonly number[],
   seed: number,
+  sameness = BY_WORDS,
 ): E[][] {
   if (!shares[0] || !shares.every((share) => Number.isFinite(share) && share >= 0)) {
     throw new InputError(
       `Cannot split in shares ${shares.join(', ')}. Give numbers from 0, the first above 0.`,
     );
   }
+  const rowsBy = (parts: number[]): E[][] =>
+    shares.map((_, part) => examples.filter((_, row) => parts[row] === part));
+  const dealt = partsOf(examples, perText(examples, spellingKey), shares, seed);
+  const keys = perText(examples, sameness.key);
+  const earliest = new Map<string, number>();
+  keys.forEach((key, row) => earliest.set(key, Math.min(dealt[row]!, earliest.get(key) ?? Infinity)));
+  const joined = rowsBy(keys.map((key) => earliest.get(key)!));
+  const keepsShares = rowsBy(dealt).every(
+    ({ length }, part) => joined[part]!.length >= (1 - MOST_MOVED) * length,
+  );
+  return keepsShares ? joined : rowsBy(partsOf(examples, keys, shares, seed));
+}
+
+/** Each row's part. Rows with equal `keys` stay together. */
+function partsOf(
+  examples: readonly Example[],
+  keys: string[],
+  shares: readonly number[],
+  seed: number,
+): number[] {
   const groups = new Map<string, Group>();
-  const groupOfRow = examples.map(({ text, label }) => {
-    const key = textKey(text);
+  const groupOfRow = keys.map((key, row) => {
     const group = groups.get(key) ?? { labels: [], part: 0, pinned: false };
     groups.set(key, group);
-    group.labels.push(label ?? '');
+    group.labels.push(examples[row]!.label ?? '');
     return group;
   });
   const byKey = [...groups].sort(([a], [b]) => compare(a, b)).map(([, group]) => group);
@@ -58,7 +74,7 @@ export function splitByText<E extends Example>(
     .map(({ group }) => group);
   deal(order, shares);
   fillEmptyParts(order, shares);
-  return shares.map((_, part) => examples.filter((_, row) => groupOfRow[row]?.part === part));
+  return groupOfRow.map(({ part }) => part);
 }
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);

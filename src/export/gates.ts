@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import type { Dataset, Example } from '../data/example.js';
 import { type Reading, readingOf } from '../data/reading-settings.js';
-import { textHash } from '../data/split.js';
+import { knownBy } from '../data/same-text.js';
 import { type Preprocessor, type Target, toTargets } from '../data/targets.js';
 import { reportNotes } from '../data/notes.js';
 import { CheckError, InputError } from '../errors.js';
@@ -44,15 +44,14 @@ async function untrainedRows(
 ): Promise<GateRows> {
   const { onEvent } = options;
   const dataset = await readDataFor(run.record, data, { ...readingOf(options), labelled: true, onEvent });
-  const trained = new Set(run.seen.trained);
-  const validated = new Set([...run.seen.validation, ...run.seen.earlierValidation]);
+  const isTrained = knownBy(run.seen.trained);
+  const isValidated = knownBy([...run.seen.validation, ...run.seen.earlierValidation]);
   const untrained: Dataset['examples'] = [];
   const fresh: Dataset['examples'] = [];
   for (const example of dataset.examples) {
-    const hash = textHash(example.text);
-    if (trained.has(hash)) continue;
+    if (isTrained(example.text)) continue;
     untrained.push(example);
-    if (!validated.has(hash)) fresh.push(example);
+    if (!isValidated(example.text)) fresh.push(example);
   }
   const isValidation = fresh.length === 0;
   const kept = unseen && !isValidation ? fresh : untrained;

@@ -12,7 +12,7 @@ import { joinGuesses } from './join.js';
 import { type LabelMetrics, Tally } from './metrics.js';
 import type { Model } from './model.js';
 import { borrowModel } from './options.js';
-import { reportSeen, seenTest } from './seen.js';
+import { reportSeen, seenCount, seenTest } from './seen.js';
 
 export interface EvaluatePredictionsOptions extends Omit<EvaluateOptions, 'model' | 'data'>, GuessOptions {
   data: Data;
@@ -49,9 +49,10 @@ async function readGold(options: EvaluatePredictionsOptions): Promise<Gold> {
     const examples = dataset.examples.filter(({ text }) => !isSeen(text));
     const unseen = { ...dataset, examples, unusable: [...dataset.unusable] };
     const wanted = (await usableTargets(unseen, model.parts.preprocessor)).map(({ example }) => example);
-    const setAside = { seen: dataset.examples.length - examples.length, unusable: unseen.unusable.length };
+    const seen = dataset.examples.length - examples.length;
+    const setAside = { seen: seenCount(model, seen), unusable: unseen.unusable.length };
     reportNotes(unseen, options);
-    reportSeen(dataset.file, setAside.seen, wanted.length, options);
+    reportSeen(dataset.file, seen, wanted.length, options);
     return { dataset, wanted, labels: model.labels, setAside };
   } finally {
     release();

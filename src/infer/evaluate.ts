@@ -8,13 +8,13 @@ import type { ScoringRuntime } from './engine.js';
 import { likeliest, type Metrics, outcomesOf, Tally } from './metrics.js';
 import type { Model } from './model.js';
 import { borrowModel, type ScoringOptions } from './options.js';
-import { reportSeen, type SeenOptions, seenTest } from './seen.js';
+import { reportSeen, seenCount, type SeenOptions, seenTest } from './seen.js';
 
 export interface EvaluateOptions extends ScoringOptions, SeenOptions {}
 
 export interface Evaluation extends Metrics, Omit<ScoringRuntime, 'detail'> {
-  /** Entities left out: those of texts that the run saw, and those that could not be found in their text. */
-  setAside: { seen: number; unusable: number };
+  /** Entities left out: those of texts that the run saw, which a bundle cannot know, and those that cannot be scored. */
+  setAside: { seen: number | null; unusable: number };
   /** The texts whose entities have different labels: the hard case for an entity-level model. */
   conflicting: Slice | null;
 }
@@ -49,7 +49,7 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
   mended.report('mended', options);
   reportSeen(file, seen, metrics.count, options);
   const { backend, device, precision } = model.runtime;
-  const setAside = { seen, unusable: unusable.count };
+  const setAside = { seen: seenCount(model, seen), unusable: unusable.count };
   return { ...metrics, conflicting: conflicts.slice(), setAside, backend, device, precision };
 }
 

@@ -2,7 +2,7 @@ import { written } from '../data/check-row.js';
 import { candidates, nameKey } from '../data/columns.js';
 import { inputError, quoted } from '../table/entry.js';
 import type { Dataset, Example, Origin } from '../data/example.js';
-import { textKey } from '../data/split.js';
+import { spellingKey } from '../data/same-text.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { groupBy } from '../group-by.js';
@@ -31,7 +31,8 @@ function byOrder(gold: Dataset, { file, rows }: Guesses): Map<Labelled, Guess> {
       const expected = ids.map((name): [string, unknown] => [name, example.fields[name]]);
       if (entity !== undefined) expected.push([entity, example.entity]);
       for (const [name, value] of expected) {
-        if (value === undefined || textKey(written(value)) === textKey(written(row.fields[name]))) continue;
+        if (value === undefined || spellingKey(written(value)) === spellingKey(written(row.fields[name])))
+          continue;
         const cause = `${name} is ${quoted(row.fields[name])}, but ${quoted(value)} in ${gold.file}, ${example.place}`;
         throw inputError(
           file,
@@ -48,7 +49,7 @@ function byText(gold: Dataset, { file, rows }: Guesses, { onEvent }: Observed): 
   const located = rows.filter(({ example }) => example);
   const hasEntities = located.some(({ example }) => example!.entity !== undefined);
   const keyOf = ({ text, entity }: Example): string =>
-    `${unspaced(text)} ${hasEntities ? textKey(entity!) : ''}`;
+    `${unspaced(text)} ${hasEntities ? spellingKey(entity!) : ''}`;
   // Reversed, so that taking rows in their order is taking from the end.
   const waiting = groupBy(located.toReversed(), ({ example }) => keyOf(example!));
   const isOneEachText = !hasEntities && waiting.size === located.length;

@@ -3,7 +3,7 @@ import { datasetFromRows } from '../data/dataset.js';
 import type { Row } from '../data/example.js';
 import { fetchIfPublic } from '../data/public-sets.js';
 import { readingOf } from '../data/reading-settings.js';
-import { textHash } from '../data/split.js';
+import { knownBy } from '../data/same-text.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { fileSha256 } from '../files.js';
@@ -43,10 +43,7 @@ export async function seenTest(
 ): Promise<(text: string) => boolean> {
   const { seen } = model.parts;
   if (options.includeSeen) return () => false;
-  if ('texts' in seen) {
-    const hashes = new Set(seen.texts);
-    return (text) => hashes.has(textHash(text));
-  }
+  if ('texts' in seen) return knownBy(seen.texts);
   const file = typeof options.data === 'string' ? sourceName(options.data) : 'rows';
   const sha256 = await sha256Of(model, options);
   if (sha256 !== undefined && seen.files.includes(sha256)) {
@@ -57,6 +54,11 @@ export async function seenTest(
   const message = `A bundle cannot tell which texts it has seen, so none of ${file} is set aside. Its run can`;
   options.onEvent?.({ type: 'notice', message });
   return () => false;
+}
+
+/** Null for a bundle, which cannot know. */
+export function seenCount({ parts }: Model, setAside: number): number | null {
+  return 'texts' in parts.seen ? setAside : null;
 }
 
 export function reportSeen(file: string, seen: number, left: number, { onEvent }: Observed): void {

@@ -12,7 +12,7 @@ import type { Config } from './config.js';
 import { requireKnownFormat } from './format-version.js';
 
 /** Raise it, with a migration and a stored example in test/fixtures, when old runs would be misread. */
-export const RUN_FORMAT = 2;
+export const RUN_FORMAT = 3;
 
 export const RUN_FILES = {
   best: 'best.safetensors',

@@ -132,6 +132,7 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
   const inputs = await readInputs(folder, given, options);
   const { config, datasets, lexicon } = inputs;
   const seen = withDictionaryTexts(
+    datasets,
     assignTexts(datasets, config, inputs.earlier?.seen, options),
     inputs.dictionaries,
   );

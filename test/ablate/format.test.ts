@@ -33,9 +33,14 @@ test("a sweep of format 1 gives scikit-learn's scores of its cells, and a report
   expect(readFileSync(await writeSweepReport(sweep, analysis), 'utf8')).toContain('no-dictionary λ=0');
 });
 
-test('a sweep of format 1 is extended without repeating a cell', async () => {
+test('a sweep of format 1 is extended on its own split, without repeating a cell', async () => {
   const encoder = writeTinyEncoder(scratchFolder());
   const out = storedSweep((record) => record.replaceAll('"/toy/tiny"', JSON.stringify(encoder)));
+  // Today these would be one text, and the test row would be set aside.
+  const stored = JSON.parse(readFileSync(join(out, 'rows.json'), 'utf8'));
+  const trained = stored.rows[stored.folds[0].train[0]];
+  stored.rows[stored.folds[0].test[0]] = { ...trained, text: `${trained.text}!` };
+  writeFileSync(join(out, 'rows.json'), JSON.stringify(stored));
   const { config, folds } = readSweep(out);
   const rowsOf = (part: 'train' | 'validation' | 'test') =>
     folds[0]![part].map(({ text, entity, label }) => ({ text, entity, label }));
@@ -44,6 +49,7 @@ test('a sweep of format 1 is extended without repeating a cell', async () => {
     ...{ lexicon: [join(out, 'lexicon.json')], variants: ['full', 'plain'], seeds: 2, baselines: false },
   });
   expect(cells).toEqual({ total: 8, done: 8, failed: 0, ran: 2 });
+  expect(readSweep(out).format).toBe(1);
 });
 
 test('a newer format is refused', () => {

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Example } from '../../src/data/example.js';
 import { labelOrder } from '../../src/data/labels.js';
-import { splitByText, splitData, textHash, textKey } from '../../src/data/split.js';
+import { BY_SPELLING, textKey } from '../../src/data/same-text.js';
+import { splitByText, splitData } from '../../src/data/split.js';
 import { InputError } from '../../src/errors.js';
 import { seededRandom, shuffled } from '../../src/random.js';
 import { scratchFolder } from './files.js';
@@ -15,14 +16,6 @@ const many = (count: number, ...labels: string[]): Example[] =>
     labels.map((label) => example(`${labels.join()} ${n}`, label)),
   ).flat();
 const keysOf = (rows: Example[]): Set<string> => new Set(rows.map(({ text }) => textKey(text)));
-
-describe('textKey', () => {
-  it('ignores case, spacing and width', () => {
-    expect(textKey(' Ａcme\u00a0 Straße\n')).toBe('acmestrasse');
-    expect(textKey('ΟΔΟΣ Α')).toBe(textKey('οδοσα'));
-    expect(textHash('A b C')).toBe('ba7816bf8f01cfea');
-  });
-});
 
 describe('splitByText', () => {
   it('gives each part its share of each label, and of the texts that mix labels', () => {
@@ -52,6 +45,25 @@ describe('splitByText', () => {
     `);
   });
 
+  it('moves a few copies to their earliest part, and no other row', () => {
+    const rows = many(500, 'a');
+    const copies = rows.slice(0, 6).map(({ text }) => example(`${text}. https://a.example/x`, 'a'));
+    const before = splitByText([...rows, ...copies], [70, 10, 20], 0, BY_SPELLING);
+    const after = splitByText([...rows, ...copies], [70, 10, 20], 0);
+    const partIn = (parts: Example[][], row: Example) => parts.findIndex((part) => part.includes(row));
+    expect(after).not.toEqual(before);
+    for (const row of rows.slice(6)) expect(partIn(after, row)).toBe(partIn(before, row));
+    copies.forEach((copy, at) => {
+      const earliest = Math.min(partIn(before, copy), partIn(before, rows[at]));
+      expect([partIn(after, copy), partIn(after, rows[at])]).toEqual([earliest, earliest]);
+    });
+  });
+
+  it('keeps the shares when every text has copies', () => {
+    const rows = many(100, 'a').flatMap(({ text }) => ['', '.', '!'].map((end) => example(text + end, 'a')));
+    expect(splitByText(rows, [70, 10, 20], 0).map(({ length }) => length)).toEqual([210, 30, 60]);
+  });
+
   it('leaves a part with no share empty, and refuses shares that make no sense', () => {
     expect(splitByText(many(4, 'a'), [1, 0, 1], 0).map((rows) => rows.length)).toEqual([2, 0, 2]);
     for (const shares of [[], [0, 1], [1, -1], [1, NaN]])
@@ -60,7 +72,11 @@ describe('splitByText', () => {
 
   it('keeps its promises for any rows', () => {
     const row = fc
-      .tuple(fc.constantFrom('t', 'T ', ' t'), fc.nat(25), fc.constantFrom('a', 'a', 'b', 'c'))
+      .tuple(
+        fc.constantFrom('t', 'T ', ' t', '“t”', 'https://a.example/b t'),
+        fc.nat(25),
+        fc.constantFrom('a', 'a', 'b', 'c'),
+      )
       .map(([prefix, n, label]) => example(prefix + n, label));
     const anyShares = fc.array(fc.integer({ min: 1, max: 90 }), { minLength: 2, maxLength: 4 });
     const property = fc.property(

@@ -18,7 +18,7 @@ test('a run holds all that it needs, and predicts the same when moved and its so
     'best.safetensors config.yaml last.safetensors lexicon.json metrics.jsonl result.json run.json seen.json tokenizer.json validation.jsonl',
   );
   expect(read('run.json')).toMatchObject({
-    format: 2,
+    format: 3,
     labels: ['negative', 'neutral', 'positive'],
     data: { train: { name: 'rows.jsonl', sha256: sha256(readFileSync(data)) } },
   });

@@ -8,7 +8,7 @@ import { readDictionary } from '../../src/data/dictionaries/dictionary.js';
 import { proposeWords } from '../../src/data/dictionaries/log-odds.js';
 import type { Row } from '../../src/data/example.js';
 import { readLexicons } from '../../src/data/lexicon.js';
-import { textHash } from '../../src/data/split.js';
+import { textHash } from '../../src/data/same-text.js';
 import { readRun } from '../../src/run/folder.js';
 import { buildLexicon } from '../../src/train/build-lexicon.js';
 import { checkData } from '../../src/train/checks/check-data.js';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { planSweep } from '../../src/ablate/plan.js';
-import { textHash } from '../../src/data/split.js';
+import { textHash } from '../../src/data/same-text.js';
 import { evaluate } from '../../src/infer/evaluate.js';
 import { buildLexicon } from '../../src/train/build-lexicon.js';
 import { scratchFolder } from '../data/files.js';

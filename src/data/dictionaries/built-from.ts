@@ -1,4 +1,6 @@
 import { InputError } from '../../errors.js';
+import type { Example } from '../example.js';
+import { samenessOf } from '../same-text.js';
 
 // A dictionary that `lexicon build` wrote names the texts whose labels chose its words, by their hashes. They are
 // lines of plain text, so they outlast a spreadsheet in which the words are pruned or sorted.
@@ -19,7 +21,9 @@ export function builtFromLines(hashes: string[]): string[] {
 
 /** None for any other line. */
 export function hashesInLine(line: unknown): string[] {
-  return typeof line === 'string' && line.startsWith(PREFIX) ? (line.match(/\b[0-9a-f]{16}\b/g) ?? []) : [];
+  return typeof line === 'string' && line.startsWith(PREFIX)
+    ? (line.match(/\b[0-9a-f]{16,20}\b/g) ?? [])
+    : [];
 }
 
 export interface BuiltFrom {
@@ -29,9 +33,11 @@ export interface BuiltFrom {
 }
 
 /** Why these dictionaries would inflate the scores of the `held` texts, which are to validate or test. */
-export function builtFromRefusal(dictionaries: BuiltFrom[], held: string[]): string | undefined {
-  const wanted = new Set(held);
+export function builtFromRefusal(dictionaries: BuiltFrom[], held: Example[]): string | undefined {
   for (const { file, builtFrom } of dictionaries) {
+    if (builtFrom.length === 0) continue;
+    const { hash: hashOf } = samenessOf(builtFrom);
+    const wanted = new Set(held.map(({ text }) => hashOf(text)));
     const { length } = builtFrom.filter((hash) => wanted.has(hash));
     if (length === 0) continue;
     return (
@@ -43,7 +49,7 @@ export function builtFromRefusal(dictionaries: BuiltFrom[], held: string[]): str
   return undefined;
 }
 
-export function requireUnseenByDictionaries(dictionaries: BuiltFrom[], held: string[]): void {
+export function requireUnseenByDictionaries(dictionaries: BuiltFrom[], held: Example[]): void {
   const refusal = builtFromRefusal(dictionaries, held);
   if (refusal) throw new InputError(refusal);
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../../group-by.js';
 import type { Example, Span } from '../example.js';
 import { codePointLength } from '../spans.js';
-import { textKey } from '../split.js';
+import { textKey } from '../same-text.js';
 
 interface Word extends Span {
   written: string;

@@ -2,7 +2,7 @@ import { builtFromRefusal } from '../../data/dictionaries/built-from.js';
 import { defaultLexicons, openLexicons } from '../../data/lexicon.js';
 import { resolveConfig } from '../../run/resolve-config.js';
 import { readDatasets } from '../datasets.js';
-import { divideTexts, sharingRefusal } from '../holdout.js';
+import { divideTexts, partition, sharingRefusal } from '../holdout.js';
 import { givenSettings } from '../options.js';
 import { type FileReport, inspect, type Inspection } from './inspect.js';
 import { labelRefusals } from './labels.js';
@@ -44,7 +44,7 @@ export async function checkData(options: CheckDataOptions): Promise<DataReport> 
     refusals: [
       ...labelRefusals(datasets.train, labels, config.data),
       sharingRefusal(datasets, seen),
-      builtFromRefusal(dictionaries, seen.validation),
+      builtFromRefusal(dictionaries, partition(datasets, seen).validation),
       ...refusals,
     ].filter((refusal) => refusal !== undefined),
     findings,

@@ -1,13 +1,13 @@
 import type { Dataset, Example } from '../../data/example.js';
 import { codePointLength, sliceCodePoints } from '../../data/spans.js';
-import { textKey } from '../../data/split.js';
+import { spellingKey } from '../../data/same-text.js';
 import { groupBy } from '../../group-by.js';
 import { hashesOf } from '../holdout.js';
 import { type Finding, labelCounts, type Spread, spreadOf } from './findings.js';
 
 /** What a file shows without a tokenizer. */
 export interface RowReport {
-  /** Different texts, compared without case or spacing. */
+  /** Different texts, compared as a split compares them. */
   texts: number;
   /** Rows that can be used, one for each labelled entity. */
   entities: number;
@@ -25,7 +25,7 @@ export interface RowReport {
 /** Equal for the same target in two copies of a text, which may be spaced differently. */
 function targetKey({ text, entity = '', spans }: Example): string {
   const before = sliceCodePoints(text, { start: 0, end: spans[0]!.start }).replace(/\s/g, '');
-  return `${before.length} ${spans.length} ${textKey(entity)}`;
+  return `${before.length} ${spans.length} ${spellingKey(entity)}`;
 }
 
 type Located = Dataset['examples'][number];
@@ -33,7 +33,7 @@ type Located = Dataset['examples'][number];
 /** Each later copy of a row among those of one text, with the first. */
 function repeatsAmong(rows: Located[]): [Located, Located][] {
   // Most texts name each entity once, and need no closer look.
-  if (new Set(rows.map(({ entity = '' }) => textKey(entity))).size === rows.length) return [];
+  if (new Set(rows.map(({ entity = '' }) => spellingKey(entity))).size === rows.length) return [];
   return [...groupBy(rows, targetKey).values()].flatMap(([first, ...later]) =>
     later.map((row): [Located, Located] => [row, first!]),
   );
