@@ -1,9 +1,10 @@
 import { wordsOf } from '../../baselines/context.js';
 import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
+import type { Merged } from '../../data/dictionaries/merge.js';
 import type { Span } from '../../data/example.js';
-import type { Lexicon } from '../../data/lexicon.js';
 import { codePointLength } from '../../data/spans.js';
 import { wordSet } from '../../lists.js';
+import { dictionaryCoverage } from '../language/coverage.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';
 
@@ -57,7 +58,7 @@ function ownersOf(place: number, words: string[], groups: Group[]): string[] {
 }
 
 /** Grades a firm by (positive − negative) / (positive + negative) of its words, a negated word changing sides. */
-export function dictionaryScorer(lexicon: Lexicon): Scorer {
+export function dictionaryScorer({ lexicon, dictionaries }: Merged): Scorer {
   const findPolarWords = polarWordFinder(lexicon);
   function verdictsOf(item: Item): Verdict[] {
     const { words, groups } = wordsAndGroups(item);
@@ -73,5 +74,9 @@ export function dictionaryScorer(lexicon: Lexicon): Scorer {
       return [Math.sign(net), net / (total || 1)];
     });
   }
-  return { identity: JSON.stringify(lexicon), score: (items) => items.flatMap(verdictsOf) };
+  return {
+    identity: JSON.stringify(lexicon),
+    coverage: dictionaryCoverage(dictionaries),
+    score: (items) => items.flatMap(verdictsOf),
+  };
 }

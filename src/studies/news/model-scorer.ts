@@ -5,6 +5,7 @@ import { EntityFinder, type FoundEntity } from '../../infer/entity-finder.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { borrowModel } from '../../infer/options.js';
 import { predict } from '../../infer/predict.js';
+import { modelCoverage } from '../language/coverage.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';
 
@@ -70,6 +71,7 @@ export async function modelScorer(
   const { backend, device, precision } = model.runtime;
   return {
     identity: JSON.stringify([model.parts.fingerprint, backend, device, precision]),
+    coverage: modelCoverage(model.parts.preprocessor),
     score: (items) => verdictsOf(model, items, options.signal),
     release,
   };

@@ -1,9 +1,11 @@
-import { readLexicons } from '../../data/lexicon.js';
+import { openLexicons } from '../../data/lexicon.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { gather } from '../../stats/vectors.js';
 import { LINKS, REPEATS, SCORE_KINDS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
+import { languageAdvice } from '../language/coverage.js';
+import { languageOf } from '../language/languages.js';
 import { type LexiconOption, lexiconsOf, requireChoices } from '../options.js';
 import { type FirmDays, type Mentions, sumByFirmDay } from './aggregate.js';
 import { dictionaryScorer } from './dictionary-scorer.js';
@@ -45,14 +47,32 @@ export interface ScoredNews extends NewsCounts {
 
 async function scorerFor(options: ScoreNewsOptions): Promise<Scorer> {
   const { model, lexicon = [], onEvent } = options;
-  if (model === undefined) return dictionaryScorer(await readLexicons(lexiconsOf(options), { onEvent }));
+  if (model === undefined) return dictionaryScorer(await openLexicons(lexiconsOf(options), { onEvent }));
   if (lexicon.length > 0)
     throw new InputError('A model holds its own dictionary. Give either --model or --lexicon.');
   return (await import('./model-scorer.js')).modelScorer(model, options);
 }
 
+/** The firms' scores in the items, in the file's order. */
+interface Scores {
+  names: string[];
+  rows: number[];
+  scores: number[];
+  languages: string[];
+}
+
+/** Without those whose language only their firm's other news shows to be unreadable. */
+function withoutUnclear(all: Scores, { coverage }: Scorer, dropped: Dropped): Scores {
+  const problems = all.names.map((firm, at) => coverage.problemAfterAll(all.languages[at]!, firm));
+  if (!problems.some(Boolean)) return all;
+  const kept = <Value>(values: Value[]): Value[] => values.filter((_, at) => !problems[at]);
+  const rows = kept(all.rows);
+  countDropped(dropped, problems.find(Boolean)!, new Set(all.rows).size - new Set(rows).size);
+  return { names: kept(all.names), rows, scores: kept(all.scores), languages: kept(all.languages) };
+}
+
 /** Times are looked up last, since a repeat further down the file can make an item's earlier. */
-function mentionsOf({ moments }: NewsFile, names: string[], rows: number[], scores: number[]): Mentions {
+function mentionsOf({ moments }: NewsFile, { names, rows, scores }: Scores): Mentions {
   const firms = [...new Set(names)].sort();
   const places = new Map(firms.map((firm, place) => [firm, place]));
   const row = new Int32Array(rows);
@@ -78,35 +98,44 @@ async function scoreWith(scorer: Scorer, options: ScoreNewsOptions): Promise<Sco
   const report = (done: number): void =>
     onEvent?.({ type: 'progress', task: 'Scoring', done, total: file.length, unit: 'items' });
   const part = options.score === 'probability' ? 1 : 0;
-  const [names, rows, scores, dropped]: [string[], number[], number[], Dropped] = [[], [], [], {}];
-  let scored = 0;
+  const all: Scores = { names: [], rows: [], scores: [], languages: [] };
+  const dropped: Dropped = {};
 
   const log = journal === undefined ? undefined : await ScoreLog.open(journal, scorer, options.overwrite);
   try {
-    for await (const items of itemsOf(file, link, options, dropped)) {
+    for await (const chunk of itemsOf(file, link, options, dropped)) {
       signal?.throwIfAborted();
-      const verdicts = await (log ?? scorer).score(items);
+      const items = chunk.flatMap(({ row, text, firms, found }) => {
+        const language = languageOf(text);
+        const problem = scorer.coverage.problemOf(language, firms);
+        if (problem) countDropped(dropped, problem);
+        return problem ? [] : { row, text, firms, found, language };
+      });
+      const verdicts = items.length > 0 ? await (log ?? scorer).score(items) : [];
       let next = 0;
-      for (const { row, firms } of items) {
+      for (const { row, firms, language } of items) {
         for (const firm of firms) {
           const verdict = verdicts[next++];
           if (!verdict) continue;
-          names.push(firm);
-          rows.push(row);
-          scores.push(verdict[part]);
+          all.names.push(firm);
+          all.rows.push(row);
+          all.scores.push(verdict[part]);
+          all.languages.push(language);
         }
-        if (rows.at(-1) === row) scored++;
-        else countDropped(dropped, 'the model cannot read it');
+        if (all.rows.at(-1) !== row) countDropped(dropped, 'the model cannot read it');
       }
-      report(items.at(-1)!.row);
+      report(chunk.at(-1)!.row);
     }
     report(file.length);
   } finally {
     await log?.close();
   }
+  const mentions = mentionsOf(file, withoutUnclear(all, scorer, dropped));
+  const scored = mentions.row.filter((row, at) => row !== mentions.row[at - 1]).length;
   if (scored === 0)
-    throw new InputError(`${file.name}: no item is left to score. ${describeDropped(dropped)}`);
-  const mentions = mentionsOf(file, names, rows, scores);
+    throw new InputError(
+      `${file.name}: no item is left to score. ${describeDropped(dropped)}${languageAdvice(Object.keys(dropped))}`,
+    );
   const resumed = log?.resumed ?? 0;
   return { read: file.length, scored, dropped, resumed, mentions, firmDays: sumByFirmDay(mentions) };
 }

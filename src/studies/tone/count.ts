@@ -4,7 +4,6 @@ import type { Step, Vocabulary } from './vocabulary.js';
 /** All that is kept of a document's text. */
 export interface Counted {
   words: number;
-  isChinese: boolean;
   /** Its distinct terms' ids, each followed by its count. */
   terms: Int32Array;
   /** How many of its positive and negative words stand in a negation. */
@@ -27,7 +26,7 @@ export function wordCounter(vocabulary: Vocabulary): (text: string) => Counted {
     while (tally.length < vocabulary.terms.length) tally.push(0);
     const seen: number[] = [];
     const negated = { positive: 0, negative: 0 };
-    let [words, chinese, isNegated] = [0, 0, false];
+    let [words, isNegated] = [0, false];
 
     for (let place = 0, end = 1; place < tokens.length; place = end++) {
       const token = tokens[place]!;
@@ -35,10 +34,7 @@ export function wordCounter(vocabulary: Vocabulary): (text: string) => Counted {
       let step: Step | undefined = token;
       for (let at = place + 1; (step = step.next?.get(tokens[at]!)); at++)
         if (step.term) [term, end] = [step.term, at + 1];
-      for (let at = place; at < end; at++) {
-        if (tokens[at]!.isWord) words++;
-        if (tokens[at]!.isChinese) chinese++;
-      }
+      for (let at = place; at < end; at++) if (tokens[at]!.isWord) words++;
       if (term && tally[term.id]!++ === 0) seen.push(term.id);
       if (term && isNegated) {
         if (term.categories.includes('positive')) negated.positive++;
@@ -59,6 +55,6 @@ export function wordCounter(vocabulary: Vocabulary): (text: string) => Counted {
       terms[2 * at + 1] = tally[id]!;
       tally[id] = 0;
     });
-    return { words, isChinese: 2 * chinese > words, terms, negated };
+    return { words, terms, negated };
   };
 }

@@ -4,6 +4,7 @@ import type { Model } from '../../infer/model.js';
 import { predict, type Prediction } from '../../infer/predict.js';
 import { mean } from '../../stats/summary.js';
 import type { POOLINGS } from '../choices.js';
+import { type Coverage, modelCoverage } from '../language/coverage.js';
 import { chunksOf } from './chunks.js';
 import type { ModelTone } from './results.js';
 
@@ -17,17 +18,21 @@ export class ChunkScorer {
   /** For each document added; null if the model could not read most of it. */
   private readonly tones: (ModelTone | null)[] = [];
   private waiting: { document: number; text: string }[] = [];
+  private readonly coverage: Coverage;
 
   constructor(
     private readonly model: Model,
     private readonly pooling: Pooling,
-  ) {}
+  ) {
+    this.coverage = modelCoverage(model.parts.preprocessor);
+  }
 
-  async add(text: string): Promise<void> {
+  async add(text: string, language: string): Promise<void> {
     const { tokenizer, maxLength } = this.model.parts.preprocessor;
     const measure = async (texts: string[]): Promise<number[]> =>
       (await tokenizer.tokenize(texts)).map(({ ids }) => ids.length - 2);
     const document = this.tones.push(null) - 1;
+    if (this.coverage.problemOf(language)) return;
     for (const chunk of await chunksOf(text, maxLength - 2, measure))
       this.waiting.push({ document, text: chunk });
     if (this.waiting.length >= WAITING) await this.scoreWaiting();

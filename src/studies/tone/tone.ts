@@ -7,6 +7,8 @@ import { POOLINGS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { type DocumentOptions, readDocuments } from '../filings/documents.js';
 import { type Facts, unifyFirms } from '../filings/facts.js';
+import { type Coverage, languageAdvice } from '../language/coverage.js';
+import { languageOf, mayBeEnglish } from '../language/languages.js';
 import { type LexiconOption, lexiconsOf, numbersOf, requireChoices } from '../options.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
 import type { PriceInput, SidePriceOptions } from '../prices/read.js';
@@ -47,6 +49,7 @@ interface Kept {
   counted?: Counted;
   problem?: string;
   vader?: VaderTone | null;
+  model?: DocumentTone['model'];
 }
 
 const NO_TONE = { words: null, counts: null, proportional: null, tfidf: null, net: null, withNegation: null };
@@ -68,28 +71,38 @@ function vaderTone(text: string): VaderTone {
   return { ...scoresOf(text, valences), counts };
 }
 
-/** A text that the dictionary cannot read has no tone, rather than a tone of 0. */
-function problemOf({ words, isChinese }: Counted, { covers }: Vocabulary): string | undefined {
-  if (words === 0) return 'no words';
-  if (isChinese) return covers.chinese ? undefined : 'in Chinese, unlike the dictionary';
-  return covers.other ? undefined : 'not in Chinese, unlike the dictionary';
-}
-
-async function readAll(options: ToneOptions, vocabulary: Vocabulary, scorer?: ChunkScorer): Promise<Kept[]> {
+async function readAll(
+  options: ToneOptions,
+  vocabulary: Vocabulary,
+  coverage: Coverage,
+  scorer?: ChunkScorer,
+): Promise<Kept[]> {
   const count = wordCounter(vocabulary);
   const kept: Kept[] = [];
+  const scored: { one: Kept; language: string }[] = [];
   for await (const { text, problem: unread, ...facts } of readDocuments([options.files].flat(), options)) {
     if (text === undefined) {
       kept.push({ facts, problem: unread });
       continue;
     }
-    const counted = count(text);
-    const problem = problemOf(counted, vocabulary);
+    const [counted, language] = [count(text), languageOf(text)];
+    // A text that the dictionary cannot read has no tone, rather than a tone of 0.
+    const problem =
+      coverage.problemOf(language, [facts.firm ?? '']) ?? (counted.words === 0 ? 'no words' : undefined);
     // A post of nothing but emoji has no words, but VADER reads it.
-    const vader = options.vader ? (counted.isChinese ? null : vaderTone(text)) : undefined;
-    kept.push(problem ? { facts, problem, vader } : { facts, counted, vader });
-    if (!problem) await scorer?.add(text);
+    const vader = options.vader ? (mayBeEnglish(language) ? vaderTone(text) : null) : undefined;
+    const one = problem ? { facts, problem, vader } : { facts, counted, vader };
+    kept.push(one);
+    if (problem) continue;
+    scored.push({ one, language });
+    await scorer?.add(text, language);
   }
+  const modelTones = await scorer?.finish();
+  scored.forEach(({ one, language }, place) => {
+    one.problem = coverage.problemAfterAll(language, one.facts.firm ?? '');
+    if (one.problem) Object.assign(one, { counted: undefined, vader: one.vader && null });
+    else one.model = modelTones?.[place];
+  });
   return kept;
 }
 
@@ -97,16 +110,16 @@ async function readAll(options: ToneOptions, vocabulary: Vocabulary, scorer?: Ch
 async function readAndScore(
   options: ToneOptions,
   vocabulary: Vocabulary,
-): Promise<{ kept: Kept[]; modelTones?: DocumentTone['model'][] }> {
-  if (options.model === undefined) return { kept: await readAll(options, vocabulary) };
+  coverage: Coverage,
+): Promise<Kept[]> {
+  if (options.model === undefined) return readAll(options, vocabulary, coverage);
   const [{ borrowModel }, { ChunkScorer }] = await Promise.all([
     import('../../infer/options.js'),
     import('./model-tone.js'),
   ]);
   const { model, release } = await borrowModel(options.model, options);
   try {
-    const scorer = new ChunkScorer(model, options.pool ?? 'mean');
-    return { kept: await readAll(options, vocabulary, scorer), modelTones: await scorer.finish() };
+    return await readAll(options, vocabulary, coverage, new ChunkScorer(model, options.pool ?? 'mean'));
   } finally {
     release();
   }
@@ -118,7 +131,7 @@ export async function studyTone(options: ToneOptions): Promise<ToneResult> {
   const { minLetters, top } = numbersOf(options, RANGES);
   checkOptions(options);
   requireFolder(options, [options.files, options.metadata, lexicon, prices, options.market]);
-  const { lists, credits } = await readWordLists(lexiconsOf(options), options);
+  const { lists, coverage, credits } = await readWordLists(lexiconsOf(options), options);
   const categories = [...lists.keys()];
   const vocabulary = new Vocabulary(lists, {
     minLetters,
@@ -127,7 +140,7 @@ export async function studyTone(options: ToneOptions): Promise<ToneResult> {
   const [dropped, incomplete]: [Dropped, Dropped] = [{}, {}];
   const returnOf = prices && (await (await import('./returns.js')).returnFinder(prices, options, incomplete));
 
-  const { kept, modelTones } = await readAndScore(options, vocabulary);
+  const kept = await readAndScore(options, vocabulary, coverage);
   for (const { problem } of kept) if (problem) countDropped(dropped, problem);
   const corpus = kept.flatMap(({ counted }) => counted ?? []);
   if (corpus.length === 0) {
@@ -135,24 +148,19 @@ export async function studyTone(options: ToneOptions): Promise<ToneResult> {
       kept.length === 1
         ? `${kept[0]!.facts.id} has no tone: ${kept[0]!.problem}.`
         : `No document has a tone. ${describeDropped(dropped)}`;
-    const fix = kept.some(({ problem }) => problem!.includes('Chinese'))
-      ? ' Give a --lexicon in its language.'
-      : '';
-    throw new InputError(cause + fix);
+    throw new InputError(cause + languageAdvice(Object.keys(dropped)));
   }
   unifyFirms(kept.map(({ facts }) => facts));
 
   const weigher = new Weigher(vocabulary.terms, categories, corpus);
-  let place = 0;
   const documents = kept.map((one): DocumentTone => {
     if (!one.counted) return { ...one.facts, ...NO_TONE, vader: one.vader, problem: one.problem! };
     const document: DocumentTone = { ...one.facts, ...weigher.weigh(one.counted) };
     if (options.vader) document.vader = one.vader;
-    if (modelTones) document.model = modelTones[place++];
+    if (one.model !== undefined) document.model = one.model;
     if (returnOf) document.abnormalReturn = returnOf(one.facts);
     if (document.vader === null) countDropped(incomplete, 'no VADER score: it reads only English');
-    if (document.model === null)
-      countDropped(incomplete, "no model's score: its encoder cannot read the text");
+    if (document.model === null) countDropped(incomplete, "no model's score: it cannot read the text");
     return document;
   });
   const scored = documents.filter(isScored);

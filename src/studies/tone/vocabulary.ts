@@ -22,7 +22,6 @@ export interface Token extends Step {
   text: string;
   /** Whether it counts in a document's length. If so, it has a term. */
   isWord: boolean;
-  isChinese: boolean;
   scope?: 'opens' | 'closes';
 }
 
@@ -43,8 +42,6 @@ const CONJUNCTIONS = new Set(
 export class Vocabulary {
   readonly terms: Term[] = [];
   readonly cutter: WordCutter;
-  /** Whether the dictionary has entries in Chinese, and in anything else. */
-  readonly covers = { chinese: false, other: false };
   private readonly tokens = new Map<string, Token>();
   private readonly termsByText = new Map<string, Term>();
   private readonly listed = new Map<string, string[]>();
@@ -64,7 +61,6 @@ export class Vocabulary {
       const isSettled =
         categories.includes(category) || (isPolarity(category) && categories.some(isPolarity));
       if (!isSettled) this.listed.set(key, [...categories, category]);
-      this.covers[hasHan(entry) ? 'chinese' : 'other'] = true;
     }
     for (const key of this.listed.keys()) if (key.includes(' ')) this.addPhrase(key);
   }
@@ -86,7 +82,6 @@ export class Vocabulary {
     const token: Token = {
       text,
       isWord,
-      isChinese,
       scope: NEGATING.has(word) ? 'opens' : closes ? 'closes' : undefined,
       term: isWord ? this.termOf(this.formOf(word)) : undefined,
       next: undefined,

@@ -2,12 +2,14 @@ import { isPolarity } from '../../data/dictionaries/listing.js';
 import { mergeDictionaries } from '../../data/dictionaries/merge.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
+import { type Coverage, dictionaryCoverage } from '../language/coverage.js';
 
 /** Each category's entries, in lower case. */
 export type WordLists = Map<string, Iterable<string>>;
 
 interface Dictionaries {
   lists: WordLists;
+  coverage: Coverage;
   /** Of the published lists among them. */
   credits: string[];
 }
@@ -29,5 +31,5 @@ export async function readWordLists(files: string[], { onEvent }: Observed): Pro
   if (lists.size === 0)
     throw new InputError(`${files.join(', ')}: no entry can be used. See why with bert-dca lexicon check.`);
   const credits = dictionaries.flatMap(({ published }) => published.map(({ credit }) => credit));
-  return { lists, credits: [...new Set(credits)] };
+  return { lists, coverage: dictionaryCoverage(dictionaries), credits: [...new Set(credits)] };
 }

@@ -88,8 +88,8 @@ describe('counting', () => {
       withNegation: { net: 0.4 },
       vader: null,
     });
-    expect(dropped).toEqual({ 'not in Chinese, unlike the dictionary': 1 });
-    await expect(toneOf(['公司没有亏损。'])).rejects.toThrow(/in Chinese.*--lexicon/);
+    expect(dropped).toEqual({ 'in Latin letters, unlike the dictionary': 1 });
+    await expect(toneOf(['公司没有亏损。'])).rejects.toThrow(/in simplified Chinese.*--lexicon/);
   });
 
   test('gives null where a measure is undefined', async () => {
