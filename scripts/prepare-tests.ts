@@ -4,6 +4,8 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { CUDA_12, CUDA_BUILDS } from '../src/backend/torch/builds.js';
+import { fetchTorch } from '../src/backend/torch/fetch.js';
 import { prepareTorch } from '../src/backend/torch/setup.js';
 import { requireCompiler } from '../src/backend/torch/prerequisites.js';
 import { createOnce } from '../src/create-once.js';
@@ -126,6 +128,12 @@ async function prepareTensorflow(): Promise<void> {
   await linkIntoCheckout('tfjs-node-gpu', join(built, 'node_modules', TFJS_NODE));
 }
 
+/** The references' PyTorch is built for CUDA 13. This one is as large again, so only CI fetches it. */
+async function prepareCuda12(): Promise<void> {
+  if (!process.env.CI || !CUDA_BUILDS.includes(CUDA_12)) return;
+  await linkIntoCheckout('cuda-12', dirname(await fetchTorch(CUDA_12, { cache: testCache, onEvent })));
+}
+
 try {
   await prepareTorch({ cuda: false, onEvent });
   await resolveEncoder('sentence-transformers/all-MiniLM-L6-v2', { onEvent });
@@ -133,6 +141,7 @@ try {
   await prepareTensorflow();
 
   await preparePython();
+  await prepareCuda12();
 } catch (error) {
   if (!(error instanceof BertDcaError)) throw error;
   console.error(error.message);

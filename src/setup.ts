@@ -1,11 +1,14 @@
 import { findGpu } from './backend/gpu.js';
 import type { RuntimeOptions } from './backend/runtime.js';
 import { prepareGroup, prepareTorch } from './backend/torch/setup.js';
+import { InputError } from './errors.js';
 import type { Observed } from './events.js';
 import { prepareOnnxRuntime } from './infer/onnx-runtime.js';
 import { resolveEncoder } from './models/hub.js';
 
 export interface SetupOptions extends Pick<RuntimeOptions, 'device'>, Observed {
+  /** The major version of CUDA to set up, whatever GPU is here. By default it follows from the driver and the card. */
+  cuda?: 12 | 13;
   /** Hugging Face names to download too. */
   encoders?: string[];
   /** Also build what training with several ranks needs. */
@@ -23,12 +26,15 @@ export interface SetupResult {
 /** Does first-use set-up ahead of time. `cuda` needs no GPU here, since an image is often built without one. */
 export async function setup({
   device = 'auto',
+  cuda: cudaMajor,
   encoders = [],
   ranks = false,
   onEvent,
 }: SetupOptions = {}): Promise<SetupResult> {
-  const wantsCuda = device === 'auto' ? !('missing' in (await findGpu())) : device === 'cuda';
-  const torch = await prepareTorch({ cuda: wantsCuda, onEvent });
+  if (cudaMajor && device === 'cpu') throw new InputError('--cuda and --device cpu conflict. Leave one out.');
+  const wantsCuda =
+    device === 'auto' ? cudaMajor !== undefined || !('missing' in (await findGpu())) : device === 'cuda';
+  const torch = await prepareTorch({ cuda: wantsCuda, cudaMajor, onEvent });
   if (ranks) await prepareGroup(torch, { onEvent });
   const { version, cuda, source, folder } = torch;
   const onnxRuntime = await prepareOnnxRuntime({ onEvent });

@@ -1,5 +1,6 @@
 import { launchedRank } from '../ranks.js';
 import { tryProgram } from '../subprocess.js';
+import { hasNvidiaCard } from './pci.js';
 
 export interface Gpu {
   name: string;
@@ -10,11 +11,18 @@ export interface Gpu {
   id: string;
 }
 
+interface NoGpu {
+  /** What is lacking, and the fix. */
+  missing: string;
+  /** Whether the machine has a GPU all the same. */
+  present: boolean;
+}
+
 /**
- * This process's GPU, or a sentence that names what is lacking and the fix. It is the first that CUDA may use, and
- * the ranks on a machine take one each in turn. So a rank that is shown only one takes that.
+ * This process's GPU, or why it has none. It is the first that CUDA may use, and the ranks on a machine take one
+ * each in turn. So a rank that is shown only one takes that.
  */
-export async function findGpu(): Promise<Gpu | { missing: string }> {
+export async function findGpu(): Promise<Gpu | NoGpu> {
   const { outcome, stdout, tail } = await tryProgram([
     'nvidia-smi',
     '--query-gpu=index,uuid,compute_cap,driver_version,name',
@@ -23,18 +31,25 @@ export async function findGpu(): Promise<Gpu | { missing: string }> {
   if (outcome === 'missing') {
     return {
       missing:
-        'No NVIDIA driver was found: nvidia-smi is not on the PATH. Install driver 580 or later, or start the container with --gpus all.',
+        'No NVIDIA driver was found: nvidia-smi is not on the PATH. Install driver 525 or later, or start the container with --gpus all.',
+      present: hasNvidiaCard(),
     };
   }
   if (outcome === 'failed' && !/no devices/i.test(tail)) {
     return {
-      missing: `The NVIDIA driver does not answer. Install driver 580 or later and reboot. nvidia-smi says: ${tail.trim()}`,
+      missing: `The NVIDIA driver does not answer. Install driver 525 or later and reboot. nvidia-smi says: ${tail.trim()}`,
+      // Cloud images have nvidia-smi even on machines with no GPU, and there it says this.
+      present: !/couldn't communicate/i.test(tail) || hasNvidiaCard(),
     };
   }
   const rows = stdout.split('\n').map((line) => line.split(', '));
   const gpus = rows.filter((fields) => fields.length >= 5);
   if (gpus.length === 0) {
-    return { missing: 'The NVIDIA driver finds no GPU. Attach one, or start the container with --gpus all.' };
+    return {
+      missing:
+        'The NVIDIA driver finds no GPU. Attach one, ask the scheduler for one, or start the container with --gpus all.',
+      present: hasNvidiaCard(),
+    };
   }
 
   const visible = process.env.CUDA_VISIBLE_DEVICES;
@@ -48,6 +63,7 @@ export async function findGpu(): Promise<Gpu | { missing: string }> {
     const indices = gpus.map(([index]) => index).join(', ');
     return {
       missing: `CUDA_VISIBLE_DEVICES="${visible}" leaves this process no GPU. Unset it, or set it to one of: ${indices}.`,
+      present: true,
     };
   }
   const [, uuid = '', capability, driver = '', ...name] = chosen;

@@ -20,8 +20,10 @@ async function choose(options: OpenOptions): Promise<Backend> {
     );
   }
   const found = device === 'cpu' ? undefined : await findGpu();
-  if (device === 'cuda' && found && 'missing' in found) {
-    throw new SetupError(`--device cuda needs a usable GPU: ${found.missing}`);
+  if (found && 'missing' in found) {
+    if (device === 'cuda') throw new SetupError(`--device cuda needs a usable GPU: ${found.missing}`);
+    const message = `Using the CPU, as this machine's GPU cannot be used. ${found.missing}`;
+    if (found.present) onEvent?.({ type: 'notice', message });
   }
   const gpu = found && 'missing' in found ? undefined : found;
   if (gpu) keepOnly(gpu);

@@ -9,7 +9,7 @@ function formatDiagnosis({ versions, cpu, gpu, runtime, checks, verdict }: Diagn
   const machine = [
     `bert-dca ${versions.bertDca}, Node ${versions.node}, TF.js ${versions.tfjs}`,
     `CPU: ${cpu}`,
-    `GPU: ${'missing' in gpu ? `none. ${gpu.missing}` : `${gpu.name}, compute capability ${gpu.computeCapability}, driver ${gpu.driver}`}`,
+    `GPU: ${'missing' in gpu ? `${gpu.present ? 'not usable' : 'none'}. ${gpu.missing}` : `${gpu.name}, compute capability ${gpu.computeCapability}, driver ${gpu.driver}`}`,
     ...(runtime
       ? [`Checked: ${runtime.backend} on ${runtime.device} in ${runtime.precision} (${runtime.detail})`]
       : []),

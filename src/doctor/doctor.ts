@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
 import * as tf from '@tensorflow/tfjs';
+import type { Backend } from '../backend/backend.js';
 import { findGpu } from '../backend/gpu.js';
 import { openBackend } from '../backend/open.js';
 import type { Runtime, RuntimeOptions } from '../backend/runtime.js';
@@ -37,10 +38,25 @@ function verdictOn(runtime: Runtime | null, checks: CheckResult[]): string {
   );
 }
 
+/** Under `auto`, training would go on without a GPU that it cannot use. For a check, that is a failure. */
+async function openForChecks(gpu: Diagnosis['gpu'], options: RuntimeOptions & Observed): Promise<Backend> {
+  const { device = 'auto' } = options;
+  if (device !== 'auto' || ('missing' in gpu && !gpu.present)) return openBackend(options);
+  const unusable = (cause: string): SetupError =>
+    new SetupError(
+      `This machine's GPU cannot be used. ${cause}\nTo check the CPU instead, pass --device cpu.`,
+    );
+  if ('missing' in gpu) throw unusable(gpu.missing);
+  return openBackend({ ...options, device: 'cuda' }).catch((error: unknown) => {
+    throw error instanceof SetupError ? unusable(error.message) : error;
+  });
+}
+
 /** Says what this machine has, and checks the device's arithmetic against plain JavaScript on the CPU. */
 export async function doctor(options: RuntimeOptions & Observed = {}): Promise<Diagnosis> {
   const checks: CheckResult[] = [];
-  const backend = await openBackend(options).catch((error: unknown) => {
+  const gpu = await findGpu();
+  const backend = await openForChecks(gpu, options).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;
     checks.push({ name: 'set-up', passed: false, detail: error.message });
   });
@@ -57,7 +73,7 @@ export async function doctor(options: RuntimeOptions & Observed = {}): Promise<D
     verdict: verdictOn(runtime, checks),
     versions: { bertDca: VERSION, node: process.versions.node, tfjs: tf.version.tfjs },
     cpu: `${cpus()[0]?.model}, ${cpus().length} cores`,
-    gpu: await findGpu(),
+    gpu,
     runtime,
     checks,
   };

@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { findGpu, type Gpu, keepOnly } from '../../src/backend/gpu.js';
-import { fakeProgram, scratchFolder, setVariables } from '../support/machine.js';
+import { hasNvidiaCard } from '../../src/backend/pci.js';
+import { fakeProgram, scratchFolder, setVariables, writeFiles } from '../support/machine.js';
+
+vi.mock('../../src/backend/pci.js', { spy: true });
 
 const TWO_GPUS = `echo '0, GPU-aaaa-1111, 9.0, 580.65.06, NVIDIA H100 80GB HBM3'
 echo '1, GPU-bbbb-2222, 8.6, 580.65.06, NVIDIA A10'`;
@@ -59,13 +62,35 @@ test('a lone process hides no GPU', async () => {
 test.each(['', '-1', '2,0'])('CUDA_VISIBLE_DEVICES="%s" hides them all', async (visible) => {
   expect(await findWith(TWO_GPUS, visible)).toEqual({
     missing: expect.stringMatching(/CUDA_VISIBLE_DEVICES.*0, 1/),
+    present: true,
   });
 });
 
 test.each([
-  [undefined, /No NVIDIA driver.*Install/],
-  ['echo "Driver/library version mismatch"; exit 18', /driver does not answer.*version mismatch/],
-  ['echo "No devices were found"; exit 6', /finds no GPU/],
-])('says what is missing when nvidia-smi is %s', async (nvidiaSmi, message) => {
-  expect(await findWith(nvidiaSmi)).toEqual({ missing: expect.stringMatching(message) });
+  [undefined, /No NVIDIA driver.*Install driver 525/, false],
+  ['echo "Driver/library version mismatch"; exit 18', /driver does not answer.*version mismatch/, true],
+  [`echo "It couldn't communicate with the NVIDIA driver"; exit 9`, /driver does not answer/, false],
+  ['echo "No devices were found"; exit 6', /finds no GPU/, false],
+])(
+  'says what is missing when nvidia-smi is %s, and whether there is a GPU',
+  async (nvidiaSmi, message, present) => {
+    const missing = expect.stringMatching(message);
+    vi.mocked(hasNvidiaCard).mockReturnValue(false);
+    expect(await findWith(nvidiaSmi)).toEqual({ missing, present });
+    vi.mocked(hasNvidiaCard).mockReturnValue(true);
+    expect(await findWith(nvidiaSmi)).toEqual({ missing, present: true });
+  },
+);
+
+test.each([
+  ['0x10de', '0x030200', true],
+  ['0x10de', '0x030000', true],
+  ['0x10de', '0x060400', false],
+  ['0x1002', '0x030000', false],
+])('a PCI device of vendor %s and class %s is an NVIDIA GPU: %s', (vendor, kind, expected) => {
+  vi.mocked(hasNvidiaCard).mockReset();
+  const devices = scratchFolder();
+  writeFiles(devices, { 'a/vendor': `${vendor}\n`, 'a/class': `${kind}\n` });
+  expect(hasNvidiaCard(devices)).toBe(expected);
+  expect(hasNvidiaCard(`${devices}/absent`)).toBe(false);
 });

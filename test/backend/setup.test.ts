@@ -23,6 +23,10 @@ const notices = () => events.map((event) => (event.type === 'notice' ? event.mes
 const calls = (log: string) =>
   existsSync(join(root, log)) ? readFileSync(join(root, log), 'utf8').trimEnd().split('\n') : [];
 
+function fakeGpu(facts: string, banner = ''): void {
+  fakeProgram(bin, 'nvidia-smi', `if [ $# = 0 ]; then echo '${banner}'; else echo '0, GPU-a, ${facts}'; fi`);
+}
+
 /** Writes the files of a torch wheel and NVIDIA's that set-up looks at, and returns the torch folder. */
 function writeTorch(site: string, version: string, cuda = true): string {
   writeFiles(join(root, site), {
@@ -42,6 +46,16 @@ function writeTorch(site: string, version: string, cuda = true): string {
     }),
   });
   return join(root, site, 'torch');
+}
+
+/** Makes it a build for this CUDA, with these kernels. */
+function rebuild(folder: string, cuda: string, targets: string): string {
+  const flags = targets.split(' ').map((target) => `-gencode;arch=compute_0,code=${target}`);
+  writeFiles(folder, {
+    'version.py': `__version__ = '2.10.0'\ncuda: Optional[str] = '${cuda}'\n`,
+    'include/ATen/cuda/CUDAConfig.h': `#define NVCC_FLAGS_EXTRA "${flags.join(';')}"\n`,
+  });
+  return folder;
 }
 
 function fakePython({ installed = '', pip = 'echo pip 24.2 from here', afterUnpacking = '' } = {}): void {
@@ -122,7 +136,7 @@ describe('an installed PyTorch', () => {
   });
 
   test.each([
-    ['2.9.1', false, /2\.9\.1, and 2\.11 or later/],
+    ['2.9.1', false, /2\.9\.1, and 2\.10 or later/],
     ['2.12.0+cpu', true, /without CUDA/],
   ])('of version %s is passed over with the reason (cuda: %s)', async (version, cuda, reason) => {
     fakePython({ installed: writeTorch('site', version, false) });
@@ -145,6 +159,99 @@ describe('an installed PyTorch', () => {
     await expect(prepare(true)).rejects.toThrow(/BERT_DCA_TORCH.*without CUDA/);
     setVariables({ BERT_DCA_TORCH: root });
     await expect(prepare()).rejects.toThrow(/BERT_DCA_TORCH.*has no version\.py/);
+  });
+});
+
+describe.runIf(process.arch === 'x64')('the choice of a CUDA build', () => {
+  const fetched = () => calls('pip.log').flatMap((call) => call.match(/torch==\S+/) ?? []);
+
+  test.each([
+    ['9.0, 580.65.06, H100', '2.11.0', 'cu13'],
+    ['12.1, 610.10, GB10', '2.11.0', 'cu13'],
+    ['7.5, 580.65.06, T4', '2.11.0', 'cu13'],
+    ['[N/A], 580.65.06, Unknown', '2.11.0', 'cu13'],
+    ['9.0, 575.57.08, H100', '2.10.0', 'cu12'],
+    ['8.9, 535.183.01, L4', '2.10.0', 'cu12'],
+    ['8.0, 525.60.13, A100', '2.10.0', 'cu12'],
+    ['7.0, 580.65.06, V100', '2.10.0', 'cu12'],
+  ])('for %s is PyTorch %s', async (facts, version, cudnn) => {
+    fakeGpu(facts);
+    expect((await prepare(true)).folder).toContain(`torch-${version}-x64-cuda`);
+    expect(fetched()).toEqual([`torch==${version}`]);
+    expect(calls('pip.log')[0]).toContain(`nvidia-cudnn-${cudnn}==`);
+  });
+
+  test('with no GPU in sight is the one that runs on the most hosts', async () => {
+    await prepare(true);
+    expect(fetched()).toEqual(['torch==2.10.0']);
+  });
+
+  test('can be made for other hosts, whatever is here', async () => {
+    fakeGpu('9.0, 580.65.06, H100');
+    fakePython({ installed: writeTorch('site', '2.11.0') });
+    rebuild(join(root, 'wheels/torch'), '12.8', 'sm_70');
+    await prepareTorch({ cuda: true, cudaMajor: 12, onEvent: (event) => events.push(event) });
+    expect(fetched()).toEqual(['torch==2.10.0']);
+    expect(notices()).toMatch(/Passing over.*built for CUDA 13, not 12/);
+  });
+
+  beforeEach(() => void rebuild(join(root, 'wheels/torch'), '12.8', 'sm_70 sm_75 sm_80 sm_90 sm_120'));
+
+  test.each([
+    ['8.9, 535.1, L4', '12.8', 'sm_80 sm_90'],
+    ['6.1, 550.1, GTX 1080', '12.6', 'sm_50 sm_60 sm_70'],
+    ['12.0, 580.1, RTX 5090', '12.6', 'sm_90 compute_90'],
+    ['9.0, 580.1, H100', '13.0', 'sm_90a'],
+    ['10.3, 580.1, B300', '13.0', 'sm_100f'],
+  ])('for %s is an installed one for CUDA %s with %s', async (facts, cuda, targets) => {
+    fakeGpu(facts);
+    fakePython({ installed: rebuild(writeTorch('site', ''), cuda, targets) });
+    expect((await prepare(true)).source).toBe('installed');
+  });
+
+  test.each([
+    ['9.0, 550.54.15, H100', '13.0', 'sm_90', /driver 580 or later for CUDA 13, and this one is 550\.54\.15/],
+    [
+      '7.0, 580.1, V100',
+      '13.0',
+      'sm_75 compute_75',
+      /no kernels for the V100, whose compute capability is 7\.0/,
+    ],
+    ['12.0, 580.1, RTX 5090', '12.6', 'sm_90', /no kernels for the RTX 5090/],
+    ['8.0, 580.1, A100', '13.0', 'sm_86', /no kernels for the A100/],
+    ['12.1, 580.1, GB10', '13.0', 'sm_120a', /no kernels for the GB10/],
+  ])('for %s is not an installed one for CUDA %s with %s', async (facts, cuda, targets, reason) => {
+    fakeGpu(facts);
+    const folder = rebuild(writeTorch('site', ''), cuda, targets);
+    fakePython({ installed: folder });
+    expect((await prepare(true)).source).toBe('fetched');
+    expect(notices()).toMatch(reason);
+    setVariables({ BERT_DCA_TORCH: folder });
+    await expect(prepare(true)).rejects.toThrow(reason);
+    expect((await prepare(false)).folder).toBe(folder);
+  });
+
+  test("counts the newer CUDA that a container's libraries give to an old driver", async () => {
+    fakeGpu(
+      '9.0, 535.183.01, H100',
+      '| NVIDIA-SMI 535.183.01  Driver Version: 535.183.01  CUDA Version: 13.0 |',
+    );
+    fakePython({ installed: writeTorch('site', '2.11.0') });
+    expect((await prepare(true)).source).toBe('installed');
+  });
+
+  test('passes over an earlier fetch with the reason, and unlike hosts then share the cache', async () => {
+    fakeGpu('9.0, 580.65.06, H100');
+    const newer = rebuild((await prepare(true)).folder, '13.0', 'sm_90');
+    fakeGpu('9.0, 535.183.01, H100');
+    const older = (await prepare(true)).folder;
+    expect(notices()).toMatch(/Passing over the PyTorch fetched earlier.*driver 580 or later/);
+    events = [];
+    expect((await prepare(true)).folder).toBe(older);
+    expect(notices()).not.toMatch(/Passing over/);
+    fakeGpu('9.0, 580.65.06, H100');
+    expect((await prepare(true)).folder).toBe(newer);
+    expect(fetched()).toEqual(['torch==2.11.0', 'torch==2.10.0']);
   });
 });
 
@@ -226,7 +333,7 @@ describe('fetching', () => {
 
   test('is not repeated, and needs no tools afterwards; a CUDA copy serves the CPU', async () => {
     const first = await prepare(true);
-    expect(calls('pip.log')[0]).toContain('nvidia-cudnn-cu13==');
+    expect(calls('pip.log')[0]).toContain('nvidia-cudnn-cu');
     rmSync(bin, { recursive: true });
     events = [];
     expect(await prepare(true)).toEqual(first);
@@ -258,15 +365,15 @@ describe('fetching', () => {
 });
 
 describe('failures', () => {
-  const gpu = (facts: string) => () => fakeProgram(bin, 'nvidia-smi', `echo '0, GPU-a, ${facts}'`);
+  const gpu = (facts: string) => () => fakeGpu(facts);
 
   test.each([
     ['no compiler', () => rmSync(join(bin, 'c++')), /apt install g\+\+/],
     ['a wrong CXX', () => setVariables({ CXX: 'clang++-3' }), /`clang\+\+-3` is missing/],
     ['no python3', () => rmSync(join(bin, 'python3')), /apt install python3 python3-pip/],
     ['no pip', () => fakePython({ pip: 'exit 1' }), /apt install python3-pip/],
-    ['an old driver', gpu('9.0, 550.54.15, H100'), /driver 580 or later.*550\.54\.15/],
-    ['an old GPU', gpu('7.0, 580.65.06, V100'), /compute capability 7\.5.*V100/],
+    ['an old driver', gpu('8.0, 515.65.01, A100'), /driver 5\d\d or later.*515\.65\.01\. Upgrade the driver/],
+    ['an old GPU', gpu('6.0, 580.65.06, P100'), /no kernels for the P100.*Install a PyTorch/],
     [
       'a cache inside a file',
       () => setVariables({ BERT_DCA_CACHE: join(bin, 'c++/cache') }),

@@ -43,5 +43,6 @@ export async function findCudaHeaders(
 export async function findNcclHeaders(torch: TorchPackage, observed: Observed): Promise<string[]> {
   const wheels = join(dirname(torch.folder), 'nvidia');
   const others = (existsSync(wheels) ? readdirSync(wheels) : []).map((name) => join(wheels, name, 'include'));
-  return [...new Set([...(await findCudaHeaders(torch, observed)), ...others])];
+  // CUDA 12's wheels put an __init__.py among those folders, and the compiler refuses a path through a file.
+  return [...new Set([...(await findCudaHeaders(torch, observed)), ...others.filter(existsSync)])];
 }

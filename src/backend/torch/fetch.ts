@@ -6,31 +6,9 @@ import { SetupError } from '../../errors.js';
 import type { Listener, Observed } from '../../events.js';
 import { cacheFolder } from '../../paths.js';
 import { runProgram } from '../../subprocess.js';
-import { findGpu } from '../gpu.js';
+import { CPU_BUILD, CUDA_BUILDS, type TorchBuild } from './builds.js';
+import { cudaMisfit, type CudaNeed } from './cuda-support.js';
 import { requireCompiler, requirePip } from './prerequisites.js';
-
-const VERSION = '2.11.0';
-
-/** libtorch_cpu.so links to the CUDA runtime and CUPTI even where there is no GPU. */
-const CPU_WHEELS = [`torch==${VERSION}`, 'nvidia-cuda-runtime==13.0.96', 'nvidia-cuda-cupti==13.0.85'];
-
-/** The torch wheel's own pins, less what only Python uses. */
-const CUDA_WHEELS = [
-  ...CPU_WHEELS,
-  'nvidia-cublas==13.1.0.3',
-  'nvidia-cuda-nvrtc==13.0.88',
-  'nvidia-cudnn-cu13==9.19.0.56',
-  'nvidia-cufft==12.0.0.61',
-  'nvidia-cufile==1.15.1.6',
-  'nvidia-curand==10.4.0.35',
-  'nvidia-cusolver==12.0.4.66',
-  'nvidia-cusparse==12.6.3.3',
-  'nvidia-cusparselt-cu13==0.8.0',
-  'nvidia-nccl-cu13==2.28.9',
-  'nvidia-nvjitlink==13.0.88',
-  'nvidia-nvshmem-cu13==3.4.5',
-  'nvidia-nvtx==13.0.85',
-];
 
 /** Headers that the CUDA runtime's own include, and that the torch wheel does not ask for. */
 const CRT_VERSION = '13.0.88';
@@ -49,42 +27,59 @@ function pipVariables(target: string): NodeJS.ProcessEnv {
   return { TMPDIR: dirname(target), PIP_REQUIRE_VIRTUALENV: '0', PYTHONUNBUFFERED: '1' };
 }
 
-function torchFolder(cuda: boolean): string {
-  return resolve(cacheFolder(), `torch-${VERSION}-${process.arch}-${cuda ? 'cuda' : 'cpu'}`, 'torch');
+function torchFolder({ version, cuda }: TorchBuild, cache = cacheFolder()): string {
+  return resolve(cache, `torch-${version}-${process.arch}-${cuda ? 'cuda' : 'cpu'}`, 'torch');
 }
 
-/** The folder of a copy fetched earlier. One with CUDA serves the CPU too. */
-export function findFetchedTorch(cuda: boolean): string | undefined {
-  return [torchFolder(cuda), torchFolder(true)].find((folder) => existsSync(folder));
+/** The folders of the copies fetched earlier, best first. One with CUDA serves the CPU too. */
+export function findFetchedTorches(cuda: boolean): string[] {
+  const builds = cuda ? CUDA_BUILDS : [CPU_BUILD, ...CUDA_BUILDS];
+  return builds.map((build) => torchFolder(build)).filter((folder) => existsSync(folder));
 }
 
-/** Fetches the pinned libtorch into the cache, through pip so that the user's mirror and proxy apply. */
-export async function fetchTorch({ cuda, onEvent }: { cuda: boolean } & Observed): Promise<string> {
-  if (cuda) await requireSupportedGpu();
+/** The newest build that suits the GPU. With none in sight it is the oldest, which runs on the most hosts. */
+export function chooseCudaBuild(need: CudaNeed): TorchBuild {
+  const suitable = CUDA_BUILDS.filter(({ cuda }) => !cudaMisfit(cuda, need));
+  const chosen = suitable.at(need.gpu ? 0 : -1);
+  if (chosen) return chosen;
+  const { version, cuda } = CUDA_BUILDS.at(-1)!;
+  const upgradeHelps = need.gpu && !cudaMisfit(cuda, { gpu: { ...need.gpu, newestCuda: Infinity } });
+  const fix = upgradeHelps ? 'Upgrade the driver' : 'Install a PyTorch (2.10 or later) that is built for it';
+  throw new SetupError(
+    `No PyTorch that can be fetched will do: ${version} ${cudaMisfit(cuda, need)}. ${fix}, or use --device cpu.`,
+  );
+}
+
+/** Fetches a libtorch into the cache, through pip so that the user's mirror and proxy apply. */
+export async function fetchTorch(
+  build: TorchBuild,
+  { cache, onEvent }: { cache?: string } & Observed,
+): Promise<string> {
+  const { version, cuda, nvidiaWheels, downloadSize } = build;
   await requireCompiler();
   const pipVersion = await requirePip();
-  const target = dirname(torchFolder(cuda));
+  const target = dirname(torchFolder(build, cache));
 
   async function install(draft: string): Promise<void> {
-    const what = cuda ? 'with CUDA 13 (2.5 GB)' : 'for the CPU (0.55 GB)';
+    const what = cuda ? `with CUDA ${cuda.major}` : 'for the CPU';
     onEvent?.({
       type: 'notice',
-      message: `Fetching PyTorch ${VERSION} ${what} into ${target}. This is done once.`,
+      message: `Fetching PyTorch ${version} ${what} (${downloadSize}) into ${target}. This is done once.`,
     });
     const countsBytes = pipVersion.localeCompare('24.1', 'en', { numeric: true }) >= 0;
     await runProgram(
       [
         ...[...pipInstall(draft), '--progress-bar', countsBytes ? 'raw' : 'off'],
-        ...(cuda ? CUDA_WHEELS : CPU_WHEELS),
+        ...[`torch==${version}`, ...nvidiaWheels],
       ],
-      `pip could not fetch PyTorch ${VERSION}. Check the network, pip's settings and the free disk space (the wheels need glibc 2.28 or later), or set BERT_DCA_TORCH to an installed torch folder.`,
+      `pip could not fetch PyTorch ${version}. Check the network, pip's settings and the free disk space (the wheels need glibc 2.28 or later), or set BERT_DCA_TORCH to an installed torch folder.`,
       { env: pipVariables(draft), onLine: onEvent && pipReporter(onEvent) },
     );
-    await prune(draft, cuda);
+    await prune(draft, Boolean(cuda));
   }
 
   await createOnce(target, install, { onEvent });
-  return torchFolder(cuda);
+  return torchFolder(build, cache);
 }
 
 /** Where the wheel of CUDA's crt/ headers is unpacked. */
@@ -110,23 +105,6 @@ export async function fetchCrtHeaders({ onEvent }: Observed): Promise<string> {
   }
   await createOnce(crtFolder(), install, { onEvent });
   return fetchedCrtHeaders();
-}
-
-/** Finding no GPU is no obstacle: an image may be built on one machine and run on another. */
-async function requireSupportedGpu(): Promise<void> {
-  const gpu = await findGpu();
-  if ('missing' in gpu) return;
-  const otherBuild = 'install a PyTorch (2.11 or later) built for CUDA 12, or use --device cpu';
-  if (gpu.computeCapability < 7.5) {
-    throw new SetupError(
-      `CUDA 13 needs compute capability 7.5, and the ${gpu.name} has ${gpu.computeCapability}: ${otherBuild}.`,
-    );
-  }
-  if (parseInt(gpu.driver) < 580) {
-    throw new SetupError(
-      `CUDA 13 needs NVIDIA driver 580 or later, and this one is ${gpu.driver}. Upgrade it, ${otherBuild}.`,
-    );
-  }
 }
 
 /** Turns pip's output into events. */

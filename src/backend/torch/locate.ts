@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../errors.js';
 import { tryProgram } from '../../subprocess.js';
+import { cudaMisfit, type CudaNeed } from './cuda-support.js';
 
 /** The `torch` folder of a PyTorch installation. */
 export interface TorchPackage {
@@ -23,8 +24,14 @@ export async function findInstalledTorch(): Promise<string | undefined> {
   return outcome === 'succeeded' ? stdout.split('\n').at(-1) : undefined;
 }
 
-/** Describes the package in `folder`, or throws the reason why it won't do. */
-export function inspectTorch(folder: string, cuda: boolean): TorchPackage {
+/** The cards that it has kernels for, from the flags that its build gave to nvcc. */
+export function cudaTargets(folder: string): string[] {
+  const header = join(folder, 'include/ATen/cuda/CUDAConfig.h');
+  return (existsSync(header) && readFileSync(header, 'utf8').match(/(?<=code=)(sm|compute)_\w+/g)) || [];
+}
+
+/** Describes the package in `folder`, or throws the reason why it won't do. Without `cuda`, it is for the CPU. */
+export function inspectTorch(folder: string, cuda?: CudaNeed): TorchPackage {
   const needed = ['version.py', 'lib/libtorch_cpu.so', 'include/ATen/Context.h'];
   const absent = needed.find((file) => !existsSync(join(folder, file)));
   if (absent) throw new SetupError(`${folder} is not a whole torch package: it has no ${absent}.`);
@@ -33,12 +40,14 @@ export function inspectTorch(folder: string, cuda: boolean): TorchPackage {
   const version = /^__version__ = ['"](.+)['"]/m.exec(facts)?.[1] ?? 'of unknown version';
   const cudaMajor = /^cuda\b.*= ['"](\d+)/m.exec(facts)?.[1];
   const [major = 0, minor = 0] = version.split('.').map((part) => parseInt(part));
-  if (!(major > 2 || (major === 2 && minor >= 11))) {
-    throw new SetupError(`${folder} holds PyTorch ${version}, and 2.11 or later is needed.`);
+  if (!(major > 2 || (major === 2 && minor >= 10))) {
+    throw new SetupError(`${folder} holds PyTorch ${version}, and 2.10 or later is needed.`);
   }
   if (cuda && !(cudaMajor && existsSync(join(folder, 'lib/libtorch_cuda.so')))) {
     throw new SetupError(`${folder} holds PyTorch ${version} without CUDA.`);
   }
+  const misfit = cuda && cudaMisfit({ major: Number(cudaMajor), targets: cudaTargets(folder) }, cuda);
+  if (misfit) throw new SetupError(`${folder} holds PyTorch ${version}, which ${misfit}.`);
   return { folder, version, cudaMajor };
 }
 
@@ -65,10 +74,10 @@ const PRELOADS = [
   ['cufile', 'cufile'],
 ] as const;
 
-/** The shared objects that give libtorch its CUDA kernels, in the order in which to load them. */
-export function cudaLibraries({ folder, cudaMajor }: TorchPackage): string[] {
+/** The libraries in NVIDIA's wheels beside it, in the order in which to load them. */
+export function nvidiaLibraries({ folder, cudaMajor }: TorchPackage): string[] {
   // A build against the system's CUDA has no NVIDIA packages beside it, and needs no preloads.
-  const preloads = PRELOADS.flatMap(([nvidiaPackage, library]) =>
+  return PRELOADS.flatMap(([nvidiaPackage, library]) =>
     [`cu${cudaMajor}`, nvidiaPackage]
       .map((name) => join(dirname(folder), 'nvidia', name, 'lib'))
       .filter((lib) => existsSync(lib))
@@ -76,5 +85,10 @@ export function cudaLibraries({ folder, cudaMajor }: TorchPackage): string[] {
       .filter((path) => new RegExp(`/lib${library}\\.so\\.[\\d.]+$`).test(path))
       .slice(0, 1),
   );
-  return [join(folder, 'lib/libtorch_global_deps.so'), ...preloads, join(folder, 'lib/libtorch_cuda.so')];
+}
+
+/** The shared objects that give libtorch its CUDA kernels, likewise. */
+export function cudaLibraries(torch: TorchPackage): string[] {
+  const lib = join(torch.folder, 'lib');
+  return [join(lib, 'libtorch_global_deps.so'), ...nvidiaLibraries(torch), join(lib, 'libtorch_cuda.so')];
 }

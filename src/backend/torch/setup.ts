@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import { SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { buildBinding, buildGraphBinding, buildGroupBinding } from './build.js';
+import { CPU_BUILD } from './builds.js';
 import { findCudaHeaders, findNcclHeaders } from './cuda-headers.js';
-import { fetchTorch, findFetchedTorch } from './fetch.js';
+import { findCudaNeed } from './cuda-support.js';
+import { chooseCudaBuild, fetchTorch, findFetchedTorches } from './fetch.js';
 import { cudaLibraries, findInstalledTorch, inspectTorch, type TorchPackage } from './locate.js';
 import { requireCompiler, requireSupportedPlatform } from './prerequisites.js';
 
@@ -39,7 +41,7 @@ async function prepareGraphs(
 
 /** Builds the addon that only training with several ranks needs, and returns its path. */
 export function prepareGroup({ folder, cuda, binding }: PreparedTorch, observed: Observed): Promise<string> {
-  const torch = inspectTorch(folder, cuda);
+  const torch = inspectTorch(folder);
   return buildGroupBinding(
     torch,
     binding,
@@ -48,12 +50,19 @@ export function prepareGroup({ folder, cuda, binding }: PreparedTorch, observed:
   );
 }
 
+interface TorchWanted extends Observed {
+  cuda: boolean;
+  /** With `cuda`: the major version to set up. By default it follows from the driver and the card. */
+  cudaMajor?: number;
+}
+
 /** Finds or fetches libtorch and builds the binding to it. Each slow step is done once and cached. */
-export async function prepareTorch({ cuda, onEvent }: { cuda: boolean } & Observed): Promise<PreparedTorch> {
+export async function prepareTorch({ cuda, cudaMajor, onEvent }: TorchWanted): Promise<PreparedTorch> {
   requireSupportedPlatform();
+  const need = cuda ? await findCudaNeed(cudaMajor) : undefined;
 
   async function prepare(folder: string, source: PreparedTorch['source']): Promise<PreparedTorch> {
-    const torch = inspectTorch(folder, cuda);
+    const torch = inspectTorch(folder, need);
     const binding = await buildBinding(torch, { onEvent });
     return {
       binding,
@@ -76,8 +85,21 @@ export async function prepareTorch({ cuda, onEvent }: { cuda: boolean } & Observ
   }
 
   // An earlier fetch comes first: it saves starting Python, and results don't change with the active venv.
-  const fetched = findFetchedTorch(cuda);
-  if (fetched) return prepare(fetched, 'fetched');
+  const unsuitable: string[] = [];
+  for (const folder of findFetchedTorches(cuda)) {
+    try {
+      inspectTorch(folder, need);
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      unsuitable.push(error.message);
+      continue;
+    }
+    return prepare(folder, 'fetched');
+  }
+  // Only now, as the unlike hosts of a cluster may share a cache that has a copy for each.
+  for (const reason of unsuitable) {
+    onEvent?.({ type: 'notice', message: `Passing over the PyTorch fetched earlier. ${reason}` });
+  }
 
   const installed = await findInstalledTorch();
   if (installed) {
@@ -90,5 +112,5 @@ export async function prepareTorch({ cuda, onEvent }: { cuda: boolean } & Observ
       onEvent?.({ type: 'notice', message: `Passing over the installed PyTorch. ${error.message}` });
     }
   }
-  return prepare(await fetchTorch({ cuda, onEvent }), 'fetched');
+  return prepare(await fetchTorch(need ? chooseCudaBuild(need) : CPU_BUILD, { onEvent }), 'fetched');
 }

@@ -1,20 +1,28 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { expect, test } from 'vitest';
-import { findInstalledTorch } from '../../src/backend/torch/locate.js';
+import { expect } from 'vitest';
+import { CUDA_BUILDS } from '../../src/backend/torch/builds.js';
+import { cudaTargets } from '../../src/backend/torch/locate.js';
 import { prepareGroup, prepareTorch } from '../../src/backend/torch/setup.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder, setVariables } from '../support/machine.js';
 
 const require = createRequire(import.meta.url);
 
-test("the CUDA graph and NCCL parts compile, link and load with PyTorch's CUDA build, and need no GPU for that", async () => {
-  setVariables({ PATH: `${packageFile('.cache/python/bin')}:${process.env.PATH}` });
-  setVariables({ BERT_DCA_TORCH: await findInstalledTorch(), BERT_DCA_CACHE: scratchFolder() });
+/**
+ * Compiles, links and loads the bindings with a CUDA build of PyTorch, which needs no GPU. A process can load only
+ * one libtorch, so each build has a test file of its own.
+ */
+export async function expectBindingsToLoad(folder: string, cudaMajor: number): Promise<void> {
+  const build = CUDA_BUILDS.find(({ cuda }) => cuda.major === cudaMajor)!;
+  expect(cudaTargets(folder)).toEqual(build.cuda.targets);
+  setVariables({ BERT_DCA_TORCH: folder, BERT_DCA_CACHE: scratchFolder() });
   // Before CUDA starts, so that a host with a GPU behaves alike.
   setVariables({ CUDA_VISIBLE_DEVICES: '' });
-  const torch = await prepareTorch({ cuda: true });
-  expect(torch).toMatchObject({ version: '2.11.0+cu130', graphs: { binding: expect.any(String) } });
+  const torch = await prepareTorch({ cuda: true, cudaMajor });
+  expect(torch).toMatchObject({
+    version: expect.stringContaining(`${build.version}+cu${cudaMajor}`),
+    graphs: { binding: expect.any(String) },
+  });
   const { binding } = torch.graphs as { binding: string };
 
   const group = await prepareGroup(torch, {});
@@ -28,6 +36,7 @@ test("the CUDA graph and NCCL parts compile, link and load with PyTorch's CUDA b
   }
 
   for (const library of torch.libraries) require(torch.binding).loadLibrary(library);
+  expect(() => require(torch.binding).initCuda()).toThrow(/no NVIDIA driver|No CUDA GPUs/);
   const graphs = require(binding);
   expect(Object.keys(graphs)).toEqual([
     'useSideStream',
@@ -49,4 +58,4 @@ test("the CUDA graph and NCCL parts compile, link and load with PyTorch's CUDA b
   expect(() => join('127.0.0.1', 0, true, false, '', 0, 1, true, 5000, 5000)).toThrow(
     /ProcessGroupNCCL .* no GPUs found/,
   );
-}, 300_000);
+}
