@@ -46,10 +46,14 @@ export function checkRow(row: RawRow, wholeText: boolean, readLabel?: LabelReade
     } = !offsets
       ? findMentions(text, name)
       : name === ''
-        ? findSpanAt(text, offsets, row.utf16)
+        ? findSpanAt(text, offsets)
         : findMentionAt(text, name, offsets);
     if (spans.length === 0 && name !== '')
       return { setAside: `${quoted(name)} is not in the text`, absent: true };
+    if (spans.length === 0 && entity !== '') {
+      const { start, end } = offsets!;
+      return { setAside: `offsets ${start}-${end} hold ${quoted(entity)}, which cuts a word`, absent: true };
+    }
     if (spans.length === 0) {
       const length = codePointLength(text);
       if (offsets!.end <= length) return blank('entity');
@@ -75,7 +79,7 @@ export function written(value: unknown): string {
 const isOffset = (value: string): boolean =>
   /^\d+(\.00?|(\.\d+)?e\+\d+)?$/i.test(value) && Number.isInteger(Number(value));
 
-function givenOffsets(start: string, end: string): Span | { fault: string } | undefined {
+export function givenOffsets(start: string, end: string): Span | { fault: string } | undefined {
   if (start === '' && end === '') return undefined;
   if (isOffset(start) && isOffset(end) && Number(start) <= Number(end)) {
     return { start: Number(start), end: Number(end) };

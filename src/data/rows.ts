@@ -13,8 +13,11 @@ import {
 import { entityList, parseNested } from './entity-lists.js';
 import { type Entry, type Fields, inputError, isObject, quoted } from '../table/entry.js';
 import type { Span } from './example.js';
+import { LocationCheck } from './locations.js';
 import type { Annotated, Mark } from './marks.js';
+import { OffsetReader } from './offsets.js';
 import type { Reading } from './reading-settings.js';
+import { rejectionOf } from './rejections.js';
 
 export interface FoundEntity {
   entity: string;
@@ -53,6 +56,8 @@ export class RowReader {
   private known: string[] = [];
   private knownInItems: string[] = [];
   private hasMarks = false;
+  private readonly locations = new LocationCheck();
+  private readonly offsets = new OffsetReader();
 
   constructor(
     private readonly file: string,
@@ -91,16 +96,29 @@ export class RowReader {
 
     const rows: RawRow[] = [];
     entries.forEach((entry, position) => {
-      const { place, fields, marks, setAside } = entry;
+      const { place, fields, marks } = entry;
+      const setAside = entry.setAside ?? this.rejection(fields);
       const values = pick(fields, columns);
       const items = layout.wholeText ? undefined : (marks ?? lists[position]);
       const fault = entry.fault ?? (cells[position] === undefined ? listFault(entry) : undefined);
       if (fault !== undefined || items === undefined) {
         rows.push({ place, fields, values, fault, setAside, mended: entry.mended });
       } else if (items.length === 0) rows.push({ place, fields, values, setAside, emptyList: true });
-      else unfold(entry, items, listColumn, layout, rows);
+      else {
+        for (const [at, row] of unfold(entry, items, listColumn, layout).entries()) {
+          row.setAside = setAside ?? row.setAside ?? this.rejection(items[at]);
+          rows.push(row);
+        }
+      }
     });
+    this.locations.check(rows);
+    this.offsets.recount(rows);
     return { rows, wholeText: layout.wholeText };
+  }
+
+  /** Without labels, there is nothing to reject. */
+  private rejection(record: unknown): string | undefined {
+    return this.options.labelled && isObject(record) ? rejectionOf(record) : undefined;
   }
 
   private cutsScores(): boolean {
@@ -163,18 +181,17 @@ function unfold(
   items: unknown[],
   listColumn: string | undefined,
   { columns, itemColumns }: Layout,
-  rows: RawRow[],
-): void {
+): RawRow[] {
   const { text, label } = pick(fields, columns);
   const shared = Object.fromEntries(Object.entries(fields).filter(([name]) => name !== listColumn));
-  items.forEach((item, position) => {
+  return items.map((item, position) => {
     const { utf16, mended, setAside, ...marked } = marks?.[position] ?? {};
     const own: RawRow['values'] = marks
       ? marked
       : isObject(item)
         ? pick(item, itemColumns)
         : { entity: item, label };
-    rows.push({
+    return {
       place: `${place}, entity ${position + 1}`,
       fields: {
         ...shared,
@@ -186,7 +203,7 @@ function unfold(
       utf16,
       mended,
       setAside,
-    });
+    };
   });
 }
 

@@ -47,57 +47,46 @@ export function findMentions(text: string, name: string): Target {
     : { spans: [] };
 }
 
+export function holdsName(text: string, name: string, span: Span): boolean {
+  const found = sliceCodePoints(text, span);
+  return found.toLowerCase() === name.toLowerCase() && codePointLength(found) === span.end - span.start;
+}
+
 /** The one mention that the offsets point at, or else the nearest. */
 export function findMentionAt(text: string, name: string, given: Span): Target {
-  const found = sliceCodePoints(text, given);
-  if (found.toLowerCase() === name.toLowerCase() && codePointLength(found) === given.end - given.start) {
-    return { spans: [given] };
-  }
-  // JavaScript tools count UTF-16 units. After many emoji, the nearest mention would be the wrong one.
-  const converted = fromUtf16(text, given);
-  const distance = ({ start }: Span): number =>
-    Math.abs(start - (text.startsWith(name, given.start) ? converted : given).start);
-  const [nearest] =
-    text.slice(given.start, given.end) === name && given.end <= text.length
-      ? [converted]
-      : findMentions(text, name).spans.sort((a, b) => distance(a) - distance(b));
+  if (holdsName(text, name, given)) return { spans: [given] };
+  const distance = ({ start }: Span): number => Math.abs(start - given.start);
+  const [nearest] = findMentions(text, name).spans.sort((a, b) => distance(a) - distance(b));
   if (nearest === undefined) return { spans: [] };
   if (nearest.start === given.start && nearest.end === given.end) return { spans: [given] };
+  const found = sliceCodePoints(text, given);
   const repair = `offsets ${given.start}-${given.end} hold ${quoted(found)}, not ${quoted(name)}`;
   return { spans: [nearest], repair: `${repair}; moved to ${nearest.start}-${nearest.end}` };
 }
 
-function fromUtf16(text: string, { start, end }: Span): Span {
-  return { start: codePointLength(text.slice(0, start)), end: codePointLength(text.slice(0, end)) };
-}
-
-/** Offsets with no name to check them by. They count code points or, if `utf16`, units, unless only the other fits. */
-export function findSpanAt(text: string, given: Span, utf16 = false): Target {
-  const converted = fromUtf16(text, given);
-  const readings = [
-    ...(given.end <= codePointLength(text) ? [given] : []),
-    ...(given.end <= text.length && converted.end !== given.end ? [converted] : []),
-  ];
-  if (utf16) readings.reverse();
-  const span = (readings.length > 1 && readings.find((one) => isWholeWords(text, one))) || readings[0];
-  const found = span ? sliceCodePoints(text, span) : '';
+/** Offsets with no name to check them by. Those that cut a word give its wording, but no span. */
+export function findSpanAt(text: string, given: Span): Target {
+  const found = given.end <= codePointLength(text) ? sliceCodePoints(text, given) : '';
   const entity = found.trim();
-  if (!span || entity === '') return { spans: [] };
-  const start = span.start + found.indexOf(entity);
-  const end = start + codePointLength(entity);
-  if (start === given.start && end === given.end) return { spans: [given], entity };
-  const cause = span === given ? 'take in a space' : 'count UTF-16 units';
-  return {
-    spans: [{ start, end }],
-    entity,
-    repair: `offsets ${given.start}-${given.end} ${cause}; moved to ${start}-${end}`,
-  };
+  if (entity === '') return { spans: [] };
+  const start = given.start + found.indexOf(entity);
+  const span = { start, end: start + codePointLength(entity) };
+  if (cutsWord(text, span)) {
+    // A name before a suffix, as in "NBFCs". Offsets that are astray seldom start at a capital.
+    const isStem = /^\p{Lu}\S+$/u.test(entity) && !cutsWord(text, { start, end: start });
+    return isStem
+      ? { spans: [span], entity, repair: `${quoted(entity)} is only part of a word` }
+      : { spans: [], entity };
+  }
+  if (entity === found) return { spans: [given], entity };
+  const repair = `offsets ${given.start}-${given.end} take in a space; moved to ${span.start}-${span.end}`;
+  return { spans: [span], entity, repair };
 }
 
-function isWholeWords(text: string, span: Span): boolean {
-  const start = sliceCodePoints(text, { start: 0, end: span.start }).length;
-  const found = sliceCodePoints(text, span);
-  return found === found.trim() && !isInsideWord(text, start) && !isInsideWord(text, start + found.length);
+export function cutsWord(text: string, { start, end }: Span): boolean {
+  return [start, end].some((place) =>
+    isInsideWord(text, sliceCodePoints(text, { start: 0, end: place }).length),
+  );
 }
 
 /** Finds the next match from a position, both in UTF-16 units. */

@@ -69,9 +69,4 @@ describe('findMentionAt', () => {
   it('mends an end that is past the text', () => {
     expect(findMentionAt('Buy Acme', 'Acme', { start: 4, end: 99 }).spans).toEqual([{ start: 4, end: 8 }]);
   });
-
-  it('recognises UTF-16 offsets, though another mention is nearer', () => {
-    const text = `${'🚀'.repeat(6)} Acme v Acme`;
-    expect(findMentionAt(text, 'Acme', { start: 13, end: 17 }).spans).toEqual([{ start: 7, end: 11 }]);
-  });
 });

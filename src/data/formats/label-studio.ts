@@ -5,6 +5,7 @@ import { parseNested } from '../entity-lists.js';
 import { type Entry, type Fields, isObject, quoted } from '../../table/entry.js';
 import { isSentiment } from '../labels.js';
 import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED, type Verdict, vote } from '../marks.js';
+import { rejectionOf } from '../rejections.js';
 import type { ReadOptions } from '../rows.js';
 import { type Answer, LABEL_SIGNS, verdictOf } from './label-studio-answers.js';
 import { runsOf, without } from './runs.js';
@@ -15,11 +16,15 @@ interface Task {
   data: Fields;
   /** Each annotator's answers. */
   annotations: Answer[][];
+  /** Why an annotation is not among them. */
+  rejection?: string;
 }
 
 /** What JSON-MIN and CSV exports add to a task's data and answers. */
 const BOOKKEEPING =
-  'id annotator annotation_id created_at updated_at lead_time was_cancelled agreement'.split(' ');
+  'id annotator annotation_id created_at updated_at lead_time was_cancelled agreement last_action reviews'.split(
+    ' ',
+  );
 
 const objectsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.filter(isObject) : []);
 const isFull = ({ fields }: Entry): boolean =>
@@ -41,16 +46,16 @@ function answerOf(control: string, value: Fields): Answer[] {
 }
 
 function fullTask({ place, fields }: Entry): Task {
-  const done = objectsIn(fields.annotations ?? fields.completions).filter(
-    (one) => !one.was_cancelled && !one.skipped,
-  );
+  const all = objectsIn(fields.annotations ?? fields.completions);
+  const done = all.filter((one) => !one.was_cancelled && !one.skipped && !rejectionOf(one));
   const truths = done.filter((one) => one.ground_truth);
   const annotations = (truths.length > 0 ? truths : done).map(({ result }) =>
     objectsIn(result).flatMap(({ from_name, value }) =>
       isObject(value) ? answerOf(String(from_name), value) : [],
     ),
   );
-  return { place, id: fields.id, data: isObject(fields.data) ? fields.data : {}, annotations };
+  const data = isObject(fields.data) ? fields.data : {};
+  return { place, id: fields.id, data, annotations, rejection: all.map(rejectionOf).find(Boolean) };
 }
 
 /** JSON-MIN puts a task's data and its answers side by side, so a choice is known only by its name or its values. */
@@ -69,7 +74,10 @@ function choiceColumns(entries: Entry[], named?: string): string[] {
 
 function minTask(entries: Entry[], choiceNames: Set<string>): Task {
   const controls = new Set(choiceNames);
-  const annotations = entries.map(({ fields }) => {
+  const rejections = entries.map(({ fields }) =>
+    rejectionOf({ ...fields, reviews: parseNested(fields.reviews) }),
+  );
+  const annotations = entries.map(({ fields }, position) => {
     const cells = Object.entries(without(fields, BOOKKEEPING)).map(
       ([name, cell]) => [name, parseNested(cell)] as const,
     );
@@ -80,20 +88,21 @@ function minTask(entries: Entry[], choiceNames: Set<string>): Task {
       if (spans.length === 0) return [{ control, labels }];
       // Choices made span by span lose their offsets here, and can be matched only if every span has one.
       return labels.length === spans.length
-        ? spans.map((span, position) => ({ ...span, control, labels: [labels[position]] }))
+        ? spans.map((span, at) => ({ ...span, control, labels: [labels[at]] }))
         : [{ control, labels, unplaced: true }];
     });
     for (const { control } of spans) controls.add(control);
     // A task that nobody has opened is exported too, with any label that was imported with it.
     const isDone = (fields.annotation_id ?? '') !== '' && !/^true$/i.test(String(fields.was_cancelled));
-    return isDone ? [...spans, ...choices] : [];
+    return isDone && !rejections[position] ? [...spans, ...choices] : [];
   });
   const { place, fields } = entries[0]!;
-  return { place, id: fields.id, data: without(fields, [...BOOKKEEPING, ...controls]), annotations };
+  const data = without(fields, [...BOOKKEEPING, ...controls]);
+  return { place, id: fields.id, data, annotations, rejection: rejections.find(Boolean) };
 }
 
 function convertTask(
-  { place, id, data, annotations }: Task,
+  { place, id, data, annotations, rejection }: Task,
   controls: string[],
   options: ReadOptions,
 ): Annotated {
@@ -124,7 +133,8 @@ function convertTask(
     .map((answers) => answers.filter(({ start }) => start === undefined))
     .filter(({ length }) => length > 0)
     .map((answers) => verdictOf(answers, controls));
-  const { label, ...notes }: Verdict = verdicts.length > 0 ? vote(verdicts) : { setAside: NOT_ANNOTATED };
+  const { label, ...notes }: Verdict =
+    verdicts.length > 0 ? vote(verdicts) : { setAside: rejection ?? NOT_ANNOTATED };
   // A label that was imported with the task is not the annotators'.
   const fields = without(data, candidates('label', Object.keys(data), {}));
   return { ...origin, fields: { ...fields, [columns?.label ?? 'label']: label ?? null }, ...notes };

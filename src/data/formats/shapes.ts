@@ -4,6 +4,7 @@ import type { ReadOptions } from '../rows.js';
 import { isSameSentence, taggedShape } from './bio.js';
 import { doccanoShape } from './doccano.js';
 import { isSameTask, labelStudioShape } from './label-studio.js';
+import { prodigyShape } from './prodigy.js';
 
 export type Convert = (entries: Entry[]) => Annotated[];
 
@@ -11,6 +12,7 @@ export type Convert = (entries: Entry[]) => Annotated[];
 export function recogniseShape(entries: Entry[], options: ReadOptions): Convert | undefined {
   return (
     labelStudioShape(entries, options) ??
+    prodigyShape(entries, options) ??
     doccanoShape(entries, options.labelled) ??
     taggedShape(entries, options)
   );
