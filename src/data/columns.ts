@@ -75,6 +75,14 @@ export function findColumns(
   return columns;
 }
 
+/** Whether `from` and `to` are a sender and a recipient, or dates: offsets are numbers, and come in pairs. */
+export function areParties({ start, end }: Columns, chosen: Columns, records: Fields[]): boolean {
+  const names = [start, end].filter((name) => name !== undefined);
+  if (chosen.start ?? chosen.end ?? !names.every((name) => /^(from|to)$/.test(nameKey(name)))) return false;
+  if (names.length < 2) return true;
+  return !records.some((record) => names.some((name) => numberIn(String(record[name])) !== undefined));
+}
+
 /** The column that `data.thresholds` cuts, in preference to a label column of names. */
 export function scoreColumn(file: string, names: string[], records: Fields[]): string | undefined {
   const scores = names.filter((name) => /^(sentiment)?score$/.test(nameKey(name)));

@@ -7,8 +7,9 @@ import { DatasetBuilder } from './builder.js';
 import { headerScore } from './columns.js';
 import type { Entry } from '../table/entry.js';
 import type { Dataset, Row } from './example.js';
-import { headerlessColumns, lineForm } from './formats/line-forms.js';
+import { headerlessColumns, isLabel, lineForm } from './formats/line-forms.js';
 import { continues } from './formats/shapes.js';
+import { classReader } from './labels.js';
 import { fetchIfPublic, requireMapping, termsOf } from './public-sets.js';
 import type { ReadOptions } from './rows.js';
 
@@ -38,6 +39,8 @@ function fileEntries(
     onEvent,
     onRead,
     headerScore: score,
+    isLabel: (cell) => isLabel(cell, options),
+    readClass: options.labelled ? classReader(sourceName(file), options) : undefined,
     headerless: (rows) => headerlessColumns(rows, options),
     lineReader: (head) => lineForm(sourceName(file), head, score, options),
   });

@@ -1,4 +1,6 @@
 import { distance } from 'fastest-levenshtein';
+import { InputError } from '../errors.js';
+import type { ClassReader } from '../table/class-labels.js';
 import { quoted } from '../table/entry.js';
 import type { Row } from './example.js';
 import type { Reading } from './reading-settings.js';
@@ -48,6 +50,19 @@ export function labelMapper(mapping: Reading['labels']): (label: string) => stri
   return (label) => bySpelling!.get(folded(label)) ?? byKey!.get(keyOf(label));
 }
 
+/** Takes a class's name from the file, unless the settings say what its number means. They must not swap two. */
+export function classReader(file: string, { labels, thresholds }: Reading): ClassReader {
+  const mapLabel = labelMapper(labels);
+  return (number, name) => {
+    const mapped = mapLabel(String(number));
+    if (mapped === undefined) return thresholds === undefined ? name : number;
+    if (!isSentiment(name) || !isSentiment(mapped) || labelKey(name) === labelKey(mapped)) return number;
+    throw new InputError(
+      `${file}: the file says that ${number} is ${name}, but --labels says ${mapped}. Leave --labels out, or rename the class with --labels ${name}=${mapped}.`,
+    );
+  };
+}
+
 /** The label that a cell stands for, or why it has none and the fix. */
 export type LabelReader = (cell: string) => string | { fault: string };
 
@@ -68,7 +83,7 @@ export function labelReader({ labels, thresholds }: Reading): LabelReader {
     return {
       fault:
         `the label ${quoted(cell)} is a number, and data sets disagree on what each number means. ` +
-        'Give a mapping, as in --labels 0=negative,1=neutral,2=positive, or cut scores, as in --thresholds -0.1,0.1.',
+        'Look that up and give it, as in --labels 0=NAME,1=NAME,2=NAME, or cut scores, as in --thresholds -0.1,0.1.',
     };
   }
   // A million rows have three labels between them, but as many scores.

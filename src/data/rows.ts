@@ -2,6 +2,7 @@ import type { Observed } from '../events.js';
 import type { SourceOptions } from '../table/source.js';
 import { columnsOf } from '../table/write.js';
 import {
+  areParties,
   candidates,
   type Columns,
   findColumns,
@@ -74,6 +75,8 @@ export class RowReader {
     const names = [...new Set([...this.known, ...columnsOf(records)])];
     if (this.cutsScores()) chosen.label ??= scoreColumn(this.file, names, records);
     const columns = findColumns(this.file, ['text', ...this.roles()], names, chosen);
+    if (!this.known.includes(columns.start ?? columns.end ?? '') && areParties(columns, chosen, records))
+      columns.start = columns.end = undefined;
     if (columns.text === undefined) throw missingColumn(this.file, 'text', names, chosen);
 
     // The entity setting may name either the list or the field of its items that holds the name.

@@ -1,4 +1,5 @@
 import { quoted } from '../table/entry.js';
+import { spacedOut } from './chinese.js';
 import type { Span } from './example.js';
 
 interface Target {
@@ -92,11 +93,10 @@ export function cutsWord(text: string, { start, end }: Span): boolean {
 /** Finds the next match from a position, both in UTF-16 units. */
 type Search = (from: number) => Span | undefined;
 
-/** Ignores case, the kind of space or apostrophe, and how accents are composed. */
+/** Ignores case, the kind of space or apostrophe, spaces inside Chinese, and how accents are composed. */
 function looseSearch(text: string, name: string): Search {
   const forms = [...new Set([name, name.normalize('NFC'), name.normalize('NFD')])].map((form) =>
-    form
-      .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    spacedOut(form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), '\\p{Zs}*')
       .replace(/\s+/g, '\\s+')
       .replace(/['’]/g, "['’]"),
   );

@@ -1,3 +1,4 @@
+import { spacedOut } from './chinese.js';
 import type { Tokenizer } from './tokenizer.js';
 
 /** The ways a cased vocabulary may meet a lower-case entry. */
@@ -30,7 +31,10 @@ async function tokensOf(forms: string[], tokenizer: Tokenizer): Promise<number[]
 
 /** For each entry, the token sequences that spell it, but for those with an unknown token. */
 export async function spellingsOf(entries: string[], tokenizer: Tokenizer): Promise<number[][][]> {
-  const forms = entries.map((entry) => caseForms(entry, tokenizer));
+  // Some sets have a space after each Chinese character, which only WordPiece does not see.
+  const spacings = (form: string): string[] =>
+    tokenizer.family === 'wordPiece' || !CHINESE.test(form) ? [form] : [...new Set([form, spacedOut(form)])];
+  const forms = entries.map((entry) => caseForms(entry, tokenizer).flatMap(spacings));
   const tokens = await tokensOf(forms.flat(), tokenizer);
   let next = 0;
   return forms.map(({ length }) =>

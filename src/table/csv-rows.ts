@@ -1,11 +1,14 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
 import type { GridRow } from './grid.js';
+import { areSwallowedRows, type ValueTest } from './swallowed-rows.js';
 import { UNREADABLE, UNREADABLE_FAULT } from './text.js';
 
 export interface Dialect {
   delimiter: string;
   /** Whether the spaces after a delimiter are padding. */
   ltrim?: boolean;
+  /** Helps to tell rows between two stray quotes from a cell of several lines. */
+  isLabel?: ValueTest;
 }
 
 const LAYOUT: Options = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true };
@@ -47,6 +50,7 @@ export class CsvRows {
       next += lineCount;
     };
 
+    const { delimiter, isLabel } = this.dialect;
     let window = WINDOW_LINES;
     while (next < lines.length) {
       const start = next;
@@ -57,12 +61,19 @@ export class CsvRows {
       }
       const text = lines.slice(start, start + window).join('');
       const { records, error } = this.parse(text);
-      // csv-parse's own count gives a row's last line, and takes a quoted CRLF for two.
-      for (const cells of records)
-        take(
-          cells,
-          cells.reduce((sum, cell) => sum + lineBreaks(cell), 1),
-        );
+      const swallowing = records.find((cells) => {
+        // csv-parse's own count gives a row's last line, and takes a quoted CRLF for two.
+        const count = cells.reduce((sum, cell) => sum + lineBreaks(cell), 1);
+        if (count > 1 && areSwallowedRows(lines.slice(next, next + count), cells.length, delimiter, isLabel))
+          return true;
+        take(cells, count);
+        return false;
+      });
+      if (swallowing) {
+        take(this.split(lines[next]!), 1, QUOTE_FAULT);
+        window = WINDOW_LINES;
+        continue;
+      }
       const isOpen = error === 'CSV_QUOTE_NOT_CLOSED' && (next > start || text.length < MAX_QUOTED_LENGTH);
       if (isOpen && start + window < lines.length) {
         if (next === start) window *= 2;
@@ -121,7 +132,8 @@ export class CsvRows {
 
   /** The records before the first error. */
   private parse(text: string, relaxed = false): { records: string[][]; error?: string } {
-    const options = { ...LAYOUT, ...this.dialect, relax_quotes: relaxed };
+    const { delimiter, ltrim } = this.dialect;
+    const options = { ...LAYOUT, delimiter, ltrim, relax_quotes: relaxed };
     try {
       return { records: parse(text, options) };
     } catch (error) {

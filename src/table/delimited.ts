@@ -85,7 +85,7 @@ export async function* delimitedEntries(
     `Put double quotes around each cell that holds ${quoted(dialect.delimiter)}.`,
     names,
   );
-  for await (const rows of delimitedRows(lines, dialect)) {
+  for await (const rows of delimitedRows(lines, { ...dialect, isLabel: options.isLabel })) {
     for (const { cells } of rows)
       for (let at = 0; at < cells.length; at++) cells[at] = unescapeFormula(cells[at]!);
     yield toEntries(rows);

@@ -1,4 +1,5 @@
 import { type Entry, type Fields, inputError, quoted } from './entry.js';
+import type { ValueTest } from './swallowed-rows.js';
 
 /** A row of cells, before any header has named them. */
 export interface GridRow {
@@ -20,6 +21,7 @@ export interface HeaderOptions {
   headerless?: (rows: string[][]) => string[] | undefined;
   /** Told what separates the cells of a text file, which hints at its decimal mark. */
   onDelimiter?: (delimiter: string) => void;
+  isLabel?: ValueTest;
 }
 
 export const HEADER_SEARCH_ROWS = 20;

@@ -2,7 +2,12 @@ import { Tokenizer, TokenParser } from '@streamparser/json';
 import { isInteger, parse as parseLossless } from 'lossless-json';
 import { type Entry, inputError, isObject } from './entry.js';
 import { InputError, messageOf } from '../errors.js';
+import type { HeaderOptions } from './grid.js';
+import { isKeyed, type Keyed, keyedEntries } from './keyed.js';
+import { MAX_FILE_BYTES, tooLarge } from './source.js';
 import { UNREADABLE, UNREADABLE_FAULT } from './text.js';
+
+const JSON_FIX = 'Write one object on each line, or one list of objects.';
 
 /** A whole number too long for a double, such as a tweet's id, is kept as its digits and not rounded. */
 export function exactNumber(digits: string): number | string {
@@ -18,7 +23,10 @@ export function entryOf(place: string, item: unknown): Entry {
   return { place, fields: {}, fault: 'not an object. Write each row as {"name": value, ...}.' };
 }
 
-export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGenerator<Entry[], void> {
+export async function* jsonLinesEntries(
+  lines: AsyncIterable<string[]>,
+  options: HeaderOptions,
+): AsyncGenerator<Entry[], void> {
   let number = 0;
   for await (const batch of lines) {
     const entries: Entry[] = [];
@@ -27,16 +35,39 @@ export async function* jsonLinesEntries(lines: AsyncIterable<string[]>): AsyncGe
       const written = line.trim();
       if (written === '') continue;
       try {
-        entries.push(entryOf(place, parseJson(written)));
+        const item = parseJson(written);
+        // Parsed again, as only the slower parser objects to a key that comes twice.
+        const keyed =
+          isKeyed(item) && keyedEntries(parseLossless(written, null, exactNumber) as Keyed, options);
+        for (const entry of keyed || [entryOf(place, item)]) entries.push(entry);
       } catch (error) {
         const fault = written.includes(UNREADABLE)
           ? UNREADABLE_FAULT
-          : `not valid JSON (${messageOf(error)}). Write one object on each line, or one list of objects.`;
+          : `not valid JSON (${messageOf(error)}). ${JSON_FIX}`;
         entries.push({ place, fields: {}, fault });
       }
     }
     yield entries;
   }
+}
+
+/** One object over many lines: rows under their keys, or a single row. It is held whole. */
+export async function* jsonObjectEntries(
+  file: string,
+  text: AsyncIterable<string>,
+  options: HeaderOptions,
+): AsyncGenerator<Entry[], void> {
+  let written = '';
+  for await (const piece of text)
+    if ((written += piece).length > MAX_FILE_BYTES) throw tooLarge(file, MAX_FILE_BYTES);
+  if (written.includes(UNREADABLE)) throw new InputError(`${file}: ${UNREADABLE_FAULT}`);
+  let item: unknown;
+  try {
+    item = parseLossless(written, null, exactNumber);
+  } catch (error) {
+    throw new InputError(`${file}: not valid JSON (${messageOf(error)}). ${JSON_FIX}`);
+  }
+  yield (isKeyed(item) && keyedEntries(item, options)) || [entryOf('line 1', item)];
 }
 
 class ExactTokenizer extends Tokenizer {

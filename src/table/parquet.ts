@@ -7,6 +7,7 @@ import {
   type SchemaElement,
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
+import { type ClassReader, featuresIn, withClasses } from './class-labels.js';
 import { type Entry, isObject } from './entry.js';
 import { InputError, messageOf } from '../errors.js';
 import { cellText } from './grid.js';
@@ -48,13 +49,22 @@ async function inMemory(source: Source): Promise<AsyncBuffer> {
 }
 
 /** Holds one row group at a time. `inPlace` reads a plain file where it lies, and not through `source.bytes`. */
-export async function* parquetEntries(source: Source, inPlace: boolean): AsyncGenerator<Entry[]> {
+export async function* parquetEntries(
+  source: Source,
+  inPlace: boolean,
+  readClass?: ClassReader,
+): AsyncGenerator<Entry[]> {
   const file = inPlace && source.path ? await asyncBufferFromFile(source.path) : await inMemory(source);
   try {
     const metadata = await parquetMetadataAsync(file);
     const elements = parquetSchema(metadata).children.map(({ element }) => element);
     const names = elements.map(({ name }) => name);
-    const readers = elements.map(readerOf);
+    const features = readClass && featuresIn(metadata.key_value_metadata);
+    const readers = elements.map((element): typeof plain => {
+      const read = readerOf(element);
+      if (!readClass || !isObject(features)) return read;
+      return (value) => withClasses(read(value), features[element.name], readClass);
+    });
     const scan = await parquetScan({ file, metadata, compressors });
     for (const { rowStart, rowEnd } of scan.ranges) {
       const columns = await Promise.all(names.map((column) => scan.readColumn({ column, rowStart, rowEnd })));
@@ -71,6 +81,7 @@ export async function* parquetEntries(source: Source, inPlace: boolean): AsyncGe
       }
     }
   } catch (error) {
+    if (error instanceof InputError) throw error;
     throw new InputError(
       `${source.name}: not a readable Parquet file (${messageOf(error)}). Write it again, or save it as CSV.`,
     );

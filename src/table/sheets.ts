@@ -1,12 +1,14 @@
 import { basename, extname } from 'node:path';
 import { inputError } from './entry.js';
 import { delimitedRows, guessDelimiter } from './delimited.js';
-import { cellText, type GridRow, isFilled, type Sheet } from './grid.js';
+import { cellText, type GridRow, type HeaderOptions, isFilled, type Sheet } from './grid.js';
 import { collect, peek, totalLength } from './peek.js';
 import { MAX_FILE_BYTES, openSource, type Source } from './source.js';
 import { decode, splitLines, type TextOptions } from './text.js';
 
 export type { GridRow };
+
+type SheetOptions = TextOptions & Pick<HeaderOptions, 'isLabel'>;
 
 const SAMPLE_LINES = 200;
 
@@ -14,7 +16,7 @@ const SAMPLE_LINES = 200;
  * The cells of a small file, untrimmed and with no header assumed: every sheet of a workbook, or one sheet, named
  * after the file, for CSV, TSV, plain text and Parquet. Empty rows are left out.
  */
-export async function readSheets(file: string, options: TextOptions = {}): Promise<Sheet[]> {
+export async function readSheets(file: string, options: SheetOptions = {}): Promise<Sheet[]> {
   const source = await openSource(file, { maxBytes: MAX_FILE_BYTES });
   try {
     const sheets =
@@ -38,14 +40,14 @@ export async function readSheets(file: string, options: TextOptions = {}): Promi
   }
 }
 
-async function textRows(source: Source, options: TextOptions): Promise<GridRow[]> {
+async function textRows(source: Source, options: SheetOptions): Promise<GridRow[]> {
   const lines = splitLines(source.name, decode(source, options));
   const { head, all } = await peek(lines, (seen) => totalLength(seen) >= SAMPLE_LINES);
   const first = head.flat().slice(0, SAMPLE_LINES);
   // Excel's way to name the delimiter.
   const named = /^"?sep=(.)"?\s*$/i.exec(first[0] ?? '')?.[1];
   const dialect = { delimiter: named ?? guessDelimiter(source.name, first), skip: named ? 1 : 0 };
-  return (await collect(delimitedRows(all, dialect))).flat();
+  return (await collect(delimitedRows(all, { ...dialect, isLabel: options.isLabel }))).flat();
 }
 
 /** The columns' names are the first row, as in the same table saved as CSV. */

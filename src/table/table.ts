@@ -1,7 +1,8 @@
+import type { ClassReader } from './class-labels.js';
 import type { Entry } from './entry.js';
 import { delimitedEntries } from './delimited.js';
 import { HEADER_SEARCH_ROWS, type HeaderOptions } from './grid.js';
-import { jsonLinesEntries, jsonListEntries } from './json.js';
+import { jsonLinesEntries, jsonListEntries, jsonObjectEntries } from './json.js';
 import { peek, totalLength } from './peek.js';
 import { openSource, type Source, type SourceOptions } from './source.js';
 import { decode, splitLines, type TextOptions } from './text.js';
@@ -12,6 +13,8 @@ export type LineReader = (lines: AsyncIterable<string[]>) => AsyncIterable<Entry
 export interface TableOptions extends HeaderOptions, TextOptions, SourceOptions {
   /** Of a workbook: a name, or a number from 1. */
   sheet?: string | number;
+  /** For Parquet. Without it, classes stay numbers. */
+  readClass?: ClassReader;
   /** Given the first lines of a text that is not JSON, a reader if it is not CSV or TSV either. */
   lineReader?: (head: string[]) => LineReader | undefined;
 }
@@ -27,7 +30,12 @@ export async function* readTable(file: string, options: TableOptions): AsyncGene
   try {
     if (source.kind === 'text') yield* textEntries(source, options);
     else if (source.kind === 'xlsx') yield* (await import('./xlsx.js')).workbookEntries(source, options);
-    else yield* (await import('./parquet.js')).parquetEntries(source, options.hash === undefined);
+    else
+      yield* (await import('./parquet.js')).parquetEntries(
+        source,
+        options.hash === undefined,
+        options.readClass,
+      );
   } finally {
     source.close();
   }
@@ -46,8 +54,10 @@ async function* textEntries(source: Source, options: TableOptions): AsyncGenerat
   const mayBeJson = !/\.[ct]sv$/i.test(name);
   if (mayBeJson && (namedJson ? /^\[/ : /^\[\s*([{"\]]|$)/).test(start))
     return yield* jsonListEntries(name, text.all);
+  if (mayBeJson && /^\{[ \t]*[\r\n]\s*"/.test(start))
+    return yield* jsonObjectEntries(name, text.all, options);
   const lines = splitLines(name, text.all);
-  if (namedJson || (mayBeJson && /^\{\s*["'}]/.test(start))) return yield* jsonLinesEntries(lines);
+  if (namedJson || (mayBeJson && /^\{\s*["'}]/.test(start))) return yield* jsonLinesEntries(lines, options);
 
   const { head, all } = await peek(lines, (seen) => totalLength(seen) >= HEADER_SEARCH_ROWS);
   const first = head.flat();

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, it } from 'vitest';
 import { datasetFromRows, readDataset, type ReadOptions } from '../../src/data/dataset.js';
 import type { Dataset } from '../../src/data/example.js';
@@ -59,6 +60,19 @@ describe('formats', () => {
     ['lines.jsonl', `\n${jsonLines.replaceAll('\n', '\r\n')}`],
     ['lines.json', jsonLines],
     ['list.txt', json(rows, null, 2)],
+    ['keyed.json', json({ a7: rows[0], b2: rows[1] }, null, 2)],
+    ['keyed-line.json', json({ a7: rows[0], b2: rows[1] })],
+    [
+      'pandas.json',
+      json({
+        text: { 0: text, 1: text },
+        entity: { 0: 'Nestlé', 1: "Moody's" },
+        label: { 0: 'pos', 1: 'neg' },
+      }),
+    ],
+    ['one-row.json', json({ text, entities: { Nestlé: 'positive', "Moody's": 'negative' } }, null, 2)],
+    ['mail.csv', csv.replace('label', 'label,From,To').replaceAll('ive\n', 'ive,wire,desk\n')],
+    ['sender.csv', csv.replace('label', 'label,from').replaceAll('ive\n', 'ive,4417\n')],
     ['map.jsonl', json({ text, entities: { Nestlé: 'positive', "Moody's": 'negative' } })],
     [
       'nested.json',
@@ -93,6 +107,31 @@ describe('formats', () => {
   it('reads unescaped quotes that stay on their line', async () => {
     const { examples } = await read('a.tsv', 'text\n"Buy" Acme, he says\nA 5" screen', { labelled: false });
     expect(examples.map(({ text }) => text)).toEqual(['"Buy" Acme, he says', 'A 5" screen']);
+  });
+
+  it.each([...'\t,;'])('loses no row between two stray quotes, with %j', async (delimiter) => {
+    const lines = [
+      ['text', 'entity', 'label'],
+      ['"No sale, says Orb', 'Orb', 'pos'],
+      ['Kite owes 1,200'.replace(delimiter, ''), 'Kite', 'neg'],
+      ['Lark ships a 27"', 'Lark', 'neu'],
+    ];
+    const content = lines.map((cells) => cells.join(delimiter)).join('\n');
+    await expect(read('a.csv', content)).rejects.toThrow('line 2: a double quote is out of place');
+    const { examples, unusable } = await read('a.csv', content, { labelled: false });
+    expect(examples.map(({ entity }) => entity)).toEqual(['Kite', 'Lark']);
+    expect(unusable.map(({ place }) => place)).toEqual(['line 2']);
+  });
+
+  it.each([
+    [',', 'Orb is up, positive\nKite too'],
+    [',', '公司公告,利润增长\n股价上涨'],
+    [',', 'Sales of 1,000\nrose'],
+    ['\t', '\tAn indented line\nand another'],
+  ])('keeps a text of several lines that holds %j: %j', async (delimiter, story) => {
+    const content = `text${delimiter}label\n"${story}"${delimiter}1`;
+    const { examples } = await read('a.csv', content, { labels: { 1: 'positive' } });
+    expect(examples.map((example) => example.text)).toEqual([story]);
   });
 
   it('reads back any texts written as CSV', async () => {
@@ -150,6 +189,42 @@ describe('labels', () => {
   it('keeps other names, in one spelling whatever the order', () => {
     expect(labelsOf('hawkish ', 'Hawkish', 'none')).toEqual(['Hawkish', 'Hawkish', 'none']);
     expect(labelsOf('Hawkish', 'hawkish')).toEqual(['Hawkish', 'Hawkish']);
+  });
+
+  describe("Parquet's own class names", () => {
+    const classes = (...names: string[]) => ({ _type: 'ClassLabel', names });
+    const parquet = (columns: Record<string, unknown[]>, features: object) =>
+      Buffer.from(
+        parquetWriteBuffer({
+          columnData: Object.entries(columns).map(([name, data]) => ({ name, data })),
+          kvMetadata: [{ key: 'huggingface', value: json({ info: { features } }) }],
+        }),
+      );
+    const labelled = (...label: number[]) =>
+      parquet({ text: label.map(() => text), label }, { label: classes('Bearish', 'Bullish', 'Neutral') });
+    const labelsIn = async (bytes: Buffer, options?: Partial<ReadOptions>) =>
+      (await read('a.parquet', bytes, options)).examples.map(({ label }) => label).join(' ');
+
+    it('are the labels, and -1 is none', async () => {
+      expect(await labelsIn(labelled(0, 1, 2))).toBe('negative positive neutral');
+      await expect(labelsIn(labelled(0, -1))).rejects.toThrow('row 2: the label is blank');
+    });
+
+    it('may be renamed, but not swapped by number', async () => {
+      expect(await labelsIn(labelled(0, 1, 2), { labels: { 0: 'neg', 1: 'up', neutral: 'flat' } })).toBe(
+        'negative up flat',
+      );
+      await expect(labelsIn(labelled(0, 1), { labels: { 1: 'neutral' } })).rejects.toThrow(
+        'the file says that 1 is Bullish, but --labels says neutral',
+      );
+    });
+
+    it('name the tags of tokens too', async () => {
+      const tags = { _type: 'Sequence', feature: classes('O', 'B-NEG', 'B-POS') };
+      expect(
+        await labelsIn(parquet({ tokens: [['Orb', 'beats', 'Kite']], tags: [[2, 0, 1]] }, { tags })),
+      ).toBe('positive negative');
+    });
   });
 
   it('orders by code unit', () => {
@@ -227,6 +302,11 @@ describe('refusals', () => {
     ['nul.csv', `${csv}A\0,A,pos`, ', line 4: holds NUL bytes'],
     ['cut.json', '[{"text":', ': not valid JSON'],
     ['cut.jsonl', `${jsonLines}{"text":`, ', line 3: not valid JSON'],
+    [
+      'same-key.json',
+      `{"7": ${json(rows[0])}, "7": ${json(rows[1])}}`,
+      ', line 1: not valid JSON (Duplicate key',
+    ],
     ['strings.json', '["A"]', ', item 1: not an object.'],
     ['comma.csv', `${header}A, up,A,pos`, ', line 2: 4 cells, but the header has 3.'],
     ['quote.csv', `${header}"A up,A,pos\nB "down",B,neg`, ', line 2: a double quote is out of place.'],

@@ -61,6 +61,7 @@ test('Chinese texts get the Chinese dictionary too, and Japanese ones do not', a
   const among = (text: string, english: number) =>
     defaultLexicons([{ text }, ...Array(english).fill({ text: 'Acme rose' })]);
   expect(among('A股大涨', 3)).toEqual(['builtin', 'builtin-zh']);
+  expect(among('A 股 大 涨', 3)).toEqual(['builtin', 'builtin-zh']);
   expect(among('A股大涨', 30)).toEqual(['builtin']);
   expect(among('株価が上昇した', 0)).toEqual(['builtin']);
   expect((await readLexicons(['builtin-zh'])).negative).toContain('亏损');

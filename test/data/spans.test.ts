@@ -20,6 +20,8 @@ describe('findMentions', () => {
     ['今日*ST华泽跌停', '*st华泽', '2-7'],
     ['买入Apple股票', 'Apple', '2-7'],
     ['a𝐀 𝐀', '𝐀', '3-4'],
+    ['看 好 白 鹤 能 源', '白鹤能源', '4-11'],
+    ['看好白鹤能源', '白 鹤 能 源', '2-6'],
     ['哈哈哈', '哈哈', '0-2'],
   ])('in %j finds %j at %j', (text, name, expected) => {
     const { spans, repair } = findMentions(text, name);

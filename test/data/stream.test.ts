@@ -103,7 +103,7 @@ it('without labels, notes each bad row in its place and goes on', async () => {
     ['line 2', 'line 3'],
     2,
   ]);
-  await expect(stream(write('a.jsonl', '{\n"text": "A"\n}'))).rejects.toThrow('line 1: not valid JSON');
+  await expect(stream(write('a.jsonl', '{\n"text": "A"\n}\n{}'))).rejects.toThrow('not valid JSON');
 });
 
 it('lets the caller find the entities', async () => {

@@ -177,6 +177,7 @@ describe.each(TOKENIZER_KINDS)('%s', (kind) => {
     ['亏损公司大幅增长，股 亏损', ['-亏损', '+增长', '-亏损']],
     ['ST亏损a 公司gain上涨', ['-亏损', '+gain']],
     ['亏 公司 损', []],
+    ['公 司 大 幅 增 长', ['+增 长']],
   ])('the dictionary words of %j are %j', async (text, expected) => {
     expect(await (await open(kind)).matchesIn(text)).toEqual(expected);
   });

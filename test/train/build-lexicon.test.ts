@@ -64,7 +64,9 @@ test('it finds Chinese words, and not a firm that only ever has bad news', async
     const [entity, verb, label] = day % 2 ? ['苹果', '涨停', 'positive'] : ['华泽钴镍', '亏损', 'negative'];
     return { text: `${day}日，${entity}今天${verb}。`, entity, label };
   });
-  expect(await found({ data: rows })).toEqual({ 涨停: 'positive', 亏损: 'negative' });
+  const spaced = rows.map((row) => ({ ...row, text: [...row.text].join(' ') }));
+  for (const data of [rows, spaced])
+    expect(await found({ data })).toEqual({ 涨停: 'positive', 亏损: 'negative' });
 });
 
 test('the words and their evidence come from just the texts that train trains on', async () => {

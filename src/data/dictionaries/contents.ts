@@ -6,7 +6,7 @@ import { readJson } from '../../files.js';
 import { packageFile } from '../../paths.js';
 import { readSheets } from '../../table/sheets.js';
 import { readText } from '../../table/text.js';
-import { categoryInName, type Contents, type GridRow, notEntries } from './listing.js';
+import { categoryInName, type Contents, type GridRow, namesCategory, notEntries } from './listing.js';
 import { BUILTIN_FILES, parseName } from './names.js';
 import { readSheet } from './sheet.js';
 import { looksStructured, readStructured } from './structured.js';
@@ -36,7 +36,7 @@ async function readWorkbook(
   named: string | undefined,
   options: DictionaryOptions,
 ): Promise<Contents> {
-  const sheets = await readSheets(file, options);
+  const sheets = await readSheets(file, { ...options, isLabel: namesCategory });
   const sheetNames = sheets.map(({ name }) => (/\.xlsx$/i.test(file) ? categoryInName(name) : undefined));
   // Beside sheets that are named for their categories, another is a page of notes.
   const hasNamedSheets = sheetNames.some(Boolean);

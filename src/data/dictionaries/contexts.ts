@@ -1,4 +1,5 @@
 import { groupBy } from '../../group-by.js';
+import { closedUp } from '../chinese.js';
 import type { Example, Span } from '../example.js';
 import { codePointLength } from '../spans.js';
 import { textKey } from '../same-text.js';
@@ -44,7 +45,8 @@ function rememberingSegmenter(): (piece: string) => Segment[] {
 }
 
 function wordsOf(text: string, segmentsOf: (piece: string) => Segment[]): Word[] {
-  const prose = text.replace(NOT_PROSE, (code) => ' '.repeat(codePointLength(code)));
+  const closed = closedUp(text);
+  const prose = closed.replace(NOT_PROSE, (code) => ' '.repeat(codePointLength(code)));
   const words: Word[] = [];
   let start = 0;
   for (const piece of prose.match(PIECE) ?? []) {
@@ -58,7 +60,19 @@ function wordsOf(text: string, segmentsOf: (piece: string) => Segment[]): Word[]
       start = end;
     }
   }
-  return words;
+  return closed === text ? words : placedIn(text, closed, words);
+}
+
+/** The words of a text that was closed up, at their places in the text itself. */
+function placedIn(text: string, closed: string, words: Word[]): Word[] {
+  const characters = [...text];
+  let next = 0;
+  const places = [...closed].map((character) => (next = characters.indexOf(character, next) + 1) - 1);
+  return words.map(({ written, start, end }) => ({
+    written,
+    start: places[start]!,
+    end: places[end - 1]! + 1,
+  }));
 }
 
 /** For each word, how many words away the row's nearest mention is: 0 inside one. */

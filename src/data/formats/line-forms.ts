@@ -12,7 +12,7 @@ const TOKEN_HEADER = /^(token|word)s?\s+(tag|label)s?$/i;
 const NO_TOKEN = new RegExp(`^-DOCSTART-|^# \\S+ ?[=:]|${TOKEN_HEADER.source}`, 'i');
 const SIGNS: Record<string, string> = { '-1': 'negative', 0: 'neutral', 1: 'positive' };
 
-const isLabel = (cell: string | undefined, { labels }: ReadOptions): boolean =>
+export const isLabel = (cell: string | undefined, { labels }: ReadOptions): boolean =>
   cell !== undefined && (isSentiment(cell) || labelMapper(labels)(cell) !== undefined);
 const share = <Item>(items: Item[], test: (item: Item) => boolean): number =>
   items.filter(test).length / items.length;
