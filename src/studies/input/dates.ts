@@ -12,8 +12,15 @@ const MONTHS = 'january february march april may june july august september octo
 );
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/;
 
-/** A date as written, and what follows it: the time of day and its zone, or ''. */
+const CLOCK = /\d\d?:\d\d(?::\d\d)?(?:\s*[AaPp]\.?[Mm]\b\.?)?/;
+const ZONE = /(?!SAT|OCT|SEPT)(?:[A-Z]{1,3}T|UTC)(?:[-+][\d:]+)?|[-+]\d\d:?\d\d/;
+/** As in "6:05 PM ET Tue, 3 March 2020". */
+const TIME_FIRST = new RegExp(`^(${CLOCK.source}(?:\\s*(?:${ZONE.source}))?)(?:\\s[-–|·]|,)?\\s+(.*\\d.*)$`);
+
+/** A date as written, and what goes with it: the time of day and its zone, or ''. */
 export function splitStamp(text: string): [date: string, time: string] {
+  const [, time, date] = TIME_FIRST.exec(text) ?? [];
+  if (time) return [date!, time];
   const at = text.search(/(?:(?<=\d)T|,?\s+(?:at\s+)?|(?<=日))\d{1,2}:\d\d/);
   return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at).replace(/^\D+/, '')];
 }

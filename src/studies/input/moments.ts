@@ -62,7 +62,8 @@ export function asMoments(timezone?: string): ColumnType<Moments> {
 
     function add(text: string, date: string, seconds: number, written: string): void {
       const row = times.length;
-      const isZoned = written !== '' && seconds > 0;
+      // "ET" is how market news writes the clock of the American exchanges, so it needs no other's.
+      const isZoned = written !== '' && seconds > 0 && (exchange !== undefined || written !== 'ET');
       if (isZoned && !known.has(written)) known.set(written, zoneOf(written));
       const zone = isZoned ? known.get(written) : undefined;
       if (isZoned && !zone) {
