@@ -1,6 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Matcher } from '../../src/data/matching.js';
+import { type Clause, collectClauses } from '../../src/studies/contexts/collect.js';
+import { openJudge } from '../../src/studies/contexts/sentiment.js';
+import { Spill } from '../../src/studies/contexts/spill.js';
+import { readDocuments } from '../../src/studies/filings/documents.js';
 import { modelCoverage } from '../../src/studies/language/coverage.js';
 import { languageOf, NOT_ENGLISH } from '../../src/studies/language/languages.js';
 import { studyIndex } from '../../src/studies/news/news-index.js';
@@ -87,4 +91,18 @@ test('a model with an English vocabulary reads German only if its dictionary is 
   const { preprocessor } = model.parts;
   const matcher = await Matcher.build({ ...GERMAN_WORDS, neutral: [] }, preprocessor.tokenizer);
   expect(modelCoverage({ ...preprocessor, matcher }).problemOf(NOT_ENGLISH)).toBeUndefined();
+});
+
+test('a clause or a document that cannot be read has no place in the shares of contexts', async () => {
+  const texts = [GERMAN, '万科亏损|万科业绩增长', `${ENGLISH}|万科亏损|Acme fell again`];
+  const files = folderOf(Object.fromEntries(texts.map((text, at) => [`${at}.txt`, text])));
+  const judge = await openJudge({ model: (await countingModel()).model });
+  const spill = await Spill.in<Clause>(folderOf({}));
+  const corpus = await collectClauses(readDocuments([files]), (text) => text.split('|'), judge, spill);
+  await spill.close();
+  expect(corpus).toMatchObject({ count: 2, documents: [{ clauses: 2 }] });
+  expect(corpus.dropped).toEqual({
+    [`in ${NOT_ENGLISH}, unlike the model`]: 1,
+    'the model cannot read it': 1,
+  });
 });

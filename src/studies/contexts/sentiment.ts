@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { wordsOf } from '../../baselines/context.js';
 import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
-import { readLexicons } from '../../data/lexicon.js';
+import { openLexicons } from '../../data/lexicon.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { sum } from '../../stats/summary.js';
+import { type Coverage, dictionaryCoverage } from '../language/coverage.js';
 import { type LexiconOption, lexiconsOf } from '../options.js';
 
 export interface SentimentOptions extends LexiconOption, LoadOptions {
@@ -16,21 +17,23 @@ export interface Judge {
   description: string;
   /** The dictionaries' entries. */
   entries: string[];
-  /** −1, 0 or +1 for each. */
-  signsOf(clauses: string[]): number[] | Promise<number[]>;
+  coverage: Coverage;
+  /** −1, 0 or +1 for each; undefined for one that a model cannot read. */
+  signsOf(clauses: string[]): number[] | Promise<(number | undefined)[]>;
   release?(): void;
 }
 
 export async function openJudge(options: SentimentOptions): Promise<Judge> {
   const { model, onEvent } = options;
   const names = lexiconsOf(options);
-  const lexicon = await readLexicons(names, { onEvent });
+  const { lexicon, dictionaries } = await openLexicons(names, { onEvent });
   const entries = [...lexicon.positive, ...lexicon.negative, ...lexicon.neutral];
   if (model === undefined) {
     const find = polarWordFinder(lexicon);
     return {
       description: `the words of ${names.map((name) => basename(name)).join(' and ')}`,
       entries,
+      coverage: dictionaryCoverage(dictionaries),
       signsOf: (clauses) => clauses.map((clause) => Math.sign(sum(find(wordsOf(clause)).map(signOf)))),
     };
   }
@@ -38,12 +41,13 @@ export async function openJudge(options: SentimentOptions): Promise<Judge> {
   return {
     description: typeof model === 'string' ? `the model ${basename(model)}` : 'a trained model',
     entries,
+    coverage: scorer.coverage,
     async signsOf(clauses) {
       // Where a firm is not found in the text, its target is all of it.
       const verdicts = await scorer.score(
         clauses.map((text, row) => ({ text, row, firms: [''], found: [] })),
       );
-      return verdicts.map((verdict) => verdict?.[0] ?? 0);
+      return verdicts.map((verdict) => verdict?.[0]);
     },
     release: () => scorer.release?.(),
   };
