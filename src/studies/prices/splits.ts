@@ -2,7 +2,6 @@ import { InputError } from '../../errors.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { quoted } from '../../table/entry.js';
 import { isoDate } from '../calendar.js';
-import { looseKey } from '../input/ids.js';
 import type { Part } from './part.js';
 import { returnBetween, type Series } from './series.js';
 
@@ -96,10 +95,8 @@ function adjustCloses({ prices, returns }: Series): void {
 
 /** Leaves no split in the firms' returns or prices, or refuses those in which one could pass for a crash. */
 export function allowForSplits(series: Map<string, Series>, parts: Part[], market?: Series): void {
-  const partOf = new Map(
-    parts.flatMap((part) => part.firms.levels.map((firm) => [looseKey(firm), part] as const)),
-  );
-  const firms = [...series].map(([firm, own]) => ({ firm, series: own, part: partOf.get(looseKey(firm))! }));
+  const partOf = new Map(parts.flatMap((part) => part.firms.levels.map((firm) => [firm, part] as const)));
+  const firms = [...series].map(([firm, own]) => ({ firm, series: own, part: partOf.get(firm)! }));
   for (const { series, part } of firms) if (part.basis.role === 'change') fromPercent(series);
   refuseSplits(firms, market);
   for (const { series, part } of firms) if (part.returns && part.hasPlainCloses) adjustCloses(series);
