@@ -61,12 +61,13 @@ export const dayOf = (date: string): number =>
 /** From names such as `ko-10-k-2025-02-20.html`, `KO_2025-02-20.txt` and `19940321_10-K_edgar_data_37996_….txt`. */
 export function factsInName(file: string): Facts {
   const name = basename(file);
-  const form = /(?<![a-z\d])(10|8)-?([kq])(?![a-z\d])/i.exec(name);
+  const form = /(?<![a-z\d])(10(?=-?[kq])|8(?=-?k)|20(?=-?f))-?([kqf])(?![a-z\d])/i.exec(name);
   const date = filedDate(/(?<!\d)(?:19|20)\d\d([-_.]?)\d\d\1\d\d(?!\d)/.exec(name)?.[0]);
   // EDGAR's own names, such as ko-20241231.htm, hold the period and not the filing date.
   const isEdgars = /^[a-z\d]+-(10-?[kq]_?)?\d{8}(x10[kq])?\.htm$/.test(name);
   const ticker =
-    /^([a-z]{1,5})[-_ ](10|8)-?[kq](?![a-z\d])/i.exec(name) ?? /^([A-Z]{1,5})[-_ ]\d{4}/.exec(name);
+    /^([a-z]{1,5})[-_ ](?:10-?[kq]|8-?k|20-?f)(?![a-z\d])/i.exec(name) ??
+    /^([A-Z]{1,5})[-_ ]\d{4}/.exec(name);
   return {
     ticker: ticker && !/^(form|fy)$/i.test(ticker[1]!) ? ticker[1]!.toUpperCase() : undefined,
     cik: /edgar_data_(\d+)_/.exec(name)?.[1],

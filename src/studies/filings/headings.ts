@@ -11,12 +11,29 @@ const ITEM =
 /** A style may set a title in capitals that is written without them. */
 const TITLE_START = /^(?:$|[A-Z[]|management.s discussion|quantitative and|financial statements)/;
 
+/** How the titles of the items of Forms 10-K, 10-Q and 20-F begin. */
+const FORM_TITLE = new RegExp(
+  '^\\W*(?:business|description of|risk factors|unresolved|cybersecurity|propert|legal proc|mine safety|' +
+    'submission of|market (?:for|risk|price)|selected|reserved|removed|combined manage|manage?ment|operating and|' +
+    'quantitative|qualitative|(?:(?:condensed|consolidated|unaudited|index to) )*financial (?:statement|information)|' +
+    'changes in|disagreements|controls and|other information|disclosures? (?:regarding|controls)|directors|' +
+    'executive (?:comp|officers)|security ownership|certain rel|principal account|exhibits|form 10-k|unregistered|' +
+    'defaults|identity of|offer stat|key information|information on|major share|additional information|' +
+    'not applicable|none\\b)',
+  'i',
+);
+
+/** A column headed "Unusual Items" with a footnote's number, or a firm called Item 9 Labs, has no such title. */
+export const isFormTitle = (title: string): boolean => FORM_TITLE.test(title);
+
 /** A cross-reference goes on with a comma, a quotation mark or a word in lower case, and is no heading. */
 export function itemHeading(paragraph: string): ItemHeading | undefined {
   const match = ITEM.exec(paragraph);
   if (!match) return undefined;
   const title = paragraph.slice(match[0].length);
   if (!TITLE_START.test(title)) return undefined;
+  // "Items" heads two items, or else a column.
+  if (/items\s?\d+\s*$/i.test(match[0]) && !isFormTitle(title)) return undefined;
   const letter = (match[2] ?? match[3])?.toLowerCase();
   return { item: Number(match[1]) + (letter ? ' abcd'.indexOf(letter) / 10 : 0), title };
 }

@@ -1,4 +1,4 @@
-import { endsSentence, itemHeading } from './headings.js';
+import { endsSentence, isFormTitle, itemHeading } from './headings.js';
 
 /** Counts of a table's rows: all of them, and those with figures. */
 interface Tally {
@@ -39,7 +39,7 @@ function isProse(cell: string): boolean {
 function proseOf({ cells, table }: Row): string {
   const text = cells.join(' ');
   if (!table || table.figures < NUMERIC_SHARE * table.rows) return text;
-  if (itemHeading(text)?.title && !FIGURE.test(cells.at(-1)!)) return text;
+  if (isFormTitle(itemHeading(text)?.title ?? '') && !FIGURE.test(cells.at(-1)!)) return text;
   return cells.filter(isProse).join(' ');
 }
 

@@ -1,10 +1,14 @@
 import { wordSet } from '../../lists.js';
-import { endsSentence, type ItemHeading, itemHeading } from './headings.js';
+import { endsSentence, isFormTitle, type ItemHeading, itemHeading } from './headings.js';
 
 type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };
 
-const TITLE =
+/** Of a 20-F's item 5, whose lettered parts belong to it. */
+const FOREIGN_TITLE = /^operating\s(?:and|&)\sfinancial\sreviews?(?:\s(?:and|&)\sprospects)?/i;
+const FOREIGN_ITEM = 5;
+const DOMESTIC_TITLE =
   /^(?:combined\s)?manage?ment\W{0,3}s?\W?\s?(?:financial\s)?(?:discussions?(?:\s(?:and|&)\sanalysis)?|narrative\sanalysis)(?:,?\s(?:of|and|or|&)\s(?:the\s)?(?:consolidated\s)?(?:financial\s(?:conditions?|position)|(?:results?|plans?)\sof\soperations?))*(?:[.,;]?(?:\sand|\s&)?\squantitative\sand\squalitative\sdisclosures?\s(?:about|of)\smarket\srisks?)?/i;
+const TITLE = new RegExp(`${DOMESTIC_TITLE.source}|${FOREIGN_TITLE.source}`, 'i');
 /** A title may be broken into this many paragraphs. */
 const TITLE_LINES = 4;
 /** Loughran and McDonald take a shorter section for one that points elsewhere. */
@@ -47,6 +51,7 @@ function wholeTitle(title: string, paragraphs: string[], place: number): { title
 function endsSection(paragraph: string, heading: ItemHeading | undefined, item: number): boolean {
   // A 10-Q's second part numbers its items from 1 again.
   const isQuarterly = item === 2;
+  if (heading && item === FOREIGN_ITEM) return heading.item >= item + 1;
   if (heading) return heading.item > item || (isQuarterly && /^legal proceedings\W*$/i.test(heading.title));
   const laterPart = isQuarterly
     ? /^(?:part (?:II|2)|(?:part )?(?:II|2)\W+other information)\W*$/i
@@ -54,27 +59,51 @@ function endsSection(paragraph: string, heading: ItemHeading | undefined, item: 
   return /^signatures?$/i.test(paragraph) || laterPart.test(paragraph);
 }
 
-/** Whether "Item 8. Financial Statements, Note 4, describes …" only points ahead, to a heading that is still to come. */
-function pointsAhead(
-  { item, title }: ItemHeading,
-  paragraphs: string[],
-  place: number,
-  open: number,
-): boolean {
-  if (!isSentence(title)) return false;
-  for (const paragraph of paragraphs.slice(place + 1)) {
-    const later = itemHeading(paragraph);
-    if (!endsSection(paragraph, later, open)) continue;
-    if (later?.title && later.item <= item) return true;
-    if (!later || !isSentence(later.title)) break;
+/** A heading's title may stand in the paragraph after its number. */
+const hasFormTitle = ({ title }: ItemHeading, paragraphs: string[], place: number): boolean =>
+  isFormTitle(title || (paragraphs[place + 1] ?? ''));
+
+/**
+ * Whether the true heading of this item, or of one before it, is still to come. If so, this is a sentence such as
+ * "Item 8. Financial Statements, Note 4, describes …", or something else that begins as a heading does.
+ */
+function pointsAhead(heading: ItemHeading, paragraphs: string[], place: number, open: number): boolean {
+  const isReference = isSentence(heading.title);
+  if (!isReference && hasFormTitle(heading, paragraphs, place)) return false;
+  for (let at = place + 1; at < paragraphs.length; at++) {
+    const later = itemHeading(paragraphs[at]!);
+    if (!endsSection(paragraphs[at]!, later, open)) continue;
+    if (!later) break;
+    const isTitled = hasFormTitle(later, paragraphs, at);
+    if (later.item <= heading.item && (isTitled || (isReference && later.title))) return true;
+    if (isTitled && !isSentence(later.title)) break;
   }
   return false;
+}
+
+const isShort = (text: string): boolean => text.split(' ', LEAST_WORDS).length < LEAST_WORDS;
+
+/** What may be the MD&A, as far as it has been read. */
+interface Stretch {
+  item: number;
+  body: string[];
+  /** The item that it began in, if that is an earlier one. */
+  after: number;
+  /** Whether the form's earlier items went on after its heading, which was therefore a reference or a line of contents. */
+  strayed: boolean;
+}
+
+/** The MD&A may name an earlier item in a line of its own. The form itself goes on in order, up to the item before. */
+function resumesForm({ item, body, after }: Stretch, earlier: number): boolean {
+  const isLast = Number.isInteger(earlier) && earlier >= item - 2;
+  return earlier > after && earlier < item && (isLast || isShort(body.join(' ')));
 }
 
 /** Every stretch from a heading of the MD&A to that of a later item. */
 function candidates(paragraphs: string[]): string[][] {
   const found: string[][] = [];
-  let open: { item: number; body: string[]; strayed: boolean } | undefined;
+  let open: Stretch | undefined;
+  let passed = 0;
   for (let place = 0; place < paragraphs.length; place++) {
     const paragraph = paragraphs[place]!;
     let heading = itemHeading(paragraph);
@@ -85,7 +114,8 @@ function candidates(paragraphs: string[]): string[][] {
     if (heading && whole && rest !== undefined) {
       place = whole.end;
       // The same heading again is a running header, unless an earlier item came between: then the first was false.
-      if (open?.strayed !== false) open = { item: heading.item, body: [], strayed: false };
+      if (open?.strayed !== false)
+        open = { item: heading.item, body: [], after: passed < heading.item ? passed : 0, strayed: false };
       if (rest) open.body.push(rest);
     } else if (open?.body.length === 0 && open.item === 7 && heading?.item === 7.1) {
       // Item 7A's heading stands right under item 7's where one text answers both.
@@ -94,9 +124,11 @@ function candidates(paragraphs: string[]): string[][] {
       found.push(open.body);
       open = undefined;
     } else if (open && heading?.item !== open.item) {
-      open.strayed ||= heading !== undefined;
+      if (heading && hasFormTitle(heading, paragraphs, place))
+        open.strayed ||= resumesForm(open, heading.item);
       open.body.push(paragraph);
     }
+    if (heading && hasFormTitle(heading, paragraphs, place)) passed = heading.item;
   }
   // One that passes earlier items and never ends began in the table of contents.
   return open && !open.strayed ? [...found, open.body] : found;
@@ -108,13 +140,13 @@ function proseLength(paragraphs: string[]): number {
   return paragraphs.reduce((total, text) => total + (isProse(text) ? text.length : 0), 0);
 }
 
-/** Management's Discussion and Analysis, without its heading: item 7 of a 10-K, or item 2 of a 10-Q's first part. */
+/** Management's Discussion and Analysis, without its heading: item 7 of a 10-K, 2 of a 10-Q or 5 of a 20-F. */
 export function findMda(filing: string[]): Section {
   const [paragraphs = []] = candidates(filing).sort((a, b) => proseLength(b) - proseLength(a));
   if (proseLength(paragraphs) === 0) return { lacking: 'no MD&A section' };
   if (OPENING_POINTER.test(paragraphs[0]!)) return { lacking: 'MD&A only by reference' };
   const text = paragraphs.join(' ');
-  if (text.split(' ', LEAST_WORDS).length < LEAST_WORDS) {
+  if (isShort(text)) {
     if (POINTER.test(text)) return { lacking: 'MD&A only by reference' };
     if (OMITTED.test(text)) return { lacking: 'no MD&A section' };
   }
