@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { counted } from '../../counted.js';
 import { namedEncoding } from '../../table/encoding.js';
 import { quoted } from '../../table/entry.js';
@@ -6,7 +7,7 @@ import type { ReadOptions, TableInput } from '../input/columns.js';
 import { requireChoices } from '../options.js';
 import { type FileReader, openReader } from './ahead.js';
 import { type Facts, mergeFacts } from './facts.js';
-import { isTable, listFiles } from './files.js';
+import { isTable, type ListedFile, listFiles } from './files.js';
 import { readFiling } from './filing.js';
 import { contentOf, type Read, type SectionName } from './read.js';
 
@@ -18,7 +19,7 @@ export interface DocumentOptions extends ReadOptions {
 }
 
 /** It has either a text or a problem. */
-export type Document = Facts & { /** The file's path, or a row's id. */ id: string } & (
+export type Document = Facts & { /** The file's name, or a row's id. */ id: string } & (
     | {
         /** Paragraphs, each on one line, with an empty line between them. */ text: string;
         problem?: undefined;
@@ -29,9 +30,13 @@ export type Document = Facts & { /** The file's path, or a row's id. */ id: stri
 /** Of the rows of a table, or of thousands of filings, the first few of each problem are named. */
 const NAMED_PROBLEMS = 10;
 
-async function* readsOf(file: string, reader: FileReader, options: DocumentOptions): AsyncGenerator<Read> {
-  if (!isTable(file)) {
-    yield await reader.read(file);
+async function* readsOf(
+  file: ListedFile,
+  reader: FileReader,
+  options: DocumentOptions,
+): AsyncGenerator<Read & { id: string }> {
+  if (!isTable(file.path)) {
+    yield { id: file.name, ...(await reader.read(file.path)) };
     return;
   }
   const { readTextRows } = await import('./tables.js');
@@ -59,7 +64,7 @@ export async function* readDocuments(
     options.metadata && (await (await import('./tables.js')).readMetadata(options.metadata, options));
   const problems = new Map<string, number>();
   const reader = await openReader(
-    files.filter((file) => !isTable(file)),
+    files.map(({ path }) => path).filter((path) => !isTable(path)),
     options,
   );
   try {
@@ -71,7 +76,8 @@ export async function* readDocuments(
           problems.set(content.problem, count);
           if (count <= NAMED_PROBLEMS) notify(`${id}: ${content.problem}.`);
         }
-        yield { id, ...mergeFacts(metadata ? metadata.factsOf(id) : undefined, ...facts), ...content };
+        const key = isTable(file.path) ? id : resolve(file.path);
+        yield { id, ...mergeFacts(metadata ? metadata.factsOf(key) : undefined, ...facts), ...content };
       }
       onEvent?.({ type: 'progress', task: 'Reading', done: done + 1, total: files.length, unit: 'files' });
     }

@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
@@ -16,12 +16,32 @@ const withoutReport = (entries: string[]): string[] =>
 
 export const isTable = (file: string): boolean => /\.(?:[ct]sv|jsonl?|ndjson|xlsx|parquet)$/i.test(file);
 
+export interface ListedFile {
+  path: string;
+  /** For reports and tables, which must not show where on this machine it lies. */
+  name: string;
+}
+
+const isOutside = (path: string): boolean => isAbsolute(path) || normalize(path).split(sep)[0] === '..';
+
+/** A path within the working folder stays as it was given. Another keeps as few of its last parts as tell the files apart. */
+function named(files: { path: string; input: string }[]): ListedFile[] {
+  for (let parts = 1; ; parts++) {
+    const listed = files.map(({ path, input }) => {
+      const folder = resolve(input, '../'.repeat(parts));
+      return { path, name: isOutside(input) ? relative(folder, path) : path };
+    });
+    const isDistinct = new Set(listed.map(({ name }) => normalize(name))).size === files.length;
+    if (isDistinct || files.every(({ input }) => resolve(input).split(sep).length <= parts)) return listed;
+  }
+}
+
 /** The files named, and the documents at any depth of the folders named, in the order of their names. Each once. */
-export function listFiles(inputs: readonly string[], { onEvent }: Observed): string[] {
-  const files: string[] = [];
+export function listFiles(inputs: readonly string[], { onEvent }: Observed): ListedFile[] {
+  const files: { path: string; input: string }[] = [];
   const others: string[] = [];
   const seen = new Set<string>();
-  const visit = (path: string, name?: string): void => {
+  const visit = (input: string, path = input, name?: string): void => {
     let entries: string[] | undefined;
     try {
       const stats = statSync(path);
@@ -37,8 +57,8 @@ export function listFiles(inputs: readonly string[], { onEvent }: Observed): str
       if (name === undefined && (error as NodeJS.ErrnoException).code === 'ENOENT')
         throw new InputError(`${path}: no such file or folder. Check the path.`);
     }
-    if (!entries) files.push(path);
-    for (const entry of entries ?? []) if (!entry.startsWith('.')) visit(join(path, entry), entry);
+    if (!entries) files.push({ path, input });
+    for (const entry of entries ?? []) if (!entry.startsWith('.')) visit(input, join(path, entry), entry);
   };
   for (const input of inputs) visit(input);
 
@@ -50,5 +70,5 @@ export function listFiles(inputs: readonly string[], { onEvent }: Observed): str
     throw new InputError(
       `${inputs.join(', ') || 'The input'}: no documents. Give filings, text files or a table.`,
     );
-  return files;
+  return named(files);
 }

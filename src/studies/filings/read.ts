@@ -11,7 +11,6 @@ type Content = { text: string } | { problem: string };
 
 /** A file or a row, as plain data that can come from another thread. */
 export interface Read {
-  id: string;
   /** By precedence. */
   facts: Facts[];
   content: Content;
@@ -41,9 +40,9 @@ export default async function readFile({ file, section, encoding }: FileJob): Pr
       throw new InputError(`${file}: not text or HTML. Save it as one of them.`);
     const filing = await readFiling(await readText(file, { encoding, onEvent }), /\.x?html?$/i.test(file));
     if (filing.facts.some(({ periodEnd }) => periodEnd === named.date)) named.date = undefined;
-    return { id: file, facts: [...filing.facts, named], content: contentOf(filing, section), notices };
+    return { facts: [...filing.facts, named], content: contentOf(filing, section), notices };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { id: file, facts: [named], content: { problem: 'unreadable' }, notices: [error.message] };
+    return { facts: [named], content: { problem: 'unreadable' }, notices: [error.message] };
   }
 }

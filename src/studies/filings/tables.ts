@@ -8,6 +8,7 @@ import { asDays } from '../input/dates.js';
 import { asFirms, asGroups, asIds, type Ids } from '../input/ids.js';
 import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
 import type { Facts } from './facts.js';
+import type { ListedFile } from './files.js';
 
 const FACT_COLUMNS = {
   firm: { type: asFirms, names: FIRM_NAMES, optional: true },
@@ -44,14 +45,17 @@ interface TextRow {
   text: string;
 }
 
-/** A table's rows as documents. One without an id is named by its file and its number from 1. */
-export async function* readTextRows(file: string, options: ReadOptions): AsyncGenerator<TextRow> {
+/** A table's rows as documents. One without an id is named by its file's `name` and its number from 1. */
+export async function* readTextRows(
+  { path: file, name }: ListedFile,
+  options: ReadOptions,
+): AsyncGenerator<TextRow> {
   const { names, values } = await readColumns(file, ROW_COLUMNS, options);
   const headerScore = roleCounter(ROW_COLUMNS, options.columns);
   let row = 0;
   for await (const entries of recordsOf(file, { ...options, headerScore, onEvent: undefined })) {
     for (const { fields } of entries) {
-      const id = levelAt(values.id, row) ?? `${file}#${row + 1}`;
+      const id = levelAt(values.id, row) ?? `${name}#${row + 1}`;
       const cell = fields[names.text!];
       yield { id, facts: factsAt(values, row++), text: textOf(cell) };
     }
@@ -64,12 +68,20 @@ interface Metadata {
   unused(): string[];
 }
 
-/** Finds a document's row in a table, by its id, its path, its file's name, or that name without its extension. */
+/** The path without its first part, without its first two, and so on. */
+const tailsOf = (path: string): string[] =>
+  path.split('/').flatMap((_, from, parts) => (from > 0 ? parts.slice(from).join('/') : []));
+
+/**
+ * Finds a document's row in a table, by its id, its path, its file's name, or that name without its extension. Failing
+ * that, it is the only row whose path ends with the id, as a document's name may lack its folders.
+ */
 export function rowFinder(
   ids: Ids,
   { file, placeOf }: { file: string; placeOf: (row: number) => string },
 ): (id: string) => number | undefined {
   const rows = new Map<string, number>();
+  const byTail = new Map<string, number | undefined>();
   for (let row = 0; row < ids.codes.length; row++) {
     const id = levelAt(ids, row);
     if (id === undefined) continue;
@@ -80,13 +92,13 @@ export function rowFinder(
         `${quoted(id)} is also at ${placeOf(rows.get(resolve(id))!)}. Keep one row.`,
       );
     rows.set(resolve(id), row);
+    for (const tail of tailsOf(id)) byTail.set(tail, byTail.has(tail) ? undefined : row);
   }
   return (id) => {
     // As `asIds` has them. A Mac may write the é of a file's name in two parts.
     const path = id.normalize();
-    const parts = path.split('/');
-    const tails = parts.map((_, from) => parts.slice(from).join('/'));
-    return [...tails, parse(path).name].map((key) => rows.get(resolve(key))).find((at) => at !== undefined);
+    const keys = [path, ...tailsOf(path), parse(path).name];
+    return keys.map((key) => rows.get(resolve(key))).find((at) => at !== undefined) ?? byTail.get(path);
   };
 }
 

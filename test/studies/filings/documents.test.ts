@@ -1,10 +1,11 @@
-import { join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { type DocumentOptions, readDocuments } from '../../../src/studies/filings/documents.js';
 import { factsInName } from '../../../src/studies/filings/facts.js';
 import { readFiling } from '../../../src/studies/filings/filing.js';
 import { findMda } from '../../../src/studies/filings/mda.js';
+import { rowFinder } from '../../../src/studies/filings/tables.js';
 import { collect } from '../../../src/table/peek.js';
 import { folderOf, INLINE_XBRL, submission, TYPED } from './samples.js';
 
@@ -206,6 +207,49 @@ describe('the MD&A', () => {
     },
   );
 
+  const LONG = 'Sales fell again in the year. '.repeat(50).trim();
+
+  test.each([
+    'Items 3 Total',
+    'Items 9',
+    'Item 8 Total',
+    'Item 9 Labs Corp.',
+    'Item 1A. Risk Factors',
+    'Item 6. Selected Financial Data',
+  ])('is whole where "%s" stands between its running headers', (line) => {
+    const body = [LONG, line, 'Costs rose.', line, 'Demand was weak.'];
+    const filing = ['Item 6. Reserved', HEADING, ...body.toSpliced(3, 0, HEADING), END, 'Notes.'];
+    expect(findMda(filing)).toEqual({ paragraphs: body });
+  });
+
+  test("takes no column's heading for an item's, whatever its footnote", async () => {
+    const column = fc.tuple(fc.constantFrom('Item', 'Items'), fc.integer({ min: 1, max: 15 }));
+    const property = fc.asyncProperty(column, fc.constantFrom(2, 7), async ([word, note], item) => {
+      const top = `<p>${HEADING.replace('7', String(item))}</p>`;
+      const table = `<table><tr><td>Other<br>${word} <small>${note}</small></td><td>Net</td></tr><tr><td>Rent</td><td>4</td></tr></table>`;
+      const html = `<html>${top}<p>Sales fell.</p>${table}<hr>${top}<p>Costs rose.</p><p>Signatures</p>`;
+      expect(findMda(await paragraphsOf(html))).toEqual({ paragraphs: ['Sales fell.', 'Costs rose.'] });
+    });
+    await fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+
+  test('does not begin at a reference in an earlier item, nor pass a heading of unusual title', () => {
+    const before = ['Item 1. Business', HEADING, LONG, 'Item 2. Properties', 'Item 5. Market for Our Shares'];
+    const after = [
+      'Item 8. Our Accounts',
+      'Notes.',
+      'Item 8. Our Accounts',
+      'Item 9. Changes in Accountants',
+    ];
+    expect(findMda([...before, HEADING, 'Sales fell.', ...after])).toEqual({ paragraphs: ['Sales fell.'] });
+  });
+
+  test("is a 20-F's item 5, with its lettered parts", () => {
+    const paragraphs = ['Item 5.A. Operating Results', 'Sales fell.', 'Item 5B. Liquidity', 'Cash ran low.'];
+    const heading = 'ITEM 5. OPERATING AND FINANCIAL REVIEW AND PROSPECTS';
+    expect(findMda([heading, ...paragraphs, 'Item 6. Directors', 'We have five.'])).toEqual({ paragraphs });
+  });
+
   test.each([
     ['no MD&A section', [`${HEADING} 12`, `${END} 20`, 'Sales fell.']],
     ['no MD&A section', [HEADING, END, 'Item 1. Business', 'We make anvils.']],
@@ -266,7 +310,7 @@ describe('files', () => {
       });
       const events: unknown[] = [];
       const documents = await read(folder, { section: 'mda', onEvent: (event) => events.push(event) });
-      return JSON.stringify({ documents, events }).replaceAll(folder, '');
+      return JSON.stringify({ documents, events }).replaceAll(folder, '').replaceAll(basename(folder), '');
     };
     const small = await outcomeAt(100);
     expect(small).toMatch(/Demand was weak.*oldest mill.*unreadable.*no MD&A section.*not UTF-8/);
@@ -279,6 +323,7 @@ describe('files', () => {
       '19940321_10-K_edgar_data_37996_0000037996-94-000005_1.txt',
       { cik: '37996', form: '10-K', date: '1994-03-21' },
     ],
+    ['baba-20-f-2024-05-23.html', { ticker: 'BABA', form: '20-F', date: '2024-05-23' }],
     ['ko-20241231.htm', { periodEnd: '2024-12-31' }],
     ['notes-2024-01-05.txt', { date: '2024-01-05' }],
     ['0000037996-94-000005.txt', {}],
@@ -302,14 +347,28 @@ describe('files', () => {
     );
   });
 
+  test('are named without the folders above them, as far as that tells them apart', async () => {
+    const folder = folderOf({ 'x/a.txt': 'One.', 'y/a.txt': 'Two.' });
+    const [x, y] = [join(folder, 'x/a.txt'), join(folder, 'y/a.txt')];
+    const idsOf = async (...inputs: string[]) => (await collect(readDocuments(inputs))).map(({ id }) => id);
+    expect(await idsOf(x)).toEqual(['a.txt']);
+    expect(await idsOf(relative('.', x))).toEqual(['a.txt']);
+    expect(await idsOf(join(folder, 'x/'))).toEqual(['x/a.txt']);
+    expect(await idsOf(x, y)).toEqual(['x/a.txt', 'y/a.txt']);
+    const metadata = [y, x].map((file, at) => ({ file, firm: `F${at}` }));
+    expect(await read(x, { metadata })).toMatchObject([{ id: 'a.txt', firm: 'F1' }]);
+    const rowOf = rowFinder({ codes: Int32Array.of(0, 1), levels: [x, y] }, { file: '', placeOf: String });
+    expect(['y/a.txt', 'a.txt'].map(rowOf)).toEqual([1, undefined]);
+  });
+
   test('that are tables give a document for each row', async () => {
     const file = join(
       folderOf({ 't.csv': 'Ticker,Date,Headline\nKO,01/02/2015,<b>Up</b> &amp; away\nT,13/02/2015,\n' }),
       't.csv',
     );
     expect(await read(file)).toMatchObject([
-      { id: `${file}#1`, firm: 'KO', date: '2015-02-01', text: 'Up & away' },
-      { id: `${file}#2`, problem: 'no text' },
+      { id: 't.csv#1', firm: 'KO', date: '2015-02-01', text: 'Up & away' },
+      { id: 't.csv#2', problem: 'no text' },
     ]);
   });
 });

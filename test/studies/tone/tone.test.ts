@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { vaderValences } from '../../../src/baselines/vader.js';
@@ -202,6 +202,12 @@ test('the command scores what it can, names the rest, and writes a table and a r
     /^in\/q.txt,1994,ACM,1994-03-21,Manufacturing/m,
   );
   expect(readFileSync(join(cwd, 'out/report.html'), 'utf8')).not.toContain('<b>');
+  const elsewhere = join(folderOf({}), 'out');
+  await studyTone({ files: join(cwd, 'in'), lexicon: join(cwd, 'words.json'), out: elsewhere });
+  for (const file of ['documents.csv', 'report.html', 'tables/first-documents.md']) {
+    expect(readFileSync(join(elsewhere, file), 'utf8')).toContain('in/q.txt');
+    expect(readFileSync(join(elsewhere, file), 'utf8')).not.toContain(basename(cwd));
+  }
   expectFailure(await cli([...args, 'in/short.txt'], { cwd }), 2, /short.txt has no tone: no MD&A section/);
   await expect(studyTone({ files: cwd, out: join(cwd, 'out') })).rejects.toThrow(/not empty/);
 });
