@@ -1,8 +1,10 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { HUB_URL, HubApiError, listFiles, modelInfo, type ListFileEntry } from '@huggingface/hub';
-import { BertDcaError, InputError, messageOf, SetupError } from '../errors.js';
+import { downloader, downloadFailure } from '../download.js';
+import { BertDcaError, InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
+import { withoutCredentials } from '../proxy.js';
 import { readEncoderConfig } from './encoder-config.js';
 import {
   ENCODER_NEEDS,
@@ -16,12 +18,28 @@ import { isCommit, modelCache, snapshotFolder, tokenFile } from './hub-cache.js'
 import { type Access, cacheFile, type Snapshot } from './hub-file.js';
 
 /** The saved token is the one that `hf auth login` writes. */
-async function hubAccess(): Promise<Access> {
+async function hubAccess(name: string, observed: Observed): Promise<Access> {
   const token = process.env.HF_TOKEN || (await readFile(tokenFile(), 'utf8').catch(() => ''));
+  const accessToken = token.trim() || undefined;
+  const download = downloader(observed);
   return {
     hubUrl: (process.env.HF_ENDPOINT || HUB_URL).replace(/\/+$/, ''),
-    accessToken: token.trim() || undefined,
+    accessToken,
+    async fetch(url, init) {
+      const response = await download(url, init);
+      // The library's errors drop this header.
+      if (response.headers.get('X-Error-Code') !== 'GatedRepo') return response;
+      await response.body?.cancel();
+      throw gatedModel(name, accessToken);
+    },
   };
+}
+
+function gatedModel(name: string, accessToken?: string): InputError {
+  const next = accessToken
+    ? 'with the account of your token, and wait for approval if its authors ask for that'
+    : 'with your account, then set HF_TOKEN to a token of that account or run `hf auth login`';
+  return new InputError(`${name} is a gated model. Accept its terms at ${HUB_URL}/${name} ${next}.`);
 }
 
 /**
@@ -34,7 +52,7 @@ export async function downloadEncoder(
   parts: Part[],
   observed: Observed,
 ): Promise<string> {
-  const access = await hubAccess();
+  const access = await hubAccess(name, observed);
   try {
     const { sha: commit } = await modelInfo({ name, revision, additionalFields: ['sha'], ...access });
     if (!isCommit(commit)) throw new Error('the server named no commit');
@@ -80,16 +98,16 @@ async function downloadSnapshot(snapshot: Snapshot, parts: Part[], observed: Obs
   for (const path of shards) await cacheFile(snapshot, published.get(path)!, observed);
 }
 
-function explain(error: unknown, name: string, revision: string, { hubUrl }: Access): Error {
+function explain(error: unknown, name: string, revision: string, access: Access): Error {
   if (error instanceof BertDcaError) return error;
+  const hubUrl = withoutCredentials(access.hubUrl);
   // The Hub answers 401 for a name that doesn't exist, so as not to reveal private ones.
   if (error instanceof HubApiError && [401, 403, 404].includes(error.statusCode)) {
     return new InputError(
-      `The encoder "${name}" is not a folder here, and ${hubUrl} offers no such model at revision ${revision} (HTTP ${error.statusCode}). Check the spelling; a private or gated model needs a valid HF_TOKEN.`,
+      `The encoder "${name}" is not a folder here, and ${hubUrl} offers no such model at revision ${revision} (HTTP ${error.statusCode}). Check the spelling; a private or gated model needs a valid HF_TOKEN, and a gated one that you accept its terms.`,
     );
   }
-  const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
   return new SetupError(
-    `Could not download ${name} from ${hubUrl}: ${messageOf(error)}${cause}\nCheck the network and try again, or set HF_ENDPOINT to a mirror. A private or gated model needs HF_TOKEN.`,
+    `Could not download ${name} from ${hubUrl}: ${downloadFailure(error)}.\nCheck the network and HTTPS_PROXY and try again, or set HF_ENDPOINT to a mirror. The Hub allows more requests with an HF_TOKEN.`,
   );
 }

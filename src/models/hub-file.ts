@@ -11,6 +11,7 @@ import { modelCache, snapshotFolder } from './hub-cache.js';
 export interface Access {
   hubUrl: string;
   accessToken?: string;
+  fetch: typeof fetch;
 }
 
 /** A model at one commit. */
@@ -70,10 +71,10 @@ async function fetchFrom(
   { onEvent }: Observed,
 ): Promise<void> {
   const url = `${access.hubUrl}/${name}/resolve/${commit}/${file.path}`;
-  const headers = new Headers(held > 0 ? { Range: `bytes=${held}-` } : {});
+  const headers: Record<string, string> = held > 0 ? { Range: `bytes=${held}-` } : {};
   // fetch drops this header when it is redirected to another host.
-  if (access.accessToken) headers.set('Authorization', `Bearer ${access.accessToken}`);
-  const response = await fetch(url, { headers });
+  if (access.accessToken) headers.Authorization = `Bearer ${access.accessToken}`;
+  const response = await access.fetch(url, { headers });
   if (!response.ok) {
     await response.body?.cancel();
     throw new HubApiError(url, response.status, undefined, `HTTP ${response.status} for ${file.path}`);

@@ -31,6 +31,8 @@ let home: string;
 let modelCache: string;
 let published: Record<string, string>;
 let refused: string | undefined;
+let refusal: Record<string, string>;
+let busy: () => boolean;
 let requests: IncomingMessage[];
 let sendWeights: (response: ServerResponse) => void;
 
@@ -38,6 +40,7 @@ const sendWhole = (response: ServerResponse) => response.end(WEIGHTS);
 
 function answerAsHub(request: IncomingMessage, response: ServerResponse): unknown {
   requests.push(request);
+  if (busy()) return response.writeHead(429, { 'Retry-After': 0 }).end();
   const path = request.url!.split('?')[0]!;
   const last = path.split('/').at(-1)!;
   const sha = COMMITS[last] ?? Object.values(COMMITS).find((commit) => commit === last);
@@ -52,7 +55,7 @@ function answerAsHub(request: IncomingMessage, response: ServerResponse): unknow
     return response.end(JSON.stringify(entries));
   }
   if (!path.startsWith(`/${NAME}/resolve/`)) return response.writeHead(404).end();
-  if (last === refused) return response.writeHead(403).end();
+  if (last === refused) return response.writeHead(403, refusal).end();
   return last === 'model.safetensors' ? sendWeights(response) : response.end(published[last]);
 }
 
@@ -66,7 +69,9 @@ beforeEach(async () => {
     'tf_model.h5': 'unwanted',
   };
   requests = [];
+  busy = () => false;
   refused = undefined;
+  refusal = {};
   sendWeights = sendWhole;
   const server = createServer(answerAsHub).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -78,6 +83,7 @@ beforeEach(async () => {
     HF_HUB_OFFLINE: undefined,
     HF_TOKEN: undefined,
     HF_TOKEN_PATH: undefined,
+    no_proxy: '127.0.0.1',
   });
   return () => server.close().closeAllConnections();
 });
@@ -151,7 +157,7 @@ test('HF_HUB_OFFLINE forbids requests', async () => {
 
 test.each<[string, typeof sendWeights]>([
   ['is cut off', (response) => response.write('weights', () => response.destroy())],
-  ['is refused', (response) => response.writeHead(503).end()],
+  ['is refused', (response) => response.writeHead(503, { 'Retry-After': 0 }).end()],
   ['gets no answer', (response) => response.destroy()],
   ['is corrupt', (response) => response.end(WEIGHTS.toUpperCase())],
 ])('a download that %s fails, and the next one succeeds', async (_, send) => {
@@ -165,7 +171,8 @@ test.each<[string, typeof sendWeights]>([
 function sendRange(most: number): typeof sendWeights {
   return (response) => {
     const start = Number(/\d+/.exec(response.req.headers.range ?? '0')![0]);
-    response.writeHead(start > 0 ? 206 : 200);
+    const range = `bytes ${start}-${WEIGHTS.length - 1}/${WEIGHTS.length}`;
+    if (start > 0) response.writeHead(206, { 'Content-Range': range });
     if (start + most >= WEIGHTS.length) response.end(WEIGHTS.slice(start));
     else response.write(WEIGHTS.slice(start, start + most), () => setTimeout(() => response.destroy(), 100));
   };
@@ -237,7 +244,28 @@ test('the model card comes with a download, stops none, and is never asked for a
   expect(contents(folder)).toEqual({ ...FILES, 'README.md': 'card' });
 });
 
-test('a gated model asks for a token', async () => {
+test('each request that the Hub limits is made again', async () => {
+  busy = () => requests.length % 2 === 1;
+  expect(contents((await resolveEncoder(NAME)).folder)).toEqual(FILES);
+  expect(requests).toHaveLength(10);
+});
+
+test.each([
+  [undefined, /then set HF_TOKEN/],
+  ['hf_test', /with the account of your token/],
+])('a gated model says to accept its terms (token: %s)', async (token, next) => {
+  setVariables({ HF_TOKEN: token });
+  refused = 'config.json';
+  refusal = { 'X-Error-Code': 'GatedRepo' };
+  await expectFailure(
+    resolveEncoder(NAME),
+    InputError,
+    /gated model\. Accept its terms at https:\S+\/acme\/tiny-bert/,
+  );
+  await expectFailure(resolveEncoder(NAME), InputError, next);
+});
+
+test('a refusal with no reason asks for a token', async () => {
   refused = 'config.json';
   await expectFailure(resolveEncoder(NAME), InputError, /HTTP 403.*needs a valid HF_TOKEN/);
 });
