@@ -4,10 +4,11 @@ import { rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { createOnce } from '../create-once.js';
-import { InputError, messageOf, SetupError } from '../errors.js';
+import { InputError, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { fileSha256, readJson, writeAtomically } from '../files.js';
 import { cacheFolder } from '../paths.js';
+import { withoutCredentials } from '../proxy.js';
 import type { Terms } from './example.js';
 import type { Reading } from './reading-settings.js';
 
@@ -66,7 +67,6 @@ export const PUBLIC_SETS: PublicSet[] = [
 ];
 
 const UPSTREAM = 'https://raw.githubusercontent.com';
-const FETCH_SECONDS = 120;
 /** Beside files that were made from a public set: its terms, by each file's SHA-256. */
 const TERMS_FILE = 'data-terms.json';
 const termsSchema = z.record(z.string(), z.object({ licence: z.string(), credit: z.string() }));
@@ -98,14 +98,16 @@ export async function fetchIfPublic(name: string, observer: Observed): Promise<s
 
 async function download({ title, sha256 }: PublicSet, url: string, { onEvent }: Observed): Promise<Buffer> {
   onEvent?.({ type: 'notice', message: `Fetching ${title}. This is done once.` });
+  // Its library is slow to import, and few runs download anything.
+  const { downloader, downloadFailure } = await import('../download.js');
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_SECONDS * 1000) });
+    const response = await downloader({ onEvent })(url);
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const bytes = Buffer.from(await response.arrayBuffer());
     if (createHash('sha256').update(bytes).digest('hex') === sha256[0]) return bytes;
     throw new Error('its SHA-256 is not that of the published file');
   } catch (error) {
-    const cause = `${url} (${messageOf((error as Error).cause ?? error)})`.replace(/\/\/[^/\s]*@/g, '//');
+    const cause = `${withoutCredentials(url)} (${downloadFailure(error)})`;
     throw new SetupError(
       `Cannot fetch ${title} from ${cause}. Download the file and give its path, or set BERT_DCA_DATA_MIRROR.`,
     );
