@@ -16,20 +16,10 @@ const inUnits = (piece: string): number => (piece === '\r\n' ? 1 : piece.length)
 const codePoints = (text: string): string[] => [...text];
 const joiningCrlf = (text: string): string[] => text.match(/\r\n|./gsu) ?? [];
 
-let segmenter: Intl.Segmenter | undefined;
+/** Unicode's rules for accents, emoji and flags. `Intl.Segmenter` takes time in the square of a text's length. */
+const GRAPHEME = /\r\n|\p{RI}{2}|.(?:\p{M}|\p{Emoji_Modifier}|\u200d\p{Extended_Pictographic}?)*/gsu;
+const graphemes = (text: string): string[] => text.match(GRAPHEME) ?? [];
 
-function graphemes(text: string): string[] {
-  const cutter = (segmenter ??= new Intl.Segmenter('en', { granularity: 'grapheme' }));
-  // The segmenter is slow, and its time grows with the square of a text's length.
-  return text
-    .split(/(?<=[ \n，。])(?![\p{M}\u200d])/u)
-    .flatMap((part) =>
-      JOINS.test(part) ? Array.from(cutter.segment(part), ({ segment }) => segment) : joiningCrlf(part),
-    );
-}
-
-/** What can make one grapheme of several code points, besides a CRLF. */
-const JOINS = /[\p{M}\u200d\p{Emoji_Modifier}\p{Regional_Indicator}]/u;
 const COUNTED_DIFFERENTLY = /\r\n|[\p{M}\u200d\u{10000}-\u{10ffff}]/u;
 
 export const CODE_POINTS: Counting = { name: 'code points', pieces: codePoints, size: one };
@@ -47,16 +37,18 @@ export const COUNTINGS: Counting[] = [
   { name: 'grapheme clusters', pieces: graphemes, size: one },
 ];
 
-/** Whether any two countings could disagree on this text. */
-export function dependsOnCounting(text: string): boolean {
-  return COUNTED_DIFFERENTLY.test(text);
+/** Whether any two countings could disagree on an offset up to `end`. */
+export function dependsOnCounting(text: string, end: number): boolean {
+  return COUNTED_DIFFERENTLY.test(text.slice(0, end + 2));
 }
 
 /** The spans in code points. One that ends past the text, or has an end inside a character, is undefined. */
 export function inCodePoints(text: string, spans: Span[], { pieces, size }: Counting): (Span | undefined)[] {
   const places: (number | undefined)[] = [0];
   let [units, points] = [0, 0];
+  const last = spans.reduce((most, { end }) => Math.max(most, end), 0);
   for (const piece of pieces(text)) {
+    if (units >= last) break;
     points += piece.length === 1 ? 1 : codePointLength(piece);
     places[(units += size(piece))] = points;
   }

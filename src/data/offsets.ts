@@ -104,7 +104,7 @@ export class OffsetReader {
     const withOffsets = rows.filter(({ values }) => values.start !== undefined);
     const texts = runsOf(withOffsets, (a, b) => a.values.text === b.values.text);
     const doubtful = texts
-      .filter(([first]) => dependsOnCounting(written(first!.values.text)))
+      .filter((run) => run.some(({ values }) => dependsOnCounting(written(values.text), Number(values.end))))
       .map((run) => run.flatMap(locate))
       .filter((targets) => targets.length > 0)
       .map((targets) => ({ targets, placements: placementsOf(targets) }));

@@ -26,9 +26,17 @@ export function codePointLength(text: string): number {
 }
 
 export function sliceCodePoints(text: string, { start, end }: Span): string {
-  return codePointLength(text) === text.length
-    ? text.slice(start, end)
-    : [...text].slice(start, end).join('');
+  if (!/[\ud800-\udbff]/.test(text)) return text.slice(start, end);
+  const from = unitsAfter(text, 0, start);
+  return text.slice(from, unitsAfter(text, from, end - start));
+}
+
+/** The place in UTF-16 units that lies `points` code points after another. */
+function unitsAfter(text: string, from: number, points: number): number {
+  let place = from;
+  for (let left = points; left > 0 && place < text.length; left--)
+    place += text.codePointAt(place)! > 0xffff ? 2 : 1;
+  return place;
 }
 
 /** Every mention of a name: whole words in its own case, else in any case, else parts of words. */
@@ -74,7 +82,7 @@ export function findSpanAt(text: string, given: Span): Target {
   const span = { start, end: start + codePointLength(entity) };
   if (cutsWord(text, span)) {
     // A name before a suffix, as in "NBFCs". Offsets that are astray seldom start at a capital.
-    const isStem = /^\p{Lu}\S+$/u.test(entity) && !cutsWord(text, { start, end: start });
+    const isStem = /^\p{Lu}\S+$/u.test(found) && !cutsWord(text, { start, end: start });
     return isStem
       ? { spans: [span], entity, repair: `${quoted(entity)} is only part of a word` }
       : { spans: [], entity };
@@ -85,17 +93,21 @@ export function findSpanAt(text: string, given: Span): Target {
 }
 
 export function cutsWord(text: string, { start, end }: Span): boolean {
-  return [start, end].some((place) =>
-    isInsideWord(text, sliceCodePoints(text, { start: 0, end: place }).length),
-  );
+  return [start, end].some((place) => isInsideWord(text, unitsAfter(text, 0, place)));
 }
 
 /** Finds the next match from a position, both in UTF-16 units. */
 type Search = (from: number) => Span | undefined;
 
-/** Ignores case, the kind of space or apostrophe, spaces inside Chinese, and how accents are composed. */
+/** As Chinese texts may write the A of 万科A. */
+const fullWidth = (name: string): string =>
+  name.replace(/[!-~]/g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0));
+
+/** Ignores case, width, the kind of space or apostrophe, spaces inside Chinese, and how accents are composed. */
 function looseSearch(text: string, name: string): Search {
-  const forms = [...new Set([name, name.normalize('NFC'), name.normalize('NFD')])].map((form) =>
+  const forms = [
+    ...new Set([name, name.normalize('NFC'), name.normalize('NFD'), name.normalize('NFKC'), fullWidth(name)]),
+  ].map((form) =>
     spacedOut(form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), '\\p{Zs}*')
       .replace(/\s+/g, '\\s+')
       .replace(/['’]/g, "['’]"),

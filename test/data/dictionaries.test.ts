@@ -32,6 +32,7 @@ test.each([
   ['a.txt', '; A comment, with a comma\nPositive\ngain\n\nNegative\nfalse\nnull\n'],
   ['a.cat', 'NEGATIVE\r\n\tFALSE (1)\r\n\tNULL (1)\r\nPOSITIVE\r\n\tGAIN (1)\r\n'],
   ['a.json', '{"gain": 1, "false": -1, "null": -2}'],
+  ['a.yaml', 'positive:\r  - gain\rnegative:\r  - FALSE\r  - NULL\r'],
   ['a.words', 'positive:\n  - gain\nnegative: [FALSE, NULL]\nneutral:\n'],
 ])('%s holding %j gives the same three words', async (name, content) => {
   expect(await polaritiesOf(name, content)).toEqual({
@@ -157,6 +158,7 @@ test.each([
   ['a.csv', 'word,notes\nloss,bad\n', /line 1: no column gives a category/],
   ['negative.csv', 'loss\ncut\nfraud\nfine,penalty\n', /line 4: .*one entry a line/],
   ['negative.txt', '# nothing yet\n', /it has no words/],
+  ['a.csv', 'Negative,Positive\n0,2009\n2011,0\n', 'line 2: there are numbers, but no words'],
 ])('%s holding %j is refused', async (name, content, message) => {
   await expect(read(name, content)).rejects.toThrow(InputError);
   await expect(read(name, content)).rejects.toThrow(message);

@@ -80,11 +80,12 @@ describe('offsets that no count explains', () => {
 
   it('sets aside those that cut a word, but for a name before a suffix', () => {
     const dataset = fromRows(
-      [4, 7, 12, 26].map((start) => ({ text, start, end: start === 12 ? 19 : start + 4 })),
+      [4, 5, 7, 12, 26].map((start) => ({ text, start, end: start === 12 ? 19 : start + 4 })),
     );
     expect(targets(dataset)).toEqual(['NBFC@26']);
     expect(causes(dataset)).toEqual([
       'offsets 4-8 hold "y Or", which cuts a word',
+      'offsets 5-9 hold "Orb", which cuts a word',
       'offsets 7-11 hold "rbit", which cuts a word',
       'offsets 12-19 hold "Bank bu", which cuts a word',
     ]);

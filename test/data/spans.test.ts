@@ -22,6 +22,8 @@ describe('findMentions', () => {
     ['a𝐀 𝐀', '𝐀', '3-4'],
     ['看 好 白 鹤 能 源', '白鹤能源', '4-11'],
     ['看好白鹤能源', '白 鹤 能 源', '2-6'],
+    ['白鹤Ａ跌停', '白鹤A', '0-3'],
+    ['白鹤A跌停', '白鹤Ａ', '0-3'],
     ['哈哈哈', '哈哈', '0-2'],
   ])('in %j finds %j at %j', (text, name, expected) => {
     const { spans, repair } = findMentions(text, name);

@@ -77,6 +77,8 @@ function readSideBySide(file: string, header: string[], rows: GridRow[]): Conten
       return { place, entry, category: categoryKey(header[column]) };
     }),
   );
+  if (listings.length > 0 && listings.every(({ entry }) => numberIn(entry) !== undefined))
+    throw inputError(file, rows[0]!.place, 'there are numbers, but no words. Add a column headed "word".');
   return { listings, notes: [] };
 }
 

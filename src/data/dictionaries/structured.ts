@@ -16,8 +16,8 @@ export function looksStructured(text: string): boolean {
 
 function parsed(file: string, text: string): unknown {
   try {
-    // JSON is YAML too. Under the failsafe schema, NULL and FALSE stay words.
-    return parse(text, { schema: 'failsafe', logLevel: 'error' });
+    // JSON is YAML too. Under the failsafe schema, NULL and FALSE stay words. The parser knows no bare CR.
+    return parse(text.replace(/\r(?!\n)/g, '\n'), { schema: 'failsafe', logLevel: 'error' });
   } catch (error) {
     throw new InputError(`${file}: ${messageOf(error)}`);
   }
