@@ -1,3 +1,5 @@
+import { closedUp } from '../../data/chinese.js';
+
 /** A link, a word with any apostrophe inside it, or punctuation that is not inside a number. */
 const TOKEN = /https?:\/\/\S+|[\p{L}\p{M}]{1,100}(?:'[a-z]{1,20})?|[.,:](?!\d)|[;!?()[\]\n–—。、]/gu;
 /** The segmenter takes time in the square of its text's length. */
@@ -22,7 +24,11 @@ export class WordCutter {
   cut(text: string): string[] {
     // NFKC would add the letters of ™ to the name before it.
     const plain = text.replaceAll('™', ' ').normalize('NFKC').toLowerCase().replaceAll('’', "'");
-    return plain.replace(HAN_RUN, (run) => ` ${this.cutChinese(run).join(' ')} `).match(TOKEN) ?? [];
+    return (
+      closedUp(plain)
+        .replace(HAN_RUN, (run) => ` ${this.cutChinese(run).join(' ')} `)
+        .match(TOKEN) ?? []
+    );
   }
 
   private cutChinese(run: string): string[] {

@@ -92,6 +92,12 @@ describe('counting', () => {
     await expect(toneOf(['公司没有亏损。'])).rejects.toThrow(/in simplified Chinese.*--lexicon/);
   });
 
+  test('reads Chinese that has a space after each character', async () => {
+    const lists = { negative: ['亏损'], positive: ['增长'] };
+    const { documents } = await toneOf(['公 司 没 有 亏 损 ， 收 入 增 长 。'], {}, lists);
+    expect(documents[0]).toMatchObject({ words: 5, counts: { negative: 1, positive: 1 } });
+  });
+
   test('gives null where a measure is undefined', async () => {
     const { documents } = await toneOf(['loss', ':) 12'], { vader: true }, { negative: ['loss'] });
     expect(documents).toMatchObject([
