@@ -1,19 +1,46 @@
 import { isChinese } from './chinese.js';
 import type { Tokenizer, Tokens } from './tokenizer.js';
+import { bytesOf } from './word-edges.js';
 
 const LETTER = /\p{L}/u;
 const HANZI = /\p{sc=Han}/u;
 /** English vocabularies have a few hundred such pieces, and Chinese or multilingual ones over ten thousand. */
 const LEAST_CHINESE_PIECES = 2000;
+/** The scripts that a vocabulary may have the letters of, and no words. Japanese mixes its two. */
+const SCRIPTS = [
+  ...'Cyrl Grek Arab Hebr Armn Geor Ethi Hang Thai Laoo Khmr Mymr Tibt'.split(' '),
+  ...'Deva Beng Guru Gujr Orya Taml Telu Knda Mlym Sinh'.split(' '),
+]
+  .map((script) => String.raw`\p{sc=${script}}`)
+  .concat(String.raw`\p{sc=Hira}\p{sc=Kana}ー`);
+/** Their blocks. One quick test spares most texts a closer look. */
+const BEYOND_LATIN = /[\u0370-\u1fff\u3040-\u31ff\uac00-\ud7ff\ufb1d-\uffdc]/;
+/** Pieces of several letters of one script. English BERT has at most 8, and multilingual BERT at least 127. */
+const LEAST_WORD_PIECES = 50;
 
-const knowingChinese = new WeakMap<Tokenizer, boolean>();
+interface Knowledge {
+  knowsChinese: boolean;
+  /** Matches the characters of the scripts that the vocabulary can at most spell out. */
+  unlearned: RegExp;
+}
 
-function knowsChinese(tokenizer: Tokenizer): boolean {
-  if (!knowingChinese.has(tokenizer)) {
-    const { length } = tokenizer.pieces.filter((piece) => HANZI.test(piece));
-    knowingChinese.set(tokenizer, length >= LEAST_CHINESE_PIECES);
+const knowledge = new WeakMap<Tokenizer, Knowledge>();
+
+function knowledgeOf(tokenizer: Tokenizer): Knowledge {
+  if (!knowledge.has(tokenizer)) {
+    const pieces = tokenizer.pieces
+      .map((piece) => (tokenizer.family === 'byteLevel' ? bytesOf(piece).toString() : piece))
+      .filter((piece) => /\P{ASCII}/u.test(piece));
+    const count = (pattern: RegExp): number => pieces.filter((piece) => pattern.test(piece)).length;
+    const unlearned = SCRIPTS.filter(
+      (script) => count(new RegExp(`[${script}]{2}`, 'u')) < LEAST_WORD_PIECES,
+    );
+    knowledge.set(tokenizer, {
+      knowsChinese: count(HANZI) >= LEAST_CHINESE_PIECES,
+      unlearned: new RegExp(`[${unlearned.join('')}]`, 'u'),
+    });
   }
-  return knowingChinese.get(tokenizer)!;
+  return knowledge.get(tokenizer)!;
 }
 
 /** The places of the characters inside unknown tokens. */
@@ -37,22 +64,26 @@ function cutPlaces(text: string, tokens: Tokens): number[] {
 }
 
 /**
- * Whether over half of a text's letters are lost: inside an unknown token or, in a byte-level vocabulary, which
- * has no use for that token, cut into bytes. Only letters count, so emoji make no text unreadable.
+ * Whether over half of a text's letters are lost: in a script that the encoder never learned, inside an unknown
+ * token or, in a byte-level vocabulary, which has no use for that token, cut into bytes. Only letters count, so
+ * emoji make no text unreadable.
  */
 export function isUnreadable(text: string, tokens: Tokens, tokenizer: Tokenizer): boolean {
   const { family, unknownId } = tokenizer;
   const places = family === 'byteLevel' ? cutPlaces(text, tokens) : unknownPlaces(tokens, unknownId);
-  if (places.length === 0) return false;
+  if (places.length === 0 && !BEYOND_LATIN.test(text)) return false;
+  const { knowsChinese, unlearned } = knowledgeOf(tokenizer);
   const characters = [...text];
   // The few common characters that an English vocabulary has do not make a Chinese text readable.
-  const losesChinese =
-    places.some((place) => HANZI.test(characters[place] ?? '')) && !knowsChinese(tokenizer);
-  if (!losesChinese && 2 * places.length <= (text.match(/\p{L}/gu)?.length ?? 0)) return false;
+  const losesChinese = !knowsChinese && places.some((place) => HANZI.test(characters[place] ?? ''));
+  if (!losesChinese && !unlearned.test(text) && 2 * places.length <= (text.match(/\p{L}/gu)?.length ?? 0))
+    return false;
   const lost = new Set(places);
   let excess = 0;
   characters.forEach((character, place) => {
-    if (LETTER.test(character)) excess += lost.has(place) || (losesChinese && HANZI.test(character)) ? 1 : -1;
+    if (!LETTER.test(character)) return;
+    excess +=
+      lost.has(place) || unlearned.test(character) || (losesChinese && HANZI.test(character)) ? 1 : -1;
   });
   return excess > 0;
 }

@@ -47,7 +47,7 @@ const INVISIBLE_BYTES = [...Array(256).keys()].filter(
   (byte) => byte <= 0x20 || (byte >= 0x7f && byte <= 0xa0) || byte === 0xad,
 );
 
-function bytesOf(piece: string): Buffer {
+export function bytesOf(piece: string): Buffer {
   const bytes = Buffer.allocUnsafe(piece.length);
   for (let index = 0; index < piece.length; index++) {
     const code = piece.charCodeAt(index);

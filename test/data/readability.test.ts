@@ -32,6 +32,30 @@ test('with a Chinese vocabulary, a rare character loses only itself', async () =
   expect(await unreadable(folder, ['𠮷公司', '𠮷𩸽股'])).toEqual(['𠮷𩸽股']);
 });
 
+test('a script is unreadable if the vocabulary has its letters and none of its words', async () => {
+  const texts = ['Сбер упал', 'Ωμέγα πέφτει', 'خسائر أرامكو', '주가 폭락', 'ソニーがさがった'];
+  const letters = [
+    ...new Set(
+      texts
+        .join('')
+        .toLowerCase()
+        .normalize('NFD')
+        .replace(/[\s\p{M}]/gu, ''),
+    ),
+  ];
+  const cyrillic = letters.filter((letter) => /\p{sc=Cyrl}/u.test(letter));
+  const withPieces = (pieces: string[]) => {
+    const folder = scratchFolder();
+    const lines = pieces.flatMap((piece) => [`${piece}\n`, `##${piece}\n`]);
+    writeFiles(folder, { 'vocab.txt': TOKENIZER_FILES.uncased['vocab.txt'] + lines.join('') });
+    return folder;
+  };
+  const all = [...texts, 'Sber (Сбер) fell', 'Acme α and β rose', 'Zürcher fällt'];
+  expect(await unreadable(withPieces(letters), all)).toEqual(texts);
+  const syllables = cyrillic.flatMap((first) => cyrillic.map((second) => first + second));
+  expect(await unreadable(withPieces([...letters, ...syllables]), all)).toEqual(texts.slice(1));
+});
+
 test('training keeps a stray unreadable row, and no command scores one', async () => {
   const chinese = (day: number) => ({ text: `苹果${day}日股价大跌`, entity: '苹果', label: 'negative' });
   const { run } = await trainToy({ data: [chinese(1), ...toyRows(60)] });
