@@ -35,24 +35,47 @@ for (const entity of entities) {
     const end = start + [...entity].length;
     return offsets.map(([left, right]) => left! < end && start < right!);
   });
-  const [first] = mentions;
-  if (!first?.includes(true)) throw new Error(`"${entity}" is not in the text`);
+  if (!mentions.some((mention) => mention.includes(true))) throw new Error(`"${entity}" is not in the text`);
+  if (wholeText)
+    mentions.splice(
+      0,
+      Infinity,
+      offsets.map(() => true),
+    );
   const marks = offsets.map((_, token) => Number(mentions.some((mention) => mention[token])));
 
+  // A long text has a window on each mention, or several on one that is too long itself.
   const room = maxLength - 2;
-  const margin = Math.max(0, Math.floor((room - first.filter(Boolean).length) / 2));
-  const skip = wholeText ? 0 : Math.max(0, Math.min(first.indexOf(true) - margin, marks.length - room));
-  const ids = [all[0]!, ...all.slice(1, -1).slice(skip, skip + room), all.at(-1)!];
-  const ones = ids.map(() => 1);
-  const { probabilities } = await session.run({
-    input_ids: tensor(ids, 1),
-    attention_mask: tensor(ones, 1),
-    entity_mask: tensor(wholeText ? ones : [0, ...marks.slice(skip, skip + room), 0], 1, 1),
-  });
+  const skips = new Set<number>();
+  for (const mention of mentions) {
+    const size = mention.filter(Boolean).length;
+    const start = mention.indexOf(true) - Math.max(0, Math.floor((room - size) / 2));
+    for (let done = 0; done < size; done += room)
+      skips.add(Math.max(0, Math.min(start + Math.min(done, Math.max(0, size - room)), marks.length - room)));
+  }
+
+  const sums = labels.map(() => 0);
+  let weights = 0;
+  for (const skip of skips) {
+    const ids = [all[0]!, ...all.slice(1, -1).slice(skip, skip + room), all.at(-1)!];
+    const ones = ids.map(() => 1);
+    const outputs = await session.run({
+      input_ids: tensor(ids, 1),
+      attention_mask: tensor(ones, 1),
+      entity_mask: tensor(wholeText ? ones : [0, ...marks.slice(skip, skip + room), 0], 1, 1),
+    });
+    const logits = outputs.logits!.data as Float32Array;
+    // A window with no news counts for less.
+    const weight = labels[logits.indexOf(Math.max(...logits))] === 'neutral' ? 0.1 : 1;
+    logits.forEach((logit, label) => (sums[label]! += weight * logit));
+    weights += weight;
+  }
+  const powers = sums.map((sum) => Math.exp((sum - Math.max(...sums)) / weights));
+  const total = powers.reduce((sum, power) => sum + power);
   console.log(
     JSON.stringify({
       entity,
-      ...Object.fromEntries(labels.map((label, index) => [label, probabilities!.data[index]])),
+      ...Object.fromEntries(labels.map((label, index) => [label, powers[index]! / total])),
     }),
   );
 }

@@ -13,13 +13,13 @@ interface Kept {
   baselines: Baseline[];
 }
 
-/** The baselines of one fold, fitted once and kept in the sweep's folder. */
+/** The baselines of one fold, for each of the grid's dictionaries. They are fitted once and kept in the sweep's folder. */
 export async function foldBaselines(
-  { folder, labels, lexicon, folds }: Sweep,
+  { folder, labels, lexicon, gridLexicons, folds }: Sweep,
   fold: number,
   options: Observed & { signal?: AbortSignal },
 ): Promise<Baseline[]> {
-  const task = { labels, lexicon, ...folds[fold]! };
+  const task = { labels, lexicon, namedLexicons: gridLexicons, ...folds[fold]! };
   const sha256 = createHash('sha256')
     .update(JSON.stringify([VERSION, task]))
     .digest('hex');

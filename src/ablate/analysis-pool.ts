@@ -4,7 +4,7 @@ import { groupBy } from '../group-by.js';
 import { computeMetrics, likeliest, type Metrics } from '../infer/metrics.js';
 import { bootstrap, macroF1s, type Resampled, type Statistics } from '../stats/bootstrap.js';
 import { mean } from '../stats/summary.js';
-import type { Arm, Sweep, SweepRow } from './sweep-folder.js';
+import type { Arm, DoneCell, Sweep, SweepRow } from './sweep-folder.js';
 
 export type ScoredPart = 'validation' | 'test';
 
@@ -12,7 +12,8 @@ export type ScoredPart = 'validation' | 'test';
 export interface Run extends Record<ScoredPart, number[][]> {
   /** Absent for a baseline, which is paired with every seed. */
   seed?: number;
-  attentionMass?: Record<ScoredPart, number[]>;
+  /** On the words of the arm's own dictionary, and what uniform attention would give them. */
+  attention?: Record<'mass' | 'share', Record<ScoredPart, number[]>>;
   /** For a fold. */
   seconds: number;
 }
@@ -35,8 +36,25 @@ export function reachedFolds({ folds, arms, cells }: Sweep): number[] {
   return reached.length > 0 ? reached : [0];
 }
 
+function attentionOf({ folds }: Sweep, arm: Arm, cells: DoneCell[]): Run['attention'] {
+  // A cell without shares of its own measured the sweep's dictionary, which may not be the arm's.
+  const isMeasured = ({ validation }: DoneCell): unknown =>
+    validation.attentionMass && (validation.dictionaryShare || !arm.lexiconSha256);
+  if (!cells.every(isMeasured)) return undefined;
+  const mass = (part: ScoredPart): number[] => cells.flatMap((cell) => cell[part].attentionMass!);
+  const share = (part: ScoredPart): number[] =>
+    cells.flatMap(
+      (cell) => cell[part].dictionaryShare ?? folds[cell.fold]![part].map((row) => row.dictionaryShare),
+    );
+  return {
+    mass: { validation: mass('validation'), test: mass('test') },
+    share: { validation: share('validation'), test: share('test') },
+  };
+}
+
 /** A seed counts for an arm once it is done in all of `folds`. */
-export function armContenders({ arms, cells }: Sweep, folds: number[]): Contender[] {
+export function armContenders(sweep: Sweep, folds: number[]): Contender[] {
+  const { arms, cells } = sweep;
   const done = cells.filter((cell) => cell.status === 'done').filter(({ fold }) => folds.includes(fold));
   return arms.flatMap((arm) => {
     const bySeed = groupBy(
@@ -45,18 +63,13 @@ export function armContenders({ arms, cells }: Sweep, folds: number[]): Contende
     );
     const runs = [...bySeed]
       .filter(([, { length }]) => length === folds.length)
-      .map(([seed, own]): Run => {
-        const mass = (part: ScoredPart): number[] => own.flatMap((cell) => cell[part].attentionMass!);
-        return {
-          seed,
-          validation: own.flatMap((cell) => cell.validation.probabilities),
-          test: own.flatMap((cell) => cell.test.probabilities),
-          ...(own[0]!.validation.attentionMass && {
-            attentionMass: { validation: mass('validation'), test: mass('test') },
-          }),
-          seconds: mean(own.map(({ seconds }) => seconds)),
-        };
-      });
+      .map(([seed, own]): Run => ({
+        seed,
+        validation: own.flatMap((cell) => cell.validation.probabilities),
+        test: own.flatMap((cell) => cell.test.probabilities),
+        attention: attentionOf(sweep, arm, own),
+        seconds: mean(own.map(({ seconds }) => seconds)),
+      }));
     return runs.length > 0 ? { name: arm.name, arm, givesProbabilities: true, runs } : [];
   });
 }

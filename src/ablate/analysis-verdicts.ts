@@ -12,7 +12,8 @@ export interface Comparison extends SeedInterval {
 }
 
 export interface Verdict {
-  answer: 'yes' | 'no' | 'cannot tell' | 'not tested';
+  /** `worse`: the chosen arm loses to its control, but the other comparisons do not all rule out a gain. */
+  answer: 'yes' | 'no' | 'worse' | 'cannot tell' | 'not tested';
   /** The answer and its grounds, in plain words. */
   verdict: string;
 }
@@ -64,19 +65,22 @@ export function verdictOn(
   if (chosen.seeds < 2) {
     return say(
       'cannot tell',
+      chosen.high < 0 && 'It does worse with this seed.',
+      chosen.low > 0 && 'It does better with this seed.',
       'With one seed, the interval covers the choice of texts alone, and nothing can be concluded about other seeds. Run 5 seeds.',
     );
   }
   if (chosen.low > 0) return say('yes');
 
   const scope = all.length > 1 ? ' in every comparison' : '';
+  // What the other comparisons leave open casts no doubt on this one.
+  const open = chosen.high < 0 ? 'worse' : 'cannot tell';
   const gainer = all.find((other) => other.seeds > 1 && other.low > 0);
-  if (gainer) return say('cannot tell', `But ${described(gainer)}. Confirm that on new texts.`);
-  if (all.some(({ seeds }) => seeds < 2))
-    return say('cannot tell', 'Some comparisons have only one seed so far.');
+  if (gainer) return say(open, `But ${described(gainer)}. Confirm that on new texts.`);
+  if (all.some(({ seeds }) => seeds < 2)) return say(open, 'Some comparisons have only one seed so far.');
   if (missing > 0)
     return say(
-      'cannot tell',
+      open,
       `Failed or unfinished cells leave out ${missing} of ${all.length + missing} comparisons.`,
     );
   const most = Math.max(...all.map(({ high }) => high));
@@ -84,9 +88,10 @@ export function verdictOn(
   const ruledOut = `A gain of more than ${points(most, false)} points is ruled out${scope}`;
   if (most < GAIN_THAT_MATTERS) return say('no', `${ruledOut}.`);
   const widest = all.find(({ high }) => high === most)!;
+  const whose = widest === chosen ? '' : ` for "${widest.arm}"`;
   return say(
-    'cannot tell',
-    most < 1 ? `${ruledOut}, but a smaller one is not.` : 'No gain can be ruled out.',
+    open,
+    most < 1 ? `${ruledOut}, but a smaller one is not${whose}.` : `No gain can be ruled out${whose}.`,
     `More ${widest.limitedBySeeds ? 'seeds' : 'texts'} would narrow that.`,
   );
 }

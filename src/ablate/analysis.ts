@@ -34,8 +34,10 @@ export interface Standing {
   seedSpread: number | null;
   accuracy: number;
   calibrationError: number | null;
-  /** On dictionary words, in the rows that have one. */
+  /** On the words of the arm's own dictionary, in the rows that have one. */
   attentionMass: Interval | null;
+  /** What a model that attends to all tokens alike would give those words. */
+  uniformAttention: number | null;
   /** For one seed and fold. */
   seconds: number;
   /** Macro-F1 in each slice that has rows. */
@@ -71,7 +73,7 @@ export interface Analysis {
   standings: Standing[];
   /** The first two are always there: the loss, and the dictionary. */
   questions: Question[];
-  /** The attention mass of a model that attends to all tokens alike. */
+  /** That of the standings, if they all have the same. */
   uniformAttention: number | null;
   sliceRows: Partial<Record<SliceName, number>>;
 }
@@ -112,7 +114,24 @@ interface Measures {
   slices: [SliceName, Pool][];
   validationF1: Map<Run, number>;
   macroF1: Resamples;
-  attention: Resamples;
+}
+
+function attentionOf(runs: Run[], pool: Pool): Pick<Standing, 'attentionMass' | 'uniformAttention'> {
+  const measured = runs.filter(({ attention }) => attention);
+  const shares = measured[0] ? pool.pick(measured[0].attention!.share) : [];
+  const matched = pool.where((_, row) => shares[row]! > 0);
+  if (matched.rows.length === 0) return { attentionMass: null, uniformAttention: null };
+  const masses = means(measured.map(({ attention }) => matched.pick(attention!.mass)));
+  return {
+    attentionMass: level(measured, matched.resample(measured, masses)),
+    uniformAttention: mean(shares.filter((share) => share > 0)),
+  };
+}
+
+/** Shares are stored to seven digits, or by older cells in full. */
+function commonUniform(standings: Standing[]): number | null {
+  const [first, ...others] = standings.flatMap(({ uniformAttention }) => uniformAttention ?? []);
+  return first !== undefined && others.every((other) => Math.abs(other - first) < 1e-6) ? first : null;
 }
 
 function standingOf(
@@ -133,7 +152,7 @@ function standingOf(
     calibrationError: givesProbabilities
       ? mean(metrics.map(({ calibrationError }) => calibrationError))
       : null,
-    attentionMass: measures.attention.has(runs[0]!) ? level(runs, measures.attention) : null,
+    ...attentionOf(runs, measures.pool),
     seconds: overSeeds(({ seconds }) => seconds),
     slices: Object.fromEntries(
       measures.slices.map(([slice, pool]) => [slice, overSeeds((run) => pool.metrics(run).macroF1)]),
@@ -196,8 +215,6 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
   const part = sweep.folds[0]!.test.length > 0 ? 'test' : 'validation';
   const [pool, validation] = [Pool.of(sweep, folds, part), Pool.of(sweep, folds, 'validation')];
   const memberships = folds.flatMap((fold) => slicesOf(sweep.folds[fold]!, part));
-  const matched = pool.where(({ hasDictionaryWord }) => hasDictionaryWord);
-  const attentive = matched.rows.length > 0 ? runs.filter(({ attentionMass }) => attentionMass) : [];
   const measures: Measures = {
     pool,
     slices: (Object.keys(SLICES) as SliceName[])
@@ -205,7 +222,6 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
       .filter(([, { rows }]) => rows.length > 0),
     validationF1: new Map(runs.map((run) => [run, validation.metrics(run).macroF1])),
     macroF1: pool.resampleMacroF1(runs),
-    attention: matched.resample(attentive, means(attentive.map((run) => matched.pick(run.attentionMass!)))),
   };
 
   const contenderOf = (wanted: unknown): Contender | undefined => arms.find(({ arm }) => arm === wanted);
@@ -220,6 +236,7 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
   );
   // Test rows see one comparison. Validation rows have chosen it among all the arms.
   questions.push(...ask('baseline', [[winner, bestBaseline]], measures, part === 'test' ? 1 : arms.length));
+  const standings = contenders.map((contender) => standingOf(contender, measures));
   const done = sweep.cells.filter(({ status }) => status === 'done').length;
   return {
     part,
@@ -231,10 +248,9 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
       planned: sweep.arms.length * sweep.seeds.length * sweep.folds.length,
     },
     winner: winner?.name ?? null,
-    standings: contenders.map((contender) => standingOf(contender, measures)),
+    standings,
     questions,
-    uniformAttention:
-      matched.rows.length > 0 ? mean(matched.rows.map(({ dictionaryShare }) => dictionaryShare)) : null,
+    uniformAttention: commonUniform(standings),
     sliceRows: Object.fromEntries(measures.slices.map(([slice, rows]) => [slice, rows.size().rows])),
   };
 }

@@ -104,7 +104,7 @@ function requireFew(arms: number): void {
 }
 
 /** A grid's value in an arm's name. Names get published, so a path keeps only what tells it from the `others`. */
-function shown(value: unknown, others: unknown[]): string {
+export function shown(value: unknown, others: unknown[]): string {
   if (Array.isArray(value)) return `[${value.map((item) => shown(item, others.flat())).join(',')}]`;
   if (typeof value !== 'string') return JSON.stringify(value);
   if (!isAbsolute(value)) return value;

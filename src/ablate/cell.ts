@@ -2,9 +2,10 @@ import { rmSync } from 'node:fs';
 import { isOutOfMemory, messageOf, outOfMemory, BertDcaError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { writeAtomically } from '../files.js';
-import type { Scores } from '../infer/engine.js';
+import type { Engine } from '../infer/engine.js';
 import { outcomesOf } from '../infer/metrics.js';
 import { scoreTargets } from '../infer/score.js';
+import { scoreWindows, type TargetScores } from '../infer/windows.js';
 import { parameterSpecs } from '../models/parameters.js';
 import { initialValues, Weights } from '../models/weights.js';
 import { fitTemperature, tempered } from '../train/calibration.js';
@@ -14,7 +15,7 @@ import { runLoop } from '../train/loop.js';
 import { classWeights } from '../train/material.js';
 import { Optimizer } from '../train/optimizer.js';
 import { cellStore, pause, type Progress, resumed } from './cell-store.js';
-import { dictionaryTokens } from './coverage.js';
+import { attentionMass, dictionaryShare } from './coverage.js';
 import { type Cell, cellFile, type CellKey, type DoneCell, type PartScores } from './sweep-folder.js';
 import type { Supplies, Workbench } from './workbench.js';
 
@@ -80,21 +81,22 @@ async function scoreBest(
   });
   best.clear();
   try {
-    const validation = await scoreTargets(weights, targets.validation, { attention: true, cache });
-    const test = await scoreTargets(weights, targets.test, { attention: true, cache });
+    const score: Engine['score'] = (windows) => scoreTargets(weights, windows, { attention: true, cache });
+    const validation = await scoreWindows({ score }, record.labels, targets.validation);
+    const test = await scoreWindows({ score }, record.labels, targets.test);
     const temperature = arm.config.train.calibrate
       ? fitTemperature(outcomesOf(record.labels, targets.validation, validation))
       : 1;
-    const partScores = (scores: Scores[], part: 'validation' | 'test'): PartScores => ({
+    const partScores = (scores: TargetScores[], part: 'validation' | 'test'): PartScores => ({
       probabilities: scores.map(({ probabilities }) => tempered(probabilities, temperature).map(rounded)),
-      attentionMass:
-        record.architecture.semantic === 'entity'
-          ? null
-          : scores.map(({ attention }, row) =>
-              rounded(
-                dictionaryTokens(realTargets[part][row]!).reduce((sum, at) => sum + attention![at]!, 0),
-              ),
+      ...(record.architecture.semantic === 'entity'
+        ? { attentionMass: null }
+        : {
+            attentionMass: realTargets[part].map((target, row) =>
+              rounded(attentionMass(target, scores[row]!)),
             ),
+            dictionaryShare: realTargets[part].map((target) => rounded(dictionaryShare(target))),
+          }),
     });
     return { temperature, validation: partScores(validation, 'validation'), test: partScores(test, 'test') };
   } finally {

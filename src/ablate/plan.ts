@@ -4,27 +4,28 @@ import { openBackend } from '../backend/open.js';
 import type { Runtime } from '../backend/runtime.js';
 import { requireUnseenByDictionaries } from '../data/dictionaries/built-from.js';
 import type { Merged } from '../data/dictionaries/merge.js';
-import type { Example } from '../data/example.js';
+import type { Dataset, Example } from '../data/example.js';
 import { type Lexicon, openLexicons } from '../data/lexicon.js';
 import { readingOf } from '../data/reading-settings.js';
+import { Matcher } from '../data/matching.js';
 import { BY_SPELLING, BY_WORDS } from '../data/same-text.js';
-import type { Target } from '../data/targets.js';
+import { firstWindowOf, type Preprocessor, type Target } from '../data/targets.js';
 import { reportNotes } from '../data/notes.js';
 import { InputError } from '../errors.js';
 import type { RunRecord } from '../run/folder.js';
-import { preprocessorFor, readDataFor, usableTargets } from '../run/reading.js';
+import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../run/reading.js';
 import { inheritedConfig } from '../train/inherit.js';
 import { classWeights, prepareMaterial } from '../train/material.js';
 import { givenSettings } from '../train/options.js';
 import type { Origin } from '../train/origin.js';
 import { describeData, type Inputs, originOf, readInputs, recordOf } from '../train/prepare.js';
 import { VERSION } from '../version.js';
-import { gridPoints, linkArms, planArms } from './arms.js';
-import { dictionaryTokens } from './coverage.js';
+import { gridPoints, linkArms, planArms, shown } from './arms.js';
+import { dictionaryShare, recast } from './coverage.js';
 import { keptLexicon, requireSameRows, type Stored } from './destination.js';
 import type { AblateOptions } from './options.js';
 import { splitParts } from './parts.js';
-import { type Arm, type StoredRows, SWEEP_FORMAT, type SweepRecord } from './sweep-folder.js';
+import { type Arm, readStoredRows, type StoredRows, SWEEP_FORMAT, type SweepRecord } from './sweep-folder.js';
 
 /** What an arm's cells start from. */
 export interface Setup {
@@ -78,6 +79,18 @@ function originFinder(options: AblateOptions, stored?: Stored): (inputs: Inputs)
   };
 }
 
+/** A sweep of format 1 keeps the test rows that it began with, though fewer texts counted as unreadable then. */
+async function testTargets(test: Dataset, preprocessor: Preprocessor, stored?: Stored): Promise<Target[]> {
+  if (stored?.record.format !== 1) return usableTargets(test, preprocessor);
+  const kept = new Set(readStoredRows(stored.folder).rows.map(({ text }) => text));
+  const readable = new Set(
+    (await usableTargets({ ...test, unusable: [] }, preprocessor)).map(({ example }) => example),
+  );
+  return (await trainingTargets(test, preprocessor))
+    .filter(({ example }) => readable.has(example) || kept.has(example.text))
+    .map(firstWindowOf);
+}
+
 export async function planSweep(folder: string, options: AblateOptions, stored?: Stored): Promise<Plan> {
   const { seeds = DEFAULT_SEEDS, folds: foldCount = 1, onEvent } = options;
   if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
@@ -104,7 +117,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
 
   const reading = { ...readingOf(config.data), labelled: true, onEvent };
   const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
-  // A sweep keeps its format, so that its new cells have the rows of its old ones.
+  // A sweep keeps its format, so that its new cells have the rows and the windows of its old ones.
   const format = stored?.record.format ?? SWEEP_FORMAT;
   const parts = splitParts(inputs, test, foldCount, format === 1 ? BY_SPELLING : BY_WORDS, options);
   const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.test.examples];
@@ -126,14 +139,20 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   }
 
   const record = recordOf(inputs, origin);
-  const run = { folder, record, tokenizer: origin.tokenizer, lexicon, seen: parts.seen };
+  const run = {
+    folder,
+    record: format === 1 ? { ...record, format: 2 } : record,
+    tokenizer: origin.tokenizer,
+    lexicon,
+    seen: parts.seen,
+  };
   const prepared = { run, config, datasets: parts.datasets, backend, source: origin.weights };
-  const { training, validation } = await prepareMaterial(prepared, options);
-  const tested = await usableTargets(parts.test, await preprocessorFor(run));
+  const { trainingRows, validation } = await prepareMaterial(prepared, options);
+  const tested = await testTargets(parts.test, await preprocessorFor(run), stored);
   reportNotes(parts.test, options);
   if (tested.length === 0)
     throw new InputError(`${parts.test.file}: no test row can be scored. Give other rows.`);
-  const targets = [...training, ...validation, ...tested];
+  const targets = [...trainingRows, ...validation, ...tested];
 
   const examples = targets.map(({ example }) => example);
   const places = new Map(examples.map((example, index) => [example, index]));
@@ -143,10 +162,24 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     validation: indices(fold.validation),
     test: indices(fold.test),
   }));
-  const rows = targets.map((target) => {
+  const gridFiles = [...lexicons.keys()].map((key) => JSON.parse(key) as string[]);
+  const varied = gridFiles.map((files) => ({
+    name: `lexicon=${shown(files, gridFiles)}`,
+    lexicon: lexiconOf(files),
+  }));
+  const matchers = await Promise.all(varied.map((each) => Matcher.build(each.lexicon, origin.tokenizer)));
+  const matched = varied.length > 0 ? matchers.map((matcher) => recast(targets, false, matcher)) : [targets];
+  const rows = targets.map((target, row) => {
     const { text, entity, spans, label } = target.example;
-    const dictionaryShare = dictionaryTokens(target).length / target.passage.ids.length;
-    return { text, entity, spans, label: label!, hasDictionaryWord: dictionaryShare > 0, dictionaryShare };
+    const hasDictionaryWord = matched.some((under) => dictionaryShare(under[row]!) > 0);
+    return {
+      text,
+      entity,
+      spans,
+      label: label!,
+      hasDictionaryWord,
+      dictionaryShare: dictionaryShare(target),
+    };
   });
   if (stored) requireSameRows(stored, { rows, folds }, task.labels);
 
@@ -161,6 +194,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
       setAside: parts.setAside,
       encoder: record.encoder,
       lexicons: record.lexicons,
+      gridLexicons: varied.length > 0 ? varied : undefined,
       config,
       arms,
       earlierArms: storedArms.filter(({ id }) => !setups.has(id)),

@@ -22,8 +22,16 @@ function curvesOf(arms: Arm[], { standings }: Analysis): Curve[] {
   const weighted = arms.filter(({ lambda }) => lambda > 0);
   const curves = [...groupBy(weighted, ({ name }) => name.replace(/ ?λ=\S+/, ''))].map(([label, own]) => ({
     label,
-    points: [...arms.filter(({ id }) => id === own[0]!.lossControl), ...own].flatMap(({ id, lambda }) =>
-      standings.filter(({ arm }) => arm === id).map((standing) => ({ lambda, standing })),
+    points: [...arms.filter(({ id }) => id === own[0]!.lossControl), ...own].flatMap(
+      ({ id, lambda, lexiconSha256 }) =>
+        standings
+          .filter(({ arm }) => arm === id)
+          .map((standing) => ({
+            lambda,
+            // A control that reads no dictionary is shared, and its attention may be on another's words.
+            standing:
+              lexiconSha256 === own[0]!.lexiconSha256 ? standing : { ...standing, attentionMass: null },
+          })),
     ),
   }));
   const best = ({ points }: Curve): number =>
@@ -134,7 +142,7 @@ export function lambdaFigures(arms: Arm[], analysis: Analysis): Figure[] {
     },
     {
       name: 'attention-by-lambda',
-      caption: `The semantic channel's attention on words of the real dictionary, in the ${part} rows that have one. ${bands}`,
+      caption: `The semantic channel's attention on words of each arm's real dictionary, in the ${part} rows that have one. ${bands}`,
       title: 'Attention on dictionary words',
       valueOf: ({ attentionMass }) => attentionMass,
       reference:

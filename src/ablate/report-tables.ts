@@ -20,6 +20,8 @@ function baselineStart({ standings }: Analysis): number[] {
 /** Every arm and baseline. */
 export function resultsTable(analysis: Analysis): Table {
   const { part, standings, uniformAttention } = analysis;
+  // Arms with other dictionaries or tokens each have a level of their own.
+  const isUniformVaried = uniformAttention === null && standings.some(({ attentionMass }) => attentionMass);
   const scores = [
     ...(part === 'test' ? ['Validation F1', 'Test F1'] : ['Validation F1']),
     'Low',
@@ -28,6 +30,7 @@ export function resultsTable(analysis: Analysis): Table {
     'Accuracy',
     'ECE',
     'Attention',
+    ...(isUniformVaried ? ['Uniform'] : []),
   ];
   return {
     name: 'results',
@@ -49,12 +52,18 @@ export function resultsTable(analysis: Analysis): Table {
       standing.accuracy,
       standing.calibrationError,
       standing.attentionMass?.estimate ?? null,
+      ...(isUniformVaried ? [standing.uniformAttention] : []),
       standing.seconds,
     ]),
     groupStarts: baselineStart(analysis),
     notes: [
       'F1 is macro-F1, with its 95% interval from Low to High. Compare rows by their paired differences, not by overlap. ' +
         'ECE is the expected calibration error. Seconds are for one seed and fold.',
+      ...(isUniformVaried
+        ? [
+            "Attention is the mass on words of the arm's own dictionary, in rows that have one. Uniform is what uniform attention would give.",
+          ]
+        : []),
       ...(uniformAttention === null
         ? []
         : [

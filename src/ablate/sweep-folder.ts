@@ -31,9 +31,9 @@ export type Part = 'train' | 'validation' | 'test';
 
 export interface SweepRow extends Pick<Example, 'text' | 'entity' | 'spans'> {
   label: string;
-  /** Whether the model reads a word of the real dictionary outside the target. */
+  /** Whether the model reads a word outside the target, of the sweep's dictionary or else any of the grid's. */
   hasDictionaryWord: boolean;
-  /** Those words' share of the tokens that α spans, which is the mass that uniform attention gives them. */
+  /** The share of the tokens that are in words of the sweep's dictionary, which uniform attention would give them. */
   dictionaryShare: number;
 }
 
@@ -69,8 +69,10 @@ export interface Arm {
 export interface PartScores {
   /** Calibrated, in the order of the labels. */
   probabilities: number[][];
-  /** Σ α over words of the real dictionary outside the target, in a placebo arm too. Null for a model without α. */
+  /** Σ α over words of the arm's real dictionary outside the target, in a placebo arm too. Null for a model without α. */
   attentionMass: number[] | null;
+  /** Those words' share of the tokens. A cell that 0.3.0 ran has none, and measured α on the sweep's dictionary. */
+  dictionaryShare?: number[];
 }
 
 export interface CellKey {
@@ -114,6 +116,8 @@ export interface SweepRecord {
   setAside: Record<'validation' | 'test', number>;
   encoder: RunRecord['encoder'];
   lexicons: RunRecord['lexicons'];
+  /** The dictionaries that the grid gives the arms, named as in the arms' names. */
+  gridLexicons?: { name: string; lexicon: Lexicon }[];
   /** What the arms vary. */
   config: Config;
   arms: Arm[];

@@ -4,7 +4,7 @@ import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
 import type { Lexicon } from '../data/lexicon.js';
 import { Matcher } from '../data/matching.js';
-import { NO_TOKENS, type Passage, type Target, toTargets } from '../data/targets.js';
+import { firstWindowOf, NO_TOKENS, type Target, toTargets, windowsOf } from '../data/targets.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { writeAtomically } from '../files.js';
@@ -14,6 +14,7 @@ import { Weights } from '../models/weights.js';
 import { seededRandom } from '../random.js';
 import { cachedLayers, frozenLayers, isFrozen } from '../train/freezing.js';
 import type { Origin } from '../train/origin.js';
+import { recast } from './coverage.js';
 import { countWords, drawPlacebo, type WordCounts } from './placebo.js';
 import type { Plan, Setup } from './plan.js';
 import { type CellKey, type Fold, sweepFile } from './sweep-folder.js';
@@ -22,9 +23,9 @@ import type { Share } from './worker.js';
 /** All that a cell takes from the work that cells share. */
 export interface Supplies extends Setup {
   backend: Backend;
-  /** With the cell's own dictionary. */
+  /** With the cell's own dictionary. A training row comes once for each window. */
   targets: Fold<Target>;
-  /** With the sweep's. */
+  /** With the arm's real one, where the cell's is a placebo. */
   realTargets: Fold<Target>;
   /** The weights that do not train. */
   frozen?: Weights;
@@ -39,16 +40,6 @@ async function remembered<Value>(
   const key = JSON.stringify(parts);
   if (!memory.has(key)) memory.set(key, await make());
   return memory.get(key)!;
-}
-
-/** The same tokens under another dictionary, or with another sharing of encoder passes. */
-function recast(targets: Target[], separate: boolean, matcher?: Matcher): Target[] {
-  const passages = new Map<number[], Passage>();
-  return targets.map((target) => {
-    const { ids } = target.passage;
-    if (!passages.has(ids)) passages.set(ids, { ...target.passage, ...matcher?.match(ids) });
-    return { ...target, passage: separate ? { ...passages.get(ids)! } : passages.get(ids)! };
-  });
 }
 
 /** Does the work that cells share, once and when it is first needed. A process that runs cells has one. */
@@ -74,11 +65,17 @@ export class Workbench {
     const { runtime } = arm.config;
     const backend = await remembered(this.backends, [runtime], () => openBackend(runtime));
     const reading = [origin.encoder, record.maxLength];
-    const real = await remembered(this.tokenised, reading, () => this.tokenise(origin, record.maxLength));
-    const lexicon = arm.placebo ? await this.placebo(setup, key) : setup.lexicon;
-    const matcher =
-      lexicon === this.plan.lexicon ? undefined : await Matcher.build(lexicon, origin.tokenizer);
-    const own = recast(real, record.architecture.entityPass === 'separate', matcher);
+    const tokenised = await remembered(this.tokenised, reading, () =>
+      this.tokenise(origin, record.maxLength),
+    );
+    const under = async (lexicon: Lexicon): Promise<Target[]> =>
+      recast(
+        tokenised,
+        record.architecture.entityPass === 'separate',
+        lexicon === this.plan.lexicon ? undefined : await Matcher.build(lexicon, origin.tokenizer),
+      );
+    const real = await under(setup.lexicon);
+    const own = arm.placebo ? await under(await this.placebo(setup, key)) : real;
     const targets = this.inParts(own, key.fold);
 
     const frozen = this.frozenWeights(setup, backend);
@@ -118,7 +115,7 @@ export class Workbench {
   private inParts(targets: Target[], fold: number): Fold<Target> {
     const { train, validation, test } = this.plan.folds[fold]!;
     const at = (indices: number[]): Target[] => indices.map((index) => targets[index]!);
-    return { train: at(train), validation: at(validation), test: at(test) };
+    return { train: at(train).flatMap(windowsOf), validation: at(validation), test: at(test) };
   }
 
   private async tokenise({ tokenizer, encoder }: Origin, maxLength: number): Promise<Target[]> {
@@ -130,7 +127,7 @@ export class Workbench {
         `${encoder.name}, "${lost.entity ?? lost.text}": ${NO_TOKENS}. Every arm needs the same rows, so remove that one.`,
       );
     }
-    return targets;
+    return this.plan.record.format === 1 ? targets.map(firstWindowOf) : targets;
   }
 
   /** It is written too, for people to read and for `train --lexicon`. */

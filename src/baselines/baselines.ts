@@ -16,6 +16,8 @@ import { vaderScores } from './vader.js';
 interface BaselineTask {
   labels: string[];
   lexicon: Lexicon;
+  /** In place of that one. A method that reads a dictionary is run with each, and takes its name. */
+  namedLexicons?: { name: string; lexicon: Lexicon }[];
   train: Example[];
   /** Chooses each baseline's settings. */
   validation: Example[];
@@ -37,6 +39,7 @@ export interface Baseline {
 }
 
 interface Method extends Pick<Baseline, 'name' | 'givesProbabilities'> {
+  readsDictionary: boolean;
   /** Each scores the validation rows and then the test rows. */
   candidates: { settings: string; score: () => number[][] }[];
 }
@@ -52,9 +55,15 @@ export const LEARNERS: {
   { name: 'random forest', fit: (rows) => fitForest(rows), givesProbabilities: true },
 ];
 
-function learnedMethods(features: Features, suffix: string, truth: number[], classes: number): Method[] {
+function learnedMethods(
+  features: Features,
+  readsDictionary: boolean,
+  truth: number[],
+  classes: number,
+): Method[] {
   return LEARNERS.map(({ name, fit, costs, givesProbabilities }) => ({
-    name: `TF-IDF${suffix}, ${name}`,
+    name: `TF-IDF${readsDictionary ? ' + dictionary' : ''}, ${name}`,
+    readsDictionary,
     givesProbabilities,
     candidates: (costs ?? [0]).flatMap((cost) =>
       [undefined, balancedWeights(truth)].map((weights) => ({
@@ -110,7 +119,12 @@ function ruleMethods(labels: string[], majority: number, rows: Example[], readin
     'majority class': [{ settings: labels[majority]!, score: () => rows.map(() => only(majority)) }],
     ...(positive! >= 0 && negative! >= 0 && { 'dictionary counts': counts, 'VADER (English)': vader }),
   });
-  return methods.map(([name, candidates]) => ({ name, givesProbabilities: false, candidates }));
+  return methods.map(([name, candidates]) => ({
+    name,
+    givesProbabilities: false,
+    readsDictionary: candidates === counts,
+    candidates,
+  }));
 }
 
 export function readingsOf(rows: Example[], lexicon: Lexicon): Reading[] {
@@ -120,20 +134,25 @@ export function readingsOf(rows: Example[], lexicon: Lexicon): Reading[] {
 
 /** Fits the classical methods on `train`, and keeps the settings of each that score best on `validation`. */
 export async function runBaselines(
-  { labels, lexicon, train, validation, test }: BaselineTask,
+  { labels, lexicon, namedLexicons, train, validation, test }: BaselineTask,
   { onEvent, signal }: Observed & { signal?: AbortSignal } = {},
 ): Promise<Baseline[]> {
   const truthOf = (rows: Example[]): number[] => rows.map(({ label }) => labels.indexOf(label!));
   const [truth, validationTruth] = [truthOf(train), truthOf(validation)];
   const scored = [...validation, ...test];
-  const readings = readingsOf(scored, lexicon);
-  const features = featuresOf(readingsOf(train, lexicon), readings);
   const majority = bestBy(labels.keys(), (label) => truth.filter((other) => other === label).length)!;
-  const methods = [
-    ...ruleMethods(labels, majority, scored, readings),
-    ...learnedMethods(features.words, '', truth, labels.length),
-    ...learnedMethods(features.withDictionary, ' + dictionary', truth, labels.length),
-  ];
+  const methods = (namedLexicons ?? [{ name: '', lexicon }]).flatMap((dictionary, place) => {
+    const readings = readingsOf(scored, dictionary.lexicon);
+    const features = featuresOf(readingsOf(train, dictionary.lexicon), readings);
+    return [
+      ...ruleMethods(labels, majority, scored, readings),
+      ...learnedMethods(features.words, false, truth, labels.length),
+      ...learnedMethods(features.withDictionary, true, truth, labels.length),
+    ].flatMap((method) => {
+      if (method.readsDictionary) return { ...method, name: `${method.name} ${dictionary.name}`.trimEnd() };
+      return place === 0 ? method : [];
+    });
+  });
 
   const baselines: Baseline[] = [];
   for (const { name, givesProbabilities, candidates } of methods) {

@@ -1,5 +1,4 @@
 import type { Example } from '../data/example.js';
-import { sliceCodePoints } from '../data/spans.js';
 
 /** Stands for each mention of the target, so that what is learned of one name serves all. */
 const TARGET = '<target>';
@@ -20,7 +19,7 @@ const HAN = /^\p{sc=Han}/u;
 const CLAUSE_ENDS = new Set(
   '; : . ! ? but while whereas as although though despite after 。 但 而'.split(' '),
 );
-/** Code points kept on each side of the first mention, which bounds the work for long documents. */
+/** Code points kept on each side of a mention, which bounds the work for long documents. */
 const REACH = 2000;
 
 export function wordsOf(text: string): string[] {
@@ -33,14 +32,21 @@ export function wordLength(word: string): number {
 }
 
 function maskedWords({ text, spans }: Example): string[] {
-  const limit = spans[0]!.end + REACH;
-  let start = Math.max(0, spans[0]!.start - REACH);
-  let words: string[] = [];
-  for (const span of spans.filter(({ end }) => end <= limit)) {
-    words = words.concat(wordsOf(sliceCodePoints(text, { start, end: span.start })), TARGET);
-    start = span.end;
-  }
-  return words.concat(wordsOf(sliceCodePoints(text, { start, end: limit })));
+  const characters = [...text];
+  const between = (start: number, end: number): string[] => wordsOf(characters.slice(start, end).join(''));
+  return spans.flatMap(({ start, end }, mention) => {
+    const next = spans[mention + 1]?.start;
+    const isNear = (gap: number): boolean => gap <= 2 * REACH;
+    const before =
+      mention > 0 && isNear(start - spans[mention - 1]!.end)
+        ? []
+        : between(Math.max(0, start - REACH), start);
+    return [
+      ...before,
+      TARGET,
+      ...between(end, next !== undefined && isNear(next - end) ? next : end + REACH),
+    ];
+  });
 }
 
 export function contextOf(example: Example): Context {

@@ -1,6 +1,6 @@
 import { groupBy } from '../group-by.js';
 import { Category } from '../models/inputs.js';
-import type { Example, Span } from './example.js';
+import type { Example } from './example.js';
 import type { Matcher, Matches } from './matching.js';
 import type { Tokenizer, Tokens } from './tokenizer.js';
 
@@ -15,6 +15,22 @@ export interface Target<Source extends Example = Example> {
   passage: Passage;
   /** The target's places in the passage. Empty when the tokenizer keeps none of its characters. */
   tokens: number[];
+  /** Only in a long text: how many of its tokens lie between [CLS] and the passage's own. */
+  skipped?: number;
+  /** Only if a long text has several windows on the target: all but this one, which is the first. */
+  laterWindows?: Target<Source>[];
+}
+
+/** The target once for each window that the model reads. */
+export function windowsOf<Source extends Example>(target: Target<Source>): Target<Source>[] {
+  if (!target.laterWindows) return [target];
+  const { laterWindows, ...first } = target;
+  return [first, ...laterWindows];
+}
+
+/** As runs of formats 1 and 2 and sweeps of format 1 read it, which go on as they began. */
+export function firstWindowOf(target: Target): Target {
+  return windowsOf(target)[0]!;
 }
 
 export interface Preprocessor {
@@ -31,20 +47,21 @@ export interface Preprocessor {
 /** Texts tokenised at a time, which bounds the tokenizer's native memory. */
 const CHUNK = 4096;
 
-/** Two mentions may share a token. */
-function tokensIn(text: Tokens, spans: Span[]): number[] {
-  return spans.length === 1
-    ? text.within(spans[0]!)
-    : [...new Set(spans.flatMap((span) => text.within(span)))];
-}
-
 /**
- * How many tokens to skip so that `room` of a text's `length` are centred on the first mention. It depends on
- * the text and the span alone. `mention` counts from [CLS].
+ * How many tokens each window skips, so that `room` of a text's `length` are centred on a mention. A mention that
+ * needs more, such as a whole text, gets windows end to end. They depend on the text and the spans alone.
+ * `mentions` count from [CLS].
  */
-function windowStart(length: number, room: number, mention: number[]): number {
-  const margin = Math.max(0, Math.floor((room - mention.length) / 2));
-  return Math.max(0, Math.min((mention[0] ?? 1) - 1 - margin, length - room));
+function windowStarts(length: number, room: number, mentions: number[][]): number[] {
+  const starts = new Set<number>();
+  for (const { 0: first, length: size } of mentions) {
+    const margin = Math.max(0, Math.floor((room - size) / 2));
+    for (let done = 0; done < size; done += room) {
+      const start = first! - 1 - margin + Math.min(done, Math.max(0, size - room));
+      starts.add(Math.max(0, Math.min(start, length - room)));
+    }
+  }
+  return starts.size > 0 ? [...starts] : [0];
 }
 
 export async function toTargets<Source extends Example>(
@@ -63,27 +80,39 @@ export async function toTargets<Source extends Example>(
     next = chunkAt(first + CHUNK);
     chunk.forEach((text, offset) => {
       onTokens?.(texts[first + offset]!, text);
-      const windows = new Map<number, Passage>();
-      for (const index of byText.get(texts[first + offset]!)!) {
-        const example = examples[index]!;
-        const length = text.ids.length - 2;
-        const skipped =
-          length > room ? windowStart(length, room, tokensIn(text, example.spans.slice(0, 1))) : 0;
-        let passage = windows.get(skipped);
+      const length = text.ids.length - 2;
+      const passages = new Map<number, Passage>();
+      function windowOn(example: Source, marked: number[], skipped: number): Target<Source> {
+        let passage = passages.get(skipped);
         if (!passage) {
           const ids = [
             text.ids[0]!,
             ...text.ids.slice(1 + skipped, 1 + Math.min(length, skipped + room)),
             text.ids.at(-1)!,
           ];
-          windows.set(skipped, (passage = { ids, ...matcher.match(ids) }));
+          passages.set(skipped, (passage = { ids, ...matcher.match(ids) }));
         }
-        const tokens = tokensIn(text, example.spans)
-          .map((token) => token - skipped)
-          .filter((token) => token >= 1 && token <= room);
+        const tokens = marked
+          .filter((token) => token > skipped && token <= skipped + room)
+          .map((token) => token - skipped);
         const wholeText = example.entity === undefined && tokens.length > 0;
         if (separate) passage = { ...passage };
-        targets[index] = { example, passage, tokens: wholeText ? [...passage.ids.keys()] : tokens };
+        return { example, passage, tokens: wholeText ? [...passage.ids.keys()] : tokens };
+      }
+      for (const index of byText.get(texts[first + offset]!)!) {
+        const example = examples[index]!;
+        const mentions = example.spans.map((span) => text.within(span));
+        // Two mentions may share a token.
+        const marked = mentions.length === 1 ? mentions[0]! : [...new Set(mentions.flat())];
+        if (length <= room) {
+          targets[index] = windowOn(example, marked, 0);
+          continue;
+        }
+        const [window, ...laterWindows] = windowStarts(length, room, mentions).map((skipped) => ({
+          ...windowOn(example, marked, skipped),
+          skipped,
+        }));
+        targets[index] = laterWindows.length > 0 ? { ...window!, laterWindows } : window!;
       }
     });
   }

@@ -3,17 +3,21 @@ import { join } from 'node:path';
 import type { Target } from '../data/targets.js';
 import { fileSha256, writeAtomically } from '../files.js';
 import type { OnnxEngine } from '../infer/onnx-engine.js';
+import { NEUTRAL_WINDOW_WEIGHT } from '../infer/windows.js';
 import type { Run } from '../run/folder.js';
 import { BUNDLE_FILES, BUNDLE_FORMAT, type Manifest, manifestDigest } from '../run/manifest.js';
 import { type CardFacts, modelCard } from './model-card.js';
 import { LEAST_ONNX_RUNTIME, OPSET } from './onnx/file.js';
 import { provenanceOf } from './provenance.js';
 
-/** `windowStart` in words. */
+/** `windowStarts` and `combined` in words. */
 const WINDOW_RULE =
-  'Of a longer text, keep the first and last token and `room = maxLength - 2` of the `n` between them, after skipping ' +
-  '`max(0, min(before - max(0, floor((room - size) / 2)), n - room))` of those. The first mention has `size` tokens, ' +
-  'with `before` of the `n` before it. For a whole text, skip none.';
+  'A longer text is read through windows. Each keeps the first and last token and `room = maxLength - 2` of the `n` ' +
+  'between them, after skipping `max(0, min(before - max(0, floor((room - size) / 2)) + min(done, max(0, size - room)), ' +
+  'n - room))` of those. Take one for every mention, which has `size` tokens with `before` of the `n` before it, and ' +
+  'for every `done` of 0, `room`, `2 * room` and so on below `size`. A whole text is one mention. Score each different ' +
+  'window once, and take the softmax of the weighted mean of their logits. A window whose likeliest label is ' +
+  `\`neutral\` weighs ${NEUTRAL_WINDOW_WEIGHT}, and any other 1.`;
 
 interface BundleFacts extends Pick<Manifest, 'precision' | 'metrics'> {
   run: Run;

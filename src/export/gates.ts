@@ -11,6 +11,7 @@ import type { Observed } from '../events.js';
 import { readParsed } from '../files.js';
 import type { Engine } from '../infer/engine.js';
 import { computeMetrics, type Metrics, outcomesOf } from '../infer/metrics.js';
+import { scoreWindows } from '../infer/windows.js';
 import { type Run, runFile } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
 import { type Data, readDataFor, usableTargets } from '../run/reading.js';
@@ -124,7 +125,7 @@ async function score(
     onEvent?.({ type: 'progress', task, done, total: targets.length, unit: 'entities' });
   return computeMetrics(
     labels,
-    outcomesOf(labels, targets, await engine.score(targets, { signal, onProgress })),
+    outcomesOf(labels, targets, await scoreWindows(engine, labels, targets, { signal, onProgress })),
   );
 }
 

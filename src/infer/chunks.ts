@@ -1,10 +1,10 @@
 import type { Dataset, Example, Origin } from '../data/example.js';
 import type { Target } from '../data/targets.js';
 import { usableTargets } from '../run/reading.js';
-import type { Scores } from './engine.js';
 import type { Model } from './model.js';
 import type { ScoringOptions } from './options.js';
 import { readAhead } from './read-ahead.js';
+import { scoreWindows, type TargetScores } from './windows.js';
 
 export interface InputChunk extends Dataset {
   /** From 0. */
@@ -16,7 +16,7 @@ export interface InputChunk extends Dataset {
 export interface ScoredChunk<Chunk extends Dataset = Dataset> {
   chunk: Chunk;
   targets: Target<Example & Origin>[];
-  scores: Scores[];
+  scores: TargetScores[];
 }
 
 /**
@@ -44,7 +44,7 @@ export async function* scoreChunks<Chunk extends Dataset & Partial<InputChunk>>(
     const [first, before] = [(start ??= from), reached ?? from];
     const shareAt = (done: number): number =>
       (before + ((to - before) * done) / targets.length - first) / (1 - first);
-    const scores = await engine.score(targets, {
+    const scores = await scoreWindows(engine, model.labels, targets, {
       signal,
       onProgress: (done) => report(scored + done, Infinity, shareAt(done)),
     });

@@ -40,7 +40,7 @@ export interface ScoreOptions {
 /** A run's weights on a backend, or a bundle's graph in ONNX Runtime. */
 export interface Engine {
   runtime: ScoringRuntime;
-  /** In the order given. */
+  /** In the order given, and of each target's first window. `scoreWindows` reads all. */
   score(targets: Target[], options?: ScoreOptions): Promise<Scores[]>;
   dispose(): void;
 }

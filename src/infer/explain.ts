@@ -1,6 +1,7 @@
 import type { Span } from '../data/example.js';
 import { POLARITIES, type Polarity } from '../data/lexicon.js';
-import { categoriesFor, type Target } from '../data/targets.js';
+import { codePointLength } from '../data/spans.js';
+import { categoriesFor, type Target, windowsOf } from '../data/targets.js';
 import type { Tokens } from '../data/tokenizer.js';
 import { UNREADABLE } from '../data/readability.js';
 import { reportNotes } from '../data/notes.js';
@@ -11,6 +12,7 @@ import type { Scores } from './engine.js';
 import { wordsOf } from './explain-words.js';
 import { likeliest } from './metrics.js';
 import { loadModel, type LoadOptions, type Model } from './model.js';
+import { scoreWindows, type TargetScores } from './windows.js';
 
 export interface ExplainOptions extends LoadOptions {
   /** A run or a bundle, or a model that is already loaded. */
@@ -41,7 +43,9 @@ export interface ExplainedTarget {
   entity?: string;
   prediction: string;
   probabilities: Record<string, number>;
-  /** What the model read: the whole text, unless it is too long. */
+  /** Only if several windows of a long text were combined: each, with its own probabilities. */
+  windows?: (Span & { probabilities: Record<string, number> })[];
+  /** What `words` are of: the whole text or, of a long one, the window that is surest of the prediction. */
   window: Span;
   words: ExplainedWord[];
   /** The attention on [CLS] and [SEP]. With that on the words, it sums to 1. */
@@ -61,22 +65,26 @@ function attentionOn(tokens: number[], { attention, dictionaryAttention }: Score
   };
 }
 
-/** How many of the text's tokens lie before the passage: the fewest that put the target on its first mention. */
-function skippedTokens({ ids, offsets }: Tokens, { example, passage, tokens }: Target): number {
-  const inner = passage.ids.slice(1, -1);
-  if (example.entity === undefined || ids.length === passage.ids.length) return 0;
-  return ids.findIndex(
-    (_, skipped) =>
-      inner.every((id, place) => id === ids[skipped + 1 + place]) &&
-      offsets[skipped + tokens[0]!]![1]! > example.spans[0]!.start,
-  );
+/** The characters that a window holds. */
+function extentOf({ example, passage, skipped = 0 }: Target, whole: Tokens): Span {
+  const last = skipped + passage.ids.length - 2;
+  return {
+    start: skipped > 0 ? whole.spanOf(skipped + 1).start : 0,
+    end: last < whole.ids.length - 2 ? whole.spanOf(last).end : codePointLength(example.text),
+  };
 }
 
-function explainTarget(target: Target, scores: Scores, whole: Tokens, labels: string[]): ExplainedTarget {
-  const { text, entity } = target.example;
+function explainWindow(
+  target: Target,
+  scores: Scores,
+  whole: Tokens,
+): Pick<ExplainedTarget, 'window' | 'words' | 'specialTokens'> {
+  const {
+    example: { text, entity },
+    skipped = 0,
+  } = target;
   const characters = [...text];
   const length = target.passage.ids.length;
-  const skipped = skippedTokens(whole, target);
   const categories = categoriesFor(target);
 
   function roleOf(token: number): ExplainedWord['dictionary'] | 'target' {
@@ -104,16 +112,31 @@ function explainTarget(target: Target, scores: Scores, whole: Tokens, labels: st
       };
     },
   );
+  return { window: extentOf(target, whole), words, specialTokens: attentionOn([0, length - 1], scores) };
+}
+
+function explainTarget(
+  target: Target,
+  scores: TargetScores,
+  whole: Tokens,
+  labels: string[],
+): ExplainedTarget {
+  const byLabel = ({ probabilities }: Scores): Record<string, number> =>
+    Object.fromEntries(labels.map((label, index) => [label, probabilities[index]!]));
+  const predicted = likeliest(scores.probabilities);
+  const [windows, own] = [windowsOf(target), scores.windows ?? [scores]];
+  const shown = likeliest(own.map(({ probabilities }) => probabilities[predicted]!));
   return {
-    entity,
-    prediction: labels[likeliest(scores.probabilities)]!,
-    probabilities: Object.fromEntries(labels.map((label, index) => [label, scores.probabilities[index]!])),
-    window: {
-      start: skipped > 0 ? pieces[0]![0]! : 0,
-      end: skipped + length < whole.ids.length ? pieces.at(-1)![1]! : characters.length,
-    },
-    words,
-    specialTokens: attentionOn([0, length - 1], scores),
+    entity: target.example.entity,
+    prediction: labels[predicted]!,
+    probabilities: byLabel(scores),
+    ...(scores.windows && {
+      windows: windows.map((window, at) => ({
+        ...extentOf(window, whole),
+        probabilities: byLabel(own[at]!),
+      })),
+    }),
+    ...explainWindow(windows[shown]!, own[shown]!, whole),
   };
 }
 
@@ -142,7 +165,7 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
     const read = targets[0]!.example.text;
     const [[whole], scores] = await Promise.all([
       preprocessor.tokenizer.tokenize([read]),
-      engine.score(targets, { attention: true }),
+      scoreWindows(engine, task.labels, targets, { attention: true }),
     ]);
     return {
       text: read,

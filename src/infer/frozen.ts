@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { floats, type HostTensor, modelInputs, upload } from '../data/batch.js';
 import { passagesOf } from '../data/shape.js';
-import type { Target } from '../data/targets.js';
+import { type Target, windowsOf } from '../data/targets.js';
 import { isOutOfMemory } from '../errors.js';
 import type { Observed } from '../events.js';
 import { NO_DROPOUT } from '../models/architecture.js';
@@ -35,7 +35,8 @@ export class FrozenCache {
     { limit = FROZEN_CACHE_BYTES, ...watched }: Watched & { limit?: number } = {},
   ): Promise<FrozenCache> {
     const cache = new FrozenCache(layers);
-    for (const targets of parts) if (!(await cache.add(model, targets, limit, watched))) break;
+    for (const targets of parts)
+      if (!(await cache.add(model, targets.flatMap(windowsOf), limit, watched))) break;
     return cache;
   }
 

@@ -7,6 +7,8 @@ import { likeliest } from './metrics.js';
 interface Scored {
   /** Only with `aliases`: the places in the text that were taken for the entity. */
   mentions?: Span[];
+  /** Only if several windows of a long text were scored and combined: how many. */
+  windows?: number;
   prediction: string;
   probabilities: Record<string, number>;
   /** P(positive) − P(negative), or null for other label sets. */
@@ -16,6 +18,7 @@ interface Scored {
 
 interface Unscored {
   mentions?: undefined;
+  windows?: undefined;
   prediction: null;
   probabilities: null;
   score: null;
@@ -26,7 +29,7 @@ interface Unscored {
 /** The input's own fields, then the result. */
 export type Prediction = (Scored | Unscored) & Record<string, unknown>;
 
-const RESULT_FIELDS = ['prediction', 'probabilities', 'score', 'error'];
+const RESULT_FIELDS = ['windows', 'prediction', 'probabilities', 'score', 'error'];
 
 /** An input field with a `reserved` name, such as a `score` column, is kept as `input_score`. */
 export function clearOf(reserved: string[], fields: Fields): Fields {
@@ -52,12 +55,13 @@ export function predictionsOf(
   const predictions = new Array<Prediction>(targets.length + unusable.length);
 
   targets.forEach(({ example: { index, fields, spans } }, position) => {
-    const values = scores[position]!.probabilities;
+    const { probabilities: values, windows } = scores[position]!;
     const probabilities: Record<string, number> = {};
     labels.forEach((label, at) => (probabilities[label] = values[at]!));
     predictions[index - first] = {
       ...clearOf(reserved, fields),
       ...(withMentions && { mentions: spans }),
+      ...(windows && { windows: windows.length }),
       prediction: labels[likeliest(values)]!,
       probabilities,
       score: isSentiment ? probabilities.positive! - probabilities.negative! : null,

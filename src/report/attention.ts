@@ -77,7 +77,7 @@ export function heatOf(weight: number, { colour }: Channel): Heat {
 }
 
 function stripOf(text: string, target: ExplainedTarget): Strip {
-  const { entity, prediction, probabilities, window, words, specialTokens } = target;
+  const { entity, prediction, probabilities, window, windows, words, specialTokens } = target;
   const channels = CHANNELS.filter(({ key }) => specialTokens[key] !== undefined);
   const heats = (weights: Attention, marked = false): Heat[] =>
     channels.map((channel) => {
@@ -97,7 +97,9 @@ function stripOf(text: string, target: ExplainedTarget): Strip {
   const length = codePointLength(text);
   const [cutBefore, cutAfter] = [window.start > 0, window.end < length];
   const notes = [
-    (cutBefore || cutAfter) && `The model read characters ${window.start + 1} to ${window.end} of ${length}.`,
+    windows !== undefined && `The answer combines ${windows.length} windows, and this is the surest of it.`,
+    (cutBefore || cutAfter) &&
+      `${windows ? 'It holds' : 'The model read'} characters ${window.start + 1} to ${window.end} of ${length}.`,
     channels.length === 0 && 'This model has no attention channel.',
   ];
   return {

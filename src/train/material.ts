@@ -1,6 +1,6 @@
 import { labelKey } from '../data/labels.js';
 import type { LossSettings } from '../data/loss-inputs.js';
-import type { Target } from '../data/targets.js';
+import { firstWindowOf, type Target, windowsOf } from '../data/targets.js';
 import { reportNotes } from '../data/notes.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
@@ -11,6 +11,9 @@ import type { Prepared } from './prepare.js';
 
 /** The data as the loop takes it. */
 interface Material {
+  /** One for each row. */
+  trainingRows: Target[];
+  /** One for each window of a row, with the row's label. */
   training: Target[];
   validation: Target[];
   lossSettings: LossSettings;
@@ -46,13 +49,17 @@ export async function prepareMaterial(
   const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };
   const { targets, files, shared, warnings, refusals } = await inspect(datasets, run.seen, labels, reader);
   for (const dataset of [datasets.train, datasets.validation]) if (dataset) reportNotes(dataset, observer);
-  if (refusals[0] !== undefined) throw new InputError(refusals[0]);
+  // Such a run is being resumed. It passed the checks of its day, and goes on with the passages that it began with.
+  const isEarlier = run.record.format < 3;
+  if (refusals[0] !== undefined && !isEarlier) throw new InputError(refusals[0]);
   // They have had a notice of their own, and the run's notes list them with the rest.
   for (const note of shared) datasets.validation!.unusable.push(note);
 
-  const { training, validation } = targets;
+  const asRead = (side: Target[]): Target[] => (isEarlier ? side.map(firstWindowOf) : side);
+  const [trainingRows, validation] = [asRead(targets.training), asRead(targets.validation)];
+  const training = trainingRows.flatMap(windowsOf);
   notice(
-    `${training.length} training and ${validation.length} validation rows; labels ${labels.join(', ')}; ` +
+    `${trainingRows.length} training and ${validation.length} validation rows; labels ${labels.join(', ')}; ` +
       `${Math.round(100 * files.train.tokens!.coverage)}% of the texts have a dictionary word`,
   );
   warnings.forEach(notice);
@@ -63,6 +70,7 @@ export async function prepareMaterial(
     training.map(({ example }) => example.label!),
   );
   return {
+    trainingRows,
     training,
     validation,
     lossSettings: { labels, classWeights: weights, target: config.loss.target },

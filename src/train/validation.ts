@@ -1,18 +1,20 @@
 import type { Target } from '../data/targets.js';
 import type { Scores } from '../infer/engine.js';
 import { scoreTargets } from '../infer/score.js';
+import { scoreWindows } from '../infer/windows.js';
 import type { Learner } from './step.js';
 
 /** The scores of all `targets`, of which each rank works out a part. Nothing if a signal cut any rank short. */
 export async function validationScores(
-  { weights, cache, exchange }: Learner,
+  { weights, cache, exchange, lossSettings }: Learner,
   targets: Target[],
   signal?: AbortSignal,
 ): Promise<Scores[] | undefined> {
   const group = exchange?.group;
   const edge = (rank: number): number => Math.floor((rank * targets.length) / group!.count);
   const own = group ? targets.slice(edge(group.index), edge(group.index + 1)) : targets;
-  const scores = await scoreTargets(weights, own, { signal, cache }).catch((error: unknown) => {
+  const score = (windows: Target[]): Promise<Scores[]> => scoreTargets(weights, windows, { signal, cache });
+  const scores = await scoreWindows({ score }, lossSettings.labels, own).catch((error: unknown) => {
     if (error !== signal?.reason) throw error;
     return undefined;
   });

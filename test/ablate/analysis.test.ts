@@ -44,6 +44,19 @@ describe('verdicts', () => {
     expect((await analysed(simulatedSweep('', helpful, size))).questions[0]!.verdict).toMatch(verdict);
   });
 
+  it('say that the chosen arm does worse, though another comparison is open', async () => {
+    const arms = { 'full λ=0': 0.8, 'full λ=1': [0.85, 0.6], 'full λ=2': 0.8 } satisfies Record<
+      string,
+      number | [number, number]
+    >;
+    const [loss] = (await analysed(simulatedSweep('', arms, { texts: 200 }))).questions;
+    expect(loss!.chosen!.high).toBeLessThan(0);
+    expect(loss).toMatchObject({
+      answer: 'worse',
+      verdict: expect.stringMatching(/^Worse.*not for "full λ=2"/),
+    });
+  });
+
   it('follow what validation chose, even when another arm does better on test', async () => {
     const analysis = await analysed(
       simulatedSweep('', { 'full λ=0': 0.7, 'full λ=0.1': [0.8, 0.7], 'full λ=1': [0.7, 0.9] }),
@@ -69,7 +82,7 @@ describe('verdicts', () => {
           cell.arm === 'full λ=2' ? { ...cell, status: 'failed', cause: '' } : cell,
         ),
       ),
-    ).toMatch(/^Cannot tell.*leave out 1 of 2 comparisons/);
+    ).toMatch(/^Worse.*leave out 1 of 2 comparisons/);
     for (const { test } of sweep.cells as DoneCell[]) test.probabilities.fill([0, 1, 0]);
     expect(await verdict(sweep.cells)).toMatch(/^Cannot tell.*every row the same label/);
   });
@@ -93,6 +106,13 @@ describe('verdicts', () => {
 });
 
 describe('analyseSweep', () => {
+  it("reports no attention for an older cell that measured another dictionary than its arm's", async () => {
+    const sweep = simulatedSweep('', helpful, { texts: 40 });
+    sweep.arms[1]!.lexiconSha256 = 'other';
+    const { standings } = await analysed(sweep);
+    expect(standings.map(({ attentionMass }) => attentionMass === null)).toEqual([false, true]);
+  });
+
   it('gives means over seeds, slices and attention, the same each time', async () => {
     const sweep = simulatedSweep('', helpful);
     const analysis = await analysed(sweep);

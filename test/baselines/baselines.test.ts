@@ -98,3 +98,13 @@ it('leaves out the signed methods for other labels, and copes with rows that sha
   for (const { validation } of baselines)
     for (const scores of validation) expect(scores[0]! + scores[1]! + scores[2]!).toBeCloseTo(1);
 });
+
+it('reads the words around every mention of a long text, and not all between them', () => {
+  const text = `Acme met. ${'Nothing here. '.repeat(1000)}Then Acme slumps`;
+  const { words } = contextOf({ text, entity: 'Acme', spans: findMentions(text, 'Acme').spans });
+  expect([words.slice(0, 2), words.slice(-3)]).toEqual([
+    ['<target>', 'met'],
+    ['then', '<target>', 'slumps'],
+  ]);
+  expect(words.length).toBeLessThan(1000);
+});

@@ -6,7 +6,7 @@ import type { Row } from '../../src/data/example.js';
 import type { Lexicon } from '../../src/data/lexicon.js';
 import { wantedAttention } from '../../src/data/loss-targets.js';
 import { Matcher } from '../../src/data/matching.js';
-import { categoriesFor, toTargets } from '../../src/data/targets.js';
+import { categoriesFor, toTargets, windowsOf } from '../../src/data/targets.js';
 import { Tokenizer } from '../../src/data/tokenizer.js';
 import { scratchFolder } from '../support/machine.js';
 import { writeTinyEncoder } from '../support/tiny.js';
@@ -110,6 +110,25 @@ test('a long text gives each entity a window around it, and a short one is share
     ['[CLS] j k l m echo [SEP]', [5]],
   ]);
   expect(new Set((await prepare(rows)).targets.map(({ passage }) => passage)).size).toBe(1);
+});
+
+test('every mention has a window, mentions share an equal one, and a whole text is read to its end', async () => {
+  const text = 'Acme Acme b c d e f g Acme h i j k l m';
+  const windowsFor = async (row: Row) => {
+    const { targets, spell } = await prepare([row], 7);
+    return windowsOf(targets[0]).map(({ passage, tokens }) => [spell(passage.ids.slice(1, -1)), tokens]);
+  };
+  expect(await windowsFor({ text, entity: 'Acme' })).toEqual([
+    ['acme acme b c d', [1, 2]],
+    ['f g acme h i', [3]],
+  ]);
+  expect(await windowsFor({ text, entity: 'Acme', start: 22, end: 26 })).toEqual([['f g acme h i', [3]]]);
+  expect((await windowsFor({ text: `${text} n` })).map(([words]) => words)).toEqual([
+    'acme acme b c d',
+    'e f g acme h',
+    'i j k l m',
+    'j k l m n',
+  ]);
 });
 
 test('a literal [SEP] is text', async () => {

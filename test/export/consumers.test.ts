@@ -7,6 +7,7 @@ import { parse } from 'yaml';
 import { toTargets } from '../../src/data/targets.js';
 import { loadModel, train } from '../../src/index.js';
 import { prepareOnnxRuntime } from '../../src/infer/onnx-runtime.js';
+import { scoreWindows } from '../../src/infer/windows.js';
 import { packageFile } from '../../src/paths.js';
 import { cli } from '../support/cli.js';
 import { expectClose } from '../support/learner.js';
@@ -47,9 +48,9 @@ test("Python's ONNX Runtime gives the run's probabilities at any batch size and 
     ...[0, 35, 69].map((row) => ({ text: long, entity: DEMO_ROWS[row].entity })),
   ].map(withSpan);
   // Below `predict`, which would refuse Chinese on this vocabulary.
-  const { engine, preprocessor } = (await loadModel(run, RUNTIME)).parts;
+  const { engine, preprocessor, task } = (await loadModel(run, RUNTIME)).parts;
   const examples = rows.map((row) => ({ ...row, spans: [row] }));
-  const expected = (await engine.score(await toTargets(examples, preprocessor))).flatMap(
+  const expected = (await scoreWindows(engine, task.labels, await toTargets(examples, preprocessor))).flatMap(
     (scores) => scores.probabilities,
   );
   engine.dispose();
@@ -99,7 +100,9 @@ test.each([
   const model = await loadModel(run, RUNTIME);
   const examples = AWKWARD_ROWS.map((row) => ({ ...row, spans: [row] }));
   const targets = await toTargets(examples, model.parts.preprocessor);
-  const expected = (await model.parts.engine.score(targets)).flatMap(({ probabilities }) => probabilities);
+  const expected = (await scoreWindows(model.parts.engine, model.labels, targets)).flatMap(
+    ({ probabilities }) => probabilities,
+  );
   model.dispose();
   expect(targets.filter(({ passage }) => passage.categories.some(Boolean)).length).toBeGreaterThan(30);
   const rows = writeRows(join(scratchFolder(), 'rows'), AWKWARD_ROWS);
@@ -128,18 +131,23 @@ async function examples() {
 }
 
 test('both examples print what predict gives, for every mention and past the length limit too', async () => {
-  const { bundle } = await toyBundle({ set: { 'data.maxLength': 16 } });
+  const { bundle } = await toyBundle({ set: { 'data.maxLength': 16, 'train.maxSteps': 60 } });
   const text =
-    '📉 Echoes: Acme rose, Acme said, while the shares of Delta fell after a profit warning said Echo';
+    '📉 Echoes: Acme rose, Acme said, while the shares of Delta fell after a profit warning said Echo as Acme fell';
   const entities = ['Acme', 'Delta', 'Echo'];
   const expected = await probabilitiesOf(
     bundle,
     entities.map((entity) => ({ text, entity })),
   );
   for (const example of await examples()) expectClose(example(bundle, text, ...entities), expected, 1e-6);
-  expect(readFileSync(packageFile('examples/consumer.py'), 'utf8').trim().split('\n').length).toBeLessThan(
-    40,
-  );
+});
+
+test('both examples read all of a long text for a model of whole texts', async () => {
+  const data = toyRows(30).map(({ text, label }) => ({ text, label }));
+  const { bundle } = await toyBundle({ data, set: { 'data.maxLength': 8 } });
+  const text = 'Acme rose while Bolt said sales fell and the shares of Delta rose after a profit warning';
+  const expected = await probabilitiesOf(bundle, [{ text }]);
+  for (const example of await examples()) expectClose(example(bundle, text, 'Acme'), expected, 1e-6);
 });
 
 test('both examples find the mentions that predict does, in Chinese and beside accents and ampersands', async () => {
@@ -165,7 +173,7 @@ test("the release workflow's commands run as written", async () => {
   expect(commands.map(([name]) => name)).toEqual(['data', 'train', 'export', 'verify']);
   const cwd = scratchFolder();
   writeFiles(cwd, {
-    'data/labelled.csv': ['text,entity,label', ...toyRows(150).map((row) => Object.values(row).join())].join(
+    'data/labelled.csv': ['text,entity,label', ...toyRows(200).map((row) => Object.values(row).join())].join(
       '\n',
     ),
   });

@@ -67,7 +67,7 @@ test('a long text is explained in the window that each entity was read in', asyn
     expect(totals(target)).toEqual(WHOLE);
   }
   const shown = explanationText(explanation, { columns: 70 });
-  expect(shown.match(/The model read characters \d+ to \d+ of 3634/g)).toHaveLength(3);
+  expect(shown.match(/(The model read|It holds) characters \d+ to \d+ of 3634/g)).toHaveLength(3);
   expect(Math.max(...shown.split('\n').map(terminalWidth))).toBeLessThanOrEqual(70);
 });
 

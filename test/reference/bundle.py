@@ -16,7 +16,7 @@ import onnx
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples"))
 
-from consumer import bundle, prepare, session
+from consumer import bundle, combine, session, windows
 
 onnx.checker.check_model(str(bundle / "model.onnx"), full_check=True)
 graph = onnx.load(bundle / "model.onnx", load_external_data=False).graph
@@ -26,12 +26,12 @@ assert {node.domain for node in graph.node} == {""}
 masks_by_ids = defaultdict(list)
 with Path(sys.argv[2]).open(encoding="utf-8") as lines:
     for index, row in enumerate(map(json.loads, lines)):
-        ids, mask = prepare(row["text"], [(row["start"], row["end"])])
-        masks_by_ids[tuple(ids)].append((index, mask))
+        for ids, mask in windows(row["text"], [(row["start"], row["end"])]):
+            masks_by_ids[tuple(ids)].append((index, mask))
 texts = list(masks_by_ids.items())
 
 for size in map(int, sys.argv[3:]):
-    results = {}
+    results = defaultdict(list)
     for first in range(0, len(texts), size):
         batch = texts[first : first + size]
         tokens = max(len(ids) for ids, _ in batch)
@@ -43,13 +43,13 @@ for size in map(int, sys.argv[3:]):
             input_ids[text, : len(ids)] = ids
             attention_mask[text, : len(ids)] = 1
             entity_mask[text, : len(masks), : len(ids)] = [mask for _, mask in masks]
-        probabilities, valid = session.run(
-            ["probabilities", "valid"],
+        logits, probabilities, valid = session.run(
+            ["logits", "probabilities", "valid"],
             {"input_ids": input_ids, "attention_mask": attention_mask, "entity_mask": entity_mask},
         )
         assert (valid == entity_mask.any(axis=2)).all()
         assert not probabilities[~valid].any()
         for text, (_, masks) in enumerate(batch):
             for entity, (index, _) in enumerate(masks):
-                results[index] = probabilities[text, entity].tolist()
-    print(json.dumps([results[index] for index in sorted(results)]))
+                results[index].append(logits[text, entity])
+    print(json.dumps([combine(np.array(results[index])) for index in sorted(results)]))

@@ -20,7 +20,7 @@ export interface TokenReport extends Spread {
   unknownRate: number;
   /** Texts of whose letters the encoder reads less than half. */
   unreadableTexts: number;
-  /** Texts longer than `data.maxLength`, of which the model reads a window. */
+  /** Texts longer than `data.maxLength`, which the model reads through windows. */
   longTexts: number;
   /** The share of the texts, or windows, that hold a dictionary entry. */
   coverage: number;
@@ -67,7 +67,7 @@ export async function checkTokens(dataset: Dataset, { encoder, preprocessor }: R
   });
   const unread = [...unreadable].map((text) => about(text, 'unreadable', UNREADABLE));
   const windowed = [...long].map(([text, length]) =>
-    about(text, 'long', `it has ${length} tokens, so the model reads a window of ${maxLength}`),
+    about(text, 'long', `it has ${length} tokens, so the model reads windows of ${maxLength}`),
   );
 
   const passages = passagesOf(targets);
