@@ -33,7 +33,8 @@ function formatResult({
     `The fp32 graph matches the run to ${largestDifference.toExponential(0)}`,
     int8 &&
       `Macro-F1 on ${int8.count} validation rows: ${int8.fp32MacroF1.toFixed(4)} in fp32, ${int8.macroF1.toFixed(4)} in int8`,
-    data && `Macro-F1 on ${data.count} rows of ${data.name}: ${data.macroF1.toFixed(4)}`,
+    data &&
+      `Macro-F1 on ${data.count} rows of ${data.name}: ${data.macroF1.toFixed(4)} (95% interval ${data.interval!.low.toFixed(4)} to ${data.interval!.high.toFixed(4)})`,
     `The ${precision} bundle is in ${bundle}`,
   ];
   return lines.filter(Boolean).join('\n');

@@ -10,7 +10,7 @@ import { BUNDLE_FILES, type Manifest } from '../run/manifest.js';
 import { preprocessorFor } from '../run/reading.js';
 import { checkpointSummary, withScoringWeights } from '../run/scoring-weights.js';
 import { completeBundle } from './bundle.js';
-import { type GateOptions, gateRows, int8Targets, judgeGate, judgeInt8 } from './gates.js';
+import { type GateOptions, gateRows, int8Targets, judgeGate, judgeInt8, withCertainty } from './gates.js';
 import { writeOnnx } from './onnx/file.js';
 import { recordModel } from './onnx/model.js';
 import { publish } from './publish.js';
@@ -86,7 +86,7 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
     trained.dispose();
 
     const { step, validation } = checkpointSummary(weightsFile);
-    const metrics: Manifest['metrics'] = { validation };
+    const metrics: Manifest['metrics'] = { validation: withCertainty(run, validation) };
     let tolerance = FP32_TOLERANCE;
     if (quantize) {
       const fp32 = graph;

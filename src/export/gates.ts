@@ -10,11 +10,12 @@ import { CheckError, InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { readParsed } from '../files.js';
 import type { Engine } from '../infer/engine.js';
-import { computeMetrics, type Metrics, outcomesOf } from '../infer/metrics.js';
+import { computeMetrics, likeliest, type Metrics, outcomesOf } from '../infer/metrics.js';
 import { scoreWindows } from '../infer/windows.js';
 import { type Run, runFile } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
 import { type Data, readDataFor, usableTargets } from '../run/reading.js';
+import { type Certainty, certaintyOf, shortfallOf } from './evidence.js';
 
 const MAX_INT8_FALL = 0.01;
 
@@ -66,7 +67,6 @@ async function untrainedRows(
     onEvent?.({ type: 'notice', message: `${dataset.file}: ${message}` });
   const setAside = dataset.examples.length - kept.length;
   if (setAside > 0) notice(`set aside ${setAside} rows whose texts the run has seen`);
-  if (unseen && isValidation) notice('these texts chose the checkpoint, so their score flatters it a little');
   return { dataset, targets, isValidation };
 }
 
@@ -80,38 +80,76 @@ export async function gateRows(
     throw new InputError(`--min-f1 is ${minF1}. Give a number from 0 to 1, such as 0.85.`);
   if (minF1 !== undefined && data === undefined)
     throw new InputError('--min-f1 needs labelled rows to score. Name them with --data.');
-  return data === undefined ? undefined : untrainedRows(run, preprocessor, data, true, options);
+  if (data === undefined) return undefined;
+  const gate = await untrainedRows(run, preprocessor, data, true, options);
+  const { dataset, targets, isValidation } = gate;
+  if (minF1 === undefined) {
+    const message = `${dataset.file}: these texts chose the checkpoint, so their score flatters it a little`;
+    if (isValidation) options.onEvent?.({ type: 'notice', message });
+    return gate;
+  }
+  const shortfall = shortfallOf(run.record.labels, isValidation ? [] : examplesOf(targets));
+  if (!shortfall) return gate;
+  throw new InputError(
+    `${dataset.file}: --min-f1 is judged on texts that the run neither trained nor validated on; ${shortfall}. ` +
+      'Give more new texts, such as the test part of bert-dca data split.',
+  );
 }
+
+const examplesOf = (targets: Target[]): Example[] => targets.map(({ example }) => example);
 
 const storedRow = z.object({
   text: z.string(),
   entity: z.string().optional(),
   label: z.string(),
   spans: z.array(z.object({ start: z.int(), end: z.int() })),
+  probabilities: z.record(z.string(), z.number()),
 });
 
-/** What judges int8: the rows given for it, else the run's own validation rows, else the gate's. */
+/** As the best checkpoint scored them. A run of format 1 keeps none. */
+function validationRows({ folder }: Run): z.infer<typeof storedRow>[] {
+  const file = runFile(folder, 'validation');
+  if (!existsSync(file)) return [];
+  return readParsed(file, (text) =>
+    text
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => storedRow.parse(JSON.parse(line))),
+  );
+}
+
+/** The checkpoint's score during training, with its interval if the run keeps the rows behind it. */
+export function withCertainty(run: Run, validation: Manifest['metrics']['validation']): typeof validation {
+  const { labels } = run.record;
+  const rows = validation ? validationRows(run) : [];
+  if (rows.length !== validation?.count) return validation;
+  const predicted = rows.map(({ probabilities }) => likeliest(labels.map((label) => probabilities[label]!)));
+  return { ...validation, ...certaintyOf(labels, rows, predicted) };
+}
+
+/** What judges int8: the rows given for it, or else the run's own validation rows and, if those are too few, the gate's. */
 export async function int8Targets(
   run: Run,
   preprocessor: Preprocessor,
   gate: GateRows | undefined,
   options: GateOptions,
 ): Promise<Target[]> {
-  if (options.validation !== undefined)
-    return (await untrainedRows(run, preprocessor, options.validation, false, options)).targets;
-  const file = runFile(run.folder, 'validation');
-  if (existsSync(file)) {
-    const parse = (text: string): Example[] =>
-      text
-        .split('\n')
-        .filter(Boolean)
-        .map((line) => storedRow.parse(JSON.parse(line)));
-    return toTargets(readParsed(file, parse), preprocessor);
-  }
-  if (gate) return gate.targets;
-  throw new InputError(
-    `${run.folder} keeps no validation rows, and int8 must be checked on some. Name a labelled file with --validation.`,
-  );
+  const { validation } = options;
+  const lacking = (targets: Target[]): string | undefined =>
+    shortfallOf(run.record.labels, examplesOf(targets));
+  let targets: Target[] =
+    validation === undefined
+      ? await toTargets(validationRows(run), preprocessor)
+      : (await untrainedRows(run, preprocessor, validation, false, options)).targets;
+  if (validation === undefined && gate && lacking(targets))
+    targets = gate.isValidation && targets.length > 0 ? targets : [...targets, ...gate.targets];
+  const shortfall = lacking(targets);
+  if (!shortfall) return targets;
+  const cause =
+    targets.length === 0
+      ? `${run.folder} keeps no validation rows, and int8 must be checked on some`
+      : `int8 must be checked on validation rows; ${shortfall}`;
+  throw new InputError(`${cause}. Name a labelled file with --validation.`);
 }
 
 async function score(
@@ -120,13 +158,13 @@ async function score(
   targets: Target[],
   task: string,
   { onEvent, signal }: GateOptions,
-): Promise<Metrics> {
+): Promise<Pick<Metrics, 'count' | 'accuracy' | 'macroF1'> & Certainty> {
   const onProgress = (done: number): void =>
     onEvent?.({ type: 'progress', task, done, total: targets.length, unit: 'entities' });
-  return computeMetrics(
-    labels,
-    outcomesOf(labels, targets, await scoreWindows(engine, labels, targets, { signal, onProgress })),
-  );
+  const scores = await scoreWindows(engine, labels, targets, { signal, onProgress });
+  const { count, accuracy, macroF1 } = computeMetrics(labels, outcomesOf(labels, targets, scores));
+  const predicted = scores.map(({ probabilities }) => likeliest(probabilities));
+  return { count, accuracy, macroF1, ...certaintyOf(labels, examplesOf(targets), predicted) };
 }
 
 export async function judgeInt8(
@@ -136,14 +174,14 @@ export async function judgeInt8(
   options: GateOptions,
 ): Promise<Manifest['metrics']['int8']> {
   const before = await score(engines.fp32, labels, targets, 'Validating fp32', options);
-  const { count, macroF1 } = await score(engines.int8, labels, targets, 'Validating int8', options);
+  const { count, macroF1, interval } = await score(engines.int8, labels, targets, 'Validating int8', options);
   if (!(before.macroF1 - macroF1 < MAX_INT8_FALL)) {
     throw new CheckError(
       `int8 lowers macro-F1 on ${count} validation rows from ${before.macroF1.toFixed(4)} to ${macroF1.toFixed(4)}, ` +
         `and the fall must be under ${MAX_INT8_FALL}. Nothing was published. Export without --quantize.`,
     );
   }
-  return { count, fp32MacroF1: before.macroF1, macroF1 };
+  return { count, fp32MacroF1: before.macroF1, macroF1, interval };
 }
 
 export async function judgeGate(
@@ -153,7 +191,8 @@ export async function judgeGate(
   options: GateOptions,
 ): Promise<Manifest['metrics']['data']> {
   const { minF1 } = options;
-  const { count, accuracy, macroF1 } = await score(engine, labels, targets, 'Scoring the graph', options);
+  const scored = await score(engine, labels, targets, 'Scoring the graph', options);
+  const { count, macroF1 } = scored;
   if (minF1 !== undefined && macroF1 < minF1) {
     throw new CheckError(
       `Macro-F1 is ${macroF1.toFixed(4)} on ${count} rows of ${dataset.file}, which is under --min-f1 ${minF1}. Nothing was published.`,
@@ -163,9 +202,7 @@ export async function judgeGate(
     name: basename(dataset.file),
     sha256: dataset.sha256,
     isValidation,
-    count,
-    accuracy,
-    macroF1,
+    ...scored,
     minF1,
   };
 }

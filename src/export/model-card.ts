@@ -2,6 +2,7 @@ import { stringify } from 'yaml';
 import type { Manifest, Source } from '../run/manifest.js';
 
 export type CardFacts = Omit<Manifest, 'files' | 'digest'>;
+type Score = NonNullable<Manifest['metrics']['validation']>;
 
 /** Labels and file names are the user's, and must not become Markdown or HTML. */
 function plain(text: string): string {
@@ -19,21 +20,25 @@ function frontMatter({ provenance: { encoder }, precision }: CardFacts): string 
 }
 
 function results({ metrics: { validation, int8, data } }: CardFacts): string {
-  const rows: [string, { count: number; macroF1: number } | null | undefined][] = [
+  const rows: [string, Omit<Score, 'accuracy'> | null | undefined][] = [
     ['Validation, during training; it chose the checkpoint', validation],
-    ['The int8 check, before quantising', int8 && { ...int8, macroF1: int8.fp32MacroF1 }],
+    ['The int8 check, before quantising', int8 && { count: int8.count, macroF1: int8.fp32MacroF1 }],
     ['The int8 check, this graph', int8],
     [
       `${plain(data?.name ?? '')}, this graph${data?.isValidation ? '; these are the validation texts' : ''}`,
       data,
     ],
   ];
-  const lines = rows.flatMap(([name, score]) =>
-    score ? `| ${name} | ${score.count} | ${score.macroF1.toFixed(3)} |` : [],
-  );
+  const lines = rows.flatMap(([name, score]) => {
+    if (!score) return [];
+    const { count, macroF1, interval, untested = [] } = score;
+    const gaps = untested.length > 0 ? `; no row is ${untested.map(plain).join(' or ')}` : '';
+    const range = interval ? `${interval.low.toFixed(3)} to ${interval.high.toFixed(3)}` : '';
+    return `| ${name}${gaps} | ${count} | ${macroF1.toFixed(3)} | ${range} |`;
+  });
   return lines.length === 0
     ? 'It was never scored.'
-    : ['| Data | Rows | Macro-F1 |', '| --- | --- | --- |', ...lines].join('\n');
+    : ['| Data | Rows | Macro-F1 | 95% interval |', '| --- | --- | --- | --- |', ...lines].join('\n');
 }
 
 function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): string {

@@ -33,7 +33,12 @@ const source = z.object({
   licence: z.string().nullable(),
   credit: z.string().optional(),
 });
-const score = z.object({ count: z.int(), accuracy: z.number(), macroF1: z.number() });
+/** Absent where the rows are not kept, and in the bundles of 0.3.0. */
+const certainty = {
+  interval: z.object({ low: z.number(), high: z.number() }).optional(),
+  untested: z.array(z.string()).optional(),
+};
+const score = z.object({ count: z.int(), accuracy: z.number(), macroF1: z.number(), ...certainty });
 
 const referenceCase = z.object({
   text: z.string(),
@@ -61,7 +66,7 @@ const manifestSchema = z.object({
   files: z.record(z.string().regex(/^\w[\w.-]*$/), z.string()),
   metrics: z.object({
     validation: score.nullable(),
-    int8: z.object({ count: z.int(), fp32MacroF1: z.number(), macroF1: z.number() }).optional(),
+    int8: z.object({ count: z.int(), fp32MacroF1: z.number(), macroF1: z.number(), ...certainty }).optional(),
     data: score
       .extend({
         name: z.string(),

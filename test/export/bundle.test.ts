@@ -216,7 +216,7 @@ test('an aborted export gives its reason and leaves nothing', async () => {
 
 test('the gate scores only unseen texts, and its failure exits 3 and keeps the earlier bundle', async () => {
   const { run } = await trainToy(LEARNT);
-  const [fresh, out, { notices, onEvent }] = [toyRows(20, 5), newFolder(), listener()];
+  const [fresh, out, { notices, onEvent }] = [toyRows(40, 5), newFolder(), listener()];
   const { metrics } = await exportTo(run, { out, data: [...LEARNT.data, ...fresh], minF1: 0.8, onEvent });
   expect(metrics.data).toMatchObject({ count: fresh.length, minF1: 0.8, isValidation: false });
   expect(notices).toContain(`rows: set aside ${LEARNT.data.length} rows whose texts the run has seen`);
@@ -233,7 +233,7 @@ test('the gate scores only unseen texts, and its failure exits 3 and keeps the e
   const before = fileHashes(out);
   const wrong = writeRows(
     join(scratchFolder(), 'wrong.jsonl'),
-    fresh.map((row) => ({ ...row, label: 'neutral' })),
+    fresh.map((row) => ({ ...row, label: fresh.at(-1 - fresh.indexOf(row))!.label })),
   );
   expectFailure(
     await cli(['export', run, '--out', out, '--overwrite', '--data', wrong, '--min-f1', '0.8']),
@@ -245,8 +245,38 @@ test('the gate scores only unseen texts, and its failure exits 3 and keeps the e
   expectFailure(await cli(['verify', out]), 3, /tokenizer\.json is missing/);
 });
 
+test('a gate needs enough new texts of every label, and the card says how sure a score is', async () => {
+  const { run } = await trainToy(LEARNT);
+  const fresh = toyRows(60, 5);
+  const copies = Array.from({ length: 40 }, (_, n) =>
+    toyRows(8, 5).map((row) => ({ ...row, text: row.text + '!'.repeat(n) })),
+  );
+  const twoLabels = fresh.filter(({ label }) => label !== 'negative');
+  for (const [data, cause] of [
+    [[...LEARNT.data, fresh[0]], /needs 30 different texts.* has 1 text /],
+    [LEARNT.data, /neither trained nor validated on.* has 0 texts/],
+    [copies.flat(), /has 8 texts/],
+    [twoLabels, /5 of each label.*\(0 negative/],
+  ] as const)
+    await expectRefusal(exportTo(run, { data, minF1: 0.5 }), cause);
+  await expectRefusal(exportTo(run, { quantize: 'int8' }), /int8 must be checked.* has 11 texts/);
+
+  const cardOf = ({ bundle }: { bundle: string }) => readFileSync(join(bundle, 'README.md'), 'utf8');
+  const passed = await exportTo(run, { data: fresh, minF1: 0.5, quantize: 'int8' });
+  // With no mistake in 60 texts, the rule of three leaves 1 − ln(20) / 60.
+  expect(cardOf(passed)).toContain(`| rows, this graph | ${fresh.length} | 1.000 | 0.950 to 1.000 |`);
+  expect(cardOf(passed)).toMatch(/chose the checkpoint \| \d+ \| 1\.000 \| 0\.728 to 1\.000 \|/);
+  expect(passed.metrics.int8!.count).toBe(passed.metrics.validation!.count + fresh.length);
+  expect(
+    cardOf(await exportTo(run, { data: [{ text: 'Acme rose', entity: 'Acme', label: 'positive' }] })),
+  ).toContain('no row is negative or neutral | 1 | 1.000 | 0.000 to 1.000 |');
+});
+
 test('int8 is close to the run, and no batch mate moves it', async () => {
-  const { run, bundle, metrics } = await toyBundle(LEARNT, { quantize: 'int8' });
+  const { run, bundle, metrics } = await toyBundle(
+    { ...LEARNT, validation: toyRows(40, 6) },
+    { quantize: 'int8' },
+  );
   expect(metrics.int8).toMatchObject({
     count: metrics.validation!.count,
     fp32MacroF1: metrics.validation!.macroF1,
@@ -277,7 +307,7 @@ test('int8 that costs too much, or cannot be judged, is refused', async () => {
     return scores;
   });
   const out = newFolder();
-  const attempt = exportTo(STORED_RUN, { out, quantize: 'int8', validation: toyRows(20, 5) });
+  const attempt = exportTo(STORED_RUN, { out, quantize: 'int8', validation: toyRows(40, 5) });
   await expect(attempt.finally(() => spy.mockRestore())).rejects.toThrow(/int8 lowers macro-F1/);
   expect(existsSync(out)).toBe(false);
 });
