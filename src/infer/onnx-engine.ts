@@ -1,11 +1,11 @@
 import type * as ort from 'onnxruntime-common';
 import { findGpu, keepOnly } from '../backend/gpu.js';
-import type { RuntimeOptions } from '../backend/runtime.js';
+import type { Device, RuntimeOptions } from '../backend/runtime.js';
 import type { Target } from '../data/targets.js';
 import { CheckError, InputError, messageOf, SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { groupBy } from '../group-by.js';
-import { launchedRank } from '../ranks.js';
+import { withoutCredentials } from '../proxy.js';
 import { type Manifest, OUTPUT_NAMES } from '../run/manifest.js';
 import { scoringBatches } from './batching.js';
 import {
@@ -21,6 +21,36 @@ import { loadOnnxRuntime, type OnnxRuntime } from './onnx-runtime.js';
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */
 const TOKEN_BUDGET = { cpu: 512, cuda: 16384 };
 
+type OpenOptions = Pick<RuntimeOptions, 'device'> & Observed;
+
+function chooseDevice(precision: Manifest['precision'], { device, onEvent }: OpenOptions): Device {
+  if (device !== 'cuda') return 'cpu';
+  if (precision !== 'int8') return 'cuda';
+  // CUDA's MatMulInteger takes only signed bytes, so each product would be copied to the CPU and back.
+  onEvent?.({
+    type: 'notice',
+    message:
+      'An int8 bundle runs on the CPU, as its products have no CUDA kernel. For a GPU, export it in fp32.',
+  });
+  return 'cpu';
+}
+
+async function requireGpu(): Promise<void> {
+  if (process.platform !== 'linux' || process.arch !== 'x64') {
+    throw new SetupError('Its CUDA provider is only for Linux on x64.');
+  }
+  const gpu = await findGpu();
+  if ('missing' in gpu) throw new SetupError(gpu.missing);
+  // Otherwise every rank of a machine would take its first GPU.
+  keepOnly(gpu);
+}
+
+function cudaFailure(error: unknown): SetupError {
+  return new SetupError(
+    `ONNX Runtime cannot use CUDA. ${withoutCredentials(messageOf(error)).trim()}\nUse --device cpu, or give the run in place of its bundle.`,
+  );
+}
+
 /** A bundle's graph in ONNX Runtime. */
 export class OnnxEngine implements Engine {
   private disposed = false;
@@ -34,13 +64,24 @@ export class OnnxEngine implements Engine {
   static async open(
     file: string,
     precision: Manifest['precision'],
-    options: Pick<RuntimeOptions, 'device'> & Observed = {},
+    options: OpenOptions = {},
   ): Promise<OnnxEngine> {
-    const device = options.device === 'cuda' ? 'cuda' : 'cpu';
-    // Otherwise every rank of a machine would take its first GPU.
-    const gpu = device === 'cuda' && launchedRank().count > 1 ? await findGpu() : undefined;
-    if (gpu && !('missing' in gpu)) keepOnly(gpu);
-    const library = await loadOnnxRuntime(options);
+    if (chooseDevice(precision, options) === 'cpu') return OnnxEngine.start(file, precision, 'cpu', options);
+    try {
+      await requireGpu();
+      return await OnnxEngine.start(file, precision, 'cuda', options);
+    } catch (error) {
+      throw cudaFailure(error);
+    }
+  }
+
+  private static async start(
+    file: string,
+    precision: Manifest['precision'],
+    device: Device,
+    { onEvent }: Observed,
+  ): Promise<OnnxEngine> {
+    const library = await loadOnnxRuntime({ cuda: device === 'cuda', onEvent });
     const session = await library.InferenceSession.create(file, {
       executionProviders: [device],
       // 0 is the runtime's own choice.
@@ -51,9 +92,7 @@ export class OnnxEngine implements Engine {
       logSeverityLevel: 4,
     }).catch((error: unknown) => {
       throw device === 'cuda'
-        ? new SetupError(
-            `ONNX Runtime cannot use CUDA: ${messageOf(error)} Install onnxruntime-node with its CUDA files, or use --device cpu.`,
-          )
+        ? error
         : new CheckError(`ONNX Runtime cannot load ${file}: ${messageOf(error)}`);
     });
     const detail = `ONNX Runtime ${library.env.versions.node}`;
@@ -105,10 +144,15 @@ export class OnnxEngine implements Engine {
     const wanted = SCORE_NAMES.slice(0, attention ? undefined : 1).filter((name) =>
       this.session.outputNames.includes(OUTPUT_NAMES[name]),
     );
-    const results = await this.session.run(
-      feeds,
-      wanted.map((name) => OUTPUT_NAMES[name]),
-    );
+    const results = await this.session
+      .run(
+        feeds,
+        wanted.map((name) => OUTPUT_NAMES[name]),
+      )
+      .catch((error: unknown) => {
+        // The provider opens cuDNN only when a kernel needs it.
+        throw this.runtime.device === 'cuda' ? cudaFailure(error) : error;
+      });
     const outputs = wanted.map((name) => {
       const { data, dims } = results[OUTPUT_NAMES[name]]!;
       return [name, data as Float32Array, dims[2]!] as const;
