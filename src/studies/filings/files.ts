@@ -1,8 +1,9 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
+import { join } from 'node:path';
 import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
+import { shownNames } from '../shown-names.js';
 
 const DOCUMENT_NAME = /^[^.]*$|\.(?:txt|text|md|x?html?|sgml?|nc)$/i;
 
@@ -18,27 +19,14 @@ export const isTable = (file: string): boolean => /\.(?:[ct]sv|jsonl?|ndjson|xls
 
 export interface ListedFile {
   path: string;
-  /** For reports and tables, which must not show where on this machine it lies. */
+  /** For reports and tables. */
   name: string;
-}
-
-const isOutside = (path: string): boolean => isAbsolute(path) || normalize(path).split(sep)[0] === '..';
-
-/** A path within the working folder stays as it was given. Another keeps as few of its last parts as tell the files apart. */
-function named(files: { path: string; input: string }[]): ListedFile[] {
-  for (let parts = 1; ; parts++) {
-    const listed = files.map(({ path, input }) => {
-      const folder = resolve(input, '../'.repeat(parts));
-      return { path, name: isOutside(input) ? relative(folder, path) : path };
-    });
-    const isDistinct = new Set(listed.map(({ name }) => normalize(name))).size === files.length;
-    if (isDistinct || files.every(({ input }) => resolve(input).split(sep).length <= parts)) return listed;
-  }
 }
 
 /** The files named, and the documents at any depth of the folders named, in the order of their names. Each once. */
 export function listFiles(inputs: readonly string[], { onEvent }: Observed): ListedFile[] {
-  const files: { path: string; input: string }[] = [];
+  const files: string[] = [];
+  const foundIn: string[] = [];
   const others: string[] = [];
   const seen = new Set<string>();
   const visit = (input: string, path = input, name?: string): void => {
@@ -57,7 +45,7 @@ export function listFiles(inputs: readonly string[], { onEvent }: Observed): Lis
       if (name === undefined && (error as NodeJS.ErrnoException).code === 'ENOENT')
         throw new InputError(`${path}: no such file or folder. Check the path.`);
     }
-    if (!entries) files.push({ path, input });
+    if (!entries) foundIn[files.push(path) - 1] = input;
     for (const entry of entries ?? []) if (!entry.startsWith('.')) visit(input, join(path, entry), entry);
   };
   for (const input of inputs) visit(input);
@@ -70,5 +58,5 @@ export function listFiles(inputs: readonly string[], { onEvent }: Observed): Lis
     throw new InputError(
       `${inputs.join(', ') || 'The input'}: no documents. Give filings, text files or a table.`,
     );
-  return named(files);
+  return shownNames(files, foundIn).map((name, at) => ({ path: files[at]!, name }));
 }

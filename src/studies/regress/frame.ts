@@ -6,6 +6,7 @@ import { textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 import { listed } from '../../lists.js';
+import { shownNames } from '../shown-names.js';
 import { asUntyped } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
 import { endsInTotal, findSubtotal } from './total.js';
@@ -166,6 +167,8 @@ export async function readFrame(
   const parts: Part[] = [];
   for (const table of (isSeveral ? data : [data]) as TableInput[])
     parts.push(await readPart(table, wanted, options));
+  // From here on a file's name may reach a report, as that of a join or of why a row was left out.
+  shownNames(parts.map(({ file }) => file)).forEach((name, at) => (parts[at]!.file = name));
   const chosen = KEYS.flatMap((key) => options.columns?.[key] ?? []);
   const alone = new Frame(parts[0]!.length, parts);
   const unknown = chosen.find((name) => !alone.has(name));
