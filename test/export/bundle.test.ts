@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { recordTerms } from '../../src/data/public-sets.js';
+import { certaintyOf } from '../../src/export/evidence.js';
 import { OnnxEngine } from '../../src/infer/onnx-engine.js';
 import { CheckError, evaluate, loadModel, predict, verify } from '../../src/index.js';
 import { packageFile } from '../../src/paths.js';
@@ -263,13 +264,26 @@ test('a gate needs enough new texts of every label, and the card says how sure a
 
   const cardOf = ({ bundle }: { bundle: string }) => readFileSync(join(bundle, 'README.md'), 'utf8');
   const passed = await exportTo(run, { data: fresh, minF1: 0.5, quantize: 'int8' });
-  // With no mistake in 60 texts, the rule of three leaves 1 − ln(20) / 60.
-  expect(cardOf(passed)).toContain(`| rows, this graph | ${fresh.length} | 1.000 | 0.950 to 1.000 |`);
-  expect(cardOf(passed)).toMatch(/chose the checkpoint \| \d+ \| 1\.000 \| 0\.728 to 1\.000 \|/);
+  // With hardly a mistake, the interval is the rule of three's: ln(20) / texts.
+  for (const [{ count, macroF1 }, texts] of [
+    [passed.metrics.data!, 60],
+    [passed.metrics.validation!, 11],
+  ] as const) {
+    const [estimate, low] = [macroF1, macroF1 - Math.log(20) / texts].map((value) => value.toFixed(3));
+    expect(cardOf(passed)).toContain(`| ${count} | ${estimate} | ${low} to 1.000 |`);
+  }
   expect(passed.metrics.int8!.count).toBe(passed.metrics.validation!.count + fresh.length);
   expect(
     cardOf(await exportTo(run, { data: [{ text: 'Acme rose', entity: 'Acme', label: 'positive' }] })),
   ).toContain('no row is negative or neutral | 1 | 1.000 | 0.000 to 1.000 |');
+});
+
+test("the interval is a proportion's, on texts and not on their copies", () => {
+  const rows = Array.from({ length: 400 }, (_, n) => ({ text: `Text ${n}`, label: 'ab'[n % 2], spans: [] }));
+  const predicted = rows.map((_, n) => (n + Number(n < 80)) % 2);
+  const { low, high } = certaintyOf(['a', 'b'], [...rows, ...rows], [...predicted, ...predicted]).interval;
+  const reach = 1.96 * Math.sqrt((0.8 * 0.2) / 400);
+  expectClose([low, high], [0.8 - reach, 0.8 + reach], 0.003);
 });
 
 test('int8 is close to the run, and no batch mate moves it', async () => {
