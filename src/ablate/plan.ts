@@ -25,6 +25,7 @@ import { dictionaryShare, recast } from './coverage.js';
 import { keptLexicon, requireSameRows, type Stored } from './destination.js';
 import type { AblateOptions } from './options.js';
 import { splitParts } from './parts.js';
+import { startingWeights } from './starting-weights.js';
 import { type Arm, readStoredRows, type StoredRows, SWEEP_FORMAT, type SweepRecord } from './sweep-folder.js';
 
 /** What an arm's cells start from. */
@@ -193,6 +194,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
       data: { ...record.data, test: test && describeData(test) },
       setAside: parts.setAside,
       encoder: record.encoder,
+      startingWeights: await startingWeights([...setups.values()], stored),
       lexicons: record.lexicons,
       gridLexicons: varied.length > 0 ? varied : undefined,
       config,

@@ -115,6 +115,8 @@ export interface SweepRecord {
   /** Rows of the validation and test files whose texts are also in an earlier part. */
   setAside: Record<'validation' | 'test', number>;
   encoder: RunRecord['encoder'];
+  /** The SHA-256 of the weights in each encoder's folder, or in the `--init` run. 0.3.0 kept none. */
+  startingWeights?: Record<string, string>;
   lexicons: RunRecord['lexicons'];
   /** The dictionaries that the grid gives the arms, named as in the arms' names. */
   gridLexicons?: { name: string; lexicon: Lexicon }[];

@@ -258,3 +258,10 @@ test('a folder that holds something else is left alone', async () => {
   const options = toySweep({ overwrite: true });
   await expectRefusal(ablate({ ...options, out: options.encoder! }), 'exists and is not a sweep');
 });
+
+test("other weights in the encoder's folder do not extend a sweep", async () => {
+  const options = toySweep();
+  await ablate(options);
+  writeTinyEncoder(options.encoder!, { intermediate_size: 8 });
+  await expectRefusal(ablate({ ...options, seeds: 2 }), /the weights in .*tiny have changed/);
+});
