@@ -29,7 +29,7 @@ export const configSchema = z.strictObject({
         .min(8)
         .default(256)
         .describe(
-          "The most tokens read at once, up to the encoder's own limit. A longer text gives a window around the entity.",
+          "The most tokens read at once, up to the encoder's own limit. A longer text gives a window for each mention.",
         ),
       ...readingSchema.shape,
     })
