@@ -57,8 +57,8 @@ export async function seenTest(
 }
 
 /** Null for a bundle, which cannot know. */
-export function seenCount({ parts }: Model, setAside: number): number | null {
-  return 'texts' in parts.seen ? setAside : null;
+export function seenCount(model: Model, setAside: number): number | null {
+  return 'texts' in model.parts.seen ? setAside : null;
 }
 
 export function reportSeen(file: string, seen: number, left: number, { onEvent }: Observed): void {
