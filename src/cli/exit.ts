@@ -1,20 +1,50 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { CommanderError } from 'commander';
-import { BertDcaError, CheckError, InputError } from '../errors.js';
+import { BertDcaError, CheckError, InputError, isDiskFull, withFullDiskWorded } from '../errors.js';
 import { finishProgress } from './progress.js';
 
 export const CHECK_FAILED = 3;
 
-/** Turns a failure into a message and an exit code: 2 for bad input or usage, 3 for a failed check, and 1 for anything else. */
-export async function runCommand(command: () => Promise<unknown>): Promise<void> {
-  // A reader that has seen enough, such as `head`, is no failure; nor may it end a training run.
+/** Node writes to a file once and drops whatever did not fit. Trying the rest brings out the disk's error. */
+function writeWhole(stream: NodeJS.WriteStream & { fd: number }): void {
+  stream._write = (bytes: Buffer, _encoding, done) => {
+    try {
+      writeFileSync(stream.fd, bytes);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}
+
+/** Output that is lost fails the command, but only at its end: it must not cost a training run. */
+function watchOutput(): void {
+  let isLost = false;
   for (const stream of [process.stdout, process.stderr]) {
+    if (fstatSync(stream.fd).isFile()) writeWhole(stream);
     stream.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw error;
+      // A reader that has seen enough, such as `head`, is no failure.
+      if (error.code === 'EPIPE' || isLost) return;
+      isLost = true;
+      if (stream === process.stderr) return;
+      const fix = isDiskFull(error) ? ' Make room, then run it again.' : '';
+      console.error(
+        `error: Cannot write to standard output: ${error.message}. What it holds is cut short.${fix}`,
+      );
     });
   }
+  process.on('exit', () => {
+    if (isLost) process.exitCode ||= 1;
+  });
+}
+
+/** Turns a failure into a message and an exit code: 2 for bad input or usage, 3 for a failed check, and 1 for anything else. */
+export async function runCommand(command: () => Promise<unknown>): Promise<void> {
+  watchOutput();
   try {
     await command();
-  } catch (error) {
+  } catch (thrown) {
+    const error = withFullDiskWorded(thrown);
     finishProgress();
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
     else {

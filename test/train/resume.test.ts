@@ -1,4 +1,4 @@
-import { appendFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { type ProgressEvent, train, TrainingError } from '../../src/index.js';
@@ -17,6 +17,15 @@ import {
   toyOptions,
   trainToy,
 } from './toy.js';
+
+/** The next time that one of these files is opened, it is on a full disk. */
+const withoutRoom = vi.hoisted(() => new Set<unknown>());
+vi.mock('node:fs', async (original) => {
+  const fs = await original<typeof import('node:fs')>();
+  const openSync: typeof fs.openSync = (file, ...rest) =>
+    withoutRoom.delete(file) ? fs.openSync('/dev/full', 'w') : fs.openSync(file, ...rest);
+  return { ...fs, openSync };
+});
 
 let expected: ReturnType<typeof outcomeOf> | undefined;
 const unbroken = async () => (expected ??= outcomeOf((await trainToy({ set: RESUMABLE })).run));
@@ -53,7 +62,7 @@ test.each([
   function onEvent(event: ProgressEvent) {
     if (!isStep(event, step)) return;
     before = checkpoints();
-    symlinkSync('/dev/full', join(options.out, `${name}.safetensors.partial`));
+    withoutRoom.add(join(options.out, `${name}.safetensors.partial`));
   }
   const failing = train({ ...options, onEvent });
   await expect(failing).rejects.toThrow(TrainingError);
