@@ -53,7 +53,7 @@ export function addAblateCommand(program: Command): void {
     .requiredOption('--out <dir>', 'the sweep folder; a sweep that is there is resumed or extended')
     .option(
       '--lambda <values>',
-      "weights of the dictionary loss, as in 0,0.1,1; by default the config's",
+      "weights of the dictionary loss, as in 0,0.1,1; by default the config's; repeatable",
       numbers,
     )
     .option('--seeds <count>', 'how many seeds each arm runs; by default 5', wholeNumber)

@@ -10,6 +10,7 @@ import { addExplainCommand } from './explain.js';
 import { addExportCommand } from './export.js';
 import { addLexiconCommand } from './lexicon.js';
 import { addPredictCommand } from './predict.js';
+import { refuseRepeats } from './repeats.js';
 import { addSetupCommand } from './setup.js';
 import { addStudyCommand } from './study.js';
 import { addTrainCommand } from './train.js';
@@ -35,5 +36,6 @@ for (const add of [
   addDoctorCommand,
 ])
   add(program);
+refuseRepeats(program);
 
 await runCommand(() => program.parseAsync());

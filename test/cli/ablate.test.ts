@@ -10,6 +10,7 @@ import { toyOptions } from '../train/toy.js';
 test('ablate prints its table and answers, and run again, trains nothing', async () => {
   const options = toyOptions({ data: writeRows(join(scratchFolder(), 'rows.jsonl'), toyRows(40)) });
   options.out += " Jo's sweep";
+  delete options.set!['train.report'];
   const args = [
     ...trainArguments(options).with(0, 'ablate'),
     ...RUNTIME_FLAGS,
@@ -22,7 +23,14 @@ test('ablate prints its table and answers, and run again, trains nothing', async
   expect(first.stdout).toContain(`train '${options.out.replace("'", "'\\''")}/winner.yaml'\n`);
   expect(existsSync(join(options.out, 'report.html'))).toBe(true);
 
-  const again = await cli([...args, '--json', '--no-baselines', '--hide-test']);
+  const again = await cli([
+    ...args,
+    '--json',
+    '--no-baselines',
+    '--hide-test',
+    '--set',
+    'train.report=false',
+  ]);
   expect(JSON.parse(again.stdout)).toMatchObject({
     status: 'completed',
     cells: { total: 12, done: 12, ran: 0 },

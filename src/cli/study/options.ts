@@ -63,7 +63,7 @@ export function withErrorFlags(command: Command): Command {
   return command
     .option(
       '--cluster <columns>',
-      'cluster the errors by one column or two, as in firm,year',
+      'cluster the errors by one column or two, as in firm,year; repeatable',
       (text, earlier: string[] = []) => [...earlier, ...listOf(text)],
     )
     .addOption(choice('--vcov <kind>', 'the errors without --cluster; iid by default', VCOVS));
