@@ -18,6 +18,7 @@ const folders = [
   'doctor',
   'ablate',
   'studies',
+  'library',
   'cli',
 ];
 

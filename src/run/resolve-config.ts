@@ -16,15 +16,16 @@ export type Layer = Map<string, unknown>;
 
 const SETTINGS = settings();
 
-function nearestKey(key: string): string {
-  const keys = [...SETTINGS.keys()];
+/** The setting with the same last name, however that is spelt. */
+export function settingCalled(key: string): string | undefined {
   const lastPart = (dotted: string): string => dotted.split('.').at(-1)!.toLowerCase().replace(/[_-]/g, '');
   const wanted = lastPart(key) === 'lr' ? 'learningrate' : lastPart(key);
-  return (
-    keys.find((known) => lastPart(known) === wanted) ??
-    keys.find((known) => key.startsWith(`${known}.`)) ??
-    closest(key, keys)
-  );
+  return [...SETTINGS.keys()].find((known) => lastPart(known) === wanted);
+}
+
+function nearestKey(key: string): string {
+  const keys = [...SETTINGS.keys()];
+  return settingCalled(key) ?? keys.find((known) => key.startsWith(`${known}.`)) ?? closest(key, keys);
 }
 
 function withAbsolutePaths(key: string, value: unknown, folder: string): unknown {

@@ -1,0 +1,235 @@
+import * as ablating from '../ablate/ablate.js';
+import * as analysing from '../ablate/analysis.js';
+import * as sweepReports from '../ablate/report.js';
+import * as sweeps from '../ablate/sweep-folder.js';
+import * as converting from '../data/convert.js';
+import type { Rows } from '../data/dataset.js';
+import * as dictionaries from '../data/dictionaries/dictionary.js';
+import type { Row } from '../data/example.js';
+import { readingSchema } from '../data/reading-settings.js';
+import * as splitting from '../data/split.js';
+import * as diagnosing from '../doctor/doctor.js';
+import * as exporting from '../export/export.js';
+import * as verifying from '../export/verify.js';
+import * as aliasFiles from '../infer/aliases.js';
+import { EntityFinder } from '../infer/entity-finder.js';
+import * as otherTools from '../infer/evaluate-predictions.js';
+import * as evaluating from '../infer/evaluate.js';
+import * as explaining from '../infer/explain.js';
+import * as models from '../infer/model.js';
+import * as predictionFiles from '../infer/predict-file.js';
+import * as predicting from '../infer/predict.js';
+import type { Place } from '../ranks.js';
+import * as pictures from '../report/render-explanation.js';
+import * as runReports from '../report/run-report.js';
+import type { ConfigInput } from '../run/config.js';
+import * as settingUp from '../setup.js';
+import { isObject } from '../table/entry.js';
+import * as lexiconBuilding from '../train/build-lexicon.js';
+import * as dataChecks from '../train/checks/check-data.js';
+import * as lexiconChecks from '../train/checks/check-lexicon.js';
+import * as training from '../train/train.js';
+import { checked, checkedArguments } from './checked.js';
+import {
+  asSetting,
+  either,
+  flag,
+  isPlain,
+  listOf,
+  number,
+  oneOf,
+  path,
+  required,
+  resultOf,
+  rule,
+  text,
+  texts,
+  wholeNumber,
+} from './rules.js';
+import {
+  checkpoint,
+  knownEntity,
+  loading,
+  model,
+  observed,
+  paths,
+  runtime,
+  signal,
+  table,
+} from './shared-options.js';
+
+// The library's functions, each with what its options may be. The command line has checks of its own.
+
+const { shape } = readingSchema;
+const reading = {
+  columns: asSetting(
+    shape.columns,
+    `the columns' names for any of ${shape.columns.unwrap().keyof().options.join(', ')}`,
+  ),
+  labels: asSetting(shape.labels, "names by label, as in { 0: 'negative', 1: 'positive' }"),
+  thresholds: asSetting(shape.thresholds, 'one number, or two with the lower first'),
+  encoding: asSetting(shape.encoding, "an encoding's name"),
+  sheet: asSetting(shape.sheet, 'a name, or a number from 1'),
+};
+const data = either(path, rule<Row[]>('a list of rows', Array.isArray));
+const rows = rule<Rows>(
+  'rows in any iterable',
+  (value) =>
+    typeof value === 'object' &&
+    value !== null &&
+    (Symbol.iterator in value || Symbol.asyncIterator in value),
+);
+const shard = either(
+  oneOf(['auto']),
+  rule<Place>(
+    '{ index, count }',
+    (value) => isObject(value) && number.accepts(value.index) && number.accepts(value.count),
+  ),
+);
+const sweep = resultOf<sweeps.Sweep>('readSweep', ['folder', 'arms', 'cells', 'folds']);
+
+const sources = {
+  ...observed,
+  config: either(path, rule<ConfigInput>('an object of settings', isPlain)),
+  data,
+  validation: data,
+  lexicon: paths,
+  set: rule<Record<string, unknown>>("settings by dotted key, as in { 'loss.lambda': 0.5 }", isPlain),
+};
+const fitting = { ...sources, ...runtime, encoder: path, init: path, overwrite: flag, signal };
+const rewriting = { ...reading, ...observed, data: required(path), wholeText: flag, overwrite: flag };
+const scoring = {
+  ...loading,
+  ...reading,
+  model: required(model),
+  data: required(either(path, rows)),
+  signal,
+};
+const finder = rule<EntityFinder>('an EntityFinder', (value) => value instanceof EntityFinder);
+const prediction = {
+  ...scoring,
+  aliases: either(either(path, finder), listOf(either(text, knownEntity), 'names or { name, aliases }')),
+};
+
+export const train = checked(training.train, { ...fitting, out: path, resume: flag });
+
+export const ablate = checked(ablating.ablate, {
+  ...fitting,
+  out: required(path),
+  test: data,
+  lambda: listOf(number, 'numbers'),
+  variants: texts,
+  grid: rule<Record<string, unknown[]>>(
+    "lists of values by dotted key, as in { 'train.epochs': [3, 5] }",
+    (value) => isPlain(value) && Object.values(value).every(Array.isArray),
+  ),
+  controls: flag,
+  seeds: number,
+  folds: number,
+  hideTest: flag,
+  baselines: flag,
+  shard,
+});
+export const readSweep = checkedArguments(sweeps.readSweep, { folder: path });
+export const analyseSweep = checked(
+  analysing.analyseSweep,
+  { ...observed, baselines: flag, signal },
+  { sweep },
+);
+export const writeSweepReport = checked(sweepReports.writeSweepReport, observed, {
+  sweep,
+  analysis: resultOf<analysing.Analysis>('analyseSweep', ['questions', 'standings', 'cells']),
+});
+export const writeRunReport = checked(runReports.writeRunReport, observed, { folder: path });
+
+export const loadModel = checked(models.loadModel, loading, { folder: path });
+export const predict = checked(predicting.predict, prediction);
+export const streamPredictions = checked(predicting.streamPredictions, prediction);
+export const predictToFile = checked(predictionFiles.predictToFile, {
+  ...prediction,
+  out: required(path),
+  overwrite: flag,
+  json: flag,
+  shard,
+});
+export const readAliases = checked(
+  aliasFiles.readAliases,
+  { ...observed, ofFirms: flag, encoding: text },
+  { file: path },
+);
+export const evaluate = checked(evaluating.evaluate, { ...scoring, includeSeen: flag });
+export const evaluatePredictions = checked(otherTools.evaluatePredictions, {
+  ...scoring,
+  model,
+  data: required(data),
+  predictions: required(table),
+  predictionColumn: text,
+  wholeText: flag,
+  includeSeen: flag,
+});
+export const explain = checked(explaining.explain, {
+  ...loading,
+  model: required(model),
+  text: required(text),
+  entities: texts,
+});
+export const renderExplanation = checkedArguments(pictures.renderExplanation, {
+  explanation: resultOf<explaining.Explanation>('explain', ['text', 'targets']),
+  format: oneOf<pictures.PictureFormat>(['png', 'svg', 'html']),
+});
+
+export const exportModel = checked(exporting.exportModel, {
+  ...reading,
+  ...observed,
+  run: required(path),
+  out: required(path),
+  overwrite: flag,
+  quantize: oneOf(['int8']),
+  checkpoint,
+  backend: runtime.backend,
+  data,
+  validation: data,
+  minF1: number,
+  maxEmbeddedBytes: number,
+  signal,
+});
+export const verify = checked(verifying.verify, { ...observed, bundle: required(path) });
+
+export const checkData = checked(dataChecks.checkData, { ...sources, encoder: path });
+export const splitData = checked(splitting.splitData, {
+  ...rewriting,
+  out: required(path),
+  shares: listOf(number, 'numbers', 3),
+  seed: wholeNumber,
+});
+export const convertData = checked(converting.convertData, {
+  ...rewriting,
+  out: path,
+  format: oneOf(['jsonl', 'csv', 'tsv']),
+  unlabelled: flag,
+});
+export const readDictionary = checked(
+  dictionaries.readDictionary,
+  { ...observed, encoding: text },
+  { name: path },
+);
+export const checkLexicon = checked(lexiconChecks.checkLexicon, {
+  ...sources,
+  encoder: path,
+  lexicon: required(paths),
+});
+export const buildLexicon = checked(lexiconBuilding.buildLexicon, {
+  ...sources,
+  size: wholeNumber,
+  out: path,
+  overwrite: flag,
+});
+
+export const setup = checked(settingUp.setup, {
+  ...observed,
+  device: runtime.device,
+  cuda: oneOf([12, 13]),
+  encoders: paths,
+  ranks: flag,
+});
+export const doctor = checked(diagnosing.doctor, { ...runtime, ...observed });
