@@ -1,5 +1,5 @@
 import { fstatSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { parseName } from './data/dictionaries/names.js';
 import { InputError } from './errors.js';
 import { PARTIAL_SUFFIX, readParsed, writeAtomically } from './files.js';
@@ -11,30 +11,32 @@ import { STANDARD_INPUT } from './table/source.js';
 /** In an output folder, the names of the files that bert-dca wrote there, one on a line. */
 const LEDGER = '.bert-dca-files';
 
-/** A folder that holds no more than these is still empty. */
 export const LEDGER_FILES = [LEDGER, LEDGER + PARTIAL_SUFFIX];
 
 /** Releases up to 0.3 kept no ledger. Each of their folders has one of these files. */
-const MARKS_BEFORE_LEDGERS = {
-  'run.json': /"createdBy": "bert-dca /,
-  'sweep.json': /"createdBy": "bert-dca /,
-  'study-paper.json': /"news"/,
-  'contexts.json': /"centre"/,
-  'report.html': /<footer>Made by bert-dca /,
-};
+const MARKS_BEFORE_LEDGERS = new Map([
+  ['run.json', /"createdBy":\s*"bert-dca /],
+  ['sweep.json', /"createdBy":\s*"bert-dca /],
+  ['study-paper.json', /"news"/],
+  ['contexts.json', /"centre"/],
+  ['report.html', /<footer>Made by bert-dca /],
+]);
+const FOLDERS_BEFORE_LEDGERS = ['.', 'data', 'figures', 'parts', 'tables'];
 
 const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** Undefined for a folder from before ledgers, where a file with one of a command's names must be taken for its own. */
-function ledgerOf(folder: string): Set<string> | undefined {
+/** Nothing tells whose a file is in a folder from before ledgers, so there the commands go by their files' names alone. */
+function ledgerOf(folder: string): Set<string> {
   const file = join(folder, LEDGER);
   if (isThere(file)) return new Set(readParsed(file, (text) => text.split(/\r?\n/).filter(Boolean)));
-  const isMarked = Object.entries(MARKS_BEFORE_LEDGERS).some(
-    ([name, mark]) =>
-      statSync(join(folder, name), { throwIfNoEntry: false })?.isFile() &&
-      mark.test(readFileSync(join(folder, name), 'utf8')),
+  const bearsMark = (name: string): boolean =>
+    statSync(join(folder, name), { throwIfNoEntry: false })?.isFile() === true &&
+    MARKS_BEFORE_LEDGERS.get(name)!.test(readFileSync(join(folder, name), 'utf8'));
+  if (![...MARKS_BEFORE_LEDGERS.keys()].some(bearsMark)) return new Set();
+  const names = FOLDERS_BEFORE_LEDGERS.flatMap((name) => filesLike(join(folder, name), /^[^.]/)).map((path) =>
+    relative(folder, path),
   );
-  return isMarked ? undefined : new Set();
+  return new Set(names.filter((name) => !MARKS_BEFORE_LEDGERS.has(name) || bearsMark(name)));
 }
 
 function writeLedger(folder: string, names: Iterable<string>): void {
@@ -42,35 +44,47 @@ function writeLedger(folder: string, names: Iterable<string>): void {
   writeAtomically(join(folder, LEDGER), lines.join(''));
 }
 
-/** Those of `names` that are there and that bert-dca wrote. */
-export function ownAmong(folder: string, names: readonly string[]): string[] {
+/** Or absent. A command that stopped before it wrote anything may have left a ledger. */
+export function isEmptyFolder(folder: string): boolean {
+  return !isThere(folder) || readdirSync(folder).every((name) => LEDGER_FILES.includes(name));
+}
+
+/** The files in `folder` that bert-dca wrote, or of those among `names`. */
+export function ownFiles(folder: string, names?: readonly string[]): string[] {
   const ledger = ledgerOf(folder);
-  return names.filter((name) => (ledger?.has(name) ?? true) && isThere(join(folder, name)));
+  return (names ?? [...ledger])
+    .filter((name) => ledger.has(name) && isThere(join(folder, name)))
+    .map((name) => join(folder, name));
 }
 
-/** Refuses if a file of the user's has one of these names. */
-export function requireFreeNames(folder: string, names: readonly string[]): void {
-  const own = new Set(ownAmong(folder, names));
-  const taken = names.find((name) => !own.has(name) && isThere(join(folder, name)));
-  if (taken === undefined) return;
-  throw new InputError(
-    `${join(folder, taken)} would be replaced, but bert-dca did not write it. Move it, or choose another --out.`,
-  );
-}
-
-/** To call before these files are written, so that a crash can leave none that the ledger lacks. */
+/**
+ * To call before these files are written, so that a crash can leave none that the ledger lacks. It refuses if a file
+ * of the user's has one of the names.
+ */
 export function claimFiles(folder: string, names: readonly string[]): void {
   mkdirSync(folder, { recursive: true });
-  requireFreeNames(folder, names);
   const ledger = ledgerOf(folder);
-  if (ledger && !names.every((name) => ledger.has(name))) writeLedger(folder, [...ledger, ...names]);
+  const fresh = names.filter((name) => !ledger.has(name));
+  const taken = fresh.map((name) => join(folder, name)).find(isThere);
+  if (taken !== undefined)
+    throw new InputError(
+      `${taken} would be replaced, but bert-dca did not write it. Move it, or choose another --out.`,
+    );
+  if (fresh.length > 0) writeLedger(folder, [...ledger, ...fresh]);
 }
 
 /** Removes those that bert-dca wrote, in this order, and gives up their names. */
 export function removeOwn(folder: string, names: readonly string[]): void {
   const ledger = ledgerOf(folder);
-  for (const name of ownAmong(folder, names)) rmSync(join(folder, name), { force: true });
-  if (ledger && names.filter((name) => ledger.delete(name)).length > 0) writeLedger(folder, ledger);
+  const own = names.filter((name) => ledger.has(name));
+  if (own.length === 0) return;
+  // One of them may be what marks a folder from before ledgers.
+  if (!isThere(join(folder, LEDGER))) writeLedger(folder, ledger);
+  for (const name of own) {
+    rmSync(join(folder, name), { force: true });
+    ledger.delete(name);
+  }
+  writeLedger(folder, ledger);
 }
 
 /** The plain files of `folder` whose names match. */
@@ -106,16 +120,11 @@ export function inputAmong(files: readonly string[], inputs: readonly unknown[])
   return files.find((file) => read.has(identityOf(file)));
 }
 
-/** For a command to call before its work, with all the names in `folder` that it may replace or remove. */
-export function requireInputsSpared(
-  folder: string,
-  names: readonly string[],
-  inputs: readonly unknown[],
-): void {
-  const files = ownAmong(folder, names).map((name) => join(folder, name));
+/** For a command to call before its work, with every file in `out` that it may replace or remove. */
+export function requireInputsSpared(out: string, files: readonly string[], inputs: readonly unknown[]): void {
   const input = inputAmong(files, inputs);
   if (input === undefined) return;
   throw new InputError(
-    `${input} is an input, and writing to ${folder} would replace it. Copy it elsewhere and name the copy, or choose another --out.`,
+    `${input} is an input, and writing to ${out} would replace it. Copy it elsewhere and name the copy, or choose another --out.`,
   );
 }

@@ -6,7 +6,14 @@ import type { Place } from '../ranks.js';
 import { STANDARD_INPUT } from '../table/source.js';
 import { placeOf, type ShardResult, tryWithoutTeam } from '../shards.js';
 import { conclude, type Conclusion } from './conclude.js';
-import { anotherIsTraining, findStored, requireStillStored, type Stored, writePlan } from './destination.js';
+import {
+  anotherIsTraining,
+  findStored,
+  requireStillStored,
+  requireSweepSparesInputs,
+  type Stored,
+  writePlan,
+} from './destination.js';
 import type { AblateOptions } from './options.js';
 import { type Plan, planSweep } from './plan.js';
 import { runCells } from './run-cells.js';
@@ -100,6 +107,7 @@ async function runShare(
 
 async function ablateIn(folder: string, options: AblateOptions, place?: Place): Promise<AblateResult> {
   const stored = findStored(folder, options.overwrite);
+  requireSweepSparesInputs(folder, options, stored);
   const plan = await planSweep(folder, options, stored);
   try {
     return await (place ? runShare(plan, stored, options, place) : runWhole(plan, stored, options));

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
 import { writeAtomically } from '../files.js';
 import { safetensorsBytes, withSafetensors } from '../models/safetensors.js';
 import type { ParameterSpec } from '../models/parameters.js';
+import { filesLike } from '../own-files.js';
 import { type LoopState, named, namedMoments } from '../train/checkpoint.js';
 import { initialState, type Store } from '../train/loop.js';
 import type { Optimizer } from '../train/optimizer.js';
@@ -40,10 +40,8 @@ export function pause(file: string, { best, ...progress }: Progress, optimizer: 
 
 /** So that a sweep holds the weights of one cell for each worker. `kept` are files; their drafts stay too. */
 export function dropPausedExcept(folder: string, kept: string[]): void {
-  for (const file of readdirSync(folder).map((name) => join(folder, name))) {
-    if (basename(file).includes('.safetensors') && !kept.some((name) => file.startsWith(name)))
-      rmSync(file, { force: true });
-  }
+  for (const file of filesLike(folder, /^[\da-f]{12}-seed\d+-fold\d+\.safetensors(\.partial)?$/))
+    if (!kept.some((name) => file.startsWith(name))) rmSync(file, { force: true });
 }
 
 /** A paused cell's progress and latest trained weights, or a new cell's. */

@@ -1,13 +1,28 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Lexicon } from '../data/lexicon.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { PARTIAL_SUFFIX, writeAtomically } from '../files.js';
+import {
+  claimFiles,
+  filesLike,
+  LEDGER_FILES,
+  ownFiles,
+  removeLike,
+  removeOwn,
+  requireInputsSpared,
+} from '../own-files.js';
+import { resolveConfig } from '../run/resolve-config.js';
 import { TEAM_FILES } from '../shards.js';
+import { inputsOf } from '../train/destination.js';
+import { givenSettings } from '../train/options.js';
 import type { Inputs } from '../train/prepare.js';
+import { gridPoints } from './arms.js';
+import type { AblateOptions } from './options.js';
 import type { Plan } from './plan.js';
+import { removeCellLogs, SWEEP_REPORT_FILES } from './report-files.js';
 import {
   readStoredRows,
   readSweepLexicon,
@@ -24,7 +39,7 @@ export interface Stored {
   record: SweepRecord;
 }
 
-const BEFORE_THE_RECORD = [TEAM_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX];
+const BEFORE_THE_RECORD = [TEAM_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX, ...LEDGER_FILES];
 
 /** The sweep that `folder` holds, if it has a cell to keep. A folder that holds anything else is refused. */
 export function findStored(folder: string, overwrite = false): Stored | undefined {
@@ -36,8 +51,7 @@ export function findStored(folder: string, overwrite = false): Stored | undefine
     throw new InputError(`${folder} exists and is not a sweep. Choose a new or empty folder for --out.`);
   }
   const record = readSweepRecord(folder);
-  const cellFolder = sweepFile(folder, 'cells');
-  return overwrite || !existsSync(cellFolder) || readdirSync(cellFolder).length === 0
+  return overwrite || filesLike(sweepFile(folder, 'cells'), WORK_FILE).length === 0
     ? undefined
     : { folder, record };
 }
@@ -91,26 +105,45 @@ export function requireSameRows(stored: Stored, now: StoredRows, labels: string[
   if (!isDeepStrictEqual(stored.record.labels, labels)) throw changed(stored, 'the labels have changed');
 }
 
-const { cells, placebos, parts, winner } = SWEEP_FILES;
-const RESULTS = [
-  cells,
-  placebos,
-  parts,
-  winner,
-  'baselines',
-  'report.html',
-  'figures',
-  'tables',
-  'tensorboard',
-];
+const { record: RECORD, rows: ROWS, lexicon: LEXICON, winner, parts } = SWEEP_FILES;
+const PLAN_FILES = [RECORD, ROWS, LEXICON];
+const WINNER_FILES = [winner, ...['train', 'validation', 'test'].map((part) => `${parts}/${part}.jsonl`)];
+/** Cells with their paused weights, placebos and baselines, and the drafts of any of them. */
+const WORK_FILE = /^([\da-f]{12}-)?(seed\d+-)?fold\d+\.(json|safetensors)(\.partial)?$/;
+const WORK_FOLDERS = [SWEEP_FILES.cells, SWEEP_FILES.placebos, 'baselines'];
+
+/** A sweep that is resumed writes all its files again too, but for its dictionary. */
+export function requireSweepSparesInputs(folder: string, options: AblateOptions, stored?: Stored): void {
+  const given = givenSettings(options);
+  const configs = gridPoints(options.grid).map((point) =>
+    resolveConfig(given, new Map(Object.entries(point))),
+  );
+  const inputs = [
+    options.test,
+    ...[resolveConfig(given), ...configs].flatMap((config) => inputsOf(config, options)),
+  ];
+  const work = WORK_FOLDERS.flatMap((name) => filesLike(join(folder, name), WORK_FILE));
+  const written = ownFiles(folder, [
+    ...(stored ? [RECORD, ROWS] : PLAN_FILES),
+    ...WINNER_FILES,
+    ...SWEEP_REPORT_FILES,
+  ]);
+  requireInputsSpared(folder, [...written, ...work], inputs);
+}
 
 /** The record comes first and marks the folder as a sweep; the cells' folder comes last. */
 export function writePlan({ folder, record, rows, folds, lexicon }: Plan, keepsCells: boolean): void {
-  mkdirSync(folder, { recursive: true });
+  // Before anything goes, as a file of the user's may be in the way.
+  claimFiles(folder, [...PLAN_FILES, ...WINNER_FILES]);
   // Cells go before the record is replaced, so that none can pass for one of the new sweep.
-  for (const name of keepsCells ? [] : RESULTS) rmSync(join(folder, name), { recursive: true, force: true });
+  if (!keepsCells) {
+    for (const name of WORK_FOLDERS) removeLike(join(folder, name), WORK_FILE);
+    removeOwn(folder, [...WINNER_FILES, ...SWEEP_REPORT_FILES]);
+    removeCellLogs(folder);
+    claimFiles(folder, WINNER_FILES);
+  }
   writeAtomically(sweepFile(folder, 'record'), `${JSON.stringify(record, null, 2)}\n`);
   writeAtomically(sweepFile(folder, 'rows'), JSON.stringify({ rows, folds }));
-  writeAtomically(sweepFile(folder, 'lexicon'), `${JSON.stringify(lexicon, null, 2)}\n`);
+  if (!keepsCells) writeAtomically(sweepFile(folder, 'lexicon'), `${JSON.stringify(lexicon, null, 2)}\n`);
   mkdirSync(sweepFile(folder, 'cells'), { recursive: true });
 }

@@ -96,7 +96,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const { seeds = DEFAULT_SEEDS, folds: foldCount = 1, onEvent } = options;
   if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
     throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
-  const inputs = await readInputs(folder, givenSettings(options), options);
+  const inputs = await readInputs(givenSettings(options), options);
   if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
   const { config, earlier, task, lexicon } = inputs;
 

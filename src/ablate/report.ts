@@ -1,31 +1,26 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { counted } from '../counted.js';
 import type { Observed } from '../events.js';
+import { writeAtomically } from '../files.js';
 import { computeMetrics } from '../infer/metrics.js';
+import { removeOwn } from '../own-files.js';
 import { learningCurves } from '../report/learning-curves.js';
+import { withoutFolders } from '../report/local-paths.js';
 import { confusionFigure, reliabilityFigure } from '../report/score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from '../report/score-tables.js';
 import { tableText } from '../report/table-formats.js';
 import type { Table } from '../report/tables.js';
-import { FIGURES as RUN_FIGURES } from '../report/run-report.js';
 import { credited } from '../report/run-tables.js';
 import { eventOf } from '../report/run-tensorboard.js';
 import { eventFile } from '../report/tensorboard.js';
-import { type Block, removeReport, writeReport } from '../report/write.js';
-import { type Analysis, QUESTIONS } from './analysis.js';
+import { type Block, writeReport } from '../report/write.js';
+import type { Analysis } from './analysis.js';
 import { differencesFigure, lambdaFigures } from './report-figures.js';
+import { CELL_LOG, SWEEP_REPORT_FILES } from './report-files.js';
 import { baselineSettingsTable, comparisonsTable, resultsTable, sliceTables } from './report-tables.js';
 import type { Sweep } from './sweep-folder.js';
 import { scoredRows } from './winner.js';
-
-const byQuestion = (prefix: string): string[] => Object.keys(QUESTIONS).map((name) => `${prefix}-${name}`);
-/** All that a sweep's report may write. One left by an earlier command would describe other arms or rows. */
-const FIGURES = [...RUN_FIGURES, 'f1-by-lambda', 'attention-by-lambda', ...byQuestion('differences')];
-const TABLES = [
-  ...['answers', 'results', ...byQuestion('comparisons'), 'slices', 'slice-differences'],
-  ...['labels', 'confident-errors', 'setup', 'baseline-settings', 'failures'],
-];
 
 /** What limits the analysis, for whoever reads its verdicts. */
 function caveats({ part, cells }: Analysis): string[] {
@@ -90,7 +85,12 @@ function setupTable({ data, encoder, lexicons, seeds, folds, testHidden }: Sweep
 function failureTables({ arms, cells }: Sweep): Table[] {
   const rows = cells
     .filter((cell) => cell.status === 'failed')
-    .map(({ arm, seed, fold, cause }) => [arms.find(({ id }) => id === arm)!.name, seed, fold, cause]);
+    .map(({ arm, seed, fold, cause }) => [
+      arms.find(({ id }) => id === arm)!.name,
+      seed,
+      fold,
+      withoutFolders(cause),
+    ]);
   const columns = [
     { header: 'Arm' },
     { header: 'Seed' },
@@ -109,7 +109,7 @@ function writeTensorBoard({ folder, arms, cells }: Sweep): void {
       .slice(0, 60);
     const run = join(folder, 'tensorboard', `${name}_${cell.arm}`, `seed${cell.seed}-fold${cell.fold}`);
     mkdirSync(run, { recursive: true });
-    writeFileSync(join(run, 'events.out.tfevents.bert-dca'), eventFile(cell.curve.map(eventOf)));
+    writeAtomically(join(run, CELL_LOG), [eventFile(cell.curve.map(eventOf))]);
   }
 }
 
@@ -147,7 +147,7 @@ export async function writeSweepReport(
       ...failureTables(sweep),
     ],
   }).map(([heading, blocks]) => ({ heading, blocks }));
-  removeReport(sweep.folder, FIGURES, TABLES);
+  removeOwn(sweep.folder, SWEEP_REPORT_FILES);
   writeTensorBoard(sweep);
   const title = `Sweep ${basename(resolve(sweep.folder))}`;
   const subtitle = `${counted(sweep.arms.length, 'arm')}, ${counted(cells.done, 'trained model')}; ${rows} ${part} rows in ${texts} texts`;

@@ -4,7 +4,7 @@ import { InputError } from '../errors.js';
 import { type Content, writeTogether } from '../files.js';
 import { jsonLines } from '../json-lines.js';
 import { cannotWrite, requireWritable } from '../out-file.js';
-import { claimFiles, removeOwn, requireInputsSpared } from '../own-files.js';
+import { claimFiles, ownFiles, removeOwn, requireInputsSpared } from '../own-files.js';
 import type { Dataset, Row } from './example.js';
 import { recordTerms } from './public-sets.js';
 
@@ -31,7 +31,7 @@ export async function writeSplit(
           `${file} already exists. Choose another folder with --out, or pass --overwrite.`,
         );
     }
-    requireInputsSpared(out, [NOTES_FILE], [data]);
+    requireInputsSpared(out, ownFiles(out, [NOTES_FILE]), [data]);
     if (notes.length > 0) {
       claimFiles(out, [NOTES_FILE]);
       files.push([join(out, NOTES_FILE), jsonLines(notes)]);

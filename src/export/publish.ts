@@ -1,11 +1,23 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../errors.js';
 import { PARTIAL_SUFFIX } from '../files.js';
 import { tryLockFolder } from '../lock.js';
-import { BUNDLE_FILES } from '../run/manifest.js';
+import { ALL_BUNDLE_FILES, BUNDLE_FILES } from '../run/manifest.js';
 
-const OWN_FILES = [...Object.values(BUNDLE_FILES), `${BUNDLE_FILES.graph}.data`];
+/** Other tools keep a model.onnx beside a manifest.json too. A damaged bundle still counts. */
+function hasOwnManifest(folder: string): boolean {
+  return /"exportedBy":\s*"bert-dca /.test(readFileSync(join(folder, BUNDLE_FILES.manifest), 'utf8'));
+}
 
 function requireReplaceable(folder: string, overwrite: boolean): void {
   if (!existsSync(folder)) return;
@@ -14,8 +26,8 @@ function requireReplaceable(folder: string, overwrite: boolean): void {
   if (!statSync(folder).isDirectory()) throw refuse('it is a file. Choose another --out.');
   const names = readdirSync(folder);
   if (names.length === 0) return;
-  const isBundle = names.includes(BUNDLE_FILES.manifest) && names.includes(BUNDLE_FILES.graph);
-  const foreign = isBundle ? names.find((name) => !OWN_FILES.includes(name)) : names[0];
+  const isBundle = names.includes(BUNDLE_FILES.manifest) && hasOwnManifest(folder);
+  const foreign = isBundle ? names.find((name) => !ALL_BUNDLE_FILES.includes(name)) : names[0];
   if (foreign) throw refuse(`it holds ${foreign}, which would be lost. Choose a new folder for --out.`);
   if (!overwrite) throw refuse('it holds a bundle. Pass --overwrite to replace it, or choose another --out.');
 }

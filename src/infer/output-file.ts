@@ -1,6 +1,16 @@
 import { open, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { InputError } from '../errors.js';
+import { RUN_FILES } from '../run/folder.js';
+import { ALL_BUNDLE_FILES } from '../run/manifest.js';
 import { asJsonObject, asTable, type OutputFormat, type Pieces } from './output-formats.js';
+import type { PredictFileOptions } from './predict-file.js';
+
+/** What a job's output must never replace. Other files in the model's folder may be earlier outputs. */
+export function inputsOf({ data, aliases, model }: PredictFileOptions): unknown[] {
+  const names = [...Object.values(RUN_FILES), ...ALL_BUNDLE_FILES];
+  return [data, aliases, typeof model === 'string' ? names.map((name) => join(model, name)) : []];
+}
 
 /** Words a failure of the disk during `work`. */
 export async function writing<Result>(out: string, work: Promise<Result>): Promise<Result> {

@@ -9,7 +9,7 @@ import { type InputChunk, scoreChunks } from './chunks.js';
 import { Journal, lockOutput, workFiles } from './journal.js';
 import type { Model } from './model.js';
 import { borrowModel } from './options.js';
-import { sync, writeAs, writing } from './output-file.js';
+import { inputsOf, sync, writeAs, writing } from './output-file.js';
 import { formatOf, type OutputFormat } from './output-formats.js';
 import { inputChunks, type PredictOptions } from './predict.js';
 import { countRows, predictionsOf, type RowCounts, totalCounts } from './prediction.js';
@@ -98,7 +98,7 @@ async function publish(journal: Journal, out: string, format: OutputFormat, labe
  * the same call goes on from its last whole chunk, and ends with the bytes of an unbroken job.
  */
 export async function predictToFile(options: PredictFileOptions): Promise<PredictFileResult> {
-  const { out, data, aliases, overwrite, shard } = options;
+  const { out, overwrite, shard } = options;
   const format = formatOf(out, options.json);
   // A job that workers left unfinished is a team's, even if the team is now of one.
   const wasShared = new ShardFolder(out).finished().size > 0;
@@ -109,7 +109,7 @@ export async function predictToFile(options: PredictFileOptions): Promise<Predic
   }
   const unlock = await lockOutput(out);
   try {
-    requireWritable(out, { inputs: [data, aliases], overwrite, drafts: Object.values(workFiles(out)) });
+    requireWritable(out, { inputs: inputsOf(options), overwrite, drafts: Object.values(workFiles(out)) });
     const journal = new Journal(out);
     await writing(out, journal.recover());
     const { model, release } = await borrowModel(options.model, options);

@@ -15,7 +15,7 @@ import { EntityFinder } from './entity-finder.js';
 import { Journal, lockOutput, workFiles } from './journal.js';
 import type { Model } from './model.js';
 import { borrowModel } from './options.js';
-import { sync, writeAs, writing } from './output-file.js';
+import { inputsOf, sync, writeAs, writing } from './output-file.js';
 import { formatOf } from './output-formats.js';
 import type { PredictFileOptions, PredictFileResult } from './predict-file.js';
 import { inputChunks } from './predict.js';
@@ -191,7 +191,7 @@ export async function predictShard(given: PredictFileOptions, place: Place): Pro
   const folder = new ShardFolder(out);
   // If workers have been here, `out` may be this job's own.
   const mayExist = overwrite || existsSync(folder.path);
-  const inputs = [given.data, given.aliases];
+  const inputs = inputsOf(given);
   requireWritable(out, { inputs, overwrite: mayExist, drafts: Object.values(workFiles(out)) });
   const data = await fetchIfPublic(given.data as string, given);
   // For its messages about a file that cannot be read.

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeAtomically } from '../files.js';
 import { jsonLines } from '../json-lines.js';
+import { removeLike } from '../own-files.js';
 import { countRows, type Prediction, type RowCounts } from './prediction.js';
 
 /**
@@ -43,6 +44,7 @@ export class ShardFolder {
   }
 
   clear(): void {
-    rmSync(this.chunks, { recursive: true, force: true });
+    removeLike(this.chunks, /^(\d+(\.partial)?|merged)$/);
+    if (existsSync(this.chunks) && readdirSync(this.chunks).length === 0) rmdirSync(this.chunks);
   }
 }

@@ -2,19 +2,21 @@ import { rmSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Observed } from '../events.js';
 import { learningCurves } from './learning-curves.js';
+import { withoutFolder } from './local-paths.js';
 import { readRunFacts, type RunFacts } from './run-facts.js';
-import { scoresTable, settingsTable, summaryTable, withoutFolder } from './run-tables.js';
+import { scoresTable, settingsTable, summaryTable } from './run-tables.js';
 import { eventFilesOf, updateTensorboard } from './run-tensorboard.js';
 import { confusionFigure, reliabilityFigure } from './score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from './score-tables.js';
 import { formatNumber } from './tables.js';
-import { type Block, type Report, removeReport, writeReport } from './write.js';
+import { type Block, type Report, removeReport, reportFiles, writeReport } from './write.js';
 
 const SUBJECT = 'validation rows';
 
 /** All that a run's report may write. */
 export const FIGURES = ['loss', 'validation-scores', 'dictionary-loss', 'confusion-matrix', 'reliability'];
 const TABLES = ['scores', 'labels', 'confident-errors', 'run', 'settings'];
+export const RUN_REPORT_FILES = reportFiles(FIGURES, TABLES);
 
 function scoreBlocks({ record, validation, rows }: RunFacts): Block[] {
   if (!validation) return ['The run has not been validated, so it has no scores.'];

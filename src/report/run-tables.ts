@@ -1,15 +1,10 @@
-import { basename, isAbsolute } from 'node:path';
 import { groupBy } from '../group-by.js';
 import { computeMetrics } from '../infer/metrics.js';
 import type { Layer } from '../run/resolve-config.js';
+import { withoutFolder } from './local-paths.js';
 import type { RunFacts, StoredMetrics } from './run-facts.js';
 import type { ScoredRow } from './score-tables.js';
 import { type Cell, formatNumber, type Table } from './tables.js';
-
-/** A report gets passed around, so it names files without the folders that they were in. */
-export function withoutFolder(name: string): string {
-  return isAbsolute(name) ? basename(name) : name;
-}
 
 export function credited(source: { name: string; licence?: string; credit?: string }): string {
   return [withoutFolder(source.name), source.licence, source.credit].filter(Boolean).join(', ');

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Listener } from '../events.js';
+import { writeAtomically } from '../files.js';
+import { filesLike } from '../own-files.js';
 import { runFile } from '../run/folder.js';
 import type { LogLine } from './learning-curves.js';
 import { readLog } from './run-facts.js';
@@ -11,10 +13,7 @@ const logFolder = (run: string): string => join(run, 'tensorboard');
 
 /** Those that this program wrote, and no one else's. */
 export function eventFilesOf(run: string): string[] {
-  const names = existsSync(logFolder(run)) ? readdirSync(logFolder(run)) : [];
-  return names
-    .filter((name) => /^events\.out\.tfevents\.\d+\.bert-dca\./.test(name))
-    .map((name) => join(logFolder(run), name));
+  return filesLike(logFolder(run), /^events\.out\.tfevents\.\d+\.bert-dca\.[\da-f]{8}(\.partial)?$/);
 }
 
 export function eventOf({ type, step, ...values }: LogLine): ScalarEvent {
@@ -32,7 +31,7 @@ function rewriteEventFile(run: string): string {
     logFolder(run),
     `events.out.tfevents.${Math.floor(Date.now() / 1000)}.bert-dca.${randomUUID().slice(0, 8)}`,
   );
-  writeFileSync(file, eventFile(readLog(run).map(eventOf)));
+  writeAtomically(file, [eventFile(readLog(run).map(eventOf))]);
   return file;
 }
 

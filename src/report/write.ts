@@ -1,8 +1,9 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { writeAtomically } from '../files.js';
+import { claimFiles, removeOwn } from '../own-files.js';
 import { type Figure, renderSvg } from './figure.js';
 import { tableLatex } from './latex.js';
 import { type Markup, markup } from './markup.js';
@@ -16,25 +17,37 @@ export type Report = Page<Block>;
 
 export const REPORT_FILE = 'report.html';
 
-/** Removes the page, and the figures and tables of these names. Other files in their folders are the user's. */
-export function removeReport(folder: string, figures: string[], tables: string[]): void {
-  const files = [
+/** The page, and the files of these figures and tables. */
+export function reportFiles(figures: string[], tables: string[]): string[] {
+  return [
     REPORT_FILE,
     ...figures.flatMap((name) => ['png', 'svg'].map((suffix) => `figures/${name}.${suffix}`)),
     ...tables.flatMap((name) => ['csv', 'md', 'tex'].map((suffix) => `tables/${name}.${suffix}`)),
   ];
-  for (const file of files) rmSync(join(folder, file), { force: true });
+}
+
+function filesOfReport({ sections }: Report): string[] {
+  const named = sections.flatMap(({ blocks }) => blocks).filter((block) => typeof block !== 'string');
+  const namesOf = (areFigures: boolean): string[] =>
+    named.filter((block) => 'spec' in block === areFigures).map(({ name }) => name);
+  return reportFiles(namesOf(true), namesOf(false));
+}
+
+/** Removes the page, and the figures and tables of these names, if bert-dca wrote them. */
+export function removeReport(folder: string, figures: string[], tables: string[]): void {
+  removeOwn(folder, reportFiles(figures, tables));
 }
 
 /**
- * Writes report.html, figures/NAME.{svg,png} and tables/NAME.{csv,md,tex} in `folder`, in place of any with
- * those names, and returns the page's path. A PNG that the machine has no font for is left out, with a notice.
+ * Writes report.html, figures/NAME.{svg,png} and tables/NAME.{csv,md,tex} in `folder`, in place of earlier
+ * ones, and returns the page's path. A PNG that the machine has no font for is left out, with a notice.
  */
 export async function writeReport(
   folder: string,
   report: Report,
   { onEvent }: Observed = {},
 ): Promise<string> {
+  claimFiles(folder, filesOfReport(report));
   const lacks = new Set<string>();
 
   function write(path: string, content: string | Buffer): void {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { z } from 'zod';
@@ -8,6 +8,7 @@ import { InputError } from '../errors.js';
 import { PARTIAL_SUFFIX, readJson, writeAtomically } from '../files.js';
 import { jsonLines } from '../json-lines.js';
 import { architectureSchema } from '../models/architecture.js';
+import { claimFiles, LEDGER_FILES, removeOwn } from '../own-files.js';
 import type { Config } from './config.js';
 import { requireKnownFormat } from './format-version.js';
 
@@ -87,7 +88,7 @@ export function isVacant(folder: string): boolean {
   if (!existsSync(folder)) return true;
   return (
     statSync(folder).isDirectory() &&
-    readdirSync(folder).every((name) => name === RUN_FILES.record + PARTIAL_SUFFIX)
+    readdirSync(folder).every((name) => [RUN_FILES.record + PARTIAL_SUFFIX, ...LEDGER_FILES].includes(name))
   );
 }
 
@@ -119,9 +120,15 @@ export function writeRun(
   notes: object[],
 ): void {
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
-  mkdirSync(folder, { recursive: true });
-  for (const name of ['config', 'result', 'last', 'best', 'metrics', 'notes', 'validation'] as const)
-    rmSync(runFile(folder, name), { force: true });
+  const names = Object.values(RUN_FILES).filter((name) => name !== RUN_FILES.notes || notes.length > 0);
+  // Before anything goes, as a file of the user's may be in the way.
+  claimFiles(folder, names);
+  const stale = ['config', 'result', 'last', 'best', 'metrics', 'notes', 'validation'] as const;
+  removeOwn(
+    folder,
+    stale.map((name) => RUN_FILES[name]),
+  );
+  claimFiles(folder, names);
   writeAtomically(runFile(folder, 'record'), json(record));
   writeAtomically(runFile(folder, 'tokenizer'), tokenizer.json);
   writeAtomically(runFile(folder, 'lexicon'), json(lexicon));

@@ -17,6 +17,9 @@ export const BUNDLE_FILES = {
   card: 'README.md',
 } as const;
 
+/** A large graph keeps its weights in a file of their own. */
+export const ALL_BUNDLE_FILES = [...Object.values(BUNDLE_FILES), `${BUNDLE_FILES.graph}.data`];
+
 /** The graph's name for each output of the model. */
 export const OUTPUT_NAMES = {
   logits: 'logits',

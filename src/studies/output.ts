@@ -1,9 +1,10 @@
-import { mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { dirname, extname, join } from 'node:path';
+import { statSync } from 'node:fs';
+import { dirname, extname, relative } from 'node:path';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { jsonLines } from '../json-lines.js';
 import { cannotWrite, requireWritable, writeOutFile } from '../out-file.js';
+import { claimFiles, isEmptyFolder, ownFiles, requireInputsSpared } from '../own-files.js';
 import type { Report } from '../report/write.js';
 import { csvLines } from '../table/write.js';
 
@@ -29,33 +30,22 @@ export function writeRows(out: string, rows: readonly object[], columns?: string
   writeOutFile(out, extension === '.jsonl' ? jsonLines(rows) : csvLines(rows, { columns, delimiter }));
 }
 
-/** Where a study's files lie within its folder. */
-const WRITTEN_FOLDERS = ['.', 'data', 'tables', 'figures'];
-
 /**
- * For a study that writes a folder, to call before its work. Files in it are replaced only by `overwrite`, and those
- * of the `inputs` that are paths never are.
+ * For a study that writes a folder, to call before its work, with the `names` of its files beside the report. Only
+ * `overwrite` replaces an earlier study's files. The user's own, and the `inputs` that are paths, are never replaced.
  */
-export function requireFolder({ out, overwrite }: OutOptions, inputs: unknown[]): void {
+export function requireFolder({ out, overwrite }: OutOptions, inputs: unknown[], names: string[] = []): void {
   if (out === undefined) return;
   try {
     if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false) throw new Error('it is a file');
-    mkdirSync(out, { recursive: true });
-    if (readdirSync(out).length === 0) return;
-    if (!overwrite) throw new Error('it is not empty, and --overwrite was not given');
-    const written = WRITTEN_FOLDERS.map((name) => join(realpathSync(out), name));
-    const input = inputs
-      .flat()
-      .filter((file) => typeof file === 'string')
-      .find(
-        (file) =>
-          statSync(file, { throwIfNoEntry: false })?.isFile() &&
-          written.includes(dirname(realpathSync(file))),
-      );
-    if (input !== undefined)
-      throw new Error(`the input ${input} lies among the files that the study replaces`);
+    if (!overwrite && !isEmptyFolder(out)) throw new Error('it is not empty, and --overwrite was not given');
+    const parts = ownFiles(out).filter((file) =>
+      ['data', 'figures', 'tables'].includes(relative(out, dirname(file))),
+    );
+    requireInputsSpared(out, [...ownFiles(out, ['report.html', ...names]), ...parts], inputs);
+    claimFiles(out, ['report.html', ...names]);
   } catch (error) {
-    throw cannotWrite(out, error);
+    throw error instanceof InputError ? error : cannotWrite(out, error);
   }
 }
 

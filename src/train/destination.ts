@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { InputError } from '../errors.js';
 import { tryLockFolder } from '../lock.js';
+import { ownFiles, requireInputsSpared } from '../own-files.js';
+import type { Config } from '../run/config.js';
 import { isRun, isVacant, RUN_FILES, runFile } from '../run/folder.js';
 import type { TrainOptions } from './options.js';
 
@@ -64,6 +66,27 @@ async function claim(folder: string, options: TrainOptions, lock: Lock): Promise
     resuming: !!options.resume && existsSync(runFile(folder, 'config')),
     unlock,
   };
+}
+
+/** Every path that training with these settings reads. Of a run or an encoder, one file stands for all. */
+export function inputsOf(
+  { data, lexicon, encoder, train }: Config,
+  { config }: Pick<TrainOptions, 'config'>,
+): unknown[] {
+  const models = [encoder.name, train.init ?? []].flat().map((folder) => runFile(folder, 'tokenizer'));
+  return [config, data.train, data.validation, lexicon, models];
+}
+
+/** A run that is resumed may be given its own config, which it writes again with the same settings. */
+export async function requireRunSparesInputs(
+  { folder, resuming }: Omit<Destination, 'unlock'>,
+  inputs: unknown[],
+): Promise<void> {
+  if (!isRun(folder)) return;
+  const { RUN_REPORT_FILES } = await import('../report/run-report.js');
+  const { metrics, validation } = RUN_FILES;
+  const written = resuming ? [metrics, validation] : Object.values(RUN_FILES);
+  requireInputsSpared(folder, ownFiles(folder, [...written, ...RUN_REPORT_FILES]), inputs);
 }
 
 /** Chooses the run's folder and locks it, unless another rank will write there. Nothing is written yet. */

@@ -1,4 +1,4 @@
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import type { Backend } from '../backend/backend.js';
 import { openBackend } from '../backend/open.js';
 import type { BuiltFrom } from '../data/dictionaries/built-from.js';
@@ -70,10 +70,8 @@ export interface Inputs {
   dictionaries: BuiltFrom[];
 }
 
-export async function readInputs(folder: string, given: Layer, options: TrainOptions): Promise<Inputs> {
+export async function readInputs(given: Layer, options: TrainOptions): Promise<Inputs> {
   const { init } = resolveConfig(given).train;
-  if (init !== undefined && resolve(init) === folder)
-    throw new InputError('--init and --out name the same run. Choose another --out.');
   const earlier = init === undefined ? undefined : readRun(init);
   const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
 
@@ -129,7 +127,7 @@ export function recordOf({ config, earlier, task, datasets, lexicons }: Inputs, 
 }
 
 export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
-  const inputs = await readInputs(folder, given, options);
+  const inputs = await readInputs(given, options);
   const { config, datasets, lexicon } = inputs;
   const seen = withDictionaryTexts(
     datasets,

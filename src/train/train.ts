@@ -2,7 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../backend/runtime.js';
 import { notesOf } from '../data/notes.js';
-import { BertDcaError, InputError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
+import {
+  BertDcaError,
+  InputError,
+  isDiskFull,
+  isOutOfMemory,
+  messageOf,
+  outOfMemory,
+  TrainingError,
+} from '../errors.js';
 import { writeAtomically } from '../files.js';
 import { FrozenCache } from '../infer/frozen.js';
 import type { Metrics } from '../infer/metrics.js';
@@ -10,7 +18,7 @@ import { launchedRank, type Rank } from '../ranks.js';
 import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
 import { resolveConfig } from '../run/resolve-config.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
-import { claimDestination, type Destination } from './destination.js';
+import { claimDestination, type Destination, inputsOf, requireRunSparesInputs } from './destination.js';
 import type { Exchange } from './exchange.js';
 import { cachedLayers } from './freezing.js';
 import { initialState, runLoop } from './loop.js';
@@ -39,9 +47,8 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
 
 /** Turns the file system's refusal into a message that says what survived and what to do. */
 function explained(error: unknown, folder: string): unknown {
-  const { code = '', syscall } = error as NodeJS.ErrnoException;
-  if (syscall === undefined) return error;
-  if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code) || isRun(folder)) {
+  if ((error as NodeJS.ErrnoException).syscall === undefined) return error;
+  if (isDiskFull(error) || isRun(folder)) {
     return new TrainingError(
       `Cannot write to ${folder}: ${messageOf(error)}. Earlier checkpoints are intact. ` +
         'Make room or mend the disk, then run the same command with --resume.',
@@ -145,6 +152,7 @@ async function trainIn(
   const saved = resuming ? readState(folder, 'last') : undefined;
   const run = resuming ? readRun(folder) : undefined;
   const config = run ? await resumedConfig(run, given) : resolveConfig(given);
+  await requireRunSparesInputs({ folder, resuming }, inputsOf(config, options));
 
   async function work(team?: Team): Promise<TrainResult> {
     const own = team?.follower ? { ...options, onEvent: undefined } : options;

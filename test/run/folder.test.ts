@@ -15,7 +15,7 @@ test('a run holds all that it needs, and predicts the same when moved and its so
   const { run } = await train(options);
   const read = (name: string) => parse(readFileSync(join(run, name), 'utf8'));
   expect(readdirSync(run).sort().join(' ')).toBe(
-    'best.safetensors config.yaml last.safetensors lexicon.json metrics.jsonl result.json run.json seen.json tokenizer.json validation.jsonl',
+    '.bert-dca-files best.safetensors config.yaml last.safetensors lexicon.json metrics.jsonl result.json run.json seen.json tokenizer.json validation.jsonl',
   );
   expect(read('run.json')).toMatchObject({
     format: 3,

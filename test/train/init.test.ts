@@ -78,5 +78,8 @@ test('it refuses another shape of model, and its own folder', async () => {
     /model\.gruSize is 8 .* change it to 16/,
   );
   await expectRefusal(trainToy({ init, encoder: './other' }), /encoder\.name is .* cannot change it/);
-  await expectRefusal(trainToy({ init, out: init, overwrite: true }), '--init and --out name the same run');
+  await expectRefusal(
+    trainToy({ init, out: init, overwrite: true }),
+    /is an input, and writing to .* would replace it/,
+  );
 });

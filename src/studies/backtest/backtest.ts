@@ -91,7 +91,7 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
   const { out, onEvent } = options;
   const strategy = resolveStrategy(options);
   const chosenSplit = options.outOfSample === undefined ? undefined : splitDay(options.outOfSample, options);
-  requireFolder(options, [options.scores, priceFiles(options.prices)]);
+  requireFolder(options, [options.scores, priceFiles(options.prices)], ['positions.csv', 'equity.csv']);
   const dropped: Dropped = {};
   const scores = await readScores(options.scores, options, dropped);
   const prices = await readSidePrices(options.prices, options);

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import type { Gap } from '../../stats/gap.js';
 import type { ChosenColumns } from '../input/roles.js';
@@ -6,6 +6,7 @@ import { flagOf } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import { type Effects, estimateEffects } from './effects.js';
 import { type FittedContexts, type Measurement, readFitted } from './fitted.js';
+import { CLAUSES_FILE, CONTEXTS_FILE, SHARES_FILE } from './folder.js';
 import type { Measured, MeasureOptions } from './measure.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
@@ -101,7 +102,15 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsR
   const saved = earlier === undefined ? undefined : readFitted(earlier);
   const baselineFor = outcomes === undefined ? undefined : await openOutcomes(outcomes, formula!, options);
 
-  requireFolder(options, [files, outcomes, options.metadata, options.lexicon]);
+  const inputs = [
+    files,
+    outcomes,
+    options.metadata,
+    options.lexicon,
+    apply,
+    apply && join(apply, CONTEXTS_FILE),
+  ];
+  requireFolder(options, inputs, reuse === undefined ? [CONTEXTS_FILE, SHARES_FILE, CLAUSES_FILE] : []);
   let measured: Measured;
   if (reuse === undefined) {
     const { measureContexts } = await import('./measure.js');

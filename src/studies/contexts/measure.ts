@@ -84,7 +84,8 @@ async function withClausesFile(
   file: string,
   work: (write: (rows: ClauseRow[]) => Promise<void>) => Promise<Assigned>,
 ): Promise<Assigned> {
-  const handle = await open(file + PARTIAL_SUFFIX, 'w');
+  await rm(file + PARTIAL_SUFFIX, { force: true });
+  const handle = await open(file + PARTIAL_SUFFIX, 'wx');
   let batches = 0;
   try {
     const assigned = await work((rows) =>

@@ -153,7 +153,7 @@ export async function studyDynamics(options: DynamicsOptions): Promise<DynamicsR
   const { sentiment = 'negative', interpolate = true, fitInterpolated = false } = options;
   requireChoices(options, { sentiment: SIDES, period: FREQUENCIES, process: PROCESSES });
   const [settings, plans] = [settingsOf(options), plansOf(options)];
-  requireFolder(options, [options.data, options.prices]);
+  requireFolder(options, [options.data, options.prices], ['series.csv']);
   const dropped: Dropped = {};
   const given = usable(await readCounts(options.data, options, dropped), sentiment, dropped);
   const months = interpolate ? MONTHS[given.frequency] : undefined;

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeAtomically } from '../../files.js';
 import { cannotWrite } from '../../out-file.js';
+import { isEmptyFolder } from '../../own-files.js';
 import { REPORT_FILE } from '../../report/write.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import { priceFiles } from '../prices/read.js';
@@ -20,11 +21,14 @@ function inputsOf({ news, prices, firms, ratings }: PaperConfig): string[] {
 }
 
 /** Takes a new or empty folder, or an earlier job's. A user's own may well have a `data/` or `tables/` with our names. */
-export function claimFolder(config: PaperConfig, { out, overwrite }: OutOptions & { out: string }): void {
+export function claimFolder(
+  config: PaperConfig,
+  { out, overwrite, config: source }: OutOptions & { out: string; config: unknown },
+): void {
   const isOurs = existsSync(join(out, SETTINGS_FILE));
-  const mayReplace = !isOurs || overwrite || !existsSync(join(out, REPORT_FILE));
-  requireFolder({ out, overwrite: mayReplace }, isOurs ? inputsOf(config) : []);
-  if (!isOurs && readdirSync(out).length > 0)
+  if (!isOurs && statSync(out, { throwIfNoEntry: false })?.isDirectory() && !isEmptyFolder(out))
     throw cannotWrite(out, 'it holds files that study paper did not make');
+  const mayReplace = overwrite || !existsSync(join(out, REPORT_FILE));
+  requireFolder({ out, overwrite: mayReplace }, isOurs ? [source, ...inputsOf(config)] : [], [SETTINGS_FILE]);
   writeAtomically(join(out, SETTINGS_FILE), `${JSON.stringify(config, null, 2)}\n`);
 }

@@ -1,9 +1,10 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { nameKey } from '../../data/columns.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { writeOutFile } from '../../out-file.js';
+import { claimFiles, removeOwn } from '../../own-files.js';
 import { quoted } from '../../table/entry.js';
 import { csvLines } from '../../table/write.js';
 import { type CrashPeriod, type CrashResult, measureCrashRisk } from '../crash/crash.js';
@@ -17,6 +18,7 @@ import { asUntyped } from '../regress/cells.js';
 import { type Frame, readFrame } from '../regress/frame.js';
 import { inSection, type PaperConfig } from './config.js';
 import { columnsOfDesign, type Design, designFor, rehearse, USUAL } from './design.js';
+import { DATA_FOLDER } from './folder.js';
 import { readRatings } from './ratings.js';
 import { MEASURES } from './sequence.js';
 
@@ -37,6 +39,7 @@ interface Groundwork {
 
 function save(folder: string, name: string, rows: readonly object[], { firms }: PaperConfig): string {
   const file = join(folder, `${name}.csv`);
+  claimFiles(dirname(folder), [`${DATA_FOLDER}/${name}.csv`]);
   // These files are read along with the user's, and only a byte order mark outranks the encoding named for those.
   writeOutFile(file, [firms?.encoding === undefined ? '' : '\ufeff', ...csvLines(rows)]);
   return file;
@@ -96,7 +99,7 @@ export async function layGroundwork(
   });
 
   mkdirSync(folder, { recursive: true });
-  for (const name of ['ratings-year', 'firms-quarter']) rmSync(join(folder, `${name}.csv`), { force: true });
+  removeOwn(dirname(folder), [`${DATA_FOLDER}/ratings-year.csv`, `${DATA_FOLDER}/firms-quarter.csv`]);
   const files = {
     year: [
       save(folder, 'crash-year', year.rows, config),

@@ -130,7 +130,11 @@ export async function studyTone(options: ToneOptions): Promise<ToneResult> {
   const { lexicon, prices, out } = options;
   const { minLetters, top } = numbersOf(options, RANGES);
   checkOptions(options);
-  requireFolder(options, [options.files, options.metadata, lexicon, prices, options.market]);
+  requireFolder(
+    options,
+    [options.files, options.metadata, lexicon, prices, options.market],
+    ['documents.csv'],
+  );
   const { lists, coverage, credits } = await readWordLists(lexiconsOf(options), options);
   const categories = [...lists.keys()];
   const vocabulary = new Vocabulary(lists, {

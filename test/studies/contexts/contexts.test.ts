@@ -181,7 +181,7 @@ describe('other ways', () => {
     const options = { files: few, encoder, k: 2, outcomes, formula: 'y ~ 1', out: kept, overwrite: true };
     await expect(run(options)).rejects.toThrow(/10 documents have an outcome.*--reuse/);
     expect(readdirSync(kept, { recursive: true }).sort().join(' ')).toBe(
-      'clauses.csv contexts.json figures shares.csv tables tables/mine.csv',
+      '.bert-dca-files clauses.csv contexts.json figures shares.csv tables tables/mine.csv',
     );
   });
 
@@ -189,7 +189,9 @@ describe('other ways', () => {
     const own = scratchFolder();
     writeFiles(own, { 'clauses.csv': 'text\nSales rose.\n' });
     const options = { files: [join(own, 'clauses.csv')], encoder, k: 1, out: own, overwrite: true };
-    await expect(run(options)).rejects.toThrow(/the input .*clauses\.csv lies among/);
+    await expect(run(options)).rejects.toThrow(
+      /clauses\.csv would be replaced, but bert-dca did not write it/,
+    );
   });
 
   it('refuses a language that the encoder cannot read', async () => {

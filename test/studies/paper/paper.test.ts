@@ -148,7 +148,7 @@ test("a user's folder, and an input among the job's files, are left as they are"
   const input = join(out, 'data/ratings-year.csv');
   renameSync(join(folder, 'ratings.csv'), input);
   edit(config, 'ratings.csv', 'out/data/ratings-year.csv');
-  await expect(studyPaper({ config, out, overwrite: true })).rejects.toThrow(/the input .*ratings-year/);
+  await expect(studyPaper({ config, out, overwrite: true })).rejects.toThrow(/ratings-year.csv is an input/);
   expect(readFileSync(input, 'utf8')).toMatch(/^firm,date,rating/);
 });
 
