@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isAbsolute, sep } from 'node:path';
 import { closest } from 'fastest-levenshtein';
+import { parseName } from '../data/dictionaries/names.js';
 import { InputError } from '../errors.js';
 import { architectureSchema } from '../models/architecture.js';
 import { type Config, configSchema, settings } from '../run/config.js';
@@ -107,6 +108,11 @@ function requireFew(arms: number): void {
 export function shown(value: unknown, others: unknown[]): string {
   if (Array.isArray(value)) return `[${value.map((item) => shown(item, others.flat())).join(',')}]`;
   if (typeof value !== 'string') return JSON.stringify(value);
+  const { file, category } = parseName(value);
+  if (category && isAbsolute(file)) {
+    const files = others.map((other) => parseName(String(other)).file);
+    return `${category}=${shown(file, files)}`;
+  }
   if (!isAbsolute(value)) return value;
   const tails = value.split(sep).map((_, index, steps) => steps.slice(index).join(sep));
   const isOwn = (tail: string): boolean =>

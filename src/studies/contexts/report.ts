@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { counted } from '../../counted.js';
 import type { Observed } from '../../events.js';
 import type { Table } from '../../report/tables.js';
@@ -28,7 +29,7 @@ function contextsSections(study: ContextsResult): Report['sections'] {
   const { documents, clauses, contexts, gap, effects, encoder, sampled, sentiment, section, dropped } = study;
   const summary = [
     `${counted(clauses, 'clause')} of ${section === 'mda' ? 'the MD&A of ' : ''}${counted(documents, 'document')} ` +
-      `in ${counted(contexts.length, 'context')}, fitted on ${sampled} clauses with ${encoder.name}.`,
+      `in ${counted(contexts.length, 'context')}, fitted on ${sampled} clauses with ${encoder.revision ? encoder.name : basename(encoder.name)}.`,
     describeChoice(study),
     `Sentiment is by ${sentiment}.`,
     ...(Object.keys(dropped).length > 0 ? [describeDropped(dropped)] : []),
