@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Matcher } from '../../src/data/matching.js';
+import { predict } from '../../src/infer/predict.js';
 import { type Clause, collectClauses } from '../../src/studies/contexts/collect.js';
 import { openJudge } from '../../src/studies/contexts/sentiment.js';
 import { Spill } from '../../src/studies/contexts/spill.js';
@@ -8,6 +9,7 @@ import { readDocuments } from '../../src/studies/filings/documents.js';
 import { modelCoverage } from '../../src/studies/language/coverage.js';
 import { languageOf, NOT_ENGLISH } from '../../src/studies/language/languages.js';
 import { studyIndex } from '../../src/studies/news/news-index.js';
+import { scoreNews } from '../../src/studies/news/score-news.js';
 import { studyTone } from '../../src/studies/tone/tone.js';
 import { countingModel } from '../infer/counting-model.js';
 import { folderOf } from './filings/samples.js';
@@ -91,6 +93,20 @@ test('a model with an English vocabulary reads German only if its dictionary is 
   const { preprocessor } = model.parts;
   const matcher = await Matcher.build({ ...GERMAN_WORDS, neutral: [] }, preprocessor.tokenizer);
   expect(modelCoverage({ ...preprocessor, matcher }).problemOf(NOT_ENGLISH)).toBeUndefined();
+});
+
+test("a model's index leaves out a script that it never learned, and reads a long item's later mention", async () => {
+  const { model } = await countingModel();
+  const story = (verb: string) => `Acme met.${' It was the day.'.repeat(30)} Acme ${verb}.`;
+  const texts = [story('rose'), 'Acme терпит убытки', story('fell')];
+  const aliases = [{ name: 'A', aliases: ['Acme'] }];
+  const news = newsOf(...texts.map((text): [string, string] => ['A', text]));
+  const { mentions, dropped } = await scoreNews({ news, model, aliases, score: 'probability' });
+  const expected = await predict({ model, data: [texts[0], texts[2]].map((text) => ({ text })), aliases });
+  expect(expected.map(({ windows }) => windows)).toEqual([2, 2]);
+  expect([...mentions.score]).toEqual(expected.map(({ score }) => expect.closeTo(score!, 6)));
+  expect(mentions.score[0]).not.toBe(mentions.score[1]);
+  expect(dropped).toEqual({ 'the model cannot read it': 1 });
 });
 
 test('a clause or a document that cannot be read has no place in the shares of contexts', async () => {

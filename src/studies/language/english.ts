@@ -1,6 +1,7 @@
 import commonWords from 'wink-lexicon/src/lexicon.js';
 import wordNet from 'wink-lexicon/src/wn-words.js';
 import { wordSet } from '../../lists.js';
+import { detached } from '../filings/detached.js';
 
 /** Model-written: short words of other languages, many of which WordNet lists as English ones. */
 const FOREIGN = wordSet(
@@ -31,22 +32,52 @@ export function isEnglishWord(word: string): boolean {
   return [stem, `${stem}e`, `${stem}y`, stem.replace(/(.)\1$/, '$1')].some(isListed);
 }
 
+/** What a piece of text between spaces says for English, and for another language by whether capitals mark names. */
+type Evidence = Record<'english' | 'ifMarked' | 'ifUnmarked', number>;
+
+function evidenceOf(piece: string): Evidence {
+  // Links, tags, tickers and figures belong to no language.
+  const written = WORD.exec(piece)?.[1]!.replace(POSSESSIVE, '') ?? '';
+  if (written.length < 2) return { english: 0, ifMarked: 0, ifUnmarked: 0 };
+  const word = written.toLowerCase();
+  const isEnglish =
+    !FOREIGN.has(word) && word.split('-').some((part) => part.length > 1 && isEnglishWord(part));
+  const weightOf = (marksNames: boolean): number => {
+    if (isEnglish) return 0;
+    if (marksNames && word !== written) return WEIGHTS.nameOrAbbreviation;
+    if (FOREIGN.has(word)) return WEIGHTS.word;
+    if (word.length <= LONGEST_ABBREVIATION) return WEIGHTS.nameOrAbbreviation;
+    return marksNames ? WEIGHTS.word : WEIGHTS.unmarked;
+  };
+  const elision = ELIDED.test(written) ? WEIGHTS.word : 0;
+  return {
+    english: Number(isEnglish),
+    ifMarked: elision + weightOf(true),
+    ifUnmarked: elision + weightOf(false),
+  };
+}
+
+/** News repeats few words many times. */
+const remembered = new Map<string, Evidence>();
+const MOST_REMEMBERED = 100_000;
+
+function remember(piece: string): Evidence {
+  if (remembered.size === MOST_REMEMBERED) remembered.clear();
+  const evidence = evidenceOf(piece);
+  remembered.set(detached(piece), evidence);
+  return evidence;
+}
+
 /** Whether a text in Latin letters is English. Undefined if it has too few words that tell. */
 export function isEnglish(text: string): boolean | undefined {
   const marksNames = /\p{Lu}/u.test(text) && /(?:^|\s)\p{Ll}/u.test(text);
   const safeLead = SAFE_LEAD.words + text.length / SAFE_LEAD.characters;
   let [english, foreign] = [0, 0];
-  for (const [piece] of text.matchAll(/\S{2,}/g)) {
-    // Links, tags, tickers and figures belong to no language.
-    const written = WORD.exec(piece)?.[1]!.replace(POSSESSIVE, '');
-    if (!written || written.length < 2) continue;
-    const word = written.toLowerCase();
-    const isName = marksNames && word !== written;
-    if (ELIDED.test(written)) foreign += WEIGHTS.word;
-    if (FOREIGN.has(word)) foreign += isName ? WEIGHTS.nameOrAbbreviation : WEIGHTS.word;
-    else if (word.split('-').some((part) => part.length > 1 && isEnglishWord(part))) english++;
-    else if (isName || word.length <= LONGEST_ABBREVIATION) foreign += WEIGHTS.nameOrAbbreviation;
-    else foreign += marksNames ? WEIGHTS.word : WEIGHTS.unmarked;
+  const pieces = /\S{2,}/g;
+  for (let piece; (piece = pieces.exec(text)?.[0]);) {
+    const evidence = remembered.get(piece) ?? remember(piece);
+    english += evidence.english;
+    foreign += marksNames ? evidence.ifMarked : evidence.ifUnmarked;
     if (english - 2 * foreign >= safeLead) return true;
   }
   if (foreign >= LEAST_EVIDENCE && foreign > english) return false;

@@ -5,33 +5,36 @@ const LATIN = 'Latin letters';
 const OTHER_SCRIPT = 'another script';
 export const NOT_ENGLISH = 'a language other than English';
 /** Each with how many Latin letters one of its own counts for: news in any script spells names in Latin ones. */
-const SCRIPTS: [name: string, letters: RegExp, weight: number][] = [
-  [LATIN, /\p{sc=Latin}/gu, 1],
-  ['Chinese', /\p{sc=Han}/gu, 4],
-  ['Japanese', /[\p{sc=Hira}\p{sc=Kana}]/gu, 4],
-  ['Korean', /\p{sc=Hangul}/gu, 4],
+const SCRIPTS: [name: string, runs: RegExp, weight: number][] = [
+  ['Chinese', /\p{sc=Han}+/gu, 4],
+  [LATIN, /\p{sc=Latin}+/gu, 1],
+  ['Japanese', /[\p{sc=Hira}\p{sc=Kana}]+/gu, 4],
+  ['Korean', /\p{sc=Hangul}+/gu, 4],
   ...['Cyrillic', 'Greek', 'Arabic', 'Hebrew', 'Devanagari', 'Thai'].map((name): [string, RegExp, number] => [
     `${name} letters`,
-    new RegExp(`\\p{sc=${name}}`, 'gu'),
+    new RegExp(`\\p{sc=${name}}+`, 'gu'),
     2,
   ]),
+  [OTHER_SCRIPT, /(?!\p{sc=Common})\p{L}/gu, 2],
 ];
-const BEYOND_LATIN = /(?![\p{sc=Latin}\p{sc=Common}])\p{L}/gu;
 const LEAST_KANA_SHARE = 0.1;
 
 /** That of most of its letters. */
 function scriptOf(text: string): string {
-  const beyondLatin = /[^\0-\u024f\u2000-\u20ff]/.test(text) && text.match(BEYOND_LATIN)?.length;
-  if (!beyondLatin) return LATIN;
-  const counts = SCRIPTS.map(([, letters]) => text.match(letters)?.length ?? 0);
-  const [, han = 0, kana = 0] = counts;
-  // Japanese is written with Chinese characters too.
-  if (kana > LEAST_KANA_SHARE * han) counts.splice(1, 2, 0, han + kana);
-  let [best, most] = [OTHER_SCRIPT, 2 * counts.slice(1).reduce((rest, count) => rest - count, beyondLatin)];
-  SCRIPTS.forEach(([name, , weight], at) => {
-    if (weight * counts[at]! > most) [best, most] = [name, weight * counts[at]!];
+  // One quick test spares most texts the counting.
+  if (!/[\u0370-\u1dff\u2e80-\ufdff]/.test(text)) return LATIN;
+  // Lengths are counted, so a rare Chinese character of two code units gives way to one of one.
+  let rest = text.replace(/[\u{20000}-\u{3ffff}]/gu, '一');
+  const sizes = SCRIPTS.map(([, runs, weight]) => {
+    const { length } = rest;
+    rest = rest.replace(runs, '');
+    return weight * (length - rest.length);
   });
-  return best;
+  const [han = 0, , kana = 0] = sizes;
+  // Japanese is written with Chinese characters too.
+  if (kana > LEAST_KANA_SHARE * han) sizes[2] = han + kana;
+  const most = Math.max(...sizes);
+  return most > 0 ? SCRIPTS[sizes.indexOf(most)]![0] : LATIN;
 }
 
 const TRADITIONAL = 'traditional Chinese';
