@@ -42,10 +42,10 @@ function verdictOn(runtime: Runtime | null, checks: CheckResult[]): string {
 async function openForChecks(gpu: Diagnosis['gpu'], options: RuntimeOptions & Observed): Promise<Backend> {
   const { device = 'auto' } = options;
   if (device !== 'auto' || ('missing' in gpu && !gpu.present)) return openBackend(options);
-  const unusable = (cause: string): SetupError =>
-    new SetupError(
-      `This machine's GPU cannot be used. ${cause}\nTo check the CPU instead, pass --device cpu.`,
-    );
+  const unusable = (cause: string): SetupError => {
+    const otherwise = cause.includes('--device cpu') ? '' : '\nTo check the CPU instead, pass --device cpu.';
+    return new SetupError(`This machine's GPU cannot be used. ${cause}${otherwise}`);
+  };
   if ('missing' in gpu) throw unusable(gpu.missing);
   return openBackend({ ...options, device: 'cuda' }).catch((error: unknown) => {
     throw error instanceof SetupError ? unusable(error.message) : error;
