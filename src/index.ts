@@ -15,7 +15,7 @@ export { BertDcaError, CheckError, InputError, SetupError, TrainingError } from 
 export type { ProgressEvent } from './events.js';
 export type { ExportOptions, ExportResult } from './export/export.js';
 export type { Verification, VerifyOptions } from './export/verify.js';
-export { EntityFinder, type FoundEntity, type KnownEntity } from './infer/entity-finder.js';
+export type { FoundEntity, KnownEntity } from './infer/entity-finder.js';
 export type { EvaluatePredictionsOptions, PredictionsEvaluation } from './infer/evaluate-predictions.js';
 export type { EvaluateOptions, Evaluation } from './infer/evaluate.js';
 export type { ExplainOptions, Explanation } from './infer/explain.js';

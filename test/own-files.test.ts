@@ -17,7 +17,7 @@ import { claimFiles, removeOwn } from '../src/own-files.js';
 import { packageFile } from '../src/paths.js';
 import { scratchFolder, writeFiles } from './support/machine.js';
 import { RUNTIME, toyRows, writeRows } from './support/tiny.js';
-import { expectRefusal, sha256, toyOptions } from './train/toy.js';
+import { expectRefusal, RESUMABLE, sha256, stopAt, toyOptions } from './train/toy.js';
 
 function contentOf(folder: string) {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
@@ -108,6 +108,15 @@ test("train leaves the user's files in a run that it replaces, and may read them
   const flawed = [...toyRows(30), { text: 'Acme rose', entity: 'Zeta', label: 'positive' }];
   await expectRefusal(train({ ...options, data: flawed, overwrite: true }), /notes\.jsonl would be replaced/);
   expect(contentOf(run)).toEqual(before);
+});
+
+test('a resumed run leaves a copy that is made of hard links as it was', async () => {
+  const [options, copy] = [toyOptions({ set: RESUMABLE }), scratchFolder()];
+  const { run } = await train({ ...options, ...stopAt(8) });
+  for (const name of readdirSync(run)) linkSync(join(run, name), join(copy, name));
+  const before = contentOf(copy);
+  expect(await train({ ...options, resume: true })).toMatchObject({ status: 'completed' });
+  expect(contentOf(copy)).toEqual(before);
 });
 
 test('ablate replaces no file that it reads, whether it resumes or overwrites', async () => {

@@ -27,7 +27,7 @@ type RulesFor<Options> = {
 /** The compiler refuses rules that lack an option, add one, or give one another type. */
 type Exactly<Given, Options> = Given & RulesFor<Options> & Record<Exclude<keyof Given, keyof Options>, never>;
 
-function requireValue(
+export function requireValue(
   caller: string,
   name: string,
   { expected, accepts, need }: AnyRule,

@@ -12,7 +12,7 @@ import * as diagnosing from '../doctor/doctor.js';
 import * as exporting from '../export/export.js';
 import * as verifying from '../export/verify.js';
 import * as aliasFiles from '../infer/aliases.js';
-import { EntityFinder } from '../infer/entity-finder.js';
+import * as finders from '../infer/entity-finder.js';
 import * as otherTools from '../infer/evaluate-predictions.js';
 import * as evaluating from '../infer/evaluate.js';
 import * as explaining from '../infer/explain.js';
@@ -29,7 +29,7 @@ import * as lexiconBuilding from '../train/build-lexicon.js';
 import * as dataChecks from '../train/checks/check-data.js';
 import * as lexiconChecks from '../train/checks/check-lexicon.js';
 import * as training from '../train/train.js';
-import { checked, checkedArguments } from './checked.js';
+import { checked, checkedArguments, requireValue } from './checked.js';
 import {
   asSetting,
   either,
@@ -48,6 +48,7 @@ import {
 } from './rules.js';
 import {
   checkpoint,
+  encoder,
   knownEntity,
   loading,
   model,
@@ -96,7 +97,7 @@ const sources = {
   lexicon: paths,
   set: rule<Record<string, unknown>>("settings by dotted key, as in { 'loss.lambda': 0.5 }", isPlain),
 };
-const fitting = { ...sources, ...runtime, encoder: path, init: path, overwrite: flag, signal };
+const fitting = { ...sources, ...runtime, encoder, init: path, overwrite: flag, signal };
 const rewriting = { ...reading, ...observed, data: required(path), wholeText: flag, overwrite: flag };
 const scoring = {
   ...loading,
@@ -105,10 +106,14 @@ const scoring = {
   data: required(either(path, rows)),
   signal,
 };
-const finder = rule<EntityFinder>('an EntityFinder', (value) => value instanceof EntityFinder);
+const finder = rule<finders.EntityFinder>(
+  'an EntityFinder',
+  (value) => value instanceof finders.EntityFinder,
+);
+const entities = listOf(either(text, knownEntity), 'names or { name, aliases }');
 const prediction = {
   ...scoring,
-  aliases: either(either(path, finder), listOf(either(text, knownEntity), 'names or { name, aliases }')),
+  aliases: either(either(path, finder), entities),
 };
 
 export const train = checked(training.train, { ...fitting, out: path, resume: flag });
@@ -152,6 +157,15 @@ export const predictToFile = checked(predictionFiles.predictToFile, {
   json: flag,
   shard,
 });
+/** Finds the entities of a list in texts. A plain name is its own only alias. */
+export class EntityFinder extends finders.EntityFinder {
+  constructor(given: Iterable<string | finders.KnownEntity>) {
+    // A string is iterable too, but its letters are not meant as names.
+    const list = typeof given === 'object' && given?.[Symbol.iterator] ? [...given] : given;
+    requireValue('EntityFinder', 'entities', required(entities), list);
+    super(list);
+  }
+}
 export const readAliases = checked(
   aliasFiles.readAliases,
   { ...observed, ofFirms: flag, encoding: text },
@@ -195,7 +209,7 @@ export const exportModel = checked(exporting.exportModel, {
 });
 export const verify = checked(verifying.verify, { ...observed, bundle: required(path) });
 
-export const checkData = checked(dataChecks.checkData, { ...sources, encoder: path });
+export const checkData = checked(dataChecks.checkData, { ...sources, encoder });
 export const splitData = checked(splitting.splitData, {
   ...rewriting,
   out: required(path),
@@ -215,7 +229,7 @@ export const readDictionary = checked(
 );
 export const checkLexicon = checked(lexiconChecks.checkLexicon, {
   ...sources,
-  encoder: path,
+  encoder,
   lexicon: required(paths),
 });
 export const buildLexicon = checked(lexiconBuilding.buildLexicon, {

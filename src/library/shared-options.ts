@@ -22,6 +22,7 @@ export const model = either(
   rule<Model>('what loadModel returns', (value) => value instanceof Model),
 );
 
+export const encoder = { ...path, expected: 'a Hugging Face name or a folder' };
 export const paths = listOf(path, 'paths');
 export const table = either(path, listOf(rule<object>('a row', isObject), 'rows'));
 export const knownEntity = rule<KnownEntity>(

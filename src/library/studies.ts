@@ -44,7 +44,17 @@ import {
   text,
   texts,
 } from './rules.js';
-import { knownEntity, loading, model, observed, paths, runtime, signal, table } from './shared-options.js';
+import {
+  encoder,
+  knownEntity,
+  loading,
+  model,
+  observed,
+  paths,
+  runtime,
+  signal,
+  table,
+} from './shared-options.js';
 
 // The library's studies, each with what its options may be. The studies check the numbers' ranges themselves.
 
@@ -173,7 +183,7 @@ export const studyContexts = checked(contexts.studyContexts, {
   columns: columnsFor([...ROLES.documents, 'document']),
   apply: path,
   reuse: path,
-  encoder: path,
+  encoder,
   outcomes: table,
   formula: text,
   k: number,

@@ -1,4 +1,4 @@
-import { appendFileSync, statSync, truncateSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import type { Target } from '../data/targets.js';
 import { writeAtomically } from '../files.js';
 import { computeMetrics } from '../infer/metrics.js';
@@ -14,10 +14,13 @@ import type { Learner } from './step.js';
 export function runStore(folder: string, learner: Learner, state: LoopState, validation: Target[]): Store {
   const { weights, config, lossSettings } = learner;
   const metricsFile = runFile(folder, 'metrics');
-  appendFileSync(metricsFile, '');
   // Lines from after the checkpoint are about to be written again.
-  state.metricsBytes = Math.min(state.metricsBytes, statSync(metricsFile).size);
-  truncateSync(metricsFile, state.metricsBytes);
+  const kept = existsSync(metricsFile)
+    ? readFileSync(metricsFile).subarray(0, state.metricsBytes)
+    : Buffer.alloc(0);
+  state.metricsBytes = kept.length;
+  // As a new file, since a copy of the run may share the old one through a hard link.
+  writeAtomically(metricsFile, [kept]);
 
   const toTensorboard = config.train.report ? tensorboardListener(folder) : undefined;
 

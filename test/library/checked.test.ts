@@ -74,6 +74,12 @@ test('an async function rejects, any other throws, and an undefined option is an
   });
 });
 
+test("a finder takes names in any iterable, but not one name's letters", () => {
+  expect(new library.EntityFinder(new Set(['Acme'])).find('Acme rose')).toMatchObject([{ name: 'Acme' }]);
+  for (const given of ['Acme', undefined, null, [{ name: 'Acme' }]])
+    expect(() => new library.EntityFinder(given as never)).toThrow(library.InputError);
+});
+
 test('a full disk is a foreseen error', async () => {
   const error = Object.assign(new Error('ENOSPC: no space left on device'), {
     code: 'ENOSPC',
