@@ -82,7 +82,7 @@ test('news at a later mention decides, in validation, predict, evaluate, explain
   expectClose(await probabilitiesOf(run, data.slice(2)), expected.slice(6), 1e-5);
 
   const { text } = data[0];
-  const explanation = await explain({ ...options, text, entities: ['Acme'] });
+  const explanation = await explain({ ...RUNTIME, model: run, text, entities: ['Acme'] });
   const [{ probabilities, windows, window, words }] = explanation.targets;
   expectClose(Object.values(probabilities), expected.slice(0, 3), 1e-5);
   expect(windows).toMatchObject([{ start: 0 }, { ...window, end: text.length }]);
