@@ -20,7 +20,7 @@ EDGE = r"(?!(?<=L)&?L|(?<=L&)L)".replace("L", r"[^\W_\u0e00-\u0e7f\u3005-\ud7ff]
 
 
 def windows(text: str, spans: list[tuple[int, int]]) -> list[tuple[list[int], list[int]]]:
-    """The token ids of each window, and its mask of the entity's mentions. Offsets count code points."""
+    """Each window's token ids, and its mask of the mentions. Offsets count code points."""
     encoding, room = tokenizer.encode(text), manifest["maxLength"] - 2
     (first, *ids, last), offsets = encoding.ids, encoding.offsets[1:-1]
     marks = [[int(left < end and start < right) for left, right in offsets] for start, end in spans]
@@ -33,7 +33,9 @@ def windows(text: str, spans: list[tuple[int, int]]) -> list[tuple[list[int], li
     ]
     skips = {max(0, min(start, len(ids) - room)) for start in starts}
     mask = [max(column) for column in zip(*marks, strict=True)]
-    return [([first, *ids[at : at + room], last], [edge, *mask[at : at + room], edge]) for at in skips]
+    return [
+        ([first, *ids[at : at + room], last], [edge, *mask[at : at + room], edge]) for at in skips
+    ]
 
 
 def combine(logits: np.ndarray) -> list[float]:
