@@ -71,5 +71,7 @@ test('training keeps a stray unreadable row, and no command scores one', async (
     count: 1,
     setAside: { seen: 1, unusable: 1 },
   });
-  await expect(explain({ ...options, text: chinese(2).text, entities: ['苹果'] })).rejects.toThrow(cause);
+  await expect(
+    explain({ ...RUNTIME, model: run, text: chinese(2).text, entities: ['苹果'] }),
+  ).rejects.toThrow(cause);
 });
