@@ -39,12 +39,15 @@ export async function expectBindingsToLoad(folder: string, cudaMajor: number): P
   expect(() => require(torch.binding).initCuda()).toThrow(/no NVIDIA driver|No CUDA GPUs/);
   const graphs = require(binding);
   expect(Object.keys(graphs)).toEqual([
-    'useSideStream',
+    'useStream',
+    'waitForStream',
     'captureBegin',
     'captureEnd',
     'replay',
     'freeGraphs',
     'emptyCache',
+    'peakMemory',
+    'profile',
   ]);
   expect(() => graphs.captureEnd()).toThrow('no capture is under way');
   expect(() => graphs.replay(1)).toThrow('freed or never captured');

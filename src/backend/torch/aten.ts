@@ -6,7 +6,7 @@ export type Handle = number & { readonly brand: unique symbol };
 type Argument = Handle | number | boolean | string | null | undefined | readonly Argument[];
 type Op = (...args: Argument[]) => unknown;
 
-/** The exports of binding.cc. */
+/** The exports of binding/ops.cc. */
 interface Binding {
   findOp(name: string, overload: string): Op;
   borrow(values: ArrayBufferView, shape: number[], type: ScalarType): Handle;
@@ -21,7 +21,7 @@ interface Binding {
   loadLibrary(file: string): void;
   initCuda(): void;
   allowCudnnAttention(allow: boolean): void;
-  allowCudnnTf32(allow: boolean): void;
+  allowTf32(allow: boolean): void;
 }
 
 /** The values of c10::ScalarType. */

@@ -19,9 +19,13 @@ function moduleFolder(name: string): string {
   return dirname(createRequire(import.meta.url).resolve(name));
 }
 
-/** One of the addons that binding.cc builds. */
+const SOURCES = 'src/backend/torch/binding';
+const HEADERS = ['node.h', 'heap.h'];
+
 interface Addon {
   name: string;
+  /** Its file in `SOURCES`. */
+  file: string;
   description: string;
   /** Asked for only when there is something to compile. */
   extraFlags?: () => Promise<string[]>;
@@ -38,7 +42,7 @@ require(addon);`;
 
 /** Compiles the binding against `torch` unless the cache has it, and returns its path. It suits every Node. */
 export function buildBinding(torch: TorchPackage, observed: Observed): Promise<string> {
-  return buildAddon(torch, { name: 'binding', description: 'binding' }, observed);
+  return buildAddon(torch, { name: 'binding', file: 'ops.cc', description: 'binding' }, observed);
 }
 
 /** To compile against CUDA's `headers`, the runtime's first, and link to libtorch's CUDA part. */
@@ -64,8 +68,9 @@ export function buildGraphBinding(
 ): Promise<string> {
   const addon: Addon = {
     name: 'graphs',
+    file: 'cuda.cc',
     description: 'CUDA graph binding',
-    extraFlags: async () => ['-DBERT_DCA_CUDA', ...cudaFlags(torch, await findHeaders()), BIND_AT_LOAD],
+    extraFlags: async () => [...cudaFlags(torch, await findHeaders()), BIND_AT_LOAD],
     loadAfter: [binding, ...cudaLibraries(torch)],
   };
   return buildAddon(torch, addon, observed);
@@ -81,9 +86,10 @@ export function buildGroupBinding(
   const gloo = join(torch.folder, 'include/torch/csrc/distributed/c10d/ProcessGroupGloo.hpp');
   const addon: Addon = {
     name: findNcclHeaders ? 'nccl' : 'gloo',
+    file: 'group.cc',
     description: findNcclHeaders ? 'NCCL binding' : 'Gloo binding',
     extraFlags: async () => [
-      ...['-DBERT_DCA_GROUP', '-DUSE_DISTRIBUTED', '-DUSE_C10D_GLOO', BIND_AT_LOAD],
+      ...['-DUSE_DISTRIBUTED', '-DUSE_C10D_GLOO', BIND_AT_LOAD],
       ...(findNcclHeaders ? ['-DUSE_C10D_NCCL', ...cudaFlags(torch, await findNcclHeaders())] : []),
     ],
     blankHeaders: () => [
@@ -97,12 +103,12 @@ export function buildGroupBinding(
 
 async function buildAddon(
   torch: TorchPackage,
-  { name, description, extraFlags, blankHeaders, loadAfter = [] }: Addon,
+  { name, file, description, extraFlags, blankHeaders, loadAfter = [] }: Addon,
   { onEvent }: Observed,
 ): Promise<string> {
-  const source = packageFile('src/backend/torch/binding.cc');
+  const source = packageFile(`${SOURCES}/${file}`);
   const key = createHash('sha256')
-    .update(readFileSync(source))
+    .update([file, ...HEADERS].map((part) => readFileSync(packageFile(`${SOURCES}/${part}`), 'utf8')).join())
     .update(JSON.stringify([torch.folder, torch.version, process.arch, FLAGS]))
     .digest('hex');
   const addon = resolve(cacheFolder(), `${name}-${key.slice(0, 16)}.node`);

@@ -3,14 +3,25 @@ import type { Graphs, Snapshot } from '../graphs.js';
 import { aten, float32, release, retain, scoped } from './aten.js';
 import { handleOf, type TorchStorage } from './storage.js';
 
-/** The CUDA part of binding.cc. */
+/** What a GPU ran, with times in nanoseconds. */
+export interface KernelRun {
+  name: string;
+  start: number;
+  duration: number;
+}
+
+/** The exports of binding/cuda.cc. */
 export interface CudaBinding {
-  useSideStream(): void;
+  useStream(stream: number): void;
+  waitForStream(waiting: number, awaited: number): void;
   captureBegin(): void;
   captureEnd(): number;
   replay(graph: number): void;
   freeGraphs(): void;
   emptyCache(): void;
+  /** In bytes. */
+  peakMemory(): number;
+  profile(work: () => void): KernelRun[];
 }
 
 export type Recorder = Pick<Graphs, 'record' | 'clear'>;

@@ -51,14 +51,14 @@ function startCuda({ libraries, graphs }: PreparedTorch): void {
   binding.initCuda();
   // cuDNN's masked attention can give NaN gradients at some lengths, and its GRU would round fp32 to TF32.
   binding.allowCudnnAttention(false);
-  binding.allowCudnnTf32(false);
+  binding.allowTf32(false);
   // A GPU too old or too new for this build fails only when a kernel runs.
   scoped(() => aten('_to_copy', aten('ones', [2], null, null, 'cuda'), null, null, 'cpu'));
   if (!graphs || 'missing' in graphs) cudaPart = graphs;
   else {
     const cuda = createRequire(import.meta.url)(graphs.binding) as CudaBinding;
     // The default stream cannot be captured, and with one stream for all work, nothing needs synchronising.
-    cuda.useSideStream();
+    cuda.useStream(0);
     cudaPart = cuda;
   }
 }
