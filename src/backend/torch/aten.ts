@@ -14,6 +14,7 @@ interface Binding {
   liveTensors(): number;
   shape(tensor: Handle): number[];
   scalarType(tensor: Handle): ScalarType;
+  sharesMemory(a: Handle, b: Handle): boolean;
   grad(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[];
   seed(device: string, seed: number): void;
   threads(): number;

@@ -113,6 +113,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   define("liveTensors", [](Info) { return static_cast<int64_t>(tensors.size()); });
   define("shape", [](Info info) { return toJs(info.Env(), tensor(info[0]).sizes().vec()); });
   define("scalarType", [](Info info) { return static_cast<int64_t>(tensor(info[0]).scalar_type()); });
+  define("sharesMemory", [](Info info) { return tensor(info[0]).is_alias_of(tensor(info[1])); });
   define("grad", [](Info info) {
     // Backward runs on the calling thread and its stream, as CUDA graph capture needs.
     c10::AutogradState::get_tls_state().set_multithreading_enabled(false);

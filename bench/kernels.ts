@@ -1,0 +1,94 @@
+// What one training step asks of a GPU: the launches and uploads that a rehearsal counts, and on a GPU, its kernels.
+import { writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { Command, Option } from 'commander';
+import { DEVICES, PRECISIONS } from '../src/backend/runtime.js';
+import type { CudaBinding, KernelRun } from '../src/backend/torch/graphs.js';
+import { cudaBinding } from '../src/backend/torch/load.js';
+import { countCalls } from '../src/backend/torch/rehearsal.js';
+import { runCommand } from '../src/cli/exit.js';
+import { table } from '../src/cli/format.js';
+import { wholeNumber } from '../src/cli/options.js';
+import { groupBy } from '../src/group-by.js';
+import { packageFile } from '../src/paths.js';
+import { Batches } from '../src/train/batches.js';
+import { prepareMaterial } from '../src/train/material.js';
+import { Optimizer } from '../src/train/optimizer.js';
+import { givenSettings } from '../src/train/options.js';
+import { loadWeights, prepareNew } from '../src/train/prepare.js';
+import { hostStep, stagesOf, uploadStep } from '../src/train/step.js';
+import { Stepper } from '../src/train/stepper.js';
+import { PEER_MODEL, type Workload } from './measure.js';
+
+const STEPS = 40;
+const SLOWEST = 15;
+
+const options = new Command('npx tsx bench/kernels.ts')
+  .option('--data <file>', 'labelled rows', packageFile('assets/demo-en.jsonl'))
+  .option('--encoder <name|dir>', 'the encoder', 'google-bert/bert-base-uncased')
+  .option('--batch-size <number>', 'labelled entities a step', wholeNumber, 32)
+  .addOption(new Option('--device <device>').choices(DEVICES))
+  .addOption(new Option('--precision <precision>').choices(PRECISIONS).default('bf16'))
+  .option('--timeline <file>', "on a GPU, where to write one step's kernels in order")
+  .parse()
+  .opts<Pick<Workload, 'data' | 'encoder' | 'batchSize' | 'device' | 'precision'> & { timeline?: string }>();
+
+const microseconds = (nanoseconds: number): string => (nanoseconds / 1000).toFixed(1);
+const busy = (runs: KernelRun[]): number => runs.reduce((sum, { duration }) => sum + duration, 0);
+
+function describeKernels(runs: KernelRun[]): string {
+  const kinds = [...groupBy(runs, ({ name }) => name.replaceAll(/at::native::|void |\(anonymous namespace\)::/g, ''))];
+  const rows = kinds
+    .sort(([, a], [, b]) => busy(b) - busy(a))
+    .slice(0, SLOWEST)
+    .map(([name, alike]) => [name.slice(0, 100), (alike.length / STEPS).toFixed(1), microseconds(busy(alike) / STEPS)]);
+  return [
+    `The GPU runs ${(runs.length / STEPS).toFixed(0)} kernels and copies a step. ` +
+      `They add up to ${microseconds(busy(runs) / STEPS)} µs, but some overlap. The slowest:`,
+    table([['kernel', 'a step', 'µs a step'], ...rows]),
+  ].join('\n');
+}
+
+await runCommand(async () => {
+  const { data, encoder, device, precision, batchSize } = options;
+  const set = { ...PEER_MODEL, 'train.batchSize': batchSize, 'runtime.capture': 'strict' };
+  const given = givenSettings({ data, encoder, device, precision, backend: 'torch', set });
+  const prepared = await prepareNew(tmpdir(), given, {});
+  const { backend, config } = prepared;
+  const { training, lossSettings } = await prepareMaterial(prepared, {});
+  const weights = loadWeights(prepared);
+  const learner = { weights, optimizer: new Optimizer(weights, config), config, lossSettings };
+  const batches = new Batches(training, batchSize, 0);
+
+  backend.tidy(() => {
+    const host = hostStep(learner, [batches.at(0)], 0, 1);
+    const { uploads, result: inputs } = countCalls(() => uploadStep(host));
+    const { launches } = countCalls(stagesOf(learner, inputs)[0]!);
+    console.log(`A step makes ${launches} calls that launch kernels, and ${uploads} uploads.`);
+  });
+  if (backend.runtime.device === 'cpu') return;
+
+  const cuda = cudaBinding() as CudaBinding;
+  const stepper = new Stepper(learner, {});
+  const started = performance.now();
+  await stepper.capture(batches, 1000);
+  console.log(`Capturing takes ${((performance.now() - started) / 1000).toFixed(1)} s.`);
+  function train(steps: number): { host: number; all: number } {
+    const start = performance.now();
+    const results = Array.from({ length: steps }, (_, step) => stepper.step(batches.at(step), step, 1));
+    const host = (performance.now() - start) / steps;
+    results.at(-1)!.dataSync();
+    return { host, all: (performance.now() - start) / steps };
+  }
+  train(2);
+  const { host } = train(4);
+  console.log(`A captured step takes ${train(STEPS).all.toFixed(2)} ms, and keeps the host for ${host.toFixed(2)} ms.`);
+  console.log(`It has reserved ${(cuda.peakMemory() / 1e9).toFixed(2)} GB of the GPU's memory at most.`);
+  console.log(describeKernels(cuda.profile(() => train(STEPS))));
+  if (!options.timeline) return;
+  const runs = cuda.profile(() => train(1)).sort((a, b) => a.start - b.start);
+  const lines = runs.map(({ name, start, duration }) =>
+    [microseconds(start - runs[0]!.start), microseconds(duration), name].join('\t'),
+  );
+  writeFileSync(options.timeline, `${lines.join('\n')}\n`);
+});
