@@ -28,7 +28,7 @@ import {
  */
 const STEPS = {
   cpu: { ours: 45, peer: 12, slow: 3 },
-  cuda: { ours: 300, peer: 100, slow: 50 },
+  cuda: { ours: 600, peer: 100, slow: 50 },
 };
 
 function stepsFor({ device }: Workload, kind: keyof typeof STEPS.cpu): number {
@@ -37,9 +37,12 @@ function stepsFor({ device }: Workload, kind: keyof typeof STEPS.cpu): number {
 
 const CONTENDERS: Record<string, (workload: Workload) => Measurement> = {
   torch: (workload) => measureOurs(workload, 'torch', stepsFor(workload, 'ours')),
+  uncaptured: (workload) => measureOurs(workload, 'torch', stepsFor(workload, 'peer'), false),
   tuned: (workload) => measurePeer(workload, 'tuned', stepsFor(workload, 'peer')),
   sharing: (workload) => measurePeer(workload, 'sharing', stepsFor(workload, 'peer')),
-  compiled: (workload) => measurePeer(workload, 'sharing', stepsFor(workload, 'peer'), true),
+  compiled: (workload) => measurePeer(workload, 'sharing', stepsFor(workload, 'peer'), '--compile'),
+  graphed: (workload) =>
+    measurePeer(workload, 'sharing', stepsFor(workload, 'peer'), '--compile', '--graphs'),
   default: (workload) => measurePeer(workload, 'default', stepsFor(workload, 'slow')),
   tensorflow: (workload) => measureOurs(workload, 'tensorflow', stepsFor(workload, 'peer')),
 };
@@ -100,16 +103,17 @@ await runCommand(async () => {
     const speeds = (name: string): number[] =>
       results.get(name)!.map(({ entitiesPerSecond }) => entitiesPerSecond);
     const rows = [...results].map(([name, measurements]) => [
-      name === 'torch' || name === 'tensorflow' ? `bert-dca, ${name}` : `PyTorch, ${name}`,
+      ['torch', 'uncaptured', 'tensorflow'].includes(name) ? `bert-dca, ${name}` : `PyTorch, ${name}`,
       median(speeds(name)).toFixed(1),
       [Math.min, Math.max].map((pick) => pick(...speeds(name)).toFixed(1)).join(' to '),
       (Math.max(...measurements.map(({ peakMemoryBytes }) => peakMemoryBytes)) / 1e9).toFixed(2),
+      `${(100 * Math.min(...measurements.map(({ capturedShare }) => capturedShare))).toFixed(0)}%`,
       `${(median(speeds('torch')) / median(speeds(name))).toFixed(2)}x`,
     ]);
     console.log(
       `${options.encoder}, ${options.batchSize} entities a step, ${device}, ${precision} (${detail}, ${cpus()[0]?.model})\n`,
     );
-    console.log(table([['', 'entities/s', 'range', 'peak GB', 'our ratio'], ...rows]));
+    console.log(table([['', 'entities/s', 'range', 'peak GB', 'steps captured', 'our ratio'], ...rows]));
     console.log(
       `\n${describeFloor(measureFloor(workload, stepsFor(workload, 'ours')), median(speeds('torch')))}`,
     );

@@ -16,7 +16,8 @@ import { prepareMaterial } from '../src/train/material.js';
 import { Optimizer } from '../src/train/optimizer.js';
 import { givenSettings } from '../src/train/options.js';
 import { loadWeights, prepareNew } from '../src/train/prepare.js';
-import { hostStep, stagesOf, uploadStep } from '../src/train/step.js';
+import { hostStep, stagesOf } from '../src/train/step.js';
+import { uploadStep } from '../src/train/step-inputs.js';
 import { Stepper } from '../src/train/stepper.js';
 import { PEER_MODEL, type Workload } from './measure.js';
 
@@ -37,11 +38,17 @@ const microseconds = (nanoseconds: number): string => (nanoseconds / 1000).toFix
 const busy = (runs: KernelRun[]): number => runs.reduce((sum, { duration }) => sum + duration, 0);
 
 function describeKernels(runs: KernelRun[]): string {
-  const kinds = [...groupBy(runs, ({ name }) => name.replaceAll(/at::native::|void |\(anonymous namespace\)::/g, ''))];
+  const kinds = [
+    ...groupBy(runs, ({ name }) => name.replaceAll(/at::native::|void |\(anonymous namespace\)::/g, '')),
+  ];
   const rows = kinds
     .sort(([, a], [, b]) => busy(b) - busy(a))
     .slice(0, SLOWEST)
-    .map(([name, alike]) => [name.slice(0, 100), (alike.length / STEPS).toFixed(1), microseconds(busy(alike) / STEPS)]);
+    .map(([name, alike]) => [
+      name.slice(0, 100),
+      (alike.length / STEPS).toFixed(1),
+      microseconds(busy(alike) / STEPS),
+    ]);
   return [
     `The GPU runs ${(runs.length / STEPS).toFixed(0)} kernels and copies a step. ` +
       `They add up to ${microseconds(busy(runs) / STEPS)} µs, but some overlap. The slowest:`,
@@ -62,8 +69,8 @@ await runCommand(async () => {
 
   backend.tidy(() => {
     const host = hostStep(learner, [batches.at(0)], 0, 1);
-    const { uploads, result: inputs } = countCalls(() => uploadStep(host));
-    const { launches } = countCalls(stagesOf(learner, inputs)[0]!);
+    const { uploads, result } = countCalls(() => uploadStep(host));
+    const { launches } = countCalls(stagesOf(learner, result.inputs)[0]!);
     console.log(`A step makes ${launches} calls that launch kernels, and ${uploads} uploads.`);
   });
   if (backend.runtime.device === 'cpu') return;
@@ -71,7 +78,7 @@ await runCommand(async () => {
   const cuda = cudaBinding() as CudaBinding;
   const stepper = new Stepper(learner, {});
   const started = performance.now();
-  await stepper.capture(batches, 1000);
+  stepper.capture(batches, 1000);
   console.log(`Capturing takes ${((performance.now() - started) / 1000).toFixed(1)} s.`);
   function train(steps: number): { host: number; all: number } {
     const start = performance.now();
@@ -82,7 +89,9 @@ await runCommand(async () => {
   }
   train(2);
   const { host } = train(4);
-  console.log(`A captured step takes ${train(STEPS).all.toFixed(2)} ms, and keeps the host for ${host.toFixed(2)} ms.`);
+  console.log(
+    `A captured step takes ${train(STEPS).all.toFixed(2)} ms, and keeps the host for ${host.toFixed(2)} ms.`,
+  );
   console.log(`It has reserved ${(cuda.peakMemory() / 1e9).toFixed(2)} GB of the GPU's memory at most.`);
   console.log(describeKernels(cuda.profile(() => train(STEPS))));
   if (!options.timeline) return;

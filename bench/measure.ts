@@ -2,7 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option } from 'commander';
+import type { Precision } from '../src/backend/runtime.js';
 import { packageFile } from '../src/paths.js';
+import type { TrainResult } from '../src/train/train.js';
 
 export interface Workload {
   /** Canonical rows. */
@@ -10,7 +12,7 @@ export interface Workload {
   encoder: string;
   batchSize: number;
   device: 'cpu' | 'cuda';
-  precision: 'bf16' | 'fp32';
+  precision: Precision;
   python: string;
   /** A folder for runs that nobody keeps. */
   scratch: string;
@@ -20,6 +22,8 @@ export interface Measurement {
   entitiesPerSecond: number;
   /** The resident memory of the whole process; for a peer on a GPU, its tensors there. */
   peakMemoryBytes: number;
+  /** Of the steps, those that were replayed as CUDA graphs. */
+  capturedShare: number;
 }
 
 /** The large matrix products at the machine's best measured rate, and AdamW's traffic at its copying rate. */
@@ -93,10 +97,12 @@ export function measureFloor(workload: Workload, steps: number): Floor {
 }
 
 /** The command line as a user runs it, with its own figure for the speed. */
-export function measureOurs(workload: Workload, backend: string, steps: number): Measurement {
+export function measureOurs(workload: Workload, backend: string, steps: number, capture = true): Measurement {
   const { data, encoder, device, precision, scratch } = workload;
   const out = join(scratch, 'run');
-  const settings = ourSettings(workload, steps);
+  // `strict` fails where `auto` would go on uncaptured.
+  const mode = capture && device === 'cuda' && backend === 'torch' ? 'strict' : 'off';
+  const settings = { ...ourSettings(workload, steps), 'runtime.capture': mode };
   const [result, memory] = run(process.execPath, [
     ...['--import', REPORT_MEMORY, packageFile('dist/cli/main.js'), 'train', '--json'],
     ...['--data', data, '--encoder', encoder, '--out', out, '--backend', backend, '--device', device],
@@ -104,20 +110,27 @@ export function measureOurs(workload: Workload, backend: string, steps: number):
     ...Object.entries(settings).flatMap(([key, value]) => ['--set', `${key}=${value}`]),
   ]);
   rmSync(out, { recursive: true });
+  const { entitiesPerSecond, capturedSteps, steps: all } = JSON.parse(result!) as TrainResult;
   return {
-    entitiesPerSecond: (JSON.parse(result!) as Measurement).entitiesPerSecond,
+    entitiesPerSecond: entitiesPerSecond!,
     peakMemoryBytes: Number(memory),
+    capturedShare: capturedSteps / all,
   };
 }
 
-export function measurePeer(workload: Workload, form: string, steps: number, compile = false): Measurement {
+export function measurePeer(
+  workload: Workload,
+  form: string,
+  steps: number,
+  ...flags: string[]
+): Measurement {
   const { data, encoder, batchSize, device, precision, python } = workload;
   const lines = run(python, [
     ...[packageFile('bench/peer/train.py'), '--form', form, '--data', data, '--encoder', encoder],
     ...['--lexicon', packageFile('assets/lexicon-en.json'), '--batch-size', batchSize, '--device', device],
     ...['--steps', WARMUP_STEPS + steps, '--warmup', WARMUP_STEPS],
-    ...['--precision', form === 'default' ? 'fp32' : precision, ...(compile ? ['--compile'] : [])],
+    ...['--precision', form === 'default' ? 'fp32' : precision, ...flags],
   ]);
   const { entitiesPerSecond, peakMemoryBytes } = JSON.parse(lines.at(-1)!) as Measurement;
-  return { entitiesPerSecond, peakMemoryBytes };
+  return { entitiesPerSecond, peakMemoryBytes, capturedShare: Number(flags.includes('--graphs')) };
 }

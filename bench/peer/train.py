@@ -11,7 +11,6 @@ import random
 import resource
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
@@ -23,14 +22,13 @@ from torch.nn.utils import clip_grad_norm_
 
 from batching import Examples, padded_tokens, representative_sample, split_epoch
 from data import Batch, Example, Featurizer, collate
+from graphs import Step, graphed
 from model import BertDca, compute_losses, load_encoder, quieten_transformers
 from rows import read_rows, target_spans
 from tuning import CLIP_NORM, WEIGHT_DECAY, TunedAdamW, TunedBertDca
 
 DICTIONARY_WEIGHT = 0.1
 LEARNING_RATE = 2e-5
-
-Step = Callable[[Batch], Tensor]  # trains on a batch and gives its loss
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -49,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", type=torch.device, default="cpu")
     add("--precision", choices=["bf16", "fp32"], help="default: fp32 for that form, else bf16")
     add("--compile", action="store_true", help="torch.compile the encoder's layers")
+    add("--graphs", action="store_true", help="replay each step as a CUDA graph")
     args = parser.parse_args()
     if not 0 <= args.warmup < args.steps:
         parser.error("--steps includes --warmup, so it must be larger")
@@ -68,8 +67,10 @@ def read_examples(args: argparse.Namespace) -> tuple[list[Example], list[str]]:
     return [featurize(r["text"], target_spans(r), labels.index(r["label"])) for r in rows], labels
 
 
-def plan_batches(examples: Examples, args: argparse.Namespace) -> list[Examples]:
-    """The warm-up's batches, then the timed ones."""
+def plan_batches(
+    examples: Examples, args: argparse.Namespace
+) -> tuple[list[Examples], list[Examples]]:
+    """The warm-up's batches, and the timed ones."""
     rng = random.Random(args.seed)
     epoch = split_epoch(examples, args.batch_size, rng, by_length=args.form != "default")
     costs = [padded_tokens(batch, share_texts=args.form == "sharing") for batch in epoch]
@@ -78,7 +79,10 @@ def plan_batches(examples: Examples, args: argparse.Namespace) -> list[Examples]
     # The largest batch grows the heap, a cost that a whole run pays only once.
     largest = max(timed, key=costs.__getitem__)
     warmup = [largest, *rng.choices(range(len(epoch)), k=args.warmup)][: args.warmup]
-    return [epoch[index] for index in warmup + timed]
+    # A GPU's libraries prepare kernels for each new shape, so there every batch is seen first.
+    if args.device.type == "cuda":
+        warmup += sorted(set(timed), key=costs.__getitem__, reverse=True)
+    return [epoch[index] for index in warmup], [epoch[index] for index in timed]
 
 
 def compile_layers(model: BertDca) -> None:
@@ -109,7 +113,7 @@ def default_step(args: argparse.Namespace, label_count: int) -> Step:
 
 def tuned_step(args: argparse.Namespace, label_count: int) -> Step:
     model = TunedBertDca(args.encoder, label_count, args.device).to(args.device).train()
-    optimizer = TunedAdamW(model, args.precision, LEARNING_RATE)
+    optimizer = TunedAdamW(model, args.precision, LEARNING_RATE, capturable=args.graphs)
     if args.compile:
         compile_layers(model)
 
@@ -142,17 +146,22 @@ def main() -> None:
     torch.manual_seed(args.seed)
 
     examples, labels = read_examples(args)
-    plan = plan_batches(examples, args)
-    step = (default_step if args.form == "default" else tuned_step)(args, len(labels))
+    warmup, plan = plan_batches(examples, args)
+    on_device = (default_step if args.form == "default" else tuned_step)(args, len(labels))
+    step = (
+        graphed(on_device, args.device)
+        if args.graphs
+        else lambda batch: on_device(batch.to(args.device))
+    )
+    share_texts = args.form == "sharing"
 
+    for batch_examples in warmup:
+        step(collate(batch_examples, share_texts=share_texts))
     timed: list[Batch] = []
-    for index, batch_examples in enumerate(plan):
-        if index == args.warmup:
-            started = synchronized_time(args.device)
-        batch = collate(batch_examples, share_texts=args.form == "sharing")
-        loss = step(batch.to(args.device))
-        if index >= args.warmup:
-            timed.append(batch)
+    started = synchronized_time(args.device)
+    for batch_examples in plan:
+        timed.append(collate(batch_examples, share_texts=share_texts))
+        loss = step(timed[-1])
     seconds_per_step = (synchronized_time(args.device) - started) / len(timed)
 
     result = {

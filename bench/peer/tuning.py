@@ -164,14 +164,18 @@ class MasterWeights:
 class TunedAdamW:
     """Clipping and fused AdamW, for a model that then works in `precision`."""
 
-    def __init__(self, model: nn.Module, precision: str, learning_rate: float) -> None:
+    def __init__(
+        self, model: nn.Module, precision: str, learning_rate: float, *, capturable: bool = False
+    ) -> None:
         keep_freed_memory()
         # cuDNN's attention builds a plan for each new shape, and most batches have one.
         torch.backends.cuda.enable_cudnn_sdp(False)
         self.model = model
         self.weights = MasterWeights(model, DTYPES[precision])
         groups = self.weights.attach(weight_decay_groups(model, WEIGHT_DECAY))
-        self.optimizer = torch.optim.AdamW(groups, lr=learning_rate, fused=True)
+        self.optimizer = torch.optim.AdamW(
+            groups, lr=learning_rate, fused=True, capturable=capturable
+        )
         self.trained = [parameter for group in groups for parameter in group["params"]]
 
     def step(self) -> None:

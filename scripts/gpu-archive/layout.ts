@@ -13,4 +13,5 @@ export const DEVICE_TESTS = [
   'test/backend/ops.test.ts',
   'test/backend/dropout.both.test.ts',
   'test/train/capture.test.ts',
+  'test/train/fp16.test.ts',
 ];

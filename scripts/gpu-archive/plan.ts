@@ -3,71 +3,122 @@ import type { Device } from '../../src/backend/runtime.js';
 import { DEVICE_TESTS } from './layout.js';
 import type { Stage } from './stages.js';
 
-/** For all stages together, leaving some of 8 minutes for starting and clearing up. */
-export const TOTAL_SECONDS = 465;
-/** On a CPU the benchmark is only a rehearsal. */
-const CPU_STEPS = 2;
+/** For all stages together, leaving some of 10 minutes for starting and clearing up. */
+export const TOTAL_SECONDS = 570;
+/** On a CPU the benchmarks are only a rehearsal. */
+const CPU_STEPS = '2';
 
 interface Host {
   device: Device;
   data: string;
   python: string;
+  /** The folder of a pretrained encoder for the short training. Without one, it starts from random weights. */
+  encoder?: string;
   /** A folder for what nobody keeps. */
   scratch: string;
 }
 
 /** The stages, with the most wanted first, since the last get only the time that is left. */
-export function planStages({ device, data, python, scratch }: Host): Stage[] {
+export function planStages({ device, data, python, encoder, scratch }: Host): Stage[] {
   const [baseEncoder, smallEncoder] = [join(scratch, 'random-bert-base'), join(scratch, 'random-bert-small')];
+  const trained = join(scratch, 'trained');
+  const onGpu = device === 'cuda';
   const node = process.execPath;
   const tsx = [node, '--import', 'tsx'];
-  const bench = (name: string, seconds: number, batchSize: number, against: string[]): Stage => ({
-    name,
-    seconds,
-    command: [
-      ...[...tsx, 'bench/compare.ts', '--device', device, '--python', python, '--encoder', baseEncoder],
-      ...['--data', data, '--rounds', '1', '--batch-size', String(batchSize), '--against', ...against],
-      ...(device === 'cpu' ? ['--steps', String(CPU_STEPS)] : []),
-    ],
+  const bertDca = (...args: string[]): string[] => [
+    node,
+    'dist/cli/main.js',
+    ...args,
+    '--device',
+    device,
+    '--json',
+  ];
+  const script = (name: string, ...args: string[]): string[] => [
+    ...tsx,
+    `bench/${name}.ts`,
+    '--device',
+    device,
+    ...args,
+  ];
+  const workload = (batchSize: number): string[] => [
+    '--data',
+    data,
+    '--encoder',
+    baseEncoder,
+    '--batch-size',
+    `${batchSize}`,
+  ];
+
+  const kernels = (batchSize: number): Stage => ({
+    name: `kernels-${batchSize}`,
+    log: 'kernels',
+    seconds: 60,
+    command: script('kernels', ...workload(batchSize)),
   });
+  const bench = (batchSize: number): Stage => ({
+    name: `bench-${batchSize}`,
+    log: 'bench',
+    seconds: 240,
+    command: script(
+      'compare',
+      ...[...workload(batchSize), '--python', python, '--rounds', '1', '--against', 'tuned', 'sharing'],
+      ...(onGpu ? ['uncaptured', 'compiled', 'graphed'] : ['--steps', CPU_STEPS]),
+    ),
+  });
+
   return [
     {
       name: 'prepare',
+      log: 'checks',
       seconds: 90,
       command: [...tsx, 'scripts/gpu-archive/prepare.ts', device, baseEncoder, smallEncoder],
     },
-    {
-      name: 'doctor',
-      seconds: 60,
-      command: [node, 'dist/cli/main.js', 'doctor', '--device', device, '--json'],
-    },
+    { name: 'doctor', log: 'checks', seconds: 60, command: bertDca('doctor') },
     {
       name: 'tests',
       seconds: 120,
       // The verbose reporter names each test as it ends, which a time-out would otherwise lose.
       command: [
-        node,
-        'node_modules/vitest/vitest.mjs',
-        'run',
-        '--project',
-        'torch',
-        '--reporter',
-        'verbose',
+        ...[node, 'node_modules/vitest/vitest.mjs', 'run', '--project', 'torch', '--reporter', 'verbose'],
+        ...(onGpu ? ['--maxWorkers', `${DEVICE_TESTS.length}`] : []),
         ...DEVICE_TESTS,
       ],
       env: { TEST_DEVICE: device, TEST_PYTHON: python, TEST_ENCODER: smallEncoder },
     },
-    bench('bench-32', device === 'cuda' ? 120 : 240, 32, ['tuned', 'sharing']),
-    ...(device === 'cuda' ? [bench('bench-256', 90, 256, ['tuned'])] : []),
+    bench(32),
+    kernels(32),
+    {
+      name: 'training',
+      seconds: 60,
+      command: bertDca(
+        ...[
+          'train',
+          '--data',
+          data,
+          '--encoder',
+          encoder ?? (onGpu ? baseEncoder : smallEncoder),
+          '--out',
+          trained,
+        ],
+        ...['--set', 'train.epochs=3', '--set', 'train.report=false'],
+      ),
+    },
+    ...(onGpu ? [bench(256), kernels(256)] : []),
     {
       name: 'ranks',
       seconds: 120,
-      command: [
-        ...[...tsx, 'bench/exchange.ts', '--device', device, '--python', python],
-        // A rank for each GPU. Even a single one starts NCCL and passes its gradients through it.
-        ...(device === 'cuda' ? ['--ranks', 'gpu', '--capture', 'strict'] : ['--steps', String(CPU_STEPS)]),
-      ],
+      // A rank for each GPU. Even a single one starts NCCL and passes its gradients through it.
+      command: script(
+        'exchange',
+        '--python',
+        python,
+        ...(onGpu ? ['--ranks', 'gpu', '--capture', 'strict'] : ['--steps', CPU_STEPS]),
+      ),
     },
-    ...(device === 'cuda' ? [bench('bench-32-compiled', 240, 32, ['compiled'])] : []),
+    {
+      name: 'scoring',
+      seconds: 120,
+      command: script('scoring', '--run', trained, '--data', data, '--python', python, '--only', 'run'),
+    },
   ];
 }

@@ -22,7 +22,13 @@ function makeOutFolder(out: string): void {
   }
 }
 
-async function run(data: string, { out, device }: { out: string; device: Device }): Promise<void> {
+interface Options {
+  out: string;
+  device: Device;
+  encoder?: string;
+}
+
+async function run(data: string, { out, device, encoder }: Options): Promise<void> {
   if (!statSync(data, { throwIfNoEntry: false })?.isFile()) throw new InputError(`${data} is not a file.`);
   const python = await runProgram(
     ['python3', '-c', 'import sys; print(sys.executable)'],
@@ -47,7 +53,7 @@ async function run(data: string, { out, device }: { out: string; device: Device 
     TMPDIR: scratch,
   });
   try {
-    const host = { device, data: resolve(data), python };
+    const host = { device, data: resolve(data), python, encoder: encoder && resolve(encoder) };
     const results = await runStages(planStages({ ...host, scratch }), {
       root: packageFile(''),
       out,
@@ -68,9 +74,10 @@ async function run(data: string, { out, device }: { out: string; device: Device 
 
 await runCommand(() =>
   new Command('./run.sh')
-    .description('Runs doctor, the device tests and the benchmark on this host, offline, within 8 minutes.')
+    .description('Runs doctor, the device tests and the benchmark on this host, offline, within 10 minutes.')
     .argument('<data>', 'labelled rows for the benchmark')
     .option('--out <dir>', 'where logs and results go', 'results')
+    .option('--encoder <dir>', 'a pretrained encoder for the short training, in place of random weights')
     .addOption(new Option('--device <device>').choices(DEVICES).default('cuda'))
     .exitOverride()
     .action(run)

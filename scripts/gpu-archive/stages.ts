@@ -5,6 +5,8 @@ import { writeAtomically } from '../../src/files.js';
 
 export interface Stage {
   name: string;
+  /** The name of its log, where stages share one. */
+  log?: string;
   /** The time limit. */
   seconds: number;
   command: string[];
@@ -43,11 +45,11 @@ function parseOutput(stdout: string): unknown {
 }
 
 async function runStage(
-  { name, seconds, command, env }: Stage,
+  { name, log: logName = name, seconds, command, env }: Stage,
   { root, out, signal, echo }: Session,
 ): Promise<StageResult> {
   function log(text: string): void {
-    appendFileSync(join(out, `${name}.log`), text);
+    appendFileSync(join(out, `${logName}.log`), text);
     echo?.(text);
   }
   log(`== ${name}, at most ${seconds.toFixed(0)} s: ${command.join(' ')}\n`);
@@ -109,7 +111,7 @@ export async function runStages(stages: Stage[], session: Session): Promise<Stag
     writeAtomically(join(out, 'summary.json'), `${JSON.stringify({ ...about, stages: results }, null, 2)}\n`);
 
   // An earlier run's log must not pass for this one's.
-  for (const { name } of stages) writeFileSync(join(out, `${name}.log`), '');
+  for (const { name, log = name } of stages) writeFileSync(join(out, `${log}.log`), '');
   save();
   for (const [index, stage] of stages.entries()) {
     const left = (deadline - performance.now()) / 1000;

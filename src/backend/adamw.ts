@@ -8,7 +8,7 @@ export const NORM_EPSILON = 1e-6;
 
 export interface AdamWSlot {
   master: tf.Variable;
-  /** What the forward pass reads: `master` itself, or its bf16 copy. */
+  /** What the forward pass reads: `master` itself, or its half-precision copy. */
   working: tf.Variable;
   firstMoment: tf.Variable;
   secondMoment: tf.Variable;
@@ -30,6 +30,8 @@ export interface AdamWStep {
   rateFactor: tf.Tensor;
   /** 0 for no clipping. */
   clipNorm: number;
+  /** In fp16: what the loss was multiplied by. A step that overflows is skipped, and this is adjusted in place. */
+  lossScale?: tf.Variable;
 }
 
 /** Clipping and AdamW in core TF.js ops. Returns the gradient norm before clipping. */

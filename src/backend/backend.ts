@@ -13,8 +13,10 @@ export interface Backend {
   /** Fixes the dropout masks that follow. */
   seed(seed: number): void;
   gradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[];
-  /** The variable that matrix products should read: a bf16 copy, or in fp32 `master` itself. */
+  /** The variable that matrix products should read: a half-precision copy, or in fp32 `master` itself. */
   workingCopy(master: tf.Variable): tf.Variable;
+  /** Whether layer norms should read working copies too, which puts the residual stream in their precision. */
+  reducesNorms?: boolean;
   /** A working matrix laid out for quicker products, if that pays here. Only `linear` can read it, with no tape. */
   packed?: (weight: tf.Tensor) => tf.Tensor;
   /** Updates weights and moments. Returns the gradient norm before clipping. */

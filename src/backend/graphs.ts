@@ -12,8 +12,7 @@ export interface Snapshot {
 export interface Graphs {
   /**
    * Returns a function that runs `work`'s kernels again and gives a copy of its result. Numbers are frozen and
-   * tensors are read where they lay, so new inputs go in through `overwrite`. Recording may or may not run `work`'s
-   * kernels.
+   * tensors are read where they lay, so new inputs go in through `overwrite`. Recording may run `work`'s kernels.
    */
   record(work: () => tf.Tensor): () => tf.Tensor;
   /** Does not wait for the device. */

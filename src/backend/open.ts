@@ -30,9 +30,8 @@ async function choose(options: OpenOptions): Promise<Backend> {
 
   const wanted = loadedBackend ?? backend;
   if (wanted === 'tensorflow') return openTensorflow({ device, precision });
-  const kernelsFor = options.capture === 'strict' ? 'cuda' : undefined;
   try {
-    return await openTorch({ gpu, precision, onEvent, kernelsFor });
+    return await openTorch({ gpu, precision, onEvent, capture: options.capture });
   } catch (torchError) {
     if (gpu && device === 'auto' && torchError instanceof SetupError) {
       const onCpu = await choose({ ...options, device: 'cpu' });

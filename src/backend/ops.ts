@@ -32,6 +32,8 @@ export interface RowLayout<Value> {
   rowTokens: Value;
   /** [N] The slot of each token. */
   tokenSlots: Value;
+  /** [S + R + 1] Where each text starts among the N tokens, then each piece of filler, and then N for the rest. */
+  textEdges: Value;
   /** [R, 1, L, L] From `attentionMask`. */
   mask: Value;
 }
@@ -63,6 +65,7 @@ export interface Ops<Value> {
   gather(table: Value, indices: Value): Value;
   /** Over the last axis. It computes in the precision of its weight. */
   linear(x: Value, layer: Dense<Value>, activation?: 'gelu'): Value;
+  /** Likewise. */
   layerNorm(x: Value, norm: Affine<Value>, epsilon: number): Value;
   dropout(x: Value, rate: number): Value;
   /** residual + dropout(x) */

@@ -17,15 +17,22 @@ export function floats(...shape: number[]): HostTensor {
   return { shape, values: new Float32Array(tf.util.sizeFromShape(shape)) };
 }
 
-export function upload<Tensors extends object>(tensors: Tensors): { [Name in keyof Tensors]: tf.Tensor } {
-  const entries = Object.entries(tensors as Record<string, HostTensor>).map(([name, { values, shape }]) => [
+export function mapTensors<Tensors extends object>(
+  tensors: Tensors,
+  toDevice: (tensor: HostTensor) => tf.Tensor,
+): { [Name in keyof Tensors]: tf.Tensor } {
+  const entries = Object.entries(tensors as Record<string, HostTensor>).map(([name, tensor]) => [
     name,
-    tf.tensor(values, shape),
+    toDevice(tensor),
   ]);
   return Object.fromEntries(entries) as { [Name in keyof Tensors]: tf.Tensor };
 }
 
-/** Lays targets out as the model's inputs, in a `shape` that they fit. Padding has index 0 and weight 0 throughout. */
+export function upload<Tensors extends object>(tensors: Tensors): { [Name in keyof Tensors]: tf.Tensor } {
+  return mapTensors(tensors, ({ values, shape }) => tf.tensor(values, shape));
+}
+
+/** Lays targets out as the model's inputs, in a `shape` that they fit. Padding has weight 0 throughout. */
 export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelInputs<HostTensor> {
   const { tokens: tokenCount, rows, rowLength, texts, textLength, entities, targetLength } = shape;
   const passages = passagesOf(targets);
@@ -40,6 +47,7 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
     rowTokens: integers(rows, rowLength),
     tokenSlots: integers(tokenCount),
     segments: integers(rows, rowLength),
+    textEdges: integers(texts + rows + 1),
     textTokens: integers(texts, textLength),
     reversal: integers(texts, textLength),
     entityTexts: integers(entities),
@@ -51,6 +59,9 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
     wordMask: floats(entities, textLength),
     distances: integers(entities, textLength),
   };
+
+  // Padding reads tokens all over. Were it all to read one, a GPU would add up their gradients one at a time.
+  inputs.textTokens.values.forEach((_, place, tokens) => (tokens[place] = place % tokenCount));
 
   function seat(token: number, slot: number, segment: number): void {
     inputs.rowTokens.values[slot] = token;
@@ -73,9 +84,15 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
   });
 
   // The filler is one more text, which nothing reads, in whichever slots are free.
-  for (let token = firstTokens.at(-1)! + lengths.at(-1)!, slot = 0; token < tokenCount; slot++) {
+  const fillerStart = firstTokens.at(-1)! + lengths.at(-1)!;
+  for (let token = fillerStart, slot = 0; token < tokenCount; slot++) {
     if (inputs.segments.values[slot] === 0) seat(token++, slot, passages.length + 1);
   }
+  // Where attention goes by edges, no text may be longer than a row, so there the filler is cut into pieces.
+  inputs.textEdges.values.forEach((_, text, edges) => {
+    edges[text] =
+      firstTokens[text] ?? Math.min(fillerStart + (text - passages.length) * rowLength, tokenCount);
+  });
 
   targets.forEach((target, entity) => {
     const text = textOf.get(target.passage)!;

@@ -1,25 +1,25 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Backend } from '../backend/backend.js';
 import { javascriptBackend } from '../backend/javascript.js';
-import { ScalarType } from '../backend/torch/aten.js';
-import { fusedAttentionKernel } from '../backend/torch/attention.js';
-import { probeCapture } from '../train/probe.js';
-import { sampleLearner, sampleTargets } from '../train/sample.js';
+import { modelInputs, upload } from '../data/batch.js';
+import { captureSample, sampleLearner, sampleTargets } from '../train/sample.js';
 import { trainStep } from '../train/step.js';
-import { OP_CASES, runOpCase } from './op-cases.js';
+import { FULL_SIZE_CASES, inWorkingPrecision, OP_CASES, REAL_LENGTHS, runOpCase } from './op-cases.js';
 
 /** Returns what it measured, or throws what is wrong. */
-type Check = () => string | Promise<string>;
+type Check = () => string;
 
 /** As a share of the largest expected magnitude. */
-const TOLERANCE = { fp32: 1e-4, bf16: 3e-2 };
+const TOLERANCE = { fp32: 1e-4, tf32: 3e-3, fp16: 1e-2, bf16: 3e-2 };
 const TEXT_LENGTHS = [3, 11, 6, 16];
 const STEPS = 3;
+
+const largest = (values: Float32Array): number => values.reduce((a, b) => Math.max(a, b));
 
 function compare(actual: Float32Array[], expected: Float32Array[], tolerance: number): string {
   const errors = expected.map((values, index) => {
     const differences = values.map((value, place) => Math.abs(value - actual[index]![place]!));
-    return Math.max(...differences) / Math.max(...values.map(Math.abs));
+    return largest(differences) / largest(values.map(Math.abs));
   });
   const worst = Math.max(...errors);
   const verdict = `differs from the CPU by ${worst.toExponential(0)}`;
@@ -33,6 +33,43 @@ function checkDropout(backend: Backend): string {
   const dropped = mask.filter((value) => value === 0).length / size;
   const verdict = `drops ${dropped.toFixed(3)} at a rate of ${rate}`;
   if (Math.abs(dropped - rate) > 0.015) throw new Error(verdict);
+  return verdict;
+}
+
+/**
+ * With every value 1, an output is the sum of the weights that its query kept, and a value's gradient the sum of
+ * those kept for its key. The kernel draws the mask again for the gradient, and the totals agree only if it is the same.
+ */
+function checkAttentionDropout(backend: Backend): string {
+  const [rate, width] = [0.25, 64];
+  const sum = (values: Float32Array): number => values.reduce((a, b) => a + b);
+  const [kept, gradient] = backend
+    .tidy(() => {
+      const batch = upload(modelInputs(sampleTargets([...REAL_LENGTHS, ...REAL_LENGTHS])));
+      const layout = { ...batch, mask: backend.ops.attentionMask(batch.segments) };
+      const qkv = inWorkingPrecision(backend, tf.ones([batch.tokenIds.size, 3 * width]));
+      // Only the first of each output's numbers counts.
+      const first = tf.tensor(new Float32Array(width).fill(1, 0, 1));
+      const outputs = (): tf.Tensor => {
+        backend.seed(0);
+        return tf.sum(tf.mul(backend.ops.attention(qkv, layout, 1, rate), first), 1);
+      };
+      // Each query counts by how far its output is from 1, which a mask drawn afresh would know nothing of.
+      const excess = tf.sub(outputs(), 1);
+      return [
+        excess,
+        tf.split(backend.gradients(() => tf.sum(tf.mul(outputs(), excess)), [qkv])[0]!, 3, 1)[2]!,
+      ];
+    })
+    .map((tensor) => {
+      const values = tensor.dataSync<'float32'>();
+      tensor.dispose();
+      return values;
+    }) as [Float32Array, Float32Array];
+  const spread = sum(kept.map((excess) => excess ** 2));
+  const agreement = (sum(gradient) - sum(kept)) / spread;
+  const verdict = `keeps a mean of ${(1 + sum(kept) / kept.length).toFixed(2)}, and the gradient's mask agrees to ${agreement.toFixed(2)}`;
+  if (!(Math.abs(sum(kept) / kept.length) < 0.03 && Math.abs(agreement - 1) < 0.1)) throw new Error(verdict);
   return verdict;
 }
 
@@ -58,20 +95,31 @@ export function deviceChecks(backend: Backend): Map<string, Check> {
   const reference = javascriptBackend();
   const { runtime } = backend;
   const checks = new Map<string, Check>();
+  const tolerance = TOLERANCE[runtime.device === 'cuda' && runtime.precision !== 'fp32' ? 'tf32' : 'fp32'];
   for (const [name, op] of Object.entries(OP_CASES)) {
     checks.set(name, () =>
-      compare(runOpCase(backend, op, TEXT_LENGTHS), runOpCase(reference, op, TEXT_LENGTHS), TOLERANCE.fp32),
+      compare(runOpCase(backend, op, TEXT_LENGTHS), runOpCase(reference, op, TEXT_LENGTHS), tolerance),
+    );
+  }
+  for (const [name, op] of Object.entries(FULL_SIZE_CASES)) {
+    // The reference would take long over a recurrence of that length.
+    const lengths = name === 'biGru' ? [3, 7] : REAL_LENGTHS;
+    checks.set(`${name} at full size in ${runtime.precision}`, () =>
+      compare(
+        runOpCase(backend, op, lengths),
+        runOpCase(reference, op, lengths),
+        TOLERANCE[runtime.precision],
+      ),
     );
   }
   checks.set('dropout', () => checkDropout(backend));
+  checks.set('dropout in attention', () => checkAttentionDropout(backend));
   checks.set(`${STEPS} training steps in ${runtime.precision}`, () =>
     compare(trainingFigures(backend), trainingFigures(reference), TOLERANCE[runtime.precision]),
   );
   if (backend.graphs) {
-    const type = runtime.precision === 'bf16' ? ScalarType.bfloat16 : ScalarType.float32;
-    checks.set('attention kernel', () => fusedAttentionKernel(runtime.device, type));
-    checks.set('CUDA graphs', async () => {
-      await probeCapture(runtime, { afresh: true });
+    checks.set('CUDA graphs', () => {
+      captureSample(backend);
       return 'a replayed step matches the uncaptured one';
     });
   }

@@ -41,13 +41,14 @@ function verdictOn(runtime: Runtime | null, checks: CheckResult[]): string {
 /** Under `auto`, training would go on without a GPU that it cannot use. For a check, that is a failure. */
 async function openForChecks(gpu: Diagnosis['gpu'], options: RuntimeOptions & Observed): Promise<Backend> {
   const { device = 'auto' } = options;
-  if (device !== 'auto' || ('missing' in gpu && !gpu.present)) return openBackend(options);
+  const asForTraining = { ...options, capture: 'auto' } as const;
+  if (device !== 'auto' || ('missing' in gpu && !gpu.present)) return openBackend(asForTraining);
   const unusable = (cause: string): SetupError => {
     const otherwise = cause.includes('--device cpu') ? '' : '\nTo check the CPU instead, pass --device cpu.';
     return new SetupError(`This machine's GPU cannot be used. ${cause}${otherwise}`);
   };
   if ('missing' in gpu) throw unusable(gpu.missing);
-  return openBackend({ ...options, device: 'cuda' }).catch((error: unknown) => {
+  return openBackend({ ...asForTraining, device: 'cuda' }).catch((error: unknown) => {
     throw error instanceof SetupError ? unusable(error.message) : error;
   });
 }
@@ -62,7 +63,7 @@ export async function doctor(options: RuntimeOptions & Observed = {}): Promise<D
   });
   for (const [name, check] of backend ? deviceChecks(backend) : []) {
     try {
-      checks.push({ name, passed: true, detail: await check() });
+      checks.push({ name, passed: true, detail: check() });
     } catch (error) {
       checks.push({ name, passed: false, detail: messageOf(error) });
     }

@@ -11,17 +11,18 @@ export function encode<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
   { encoder: { layers, heads, normEpsilon, tokenTypes }, entityPass }: Architecture,
-  { tokenIds, positions, marks, segments, rowTokens, tokenSlots, frozenStates }: ModelInputs<Value>,
+  inputs: ModelInputs<Value>,
   rates: DropoutRates,
   frozenLayers?: number,
 ): Value {
+  const { tokenIds, positions, marks, segments, frozenStates } = inputs;
   if (frozenStates && frozenLayers === layers) return frozenStates;
   const ratesAt = (depth: number): DropoutRates => (depth <= (frozenLayers ?? -1) ? NO_DROPOUT : rates);
   const linear = (x: Value, name: string, activation?: 'gelu'): Value =>
     ops.linear(x, affine(parameters, name), activation);
   const norm = (x: Value, name: string): Value => ops.layerNorm(x, affine(parameters, name), normEpsilon);
 
-  const layout = { rowTokens, tokenSlots, mask: ops.attentionMask(segments) };
+  const layout = { ...inputs, mask: ops.attentionMask(segments) };
 
   function embed(dropout: DropoutRates): Value {
     const table = (name: string, rows: Value): Value =>

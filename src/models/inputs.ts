@@ -23,6 +23,8 @@ export interface ModelInputs<Value> {
   rowTokens: Value;
   /** [N] See `RowLayout`. */
   tokenSlots: Value;
+  /** [S + R + 1] See `RowLayout`. */
+  textEdges: Value;
   /** [S, T] See `TextLayout`. */
   textTokens: Value;
   /** [S, T] See `TextLayout`. */

@@ -16,8 +16,10 @@ export interface ParameterSpec {
   depth?: number;
   /** Whether weight decay applies: to matrices, but not to tables, biases or norms. */
   decays?: boolean;
-  /** Whether it feeds a product large enough to be worth running in bf16. */
+  /** Whether it feeds a product large enough to be worth running in half precision. */
   reducible?: boolean;
+  /** Whether it is a layer norm's. */
+  normalizes?: boolean;
   /** A head parameter starts uniform within ± this. */
   initialBound?: number;
 }
@@ -37,7 +39,7 @@ function dense(
 export function encoderSpecs(encoder: EncoderArchitecture): ParameterSpec[] {
   const { width, expandedWidth } = encoder;
   const norm = (name: string, depth: number): ParameterSpec[] =>
-    ['weight', 'bias'].map((part) => ({ name: `${name}.${part}`, shape: [width], depth }));
+    ['weight', 'bias'].map((part) => ({ name: `${name}.${part}`, shape: [width], depth, normalizes: true }));
   const specs: ParameterSpec[] = [
     { name: 'encoder.embeddings.word', shape: [encoder.vocabulary, width], depth: 0 },
     { name: 'encoder.embeddings.position', shape: [encoder.positions, width], depth: 0 },

@@ -50,7 +50,8 @@ export class Weights {
         }
         backend.tidy(() => {
           const master = tf.variable(tf.tensor(read(spec), spec.shape));
-          const working = spec.reducible ? backend.workingCopy(master) : master;
+          const isReduced = spec.reducible || (spec.normalizes && backend.reducesNorms);
+          const working = isReduced ? backend.workingCopy(master) : master;
           if (purpose === 'scoring' && working !== master) master.dispose();
           const weight = { spec, working, master: purpose === 'scoring' ? working : master };
           this.owned.push(weight);

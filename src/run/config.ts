@@ -177,7 +177,9 @@ export const configSchema = z.strictObject({
       precision: z
         .enum(['auto', ...PRECISIONS])
         .default('auto')
-        .describe('`bf16`, `fp32`, or `auto`: bf16 where the hardware has it.'),
+        .describe(
+          '`bf16`, `fp16`, `fp32`, or `auto`: bf16 where the hardware has it, and fp16 on older GPUs.',
+        ),
       capture: z
         .enum(CAPTURE_MODES)
         .default('auto')

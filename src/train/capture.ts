@@ -1,24 +1,13 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Graphs, Snapshot } from '../backend/graphs.js';
-import type { HostTensor } from '../data/batch.js';
 import { type BatchShape, fits } from '../data/shape.js';
 import type { Target } from '../data/targets.js';
 import { messageOf, TrainingError } from '../errors.js';
 import type { Bucket, Passes } from './buckets.js';
 import { MOMENTS } from './optimizer.js';
-import {
-  hostStep,
-  type Learner,
-  runStages,
-  type Stage,
-  stagesOf,
-  type StepInputs,
-  trainStep,
-  uploadStep,
-} from './step.js';
+import { hostStep, type Learner, runStages, type Stage, stagesOf, trainStep } from './step.js';
+import { bufferValues, type StepInputs, uploadStep } from './step-inputs.js';
 
-/** Libraries choose algorithms and allocate workspaces on their first calls, which a capture cannot do. */
-const WARM_UP_RUNS = 3;
 /** Atomic sums make two runs of a step differ on a GPU, though by far less than a frozen input would. */
 const TOLERANCE = 0.02;
 const MEASURES = [
@@ -26,23 +15,29 @@ const MEASURES = [
   'dictionary loss',
   'gradient norm',
   'change in the weights',
-  'change in the bf16 weights',
+  'change in the half-precision weights',
   'change in the first moments',
   'change in the second moments',
+  'change in the loss scale',
 ];
 
 export class SpoiltProcessError extends TrainingError {}
 
-interface Recording {
+/** Where a bucket's graphs read each step's inputs. */
+interface Slot {
   shape: BatchShape;
+  buffers: tf.Tensor[];
   inputs: StepInputs;
+}
+
+interface Recording extends Slot {
   stages: Stage[];
 }
 
 /** The training step, recorded for each bucket. Call its methods inside the backend's `tidy`. */
 export class CapturedSteps {
   private readonly recordings: Recording[] = [];
-  private readonly staticInputs: StepInputs[] = [];
+  private readonly staticInputs: tf.Tensor[] = [];
 
   constructor(
     private readonly learner: Learner,
@@ -51,19 +46,19 @@ export class CapturedSteps {
 
   /** Records and checks each bucket. Whether or not that succeeds, weights and moments end as they began. */
   capture(buckets: Bucket[]): void {
-    const { trained } = this.learner.optimizer;
+    const { trained, lossScale } = this.learner.optimizer;
     const parts = [
       trained.map(({ master }) => master),
       trained.flatMap(({ master, working }) => (working === master ? [] : working)),
       ...MOMENTS.map((moment) => trained.map((weight) => weight[moment])),
+      lossScale ? [lossScale] : [],
     ];
     const snapshots: Snapshot[] = [];
     const restore = (): void => snapshots.forEach((snapshot) => snapshot.restore());
     try {
       for (const tensors of parts) snapshots.push(this.graphs.snapshot(tensors));
       // All inputs predate all captures, and the largest capture sizes the memory that they share.
-      const inputs = buckets.map((bucket) => this.allocate(bucket));
-      for (const [index, { shape }] of [...buckets.entries()].reverse()) this.record(shape, inputs[index]!);
+      for (const slot of buckets.map((bucket) => this.allocate(bucket)).reverse()) this.record(slot);
       // Only now, since a later capture could spoil an earlier one.
       buckets.forEach(({ examples }, index) =>
         this.check(this.recordings[index]!, examples[1], snapshots, restore),
@@ -89,21 +84,21 @@ export class CapturedSteps {
   dispose(): void {
     this.recordings.length = 0;
     this.graphs.clear();
-    tf.dispose(this.staticInputs.splice(0) as unknown as tf.TensorContainer);
+    tf.dispose(this.staticInputs.splice(0));
   }
 
-  private allocate({ shape, examples }: Bucket): StepInputs {
-    const inputs = uploadStep(hostStep(this.learner, examples[0], 0, 0, shape));
-    for (const tensors of [...inputs.passes, inputs.schedule])
-      Object.values<tf.Tensor>({ ...tensors }).forEach(tf.keep);
-    this.staticInputs.push(inputs);
-    return inputs;
+  private allocate({ shape, examples }: Bucket): Slot {
+    const { buffers, inputs } = uploadStep(hostStep(this.learner, examples[0], 0, 0, shape));
+    const views = [...inputs.passes, inputs.schedule].flatMap((tensors) =>
+      Object.values<tf.Tensor>({ ...tensors }),
+    );
+    this.staticInputs.push(...[...buffers, ...views].map(tf.keep));
+    return { shape, buffers, inputs };
   }
 
-  private record(shape: BatchShape, inputs: StepInputs): void {
-    const stages = stagesOf(this.learner, inputs);
-    for (let run = 0; run < WARM_UP_RUNS; run++) for (const stage of stages) tf.tidy(stage).dispose();
-    this.recordings.unshift({ shape, inputs, stages: stages.map((stage) => this.graphs.record(stage)) });
+  private record(slot: Slot): void {
+    const stages = stagesOf(this.learner, slot.inputs).map((stage) => this.graphs.record(stage));
+    this.recordings.unshift({ ...slot, stages });
   }
 
   private replay(
@@ -113,14 +108,9 @@ export class CapturedSteps {
     rateFactor: number,
     batch?: Target[],
   ): tf.Tensor {
-    const { shape, inputs, stages } = recording;
-    const host = hostStep(this.learner, passes, step, rateFactor, shape, batch);
-    const fill = (targets: object, sources: object): void => {
-      for (const [name, { values }] of Object.entries(sources as Record<string, HostTensor>))
-        this.graphs.overwrite((targets as Record<string, tf.Tensor>)[name]!, values);
-    };
-    inputs.passes.forEach((targets, pass) => fill(targets, host.passes[pass]!));
-    fill(inputs.schedule, host.schedule);
+    const { shape, buffers, stages } = recording;
+    const values = bufferValues(hostStep(this.learner, passes, step, rateFactor, shape, batch));
+    buffers.forEach((buffer, index) => this.graphs.overwrite(buffer, values[index]!));
     return runStages(this.learner, stages, step, batch);
   }
 

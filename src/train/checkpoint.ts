@@ -12,6 +12,8 @@ import type { Learner } from './step.js';
 /** With the weights and moments, all that the loop needs to go on as if it had never stopped. */
 export interface LoopState {
   step: number;
+  /** Steps that were replayed as graphs, if any were. */
+  capturedSteps?: number;
   /** The length of metrics.jsonl at this step. */
   metricsBytes: number;
   /** Sums over the steps since the last line of metrics.jsonl. */
@@ -89,14 +91,21 @@ export function saveLast(folder: string, { weights, optimizer }: Learner, state:
   save(folder, 'last', weights, state, state.ended ? [] : namedMoments(optimizer));
 }
 
-export function namedMoments({ trained }: Optimizer): NamedTensor[] {
-  return trained.flatMap((weight) =>
+const LOSS_SCALE = 'lossScale';
+
+/** The optimiser's state. */
+export function namedMoments({ trained, lossScale }: Optimizer): NamedTensor[] {
+  const moments = trained.flatMap((weight) =>
     MOMENTS.map((moment) => named(`${moment}/${weight.spec.name}`, weight[moment])),
   );
+  return lossScale ? [...moments, named(LOSS_SCALE, lossScale)] : moments;
 }
 
 export function restoreMoments(file: string, optimizer: Optimizer): void {
   withSafetensors(file, (stored) =>
-    optimizer.restore((moment, { name, shape }) => stored.read(`${moment}/${name}`, shape)),
+    optimizer.restore(
+      (moment, { name, shape }) => stored.read(`${moment}/${name}`, shape),
+      stored.has(LOSS_SCALE) ? stored.read(LOSS_SCALE, []) : undefined,
+    ),
   );
 }

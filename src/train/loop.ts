@@ -65,6 +65,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
   const group = learner.exchange?.group;
   const firstStep = state.step;
   let savedAt = performance.now();
+  let timedUntil = savedAt;
   let detail: string | undefined;
 
   const epoch = (): number => state.step / batches.stepsPerEpoch;
@@ -88,22 +89,29 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     onEvent?.(entry);
   }
 
+  /** A GPU works between the host's steps too, so only validating and saving are left out. */
+  function countTime(entities: number): void {
+    const now = performance.now();
+    state.timed.entities += entities;
+    state.timed.seconds += (now - timedUntil) / 1000;
+    timedUntil = now;
+  }
+
   function step(): void {
-    const started = performance.now();
     const batch = batches.at(state.step);
     const factor = rateFactor(state.step, totalSteps, settings);
     log.add(stepper.step(batch, state.step, factor));
     state.step++;
+    if (stepper.wasReplayed) state.capturedSteps = (state.capturedSteps ?? 0) + 1;
     if (isDue(settings.logEvery) || validationIsDue()) {
       const means = log.means(epoch(), factor * settings.learningRate, loss.lambda);
       record(means);
       detail = `loss ${means.loss.toFixed(3)}`;
     }
-    if (state.step - firstStep <= UNTIMED_STEPS) log.settle();
-    else {
-      state.timed.entities += batch.length;
-      state.timed.seconds += (performance.now() - started) / 1000;
-    }
+    if (state.step - firstStep <= UNTIMED_STEPS) {
+      log.settle();
+      timedUntil = performance.now();
+    } else countTime(batch.length);
     report();
   }
 
@@ -123,6 +131,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     state.validatedStep = state.step;
     if (best) store.keepBest(metrics, outcomes);
     record({ type: 'validation', step: state.step, epoch: epoch(), accuracy, macroF1, crossEntropy, best });
+    timedUntil = performance.now();
   }
 
   function checkpoint(): void {
@@ -130,7 +139,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     // A GPU whose exchange was cut short has gone on with what it had.
     group?.check();
     store.checkpoint();
-    savedAt = performance.now();
+    timedUntil = savedAt = performance.now();
   }
 
   /** Ranks must stop before the same step, whichever of them had the signal. */
@@ -140,7 +149,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
   }
 
   try {
-    await stepper.capture(batches, totalSteps);
+    stepper.capture(batches, totalSteps);
     report();
     while (!state.ended && !mustStop()) {
       if (validationIsDue()) await validate();

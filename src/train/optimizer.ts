@@ -11,9 +11,14 @@ type Moment = (typeof MOMENTS)[number];
 
 type TrainedWeight = Weight & Record<Moment, tf.Variable>;
 
+/** High enough to lift fp16's small gradients above underflow, and low enough that the first steps count. */
+const FIRST_LOSS_SCALE = 2 ** 12;
+
 /** AdamW over the weights that are not frozen, with a learning rate for each layer. */
 export class Optimizer {
   readonly trained: TrainedWeight[] = [];
+  /** In fp16, what to multiply the loss by before differentiating. */
+  readonly lossScale?: tf.Variable;
 
   constructor(
     private readonly weights: Weights,
@@ -26,9 +31,13 @@ export class Optimizer {
         this.trained.push({ ...weight, firstMoment: zeros(), secondMoment: zeros() });
       });
     }
+    if (weights.backend.runtime.precision === 'fp16')
+      this.lossScale = weights.backend.tidy(() => tf.variable(tf.scalar(FIRST_LOSS_SCALE)));
   }
 
-  restore(read: (moment: Moment, spec: ParameterSpec) => Float32Array): void {
+  /** A run that changes to fp16 as it resumes has no `lossScale` to give. */
+  restore(read: (moment: Moment, spec: ParameterSpec) => Float32Array, lossScale?: Float32Array): void {
+    if (lossScale) this.weights.backend.tidy(() => this.lossScale?.assign(tf.tensor(lossScale, [])));
     for (const weight of this.trained) {
       for (const moment of MOMENTS) {
         this.weights.backend.tidy(() =>
@@ -48,9 +57,15 @@ export class Optimizer {
       if (!groups.has(key)) groups.set(key, { learningRate, weightDecay, slots: [] });
       groups.get(key)!.slots.push({ ...weight, gradient: gradients[index]! });
     });
-    const { clipNorm } = this.config.train;
+    const [{ clipNorm }, { lossScale }] = [this.config.train, this];
     try {
-      return this.weights.backend.adamW({ groups: [...groups.values()], stepNumber, rateFactor, clipNorm });
+      return this.weights.backend.adamW({
+        groups: [...groups.values()],
+        stepNumber,
+        rateFactor,
+        clipNorm,
+        lossScale,
+      });
     } catch (error) {
       throw isOutOfMemory(error) ? outOfMemory('while updating the weights') : error;
     }
@@ -64,5 +79,6 @@ export class Optimizer {
 
   dispose(): void {
     for (const weight of this.trained.splice(0)) for (const moment of MOMENTS) weight[moment].dispose();
+    this.lossScale?.dispose();
   }
 }

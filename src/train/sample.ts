@@ -7,8 +7,10 @@ import type { ParameterSpec } from '../models/parameters.js';
 import { initialValues, Weights } from '../models/weights.js';
 import { seededRandom } from '../random.js';
 import { type ConfigInput, configSchema } from '../run/config.js';
+import { Batches } from './batches.js';
 import { Optimizer } from './optimizer.js';
 import type { Learner } from './step.js';
+import { Stepper } from './stepper.js';
 
 /** Its head is as wide as BERT-base's, so libtorch picks the same attention kernel. */
 const ARCHITECTURE = architectureSchema.parse({
@@ -59,4 +61,15 @@ export function sampleLearner(
   const weights = new Weights(backend, architecture, draw, 'training');
   const lossSettings = { labels: LABELS, classWeights: LABELS.map(() => 1), target: config.loss.target };
   return { weights, optimizer: new Optimizer(weights, config), config, lossSettings };
+}
+
+/** Throws unless the sample model's step can be captured, and then replays as the uncaptured one runs. */
+export function captureSample(backend: Backend): void {
+  const learner = sampleLearner(backend, { runtime: { capture: 'strict' } });
+  const stepper = new Stepper(learner, {});
+  try {
+    stepper.capture(new Batches(sampleTargets(), 6, 0), 2);
+  } finally {
+    for (const owner of [stepper, learner.optimizer, learner.weights]) owner.dispose();
+  }
 }

@@ -1,12 +1,11 @@
 import * as tf from '@tensorflow/tfjs';
-import { type HostTensor, modelInputs, upload } from '../data/batch.js';
+import { type HostTensor, modelInputs } from '../data/batch.js';
 import { lossInputs, type LossSettings } from '../data/loss-inputs.js';
 import { type BatchShape, shapeOf } from '../data/shape.js';
 import type { Target } from '../data/targets.js';
 import type { FrozenCache } from '../infer/frozen.js';
 import type { DropoutRates } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
-import type { LossInputs, ModelInputs } from '../models/inputs.js';
 import { loss } from '../models/loss.js';
 import type { Weights } from '../models/weights.js';
 import { deriveSeed } from '../random.js';
@@ -15,6 +14,7 @@ import type { Passes } from './buckets.js';
 import type { Exchange } from './exchange.js';
 import { frozenLayers } from './freezing.js';
 import type { Optimizer } from './optimizer.js';
+import { type PassInputs, type StepInputs, uploadStep } from './step-inputs.js';
 
 export interface Learner {
   weights: Weights;
@@ -27,20 +27,12 @@ export interface Learner {
   exchange?: Exchange;
 }
 
-type PassInputs<Value = tf.Tensor> = ModelInputs<Value> & LossInputs<Value>;
-
 export type Differentiated = {
   /** [2] The cross-entropy and the dictionary loss. */
   losses: tf.Tensor;
   /** One for each weight that is trained. */
   gradients: tf.Tensor[];
 };
-
-/** All that differs from one step to the next. */
-export interface StepInputs<Value = tf.Tensor> {
-  passes: PassInputs<Value>[];
-  schedule: Record<'stepNumber' | 'rateFactor', Value>;
-}
 
 function dropoutRates({ weights, config }: Learner): DropoutRates {
   const { hiddenDropout, attentionDropout } = weights.architecture.encoder;
@@ -72,13 +64,10 @@ export function hostStep(
   };
 }
 
-export function uploadStep({ passes, schedule }: StepInputs<HostTensor>): StepInputs {
-  return { passes: passes.map(upload), schedule: upload(schedule) };
-}
-
 function differentiatePass(learner: Learner, inputs: PassInputs): Differentiated {
   const { backend, parameters, architecture } = learner.weights;
   const frozen = frozenLayers(learner.config, architecture);
+  const { lossScale } = learner.optimizer;
   let losses: tf.Tensor | undefined;
   try {
     const gradients = backend.gradients(
@@ -86,7 +75,7 @@ function differentiatePass(learner: Learner, inputs: PassInputs): Differentiated
         const outputs = forward(backend.ops, parameters, architecture, inputs, dropoutRates(learner), frozen);
         const { crossEntropy, dictionary, total } = loss(outputs, inputs, learner.config.loss.lambda);
         losses = tf.keep(tf.stack([crossEntropy, dictionary]));
-        return total;
+        return lossScale ? tf.mul(total, lossScale) : total;
       },
       learner.optimizer.trained.map(({ working }) => working),
     );
@@ -103,7 +92,7 @@ export function differentiate(learner: Learner, passes: PassInputs[]): Different
     const { losses, gradients } = tf.tidy(() => differentiatePass(learner, pass));
     // Terms are freed one by one, so that there are never three sets of gradients.
     const added = (a: tf.Tensor, b: tf.Tensor): tf.Tensor => {
-      const sum = tf.add(a, b);
+      const sum = tf.tidy(() => tf.add(tf.cast(a, 'float32'), b));
       tf.dispose([a, b]);
       return sum;
     };
@@ -164,7 +153,7 @@ export function trainStep(
   batch?: Target[],
 ): tf.Tensor {
   return learner.weights.backend.tidy(() => {
-    const inputs = uploadStep(hostStep(learner, passes, step, rateFactor, shape, batch));
+    const { inputs } = uploadStep(hostStep(learner, passes, step, rateFactor, shape, batch));
     return runStages(learner, stagesOf(learner, inputs), step, batch);
   });
 }

@@ -5,7 +5,6 @@ import type { Observed } from '../events.js';
 import { type Batches, byText, intoPasses, intoShares } from './batches.js';
 import { type Passes, planBuckets } from './buckets.js';
 import { CapturedSteps, SpoiltProcessError } from './capture.js';
-import { probeCapture } from './probe.js';
 import { type Learner, trainStep } from './step.js';
 
 /** Steps whose shapes decide the buckets. A later one that fits none runs uncaptured. */
@@ -13,6 +12,8 @@ const PLANNED_STEPS = 1000;
 
 /** Runs each step the quickest way that works: replayed, uncaptured, or uncaptured in smaller passes. */
 export class Stepper {
+  /** Whether the latest step was. */
+  wasReplayed = false;
   private captured?: CapturedSteps;
   private passCount: number;
 
@@ -24,7 +25,7 @@ export class Stepper {
   }
 
   /** Records the step as graphs, where the backend has them. */
-  async capture(batches: Batches, totalSteps: number): Promise<void> {
+  capture(batches: Batches, totalSteps: number): void {
     const { backend } = this.learner.weights;
     const { capture } = this.learner.config.runtime;
     const { graphs, runtime } = backend;
@@ -32,7 +33,6 @@ export class Stepper {
     try {
       if (!graphs) throw new Error(`the ${runtime.backend} backend has no graphs`);
       if ('missing' in graphs) throw new Error(graphs.missing);
-      if (capture === 'auto' && runtime.device === 'cuda') await probeCapture(runtime);
       const steps = Array.from({ length: Math.min(totalSteps, PLANNED_STEPS) }, (_, step) =>
         this.passesOf(batches.at(step)),
       ).filter(({ length }) => length > 0);
@@ -59,11 +59,9 @@ export class Stepper {
     const { backend } = this.learner.weights;
     const passes = this.passesOf(batch);
     try {
-      return backend.tidy(
-        () =>
-          this.captured?.step(passes, step, rateFactor, batch) ??
-          trainStep(this.learner, passes, step, rateFactor, undefined, batch),
-      );
+      const replayed = backend.tidy(() => this.captured?.step(passes, step, rateFactor, batch));
+      this.wasReplayed = replayed !== undefined;
+      return replayed ?? trainStep(this.learner, passes, step, rateFactor, undefined, batch);
     } catch (error) {
       // The optimiser reports its own failure, since a step that has begun to update cannot be tried again.
       if (error instanceof BertDcaError || !isOutOfMemory(error)) throw error;

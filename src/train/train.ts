@@ -36,6 +36,8 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
   run: string;
   status: 'completed' | 'stoppedEarly' | 'interrupted';
   steps: number;
+  /** Those of them that were replayed as CUDA graphs. */
+  capturedSteps: number;
   /** Over the training steps after the first two, batching included; null if there were none. */
   entitiesPerSecond: number | null;
   bestStep: number | null;
@@ -122,6 +124,7 @@ async function conclude(
     device,
     precision,
     steps: state.step,
+    capturedSteps: state.capturedSteps ?? 0,
     entitiesPerSecond: state.timed.entities > 0 ? state.timed.entities / state.timed.seconds : null,
     bestStep: best?.step ?? null,
     validation: best?.validation ?? null,

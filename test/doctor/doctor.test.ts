@@ -2,9 +2,9 @@ import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
 import { deviceChecks } from '../../src/doctor/checks.js';
 import { doctor } from '../../src/index.js';
-import { probeCapture } from '../../src/train/probe.js';
+import { probeCapture } from '../../src/backend/torch/probe.js';
 import { openKernels } from '../support/learner.js';
-import { setVariables } from '../support/machine.js';
+import { scratchFolder, setVariables } from '../support/machine.js';
 
 test('a sound CPU passes every check', async () => {
   const { passed, verdict, checks } = await doctor({ backend: 'torch', device: 'cpu', precision: 'bf16' });
@@ -14,11 +14,16 @@ test('a sound CPU passes every check', async () => {
   expect([passed, verdict]).toEqual([true, 'Ready to train on cpu in bf16.']);
 });
 
-test("libtorch names its attention kernel, and a GPU's checks pass when rehearsed", async () => {
-  const checks = deviceChecks(await openKernels('cuda', 'fp32'));
-  expect(checks.get('attention kernel')!()).toMatch(/^(math|flash)$/);
-  expect(await checks.get('CUDA graphs')!()).toMatch(/matches/);
-});
+test.each(['fp32', 'bf16', 'fp16'] as const)(
+  "a GPU's checks pass when rehearsed in %s",
+  async (precision) => {
+    const checks = deviceChecks(await openKernels('cuda', precision));
+    expect(checks.get(`attention at full size in ${precision}`)!()).toMatch(/^differs/);
+    expect(checks.get(`biGru at full size in ${precision}`)!()).toMatch(/^differs/);
+    expect(checks.get('dropout in attention')!()).toMatch(/agrees to (1\.0|0\.9)/);
+    expect(checks.get('CUDA graphs')!()).toMatch(/matches/);
+  },
+);
 
 test('a missing GPU fails, with the fix', async () => {
   setVariables({ CUDA_VISIBLE_DEVICES: '' });
@@ -45,9 +50,8 @@ test.each([1.01, NaN])('an op whose result is %f times the truth is caught', asy
 
 test('the trial capture passes in a process of its own, or says why not', async () => {
   const { runtime } = await openKernels('cpu', 'fp32');
-  await probeCapture(runtime, { afresh: true });
+  // A success is remembered, so this one is of a runtime that no other test has.
+  expect(await probeCapture({ ...runtime, detail: scratchFolder() })).toBeUndefined();
   setVariables({ CUDA_VISIBLE_DEVICES: '' });
-  await expect(probeCapture({ ...runtime, device: 'cuda' }, { afresh: true })).rejects.toThrow(
-    /trial capture failed.*usable GPU/,
-  );
+  expect(await probeCapture({ ...runtime, device: 'cuda' })).toMatch(/trial capture failed.*usable GPU/);
 });

@@ -13,7 +13,8 @@ import { initialValues } from '../../src/models/weights.js';
 import { packageFile } from '../../src/paths.js';
 import { intoPasses } from '../../src/train/batches.js';
 import type { TrainOptions } from '../../src/train/options.js';
-import { differentiate, hostStep, uploadStep } from '../../src/train/step.js';
+import { differentiate, hostStep } from '../../src/train/step.js';
+import { uploadStep } from '../../src/train/step-inputs.js';
 import { expectClose, makeLearner } from './learner.js';
 
 type Learner = Awaited<ReturnType<typeof makeLearner>>;
@@ -65,7 +66,7 @@ export async function askOracle<Name extends string>(
 
 export function gradientsOf(learner: Learner, passes = 1) {
   const inputs = hostStep(learner, intoPasses(learner.targets, passes), 0, 1);
-  return differentiate(learner, uploadStep(inputs).passes);
+  return differentiate(learner, uploadStep(inputs).inputs.passes);
 }
 
 /** The probabilities, and the attention of each channel that the model has. */

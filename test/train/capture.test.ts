@@ -27,7 +27,7 @@ async function trainOn(backend: Backend, config: ConfigInput) {
     onEvent: (event) => event.type === 'notice' && notices.push(event.message),
   });
   try {
-    await stepper.capture(batches, STEPS);
+    stepper.capture(batches, STEPS);
     // Read only at the end, as the loop does, so a replay must not overwrite an earlier one's result.
     const results = Array.from({ length: STEPS }, (_, step) =>
       stepper.step(batches.at(step), step, 1 - step / STEPS),
@@ -40,7 +40,7 @@ async function trainOn(backend: Backend, config: ConfigInput) {
   }
 }
 
-describe.each(['fp32', 'bf16'] as const)('in %s', (precision) => {
+describe.each(['fp32', 'bf16', 'fp16'] as const)('in %s', (precision) => {
   test.each([1, 2])(
     'captured steps of %i passes train as uncaptured ones do, and leak nothing',
     async (accumulationSteps) => {
@@ -53,10 +53,8 @@ describe.each(['fp32', 'bf16'] as const)('in %s', (precision) => {
 
       expect(captured.notices).toEqual([expect.stringMatching(/^Captured the step in \d shapes/)]);
       const buckets = Number(/\d/.exec(captured.notices[0]));
-      // Each replay sets two scalars. There is one for each bucket's check, and then one for every step.
-      expect(overwrites.mock.calls.filter(([target]) => target.rank === 0)).toHaveLength(
-        2 * (buckets + STEPS),
-      );
+      // Each replay fills two buffers. There is one for each bucket's check, and then one for every step.
+      expect(overwrites.mock.calls).toHaveLength(2 * (buckets + STEPS));
       expectClose(captured.figures, uncaptured.figures, 0, precision === 'fp32' ? 1e-4 : 3e-2);
       expect(binding.liveTensors()).toBe(live);
     },

@@ -3,7 +3,8 @@ import { FrozenCache } from '../../src/infer/frozen.js';
 import { scoreTargets } from '../../src/infer/score.js';
 import { Batches } from '../../src/train/batches.js';
 import { cachedLayers } from '../../src/train/freezing.js';
-import { differentiate, hostStep, type Learner, seedStep, uploadStep } from '../../src/train/step.js';
+import { differentiate, hostStep, type Learner, seedStep } from '../../src/train/step.js';
+import { uploadStep } from '../../src/train/step-inputs.js';
 import { Stepper } from '../../src/train/stepper.js';
 import { expectClose, makeLearner } from '../support/learner.js';
 import { BACKEND } from '../support/tiny.js';
@@ -25,7 +26,7 @@ test.each([1, true])(
       expect('frozenStates' in host.passes[0]!).toBe(given.cache !== undefined);
       const tensors = backend.tidy(() => {
         seedStep(given, 0);
-        return differentiate(given, uploadStep(host).passes).gradients;
+        return differentiate(given, uploadStep(host).inputs.passes).gradients;
       });
       return tensors.flatMap((tensor) => [...tensor.dataSync()]);
     }

@@ -3,7 +3,7 @@ import { train } from '../../src/index.js';
 import { BACKEND } from '../support/tiny.js';
 import { outcomeOf, RESUMABLE, stopAt, toyOptions, trainToy } from './toy.js';
 
-const precisions = BACKEND === 'torch' ? (['fp32', 'bf16'] as const) : (['fp32'] as const);
+const precisions = BACKEND === 'torch' ? (['fp32', 'bf16', 'fp16'] as const) : (['fp32'] as const);
 
 test.each(precisions)('in %s, a run aborted again and again ends as the unbroken one', async (precision) => {
   const unbroken = await trainToy({ precision, set: RESUMABLE });

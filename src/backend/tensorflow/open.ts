@@ -20,8 +20,8 @@ function start(device: RuntimeOptions['device']): NodeBackend {
 }
 
 export function openTensorflow({ device, precision }: RuntimeOptions): Backend {
-  if (precision === 'bf16')
-    throw new InputError('The tensorflow backend has no bf16. Use fp32 or the torch backend.');
+  if (precision === 'bf16' || precision === 'fp16')
+    throw new InputError(`The tensorflow backend has no ${precision}. Use fp32 or the torch backend.`);
   const node = start(device);
   const onGpu = tensorflowHasGpu();
   if (device === 'cuda' && !onGpu) {

@@ -31,6 +31,7 @@ export const ScalarType = {
   int16: 2,
   int32: 3,
   int64: 4,
+  float16: 5,
   float32: 6,
   bool: 11,
   bfloat16: 15,
@@ -87,54 +88,74 @@ function findOp(name: string): Op {
   return op;
 }
 
-type Observer = (name: string, args: Argument[], results: Handle[]) => void;
-let observer: Observer | undefined;
+interface Observer {
+  before?(inputs: Handle[]): void;
+  after(name: string, args: Argument[], results: Handle[]): void;
+}
+const observers: Observer[] = [];
 
-/** Shows `watcher` every call into libtorch that `work` makes. */
-export function observed<Result>(watcher: Observer, work: () => Result): Result {
-  observer = watcher;
+/** Shows `observer` every call into libtorch that `work` makes. */
+export function observed<Result>(observer: Observer, work: () => Result): Result {
+  observers.push(observer);
   try {
     return work();
   } finally {
-    observer = undefined;
+    observers.pop();
   }
 }
 
-/** Hands new tensors to the enclosing scope. */
-function made(name: string, args: Argument[], results: Handle[]): Handle[] {
-  for (const result of results) temporaries.push(retain(result));
-  observer?.(name, args, results);
+/** Handles lie far above any size or axis. */
+function tensorsAmong(args: readonly Argument[]): Handle[] {
+  return args.flatMap((arg) =>
+    Array.isArray(arg)
+      ? tensorsAmong(arg as Argument[])
+      : references.has(arg as Handle)
+        ? (arg as Handle)
+        : [],
+  );
+}
+
+/** Makes a call, and hands its new tensors to the enclosing scope. */
+function call(name: string, args: Argument[], run: () => Handle[]): Handle[] {
+  for (const observer of observers) observer.before?.(tensorsAmong(args));
+  const results = run();
+  for (const result of results) if (result !== null) temporaries.push(retain(result));
+  for (const observer of observers)
+    observer.after(
+      name,
+      args,
+      results.filter((result) => result !== null),
+    );
   return results;
 }
 
 /** Calls an op that returns one tensor, by its name and overload in native_functions.yaml: `add.Tensor`. */
 export function aten(name: string, ...args: Argument[]): Handle {
-  return made(name, args, [findOp(name)(...args) as Handle])[0]!;
+  return call(name, args, () => [findOp(name)(...args) as Handle])[0]!;
 }
 
-/** Calls an op that returns several tensors, or none. */
+/** Calls an op that returns several tensors, or none. One that it was not asked to compute is null. */
 export function atenList(name: string, ...args: Argument[]): Handle[] {
-  return made(name, args, findOp(name)(...args) as Handle[]);
-}
-
-/** Calls an op that returns a number. */
-export function atenNumber(name: string, ...args: Argument[]): number {
-  observer?.(name, args, []);
-  return findOp(name)(...args) as number;
+  return call(name, args, () => findOp(name)(...args) as Handle[]);
 }
 
 /** libtorch's own gradients of `output` by each of `inputs`. */
 export function autograd(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[] {
-  return made('grad', [output, inputs, outputGradient], binding.grad(output, inputs, outputGradient));
+  return call('grad', [output, inputs, outputGradient], () => binding.grad(output, inputs, outputGradient));
 }
 
 /** A CPU tensor over the array's own memory. Every upload and every read goes through here. */
 export function borrow(values: ArrayBufferView, shape: number[], type: ScalarType): Handle {
-  return made('borrow', [], [binding.borrow(values, shape, type)])[0]!;
+  return call('borrow', [], () => [binding.borrow(values, shape, type)])[0]!;
 }
 
 export function cast(tensor: Handle, type: ScalarType): Handle {
   return binding.scalarType(tensor) === type ? tensor : aten('_to_copy', tensor, type);
+}
+
+export function isHalf(tensor: Handle): boolean {
+  const type = binding.scalarType(tensor);
+  return type === ScalarType.bfloat16 || type === ScalarType.float16;
 }
 
 export function float32(tensor: Handle): Handle {

@@ -1,25 +1,29 @@
-import type * as tf from '@tensorflow/tfjs';
-import type { RowLayout } from '../ops.js';
-import { aten, atenList, atenNumber, binding, cast, type Handle, type ScalarType, scoped } from './aten.js';
+import * as tf from '@tensorflow/tfjs';
+import { MASKED, type RowLayout } from '../ops.js';
+import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType, scoped } from './aten.js';
 import type { MaskSource } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
-import { handleOf } from './storage.js';
+import { handleOf, type TorchStorage } from './storage.js';
 
 /** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
 type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
 
-export const attendFused: Attend = (qkv, mask, dropoutRate) =>
-  aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);
+/** Far enough below any score, and still finite in fp16. */
+const MASKED_IN_FP16 = -3e4;
 
-/** The kernel that libtorch picks for `attendFused` in training. `math` is the slow one. */
-export function fusedAttentionKernel(device: string, type: ScalarType): string {
+/** Made once a step in the `type` that attention computes in, so that no layer casts it. */
+export function attentionMask(segments: tf.Tensor, type: ScalarType): tf.Tensor {
+  const [rows, length] = segments.shape as [number, number];
+  const masked = type === ScalarType.float16 ? MASKED_IN_FP16 : MASKED;
   return scoped(() => {
-    const zeros = (...shape: number[]): Handle => aten('zeros', shape, type, null, device);
-    const heads = aten('requires_grad_', zeros(2, 2, 24, 64));
-    const choice = atenNumber('_fused_sdp_choice', heads, heads, heads, zeros(2, 1, 24, 24), 0.1);
-    return ['math', 'flash', 'memory-efficient', 'cuDNN'][choice] ?? 'unknown';
+    const along = (...shape: number[]): Handle => aten('view', handleOf(segments), shape);
+    const apart = aten('ne.Tensor', along(rows, 1, length, 1), along(rows, 1, 1, length));
+    return (tf.backend() as TorchStorage).toTensor(aten('mul.Scalar', cast(apart, type), masked));
   });
 }
+
+export const attendFused: Attend = (qkv, mask, dropoutRate) =>
+  aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);
 
 /** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
 export function attendByProducts(masks: MaskSource): Attend {
@@ -62,4 +66,51 @@ export function attention(
     return aten('reshape', aten('transpose.int', attended, 1, 2), [rowTokens.size, -1]);
   });
   return moved(context, tokenSlots, rowTokens);
+}
+
+export function suitsFlash(qkv: tf.Tensor, heads: number): boolean {
+  const headWidth = qkv.shape[1]! / 3 / heads;
+  return isHalf(handleOf(qkv)) && headWidth % 8 === 0 && headWidth <= 128;
+}
+
+/** FlashAttention reads the texts where they lie, end to end, so it needs neither rows nor a mask. */
+export function flashAttention(
+  qkv: tf.Tensor,
+  { rowTokens, textEdges }: RowLayout<tf.Tensor>,
+  heads: number,
+  dropoutRate: number,
+): tf.Tensor {
+  const [tokens, longest, edges] = [qkv.shape[0], rowTokens.shape[1], handleOf(textEdges)];
+  // The queries' texts and the keys', the longest of each, dropout, and no causal mask
+  const settings = [edges, edges, longest, longest, dropoutRate, false];
+  return fused([qkv], ([input]) => {
+    const parts = atenList('unbind.int', aten('view', input, [tokens, 3, heads, -1]), 1); // each [N, heads, H / heads]
+    const [context, logSums, ...generator] = atenList(
+      '_flash_attention_forward',
+      ...parts,
+      ...settings,
+      false,
+    ).slice(0, 4);
+    return {
+      output: aten('view', context, [tokens, -1]),
+      saved: [...parts, context!, logSums!, ...generator, edges],
+      backward(outputGradient) {
+        const gradient = aten('reshape', cast(outputGradient, binding.scalarType(context!)), [
+          tokens,
+          heads,
+          -1,
+        ]);
+        const byPart = atenList(
+          '_flash_attention_backward',
+          gradient,
+          ...parts,
+          context,
+          logSums,
+          ...settings,
+          ...generator,
+        );
+        return [() => aten('view', aten('stack', byPart, 1), qkv.shape)];
+      },
+    };
+  });
 }

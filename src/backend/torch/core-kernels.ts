@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { aten, atenList, binding, cast, float32, type Handle, ScalarType, scoped } from './aten.js';
+import { aten, atenList, binding, cast, float32, type Handle, isHalf, ScalarType, scoped } from './aten.js';
 import { handleOf, type TorchStorage, typesOf } from './storage.js';
 
 type Inputs = Record<string, Handle>;
@@ -14,7 +14,7 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
       const type = binding.scalarType(handle);
       return storage.adopt(
         handle,
-        type === ScalarType.bool ? 'bool' : type === ScalarType.int64 ? 'int32' : 'float32',
+        type === ScalarType.bool ? 'bool' : type === ScalarType.int32 ? 'int32' : 'float32',
       );
     };
     tf.registerKernel({
@@ -33,12 +33,11 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
   const unary = { Exp: 'exp', Log: 'log', Neg: 'neg', Square: 'square', Tanh: 'tanh' };
   for (const [name, op] of Object.entries(unary)) kernel(name, ({ x }) => aten(op, float32(x!)));
 
-  // Sums are fp32 whatever their terms, so every gradient accumulator is.
+  // The result is in half precision only if both terms are. libtorch would let a half tensor outrank an fp32 scalar.
   const binary = { Add: 'add.Tensor', Sub: 'sub.Tensor', Multiply: 'mul.Tensor' };
   for (const [name, op] of Object.entries(binary)) {
-    kernel(name, ({ a, b }) => aten(op, binding.scalarType(a!) === ScalarType.bfloat16 ? float32(a!) : a, b));
+    kernel(name, ({ a, b }) => aten(op, isHalf(a!) && !isHalf(b!) ? float32(a!) : a, b));
   }
-  kernel(tf.NotEqual, ({ a, b }) => aten('ne.Tensor', a, b));
 
   kernel<tf.BatchMatMulAttrs>(tf.BatchMatMul, ({ a, b }, { transposeA, transposeB }) => {
     const operand = (x: Handle, transposed: boolean): Handle =>
@@ -49,9 +48,9 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
   kernel(tf.Identity, ({ x }) => x!);
   kernel(tf.ZerosLike, ({ x }) => aten('zeros_like', x));
   kernel<tf.FillAttrs>(tf.Fill, (_, { shape, value, dtype }) =>
-    aten('full', shape, value, typesOf(dtype).device, null, storage.device),
+    aten('full', shape, value, typesOf(dtype).scalar, null, storage.device),
   );
-  kernel<tf.CastAttrs>(tf.Cast, ({ x }, { dtype }) => cast(x!, typesOf(dtype).device));
+  kernel<tf.CastAttrs>(tf.Cast, ({ x }, { dtype }) => cast(x!, typesOf(dtype).scalar));
   kernel<tf.ReshapeAttrs>(tf.Reshape, ({ x }, { shape }) => aten('reshape', x, shape));
   kernel<tf.TransposeAttrs>(tf.Transpose, ({ x }, { perm }) => aten('permute', x, perm));
   kernel<tf.ConcatAttrs>(tf.Concat, (parts, { axis }) => aten('cat', Object.values(parts), axis));

@@ -1,5 +1,7 @@
+import type * as tf from '@tensorflow/tfjs';
 import { type Random, seededRandom } from '../../random.js';
-import { aten, binding, cast, type Handle, release, retain, ScalarType } from './aten.js';
+import { aten, atenList, binding, cast, float32, type Handle, release, retain, ScalarType } from './aten.js';
+import { fused } from './fused.js';
 
 /** Gives tensors of 0 (dropped) and 1 (kept). */
 export interface MaskSource {
@@ -8,12 +10,43 @@ export interface MaskSource {
   draw(like: Handle, rate: number): Handle;
 }
 
-/** A fresh draw for each mask: cheap on a GPU, and a captured graph draws anew at each replay. */
-export function freshMasks(device: string): MaskSource {
+/** Computes dropout(x), plus `residual` if there is one, and says how a gradient passes through its mask. */
+export type Masking = (
+  x: Handle,
+  rate: number,
+  residual?: Handle,
+) => { output: Handle; mask: Handle; through(gradient: Handle): Handle };
+
+/** One kernel draws and applies the mask: cheap on a GPU, and a captured graph draws anew at each replay. */
+export const maskedFreshly: Masking = (x, rate, residual) => {
+  const [dropped, mask] = atenList('native_dropout', x, rate, true) as [Handle, Handle];
+  const type = binding.scalarType(x);
   return {
-    seed: (seed) => binding.seed(device, seed),
-    draw: (like, rate) => aten('bernoulli.p', like, 1 - rate),
+    output: residual ? aten('add.Tensor', residual, dropped) : dropped,
+    mask,
+    through: (gradient) => aten('native_dropout_backward', cast(gradient, type), mask, 1 / (1 - rate)),
   };
+};
+
+export function maskedBy(masks: MaskSource): Masking {
+  return (x, rate, residual) => {
+    const input = float32(x);
+    const mask = masks.draw(input, rate);
+    const masked = (values: Handle, base = aten('new_zeros', mask, [])): Handle =>
+      aten('addcmul', base, values, mask, 1 / (1 - rate));
+    return { output: masked(input, residual), mask, through: masked };
+  };
+}
+
+export function dropout(x: tf.Tensor, rate: number, masking: Masking, residual?: tf.Tensor): tf.Tensor {
+  return fused(residual ? [x, residual] : [x], ([input, base]) => {
+    const masked = masking(input!, rate, base);
+    return {
+      output: masked.output,
+      saved: [masked.mask],
+      backward: (gradient) => [() => masked.through(gradient), () => gradient],
+    };
+  });
 }
 
 /** A pool offers at least this many windows, so that two masks of a pass hardly ever coincide. */

@@ -1,7 +1,8 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Graphs, Snapshot } from '../graphs.js';
-import { aten, float32, release, retain, scoped } from './aten.js';
+import { aten, atenList, release, retain, ScalarType, scoped } from './aten.js';
 import { handleOf, type TorchStorage } from './storage.js';
+import { overlapped, type Streams } from './streams.js';
 
 /** What a GPU ran, with times in nanoseconds. */
 export interface KernelRun {
@@ -11,9 +12,7 @@ export interface KernelRun {
 }
 
 /** The exports of binding/cuda.cc. */
-export interface CudaBinding {
-  useStream(stream: number): void;
-  waitForStream(waiting: number, awaited: number): void;
+export interface CudaBinding extends Streams {
   captureBegin(): void;
   captureEnd(): number;
   replay(graph: number): void;
@@ -30,12 +29,15 @@ export function cudaRecorder(cuda: CudaBinding, storage: TorchStorage): Recorder
   const outputs: tf.Tensor[] = [];
   return {
     record(work) {
-      // What the warm-up left in the allocator's cache cannot serve the graphs' own pool.
+      const run = (): tf.Tensor => overlapped(cuda, () => tf.tidy(work));
+      // Libraries choose algorithms and allocate each stream's workspace on first use, which a capture cannot do.
+      run().dispose();
+      // What that left in the allocator's cache cannot serve the graphs' own pool.
       cuda.emptyCache();
       cuda.captureBegin();
       let output: tf.Tensor;
       try {
-        output = tf.keep(tf.tidy(work));
+        output = tf.keep(run());
       } catch (error) {
         // The stream must leave capture mode. That may fail too, but the first error is the cause.
         try {
@@ -65,13 +67,20 @@ function snapshot(tensors: tf.Tensor[], storage: TorchStorage): Snapshot {
   const originals = tensors.map(handleOf);
   const copies = scoped(() => originals.map((original) => aten('clone', original)).map(retain));
   return {
-    restore: () =>
-      scoped(() => originals.forEach((original, index) => aten('copy_', original, copies[index]))),
+    restore() {
+      if (originals.length > 0) atenList('_foreach_copy_', originals, copies);
+    },
     distance() {
       if (originals.length === 0) return 0;
-      const moved = (index: number): tf.Tensor =>
-        scoped(() => storage.toTensor(aten('dist', float32(originals[index]!), float32(copies[index]!))));
-      return tf.tidy(() => Math.hypot(...tf.stack([...originals.keys()].map(moved)).dataSync()));
+      const norms = scoped(() => {
+        const moves = atenList('_foreach_sub.List', originals, copies);
+        return storage.toTensor(
+          aten('stack', atenList('_foreach_norm.Scalar', moves, 2, ScalarType.float32)),
+        );
+      });
+      const distance = Math.hypot(...norms.dataSync());
+      norms.dispose();
+      return distance;
     },
     dispose: () => release(copies),
   };

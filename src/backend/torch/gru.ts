@@ -1,31 +1,75 @@
 import * as tf from '@tensorflow/tfjs';
+import { isOutOfMemory, messageOf } from '../../errors.js';
 import { bidirectional, sizeOf } from '../core-ops.js';
 import type { Affine, Ops } from '../ops.js';
-import { aten, atenList, binding, float32, type Handle, ScalarType } from './aten.js';
+import { aten, atenList, autograd, binding, float32, type Handle, ScalarType, scoped } from './aten.js';
 import { fused, fusedByAutograd } from './fused.js';
 import { linear, type Product } from './layers.js';
+import { handleOf } from './storage.js';
+import { aside } from './streams.js';
 
-/** libtorch's own GRU, which is cuDNN's on a GPU. */
-export const libraryBiGru = bidirectional((x, textTokens, input, hidden) =>
-  fusedByAutograd(
-    [tf.gather(x, textTokens), input.weight, hidden.weight, input.bias, hidden.bias],
-    (inputs, recording) => {
-      const [texts, ...parts] = inputs.map(float32);
-      // cuDNN wants its weights end to end in one buffer, and warns on every call that they are not.
-      const buffer = aten(
-        'cat',
-        parts.map((part) => aten('view', part, [-1])),
-      );
-      const sizes = parts.map((part) => tf.util.sizeFromShape(binding.shape(part)));
-      const weights = atenList('split_with_sizes', buffer, sizes).map((flat, index) =>
-        aten('view', flat, binding.shape(parts[index]!)),
-      );
-      const start = aten('new_zeros', texts, [1, sizeOf(textTokens, 0), sizeOf(hidden.weight, 1)]);
-      // has_biases, num_layers, dropout, train, bidirectional, batch_first
-      return atenList('gru.input', texts, start, weights, true, 1, 0, recording, false, true)[0]!;
-    },
-  ),
-);
+/** [T, S, H] → [S, T, G], by libtorch's own GRU. `parts` are the two weights, then the two biases. */
+function libraryGru(texts: Handle, parts: Handle[], recording: boolean): Handle {
+  // cuDNN wants its weights end to end in one buffer, and warns on every call that they are not.
+  const buffer = aten(
+    'cat',
+    parts.map((part) => aten('view', float32(part), [-1])),
+  );
+  const shapes = parts.map((part) => binding.shape(part));
+  const weights = atenList('split_with_sizes', buffer, shapes.map(tf.util.sizeFromShape)).map((flat, index) =>
+    aten('view', flat, shapes[index]),
+  );
+  const start = aten('new_zeros', texts, [1, binding.shape(texts)[1], shapes[1]![1]]);
+  // has_biases, num_layers, dropout, train, bidirectional, batch_first
+  const [states] = atenList('gru.input', texts, start, weights, true, 1, 0, recording, false, false);
+  return aten('transpose.int', states, 0, 1);
+}
+
+/** Why libtorch's GRU cannot be trained on `device`, as when another version of cuDNN is in the way. */
+export function libraryGruFault(device: string): string | undefined {
+  const size = 128;
+  try {
+    scoped(() => {
+      const leaf = (...shape: number[]): Handle =>
+        aten('requires_grad_', aten('zeros', shape, null, null, device));
+      const parts = [leaf(3 * size, size), leaf(3 * size, size), leaf(3 * size), leaf(3 * size)];
+      const states = libraryGru(leaf(2, 2, size), parts, true);
+      autograd(states, parts, aten('detach', states));
+    });
+    return undefined;
+  } catch (error) {
+    if (isOutOfMemory(error)) throw error;
+    return messageOf(error);
+  }
+}
+
+/**
+ * cuDNN's GRU on a GPU. Its steps follow one another and leave most of the device idle, so the two directions run
+ * side by side. They are one op, since libtorch differentiates each on the stream that it ran on.
+ */
+export const libraryBiGru: Ops<tf.Tensor>['biGru'] = (x, { textTokens, reversal }, { forward, backward }) => {
+  const [texts, length] = textTokens.shape;
+  const select = (rows: Handle, indices: Handle): Handle =>
+    aten('index_select', rows, 0, aten('reshape', indices, [-1]));
+  const reversed = (byText: Handle): Handle => {
+    const shape = binding.shape(byText);
+    return aten('view', select(aten('flatten.using_ints', byText, 0, 1), handleOf(reversal)), shape);
+  };
+  const weights = [forward, backward].flatMap(({ input, hidden }) => [
+    input.weight,
+    hidden.weight,
+    input.bias,
+    hidden.bias,
+  ]);
+
+  return fusedByAutograd([x, ...weights], ([given, ...parts], recording) => {
+    const tokens = float32(given!);
+    const oneWay = (order: Handle, own: Handle[]): Handle =>
+      libraryGru(aten('view', select(tokens, aten('t', order)), [length, texts, -1]), own, recording);
+    const leftward = aside(() => reversed(oneWay(reversed(handleOf(textTokens)), parts.slice(4))));
+    return aten('cat', [oneWay(handleOf(textTokens), parts.slice(0, 4)), leftward], 2);
+  });
+};
 
 /**
  * On a CPU, libtorch's GRU projects the padding too, in fp32, and builds an autograd graph of some thirty ops
@@ -33,7 +77,7 @@ export const libraryBiGru = bidirectional((x, textTokens, input, hidden) =>
  */
 export function steppedBiGru(product: Product): Ops<tf.Tensor>['biGru'] {
   return bidirectional((x, textTokens, input, hidden) =>
-    recurrence(tf.gather(linear(x, input, product), textTokens), hidden, product),
+    recurrence(tf.gather(linear(x, input, { product, weightProduct: product }), textTokens), hidden, product),
   );
 }
 

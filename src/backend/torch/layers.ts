@@ -1,14 +1,26 @@
 import type * as tf from '@tensorflow/tfjs';
 import type { Affine, Dense } from '../ops.js';
-import { aten, atenList, binding, cast, float32, type Handle, ScalarType, scoped } from './aten.js';
-import type { MaskSource } from './dropout.js';
+import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType, scoped } from './aten.js';
 import { fused } from './fused.js';
 import { handleOf, type TorchStorage } from './storage.js';
+import { aside } from './streams.js';
 
 /** rows × weightᵀ + bias */
 export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
 
 export const defaultProduct: Product = (rows, weight, bias) => aten('linear', rows, weight, bias ?? null);
+
+/** A half-precision product with an fp32 result, which the optimiser then need not widen. Only a GPU has it. */
+export const wideProduct: Product = (rows, weight) =>
+  isHalf(weight)
+    ? aten('mm.dtype', rows, aten('t', weight), ScalarType.float32)
+    : defaultProduct(rows, weight);
+
+interface Products {
+  product: Product;
+  /** For the weight's gradient. */
+  weightProduct: Product;
+}
 
 /** In multiplications. Below it, compiling a oneDNN kernel for a new shape takes longer than the kernel saves. */
 const LARGE_PRODUCT = 2 ** 27;
@@ -63,11 +75,12 @@ function packedLinear(x: tf.Tensor, layer: Dense<tf.Tensor>, activation?: 'gelu'
 export function linear(
   x: tf.Tensor,
   layer: Dense<tf.Tensor>,
-  product: Product,
+  products: Products,
   activation?: 'gelu',
 ): tf.Tensor {
   if (packed.has(layer.weight.dataId)) return packedLinear(x, layer, activation);
-  if (activation) return gelu(linear(x, layer, product));
+  if (activation) return gelu(linear(x, layer, products));
+  const { product, weightProduct } = products;
   return fused(layer.bias ? [x, layer.weight, layer.bias] : [x, layer.weight], ([input, weight, bias]) => {
     const type = binding.scalarType(weight!);
     const rows = asRows(input!, type); // [rows, in]
@@ -78,8 +91,8 @@ export function linear(
         const gradient = asRows(outputGradient, type); // [rows, out]
         return [
           () => aten('view', product(gradient, aten('t', weight)), x.shape),
-          () => product(aten('t', gradient), aten('t', rows)),
-          () => aten('sum.dim_IntList', gradient, [0]),
+          () => aside(() => weightProduct(aten('t', gradient), aten('t', rows))),
+          () => aside(() => aten('sum.dim_IntList', gradient, [0])),
         ];
       },
     };
@@ -94,36 +107,34 @@ function gelu(x: tf.Tensor): tf.Tensor {
   }));
 }
 
-/** Always fp32, and with it the residual stream. */
-export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number): tf.Tensor {
+/**
+ * It computes in the precision of its weight, which is then that of the residual stream. A GPU finds the weights'
+ * gradients with a kernel of their own, so there they are asked for `apart`, and the input's need not wait.
+ */
+export function layerNorm(
+  x: tf.Tensor,
+  norm: Affine<tf.Tensor>,
+  epsilon: number,
+  gradients: 'together' | 'apart',
+): tf.Tensor {
   const width = x.shape.slice(-1);
   return fused([x, norm.weight, norm.bias], ([given, weight, bias]) => {
-    const input = float32(given!);
+    const type = binding.scalarType(weight!);
+    const input = cast(given!, type);
     const [output, mean, scale] = atenList('native_layer_norm', input, width, weight, bias, epsilon);
     return {
       output: output!,
       saved: [input, mean!, scale!, weight!, bias!],
-      backward: (gradient) =>
-        atenList('native_layer_norm_backward', float32(gradient), input, width, mean, scale, weight, bias, [
-          true,
-          true,
-          true,
-        ]).map((result) => () => result),
-    };
-  });
-}
-
-/** dropout(x), plus `residual` if there is one. */
-export function dropout(x: tf.Tensor, rate: number, masks: MaskSource, residual?: tf.Tensor): tf.Tensor {
-  return fused(residual ? [x, residual] : [x], ([given, base]) => {
-    const input = float32(given!);
-    const mask = masks.draw(input, rate);
-    const zero = (): Handle => aten('new_zeros', mask, []);
-    const scale = 1 / (1 - rate);
-    return {
-      output: aten('addcmul', base ?? zero(), input, mask, scale),
-      saved: [mask],
-      backward: (gradient) => [() => aten('addcmul', zero(), gradient, mask, scale), () => gradient],
+      backward(outputGradient) {
+        const saved = [cast(outputGradient, type), input, width, mean, scale, weight, bias];
+        const by = (...wanted: boolean[]): Handle[] =>
+          atenList('native_layer_norm_backward', ...saved, wanted);
+        const results =
+          gradients === 'together'
+            ? by(true, true, true)
+            : [by(true, false, false)[0]!, ...aside(() => by(false, true, true)).slice(1)];
+        return results.map((result) => () => result);
+      },
     };
   });
 }

@@ -13,8 +13,13 @@ export function cudaBinding(): CudaBinding | { missing: string } {
   return cudaPart!;
 }
 
+interface LoadOptions extends Observed {
+  /** Called with libtorch's version just before CUDA starts. It may give a reason to do without graphs. */
+  probe?: (version: string) => Promise<string | undefined>;
+}
+
 /** Sets libtorch up and loads it, once for the process. Returns its version. */
-export async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promise<string> {
+export async function loadLibtorch(cuda: boolean, { onEvent, probe }: LoadOptions): Promise<string> {
   if (loaded && (!cuda || cudaPart)) return loaded.version;
   // Once it has run an op, libtorch remembers that it had no CUDA library.
   if (loaded) {
@@ -23,6 +28,8 @@ export async function loadLibtorch(cuda: boolean, { onEvent }: Observed): Promis
     );
   }
   const torch = await prepareTorch({ cuda, onEvent });
+  const missing = torch.graphs && 'binding' in torch.graphs && (await probe?.(torch.version));
+  if (missing) torch.graphs = { missing };
   // oneDNN and its wrapper would each keep a thousand kernels, one for each shape met: about 1 GB in all.
   process.env.ONEDNN_PRIMITIVE_CACHE_CAPACITY ??= '384';
   process.env.LRU_CACHE_CAPACITY ??= '1';
@@ -49,9 +56,8 @@ export async function loadGroupOps(observed: Observed): Promise<void> {
 function startCuda({ libraries, graphs }: PreparedTorch): void {
   for (const library of libraries) binding.loadLibrary(library);
   binding.initCuda();
-  // cuDNN's masked attention can give NaN gradients at some lengths, and its GRU would round fp32 to TF32.
+  // cuDNN's masked attention can give NaN gradients at some lengths.
   binding.allowCudnnAttention(false);
-  binding.allowTf32(false);
   // A GPU too old or too new for this build fails only when a kernel runs.
   scoped(() => aten('_to_copy', aten('ones', [2], null, null, 'cuda'), null, null, 'cpu'));
   if (!graphs || 'missing' in graphs) cudaPart = graphs;

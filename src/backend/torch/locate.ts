@@ -52,7 +52,7 @@ export function inspectTorch(folder: string, cuda?: CudaNeed): TorchPackage {
 }
 
 /**
- * What torch/__init__.py preloads, in its order, as [NVIDIA package, library]. Some of these look for each other
+ * What torch/__init__.py preloads, in its order, and cuDNN's parts, as [NVIDIA package, library]. Some of these look for each other
  * by bare name, and would otherwise find a system CUDA of another version, or nothing.
  */
 const PRELOADS = [
@@ -61,6 +61,13 @@ const PRELOADS = [
   ['cudnn', 'cudnn'],
   ['cuda_nvrtc', 'nvrtc'],
   ['cuda_nvrtc', 'nvrtc-builtins'],
+  // cuDNN opens its parts when it first needs them, and LD_LIBRARY_PATH would give it those of another version.
+  ['cudnn', 'cudnn_graph'],
+  ['cudnn', 'cudnn_engines_precompiled'],
+  ['cudnn', 'cudnn_engines_runtime_compiled'],
+  ['cudnn', 'cudnn_heuristic'],
+  ['cudnn', 'cudnn_ops'],
+  ['cudnn', 'cudnn_adv'],
   ['cuda_runtime', 'cudart'],
   ['cuda_cupti', 'cupti'],
   ['cufft', 'cufft'],

@@ -4,28 +4,28 @@ import { counted } from '../../counted.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { type Backend, tapeGradients, tidyOn } from '../backend.js';
-import { coreOps } from '../core-ops.js';
 import type { Gpu } from '../gpu.js';
-import type { Device, Precision } from '../runtime.js';
-import { adamW, sweepSingly, sweepTogether } from './adamw.js';
+import type { CaptureMode, Device, Precision, Runtime } from '../runtime.js';
 import { binding, cast, ScalarType, scoped } from './aten.js';
-import { attendByProducts, attendFused, attention } from './attention.js';
 import { registerCoreKernels } from './core-kernels.js';
-import { freshMasks, pooledMasks } from './dropout.js';
 import { registerFusedKernel, releaseSaved } from './fused.js';
 import { cudaRecorder, torchGraphs } from './graphs.js';
-import { libraryBiGru, steppedBiGru } from './gru.js';
-import { defaultProduct, dropout, layerNorm, linear, oneDnnProduct, packedWeight } from './layers.js';
+import { libraryGruFault, steppedBiGru } from './gru.js';
+import { cpuKernels, gpuKernels } from './kernels.js';
+import { defaultProduct, oneDnnProduct, packedWeight } from './layers.js';
 import { cudaBinding, loadLibtorch } from './load.js';
+import { probeCapture } from './probe.js';
 import { rehearsalRecorder } from './rehearsal.js';
 import { handleOf, TorchStorage } from './storage.js';
+
+const TYPES = { bf16: ScalarType.bfloat16, fp16: ScalarType.float16, fp32: ScalarType.float32 };
 
 interface TorchOptions extends Observed {
   /** Without one, the CPU. */
   gpu?: Gpu;
   precision: Precision | 'auto';
-  /** Whose choice of kernels to run. On a CPU, a GPU's choice comes with rehearsed graphs. */
-  kernelsFor?: Device;
+  /** Given for training. On a CPU, `strict` rehearses a GPU's kernels and graphs. */
+  capture?: CaptureMode;
 }
 
 function register(device: Device): string {
@@ -47,10 +47,18 @@ function cpuHas(...features: RegExp[]): boolean {
 }
 
 function choosePrecision({ gpu, precision }: TorchOptions): Precision {
-  const hasBf16 = gpu ? gpu.computeCapability >= 8 : cpuHas(CPU_BF16);
-  if (precision === 'bf16' && gpu && !hasBf16)
-    throw new InputError(`The ${gpu.name} has no bf16. Use fp32 precision.`);
-  return precision === 'auto' ? (hasBf16 ? 'bf16' : 'fp32') : precision;
+  if (!gpu) return precision !== 'auto' ? precision : cpuHas(CPU_BF16) ? 'bf16' : 'fp32';
+  const { name, computeCapability } = gpu;
+  if (precision === 'bf16' && computeCapability < 8)
+    throw new InputError(`The ${name} has no bf16. Use fp16 or fp32 precision.`);
+  // Tensor cores came with 7, and learnt bf16 with 8.
+  return precision !== 'auto'
+    ? precision
+    : computeCapability >= 8
+      ? 'bf16'
+      : computeCapability >= 7
+        ? 'fp16'
+        : 'fp32';
 }
 
 function graphsOn(storage: TorchStorage, forCpu: boolean): Backend['graphs'] {
@@ -60,34 +68,39 @@ function graphsOn(storage: TorchStorage, forCpu: boolean): Backend['graphs'] {
 }
 
 export async function openTorch(options: TorchOptions): Promise<Backend> {
-  const device: Device = options.gpu ? 'cuda' : 'cpu';
-  const version = await loadLibtorch(device === 'cuda', options);
+  const { gpu, capture, onEvent } = options;
+  const device: Device = gpu ? 'cuda' : 'cpu';
   const precision = choosePrecision(options);
+  function runtimeWith(version: string): Runtime {
+    const hardware = gpu ? `${gpu.name}, driver ${gpu.driver}` : counted(binding.threads(), 'thread');
+    return { backend: 'torch', device, precision, detail: `libtorch ${version}, ${hardware}` };
+  }
+  const probe = capture === 'auto' ? (version: string) => probeCapture(runtimeWith(version)) : undefined;
+  const version = await loadLibtorch(device === 'cuda', { onEvent, probe });
   const backendName = register(device);
   const storage = tf.findBackend(backendName) as TorchStorage;
+  const tidy = tidyOn(backendName);
 
-  const forCpu = (options.kernelsFor ?? device) === 'cpu';
-  const masks = forCpu ? pooledMasks() : freshMasks(device);
-  const attend = forCpu ? attendByProducts(masks) : attendFused;
-  const product = forCpu && cpuHas(/AuthenticAMD/, /\bavx512vl\b/) ? oneDnnProduct : defaultProduct;
-  const hardware = options.gpu
-    ? `${options.gpu.name}, driver ${options.gpu.driver}`
-    : counted(binding.threads(), 'thread');
+  const forCpu = !gpu && capture !== 'strict';
+  const type = TYPES[precision];
+  const kernels = forCpu
+    ? cpuKernels(type, cpuHas(/AuthenticAMD/, /\bavx512vl\b/) ? oneDnnProduct : defaultProduct)
+    : gpuKernels(type, device, gpu?.computeCapability);
+  const gruFault = forCpu ? undefined : libraryGruFault(device);
+  if (gruFault) {
+    kernels.ops.biGru = steppedBiGru(defaultProduct);
+    onEvent?.({ type: 'notice', message: `Running the GRU without cuDNN, which is slower: ${gruFault}` });
+  }
 
   return {
-    runtime: { backend: 'torch', device, precision, detail: `libtorch ${version}, ${hardware}` },
-    tidy: tidyOn(backendName),
-    ops: {
-      ...coreOps((shape) => tf.randomUniform(shape)),
-      layerNorm,
-      linear: (x, layer, activation) => linear(x, layer, product, activation),
-      dropout: (x, rate) => (rate === 0 ? x : dropout(x, rate, masks)),
-      addDropout: (residual, x, rate) =>
-        rate === 0 ? tf.add(residual, x) : dropout(x, rate, masks, residual),
-      attention: (qkv, layout, heads, rate) => attention(qkv, layout, heads, rate, attend),
-      biGru: forCpu ? steppedBiGru(product) : libraryBiGru,
+    runtime: runtimeWith(version),
+    ...kernels,
+    tidy(work) {
+      // Beside a half-precision encoder, the head's products may round to TF32. The switch is the whole process's.
+      if (device === 'cuda') binding.allowTf32(precision !== 'fp32');
+      return tidy(work);
     },
-    seed: (seed) => masks.seed(seed),
+    reducesNorms: !forCpu,
     gradients(loss, inputs) {
       try {
         return tapeGradients(loss, inputs);
@@ -97,7 +110,7 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
     },
     workingCopy(master) {
       if (precision === 'fp32') return master;
-      return tf.variable(scoped(() => storage.toTensor(cast(handleOf(master), ScalarType.bfloat16))));
+      return tf.variable(scoped(() => storage.toTensor(cast(handleOf(master), type))));
     },
     packed:
       forCpu && precision === 'bf16' && cpuHas(CPU_BF16)
@@ -105,6 +118,5 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
         : undefined,
     graphs: graphsOn(storage, forCpu),
     trim: () => binding.trimHeap(),
-    adamW: (step) => adamW(step, forCpu ? sweepSingly : sweepTogether),
   };
 }

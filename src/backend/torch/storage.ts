@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Device } from '../runtime.js';
-import { aten, binding, borrow, cast, type Handle, release, retain, ScalarType, scoped } from './aten.js';
+import { aten, binding, borrow, type Handle, release, retain, ScalarType, scoped } from './aten.js';
 
 /** TF.js's data id is any object, so it can be the record itself. */
 interface Stored {
@@ -11,11 +11,11 @@ interface Stored {
 
 type Values = Float32Array | Int32Array | Uint8Array;
 
-/** TF.js has no bf16 and no int64: its `float32` may be either float type here, and `int32` is int64. */
+/** TF.js has no half precision: its `float32` may be any float type on the device. */
 const TYPES = {
-  float32: { array: Float32Array, host: ScalarType.float32, device: ScalarType.float32 },
-  int32: { array: Int32Array, host: ScalarType.int32, device: ScalarType.int64 },
-  bool: { array: Uint8Array, host: ScalarType.bool, device: ScalarType.bool },
+  float32: { array: Float32Array, scalar: ScalarType.float32 },
+  int32: { array: Int32Array, scalar: ScalarType.int32 },
+  bool: { array: Uint8Array, scalar: ScalarType.bool },
 };
 
 export function typesOf(dtype: tf.DataType): (typeof TYPES)[keyof typeof TYPES] {
@@ -56,9 +56,9 @@ export class TorchStorage extends tf.KernelBackend {
   /** From pinned memory, a copy to a GPU is queued behind its work and the host need not wait for it. */
   private copyIn(target: Handle, values: Values, dtype: tf.DataType): Handle {
     const types = typesOf(dtype);
-    const source = borrow(values, binding.shape(target), types.host);
+    const source = borrow(values, binding.shape(target), types.scalar);
     if (this.device === 'cpu') return aten('copy_', target, source);
-    return aten('copy_', target, aten('_pin_memory', cast(source, types.device)), true);
+    return aten('copy_', target, aten('_pin_memory', source), true);
   }
 
   overwrite(target: tf.TensorInfo, values: Values): void {
@@ -70,9 +70,9 @@ export class TorchStorage extends tf.KernelBackend {
     return scoped(() => {
       // TF.js's gradients make their constants this way. Filled on the device, they are no upload.
       if (values.length > 0 && isConstant(values)) {
-        return this.adopt(aten('full', shape, values[0], types.device, null, this.device), dtype).dataId;
+        return this.adopt(aten('full', shape, values[0], types.scalar, null, this.device), dtype).dataId;
       }
-      const target = aten('empty.memory_format', shape, types.device, null, this.device);
+      const target = aten('empty.memory_format', shape, types.scalar, null, this.device);
       return this.adopt(this.copyIn(target, values, dtype), dtype).dataId;
     });
   }
@@ -81,7 +81,7 @@ export class TorchStorage extends tf.KernelBackend {
     const types = typesOf(dtype);
     const shape = binding.shape(handle);
     const values = new types.array(tf.util.sizeFromShape(shape));
-    scoped(() => aten('copy_', borrow(values, shape, types.host), handle));
+    scoped(() => aten('copy_', borrow(values, shape, types.scalar), handle));
     return values;
   }
 
@@ -109,7 +109,7 @@ export class TorchStorage extends tf.KernelBackend {
   }
 
   override memory(): { unreliable: boolean; reasons: string[] } {
-    return { unreliable: true, reasons: ['bf16 tensors are counted as float32'] };
+    return { unreliable: true, reasons: ['half-precision tensors are counted as float32'] };
   }
 
   override floatPrecision(): 32 {

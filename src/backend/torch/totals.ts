@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { groupBy } from '../../group-by.js';
-import { aten, atenList, binding, scoped } from './aten.js';
+import { aten, atenList, binding, cast, ScalarType, scoped } from './aten.js';
 import type { Group } from './group.js';
 import { handleOf, type TorchStorage } from './storage.js';
 
@@ -65,7 +65,7 @@ export class Totals {
     scoped(() => {
       const dense = aten('narrow', handleOf(this.buffer), 0, 0, this.denseSize);
       if (!table) return this.group.sum([dense]);
-      const indices = handleOf(tf.tensor1d(rows, 'int32'));
+      const indices = cast(handleOf(tf.tensor1d(rows, 'int32')), ScalarType.int64);
       const used = aten('index_select', handleOf(table), 0, indices);
       this.group.sum([dense, used]);
       aten('index_copy_', handleOf(table), 0, indices, used);
