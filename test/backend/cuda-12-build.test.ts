@@ -13,8 +13,8 @@ describe.runIf(existsSync(folder) || (process.env.CI && process.arch === 'x64'))
   () => {
     test('lets the bindings compile, link and load', () => expectBindingsToLoad(folder, 12));
 
-    test("has the ops that the CPU's and the GPU's kernels call", async () => {
-      const files = ['test/backend/ops.test.ts', 'test/doctor/doctor.test.ts'];
+    test("runs the CPU's and the GPU's kernels, and several ranks", async () => {
+      const files = ['test/backend/ops.test.ts', 'test/doctor/doctor.test.ts', 'test/train/ranks.test.ts'];
       const { outcome, tail } = await tryProgram(
         [packageFile('node_modules/.bin/vitest'), 'run', '--project', 'torch', ...files],
         { env: { BERT_DCA_TORCH: folder, TEST_DEVICE: 'cpu' } },

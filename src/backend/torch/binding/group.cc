@@ -25,9 +25,11 @@ struct Store {
 }  // namespace gloo
 // Likewise for <nv/target>, which CUDA's headers want for half-precision arithmetic that is never called here.
 #define NV_IF_ELSE_TARGET(condition, onDevice, ...) {__VA_ARGS__}
+#include <c10/util/ScopeExit.h>
 #include <netinet/in.h>
 #include <torch/library.h>
 
+#include <iostream>
 #include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
@@ -148,6 +150,8 @@ void join(std::string host, int64_t port, bool hosting, bool loopback, std::stri
   auto keys = [&](const char* name) { return c10::make_intrusive<c10d::PrefixStore>(prefix + name, *store); };
   auto gloo = [&](const char* name, int64_t limit) {
     using c10d::ProcessGroupGloo;
+    // PyTorch 2.10's Gloo announces each connection on standard output, which is kept for results.
+    auto restore = c10::make_scope_exit([kept = std::cout.rdbuf(nullptr)] { std::cout.rdbuf(kept); });
     return c10::make_intrusive<ProcessGroupGloo>(keys(name), rank, size, ProcessGroupGloo::Options::create_default(milliseconds(limit)));
   };
   auto fresh = std::make_unique<Group>();
