@@ -4,18 +4,20 @@ import tseslint from 'typescript-eslint';
 
 /** Lowest first. A folder may import only from those before it. */
 const folders = [
+  'base',
+  'io',
+  'cluster',
   'backend',
-  'table',
   'models',
   'stats',
   'data',
   'run',
   'infer',
+  'evaluate',
   'report',
-  'baselines',
   'export',
   'train',
-  'doctor',
+  'checks',
   'ablate',
   'studies',
   'library',

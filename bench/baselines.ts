@@ -1,14 +1,14 @@
 // Sets the classical baselines beside scikit-learn's, on the same features and with its default tolerances.
 //   OMP_NUM_THREADS=1 npx tsx bench/baselines.ts FOLDER [FORESTS]      FOLDER is made by `bert-dca data split`
 import { join } from 'node:path';
-import { LEARNERS, readingsOf, runBaselines } from '../src/baselines/baselines.js';
-import { featuresOf } from '../src/baselines/features.js';
-import { readDataset } from '../src/data/dataset.js';
-import type { Example } from '../src/data/example.js';
-import { labelOrder } from '../src/data/labels.js';
-import { defaultLexicons, readLexicons } from '../src/data/lexicon.js';
-import { computeMetrics } from '../src/infer/metrics.js';
-import { fitForest } from '../src/stats/forest.js';
+import { LEARNERS, readingsOf, runBaselines } from '../src/ablate/baselines/baselines.js';
+import { featuresOf } from '../src/ablate/baselines/features.js';
+import { fitForest } from '../src/ablate/baselines/forest.js';
+import { defaultLexicons, readLexicons } from '../src/data/lexicon/lexicon.js';
+import { readDataset } from '../src/data/rows/dataset.js';
+import type { Example } from '../src/data/rows/example.js';
+import { labelOrder } from '../src/data/rows/labels.js';
+import { computeMetrics } from '../src/evaluate/metrics.js';
 import { mean } from '../src/stats/summary.js';
 import { askClassical } from '../test/support/classical.js';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { seededRandom } from '../src/base/random.js';
 import { convertData } from '../src/data/convert.js';
-import { seededRandom } from '../src/random.js';
 import { periodLabel } from '../src/studies/calendar.js';
 import { writeRows } from '../src/studies/output.js';
 import { writeWorld } from '../test/studies/paper/world.js';

@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
+import { packageFile } from '../src/base/paths.js';
 import { table } from '../src/cli/format.js';
-import { packageFile } from '../src/paths.js';
 import { type Job, jobsFor, type Size } from './command-jobs.js';
 import { ourCommand, timeProcess } from './process.js';
 

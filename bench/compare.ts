@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { openBackend } from '../src/backend/open.js';
 import { DEVICES, PRECISIONS } from '../src/backend/runtime.js';
+import { packageFile } from '../src/base/paths.js';
 import { runCommand } from '../src/cli/exit.js';
 import { table } from '../src/cli/format.js';
 import { wholeNumber } from '../src/cli/options.js';
 import { splitData } from '../src/data/split.js';
-import { resolveEncoder } from '../src/models/hub.js';
-import { packageFile } from '../src/paths.js';
+import { resolveEncoder } from '../src/models/hub/hub.js';
 import {
   type Floor,
   measureFloor,

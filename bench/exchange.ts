@@ -11,15 +11,15 @@ import {
   type Device,
   describeRuntime,
 } from '../src/backend/runtime.js';
-import { Group } from '../src/backend/torch/group.js';
-import { meetingOf } from '../src/backend/torch/meeting.js';
-import { passagesOf } from '../src/data/shape.js';
-import type { Target } from '../src/data/targets.js';
+import { Group } from '../src/backend/torch/distributed/group.js';
+import { rendezvousOf } from '../src/backend/torch/distributed/rendezvous.js';
+import { seededRandom } from '../src/base/random.js';
+import { launchedRank } from '../src/cluster/ranks.js';
+import { passagesOf } from '../src/data/batch/shape.js';
+import type { Target } from '../src/data/batch/targets.js';
 import { architectureSchema } from '../src/models/architecture.js';
-import { seededRandom } from '../src/random.js';
-import { launchedRank } from '../src/ranks.js';
 import { Batches } from '../src/train/batches.js';
-import { Exchange } from '../src/train/exchange.js';
+import { AllReduce } from '../src/train/distributed/all-reduce.js';
 import { sampleLearner, sampleTargets } from '../src/train/sample.js';
 import { Stepper } from '../src/train/stepper.js';
 import { median, pythonOption, WARMUP_STEPS } from './measure.js';
@@ -71,9 +71,9 @@ async function measure(): Promise<void> {
   const { device, capture, batchSize, steps } = flags;
   const rank = launchedRank();
   const backend = await openBackend({ backend: 'torch', device, capture });
-  const group = await Group.join(rank, meetingOf(rank.count), device, {});
+  const group = await Group.join(rank, rendezvousOf(rank.count), device, {});
   const alone = sampleLearner(backend, { runtime: { capture } }, BERT_BASE);
-  const exchange = new Exchange(group, alone);
+  const exchange = new AllReduce(group, alone);
   const stepper = new Stepper({ ...alone, exchange }, {});
   const batches = new Batches(makeTargets(batchSize * (WARMUP_STEPS + steps)), batchSize, 0);
   await stepper.capture(batches, WARMUP_STEPS + steps);

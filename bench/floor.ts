@@ -2,18 +2,18 @@
 import * as tf from '@tensorflow/tfjs';
 import { aten, scoped } from '../src/backend/torch/aten.js';
 import { handleOf } from '../src/backend/torch/storage.js';
-import { passagesOf } from '../src/data/shape.js';
+import { passagesOf } from '../src/data/batch/shape.js';
 import { parameterSpecs } from '../src/models/parameters.js';
 import { Batches } from '../src/train/batches.js';
-import { prepareMaterial } from '../src/train/material.js';
 import { givenSettings } from '../src/train/options.js';
-import { prepareNew } from '../src/train/prepare.js';
+import { prepareNew } from '../src/train/prepare/prepare.js';
+import { prepareTrainingData } from '../src/train/prepare/training-data.js';
 import { type Floor, ourSettings, WARMUP_STEPS, type Workload } from './measure.js';
 
 const { workload, steps } = JSON.parse(process.argv[2]!) as { workload: Workload; steps: number };
 const options = { ...workload, backend: 'torch' as const, set: ourSettings(workload, steps) };
 const prepared = await prepareNew(workload.scratch, givenSettings(options), options);
-const { training } = await prepareMaterial(prepared, {});
+const { training } = await prepareTrainingData(prepared, {});
 
 /** The quickest of several turns, in seconds for one call.  */
 function quickest(work: () => void, wait: () => void): number {

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option } from 'commander';
 import type { Precision } from '../src/backend/runtime.js';
-import { packageFile } from '../src/paths.js';
+import { packageFile } from '../src/base/paths.js';
 import type { TrainResult } from '../src/train/train.js';
 
 export interface Workload {

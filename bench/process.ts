@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { packageFile } from '../src/paths.js';
+import { packageFile } from '../src/base/paths.js';
 import { median } from './measure.js';
 
 export interface Timing {

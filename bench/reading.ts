@@ -6,9 +6,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ByteWriter, ParquetWriter, schemaFromColumnData } from 'hyparquet-writer';
-import { jsonLines } from '../src/json-lines.js';
-import { packageFile } from '../src/paths.js';
-import { csvLines } from '../src/table/write.js';
+import { packageFile } from '../src/base/paths.js';
+import { jsonLines } from '../src/io/json-lines.js';
+import { csvLines } from '../src/io/table/write.js';
 
 type Row = Record<'text' | 'entity' | 'label', string>;
 
@@ -63,7 +63,7 @@ const WRITERS: Record<string, (file: string, size: number) => void> = {
 };
 
 const READER = `
-  import { readDataset, streamDataset } from '${pathToFileURL(packageFile('dist/data/dataset.js')).href}';
+  import { readDataset, streamDataset } from '${pathToFileURL(packageFile('dist/data/rows/dataset.js')).href}';
   const [, file, mode] = process.argv;
   const chunks = mode === 'whole' ? [await readDataset(file, { labelled: true })] : streamDataset(file, { labelled: false });
   let rows = 0;

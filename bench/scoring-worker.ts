@@ -1,8 +1,8 @@
 // Our side of the protocol of bench/peer/score.py: a JSON list of rows on each line in, and the seconds out.
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
+import { packageFile } from '../src/base/paths.js';
 import type * as Library from '../src/index.js';
-import { packageFile } from '../src/paths.js';
 
 // The built library, as users get it.
 const { loadModel, predict } = (await import(

@@ -10,9 +10,9 @@ import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { packageFile } from '../src/base/paths.js';
 import { table } from '../src/cli/format.js';
-import { jsonLines } from '../src/json-lines.js';
-import { packageFile } from '../src/paths.js';
+import { jsonLines } from '../src/io/json-lines.js';
 import { toyRows } from '../test/support/tiny.js';
 
 const REPORT_USAGE = `data:text/javascript,process.on('exit',()=>console.log(JSON.stringify(process.resourceUsage())))`;

@@ -7,12 +7,12 @@ import { Command, Option } from 'commander';
 import type { AblateResult } from '../src/ablate/ablate.js';
 import { openBackend } from '../src/backend/open.js';
 import { type Device, DEVICES, type Precision, PRECISIONS } from '../src/backend/runtime.js';
+import { packageFile } from '../src/base/paths.js';
 import { runCommand } from '../src/cli/exit.js';
 import { table } from '../src/cli/format.js';
 import { wholeNumber } from '../src/cli/options.js';
 import { splitData } from '../src/data/split.js';
-import { resolveEncoder } from '../src/models/hub.js';
-import { packageFile } from '../src/paths.js';
+import { resolveEncoder } from '../src/models/hub/hub.js';
 import { mean } from '../src/stats/summary.js';
 import { PEER_MODEL, pythonOption } from './measure.js';
 

@@ -4,8 +4,8 @@ import { copyFileSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
 import { Command } from 'commander';
-import { packageFile } from '../src/paths.js';
-import { seededRandom } from '../src/random.js';
+import { packageFile } from '../src/base/paths.js';
+import { seededRandom } from '../src/base/random.js';
 import { sum } from '../src/stats/summary.js';
 import type { ScoredDocument } from '../src/studies/tone/results.js';
 import { pythonOption } from './measure.js';

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
-import { packageFile } from '../src/paths.js';
+import { packageFile } from '../src/base/paths.js';
 import { settings } from '../src/run/config.js';
 
 export const PAGE = packageFile('docs/config.md');

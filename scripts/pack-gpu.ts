@@ -2,13 +2,13 @@
 import { cpSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { crtFolder, fetchCrtHeaders } from '../src/backend/torch/fetch.js';
+import { crtFolder, fetchCrtHeaders } from '../src/backend/torch/setup/fetch.js';
+import { packageFile } from '../src/base/paths.js';
 import { runCommand } from '../src/cli/exit.js';
 import { SetupError } from '../src/errors.js';
 import type { ProgressEvent } from '../src/events.js';
-import { resolveEncoder } from '../src/models/hub.js';
-import { packageFile } from '../src/paths.js';
-import { runProgram, tryProgram } from '../src/subprocess.js';
+import { runProgram, tryProgram } from '../src/io/subprocess.js';
+import { resolveEncoder } from '../src/models/hub/hub.js';
 import { copyDependencies } from './gpu-archive/dependencies.js';
 import { CACHE, DEVICE_TESTS, ENCODER, ENCODER_FILES, REVISION } from './gpu-archive/layout.js';
 

@@ -1,6 +1,6 @@
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { packageFile } from '../src/paths.js';
+import { packageFile } from '../src/base/paths.js';
 
 test('the published types compile for a strict consumer that checks its libraries', () => {
   const options = {

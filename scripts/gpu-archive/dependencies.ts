@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { packageFile } from '../../src/paths.js';
-import { runProgram } from '../../src/subprocess.js';
+import { packageFile } from '../../src/base/paths.js';
+import { runProgram } from '../../src/io/subprocess.js';
 
 const TEST_TOOLS = ['fast-check', 'tsx', 'vitest'];
 

@@ -1,8 +1,8 @@
 // The first stage: writes the encoders and compiles the bindings, so that no later stage's limit pays for them.
-import { prepareTorch } from '../../src/backend/torch/setup.js';
+import { prepareTorch } from '../../src/backend/torch/setup/setup.js';
+import { packageFile } from '../../src/base/paths.js';
 import { runCommand } from '../../src/cli/exit.js';
 import { SetupError } from '../../src/errors.js';
-import { packageFile } from '../../src/paths.js';
 import { ENCODER } from './layout.js';
 import { writeRandomEncoder } from './random-encoder.js';
 

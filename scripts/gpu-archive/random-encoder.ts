@@ -1,10 +1,10 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically } from '../../src/files.js';
+import { seededRandom } from '../../src/base/random.js';
+import { writeAtomically } from '../../src/io/files.js';
+import { readEncoderArchitecture, transformersNames } from '../../src/models/encoders/pretrained.js';
 import { encoderSpecs } from '../../src/models/parameters.js';
-import { readEncoderArchitecture, transformersNames } from '../../src/models/pretrained.js';
-import { safetensorsBytes } from '../../src/models/safetensors.js';
-import { seededRandom } from '../../src/random.js';
+import { safetensorsBytes } from '../../src/models/weight-files/safetensors.js';
 
 const DEVIATION = 0.02;
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically } from '../../src/files.js';
+import { writeAtomically } from '../../src/io/files.js';
 
 export interface Stage {
   name: string;

@@ -1,11 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Place } from '../cluster/ranks.js';
+import { placeOf, type ShardResult, tryWithoutTeam } from '../cluster/shards.js';
 import { InputError, messageOf, TrainingError } from '../errors.js';
-import { tryLock } from '../lock.js';
-import type { Place } from '../ranks.js';
-import { STANDARD_INPUT } from '../table/source.js';
-import { placeOf, type ShardResult, tryWithoutTeam } from '../shards.js';
+import { tryLock } from '../io/lock.js';
+import { STANDARD_INPUT } from '../io/table/source.js';
 import { conclude, type Conclusion } from './conclude.js';
+import type { AblateOptions } from './options.js';
 import {
   anotherIsTraining,
   findStored,
@@ -13,14 +14,13 @@ import {
   requireSweepSparesInputs,
   type Stored,
   writePlan,
-} from './destination.js';
-import type { AblateOptions } from './options.js';
-import { type Plan, planSweep } from './plan.js';
-import { runCells } from './run-cells.js';
+} from './output-folder.js';
+import { type Plan, planSweep } from './plan/plan.js';
+import { runCells } from './run/run-cells.js';
+import { WHOLE_SWEEP, Worker } from './run/worker.js';
 import { cellKeys, type FailedCell, readSweep, type Sweep } from './sweep-folder.js';
 import { chooseWinner } from './winner.js';
 import { writeWinningConfig } from './winning-config.js';
-import { WHOLE_SWEEP, Worker } from './worker.js';
 
 export interface AblateResult extends Conclusion {
   /** The sweep's folder. */

@@ -1,5 +1,5 @@
 import { tryReport } from '../train/reporting.js';
-import { type Analysis, analyseSweep } from './analysis.js';
+import { type Analysis, analyseSweep } from './analysis/analysis.js';
 import type { AblateOptions } from './options.js';
 import type { Sweep } from './sweep-folder.js';
 
@@ -21,6 +21,6 @@ export async function conclude(sweep: Sweep, options: AblateOptions): Promise<Co
     throw error;
   }
   const write = async (): Promise<string> =>
-    (await import('./report.js')).writeSweepReport(sweep, analysis, options);
+    (await import('./report/report.js')).writeSweepReport(sweep, analysis, options);
   return { analysis, report: sweep.config.train.report ? await tryReport(write, options) : null };
 }

@@ -1,7 +1,7 @@
+import type { Shard } from '../cluster/shards.js';
 import type { Data } from '../run/reading.js';
-import type { Shard } from '../shards.js';
 import type { TrainOptions } from '../train/options.js';
-import type { Design } from './arms.js';
+import type { Design } from './plan/arms.js';
 
 export interface AblateOptions extends Omit<TrainOptions, 'out' | 'resume' | 'overwrite' | 'signal'>, Design {
   /** The sweep's folder. A sweep that is there already is resumed or extended. */

@@ -1,5 +1,5 @@
-import { groupBy } from '../group-by.js';
-import { computeMetrics, type Outcome } from '../infer/metrics.js';
+import { groupBy } from '../base/group-by.js';
+import { computeMetrics, type Outcome } from '../evaluate/metrics.js';
 import type { Arm, DoneCell, Sweep, SweepRow } from './sweep-folder.js';
 
 /** The rows that these cells scored, end to end. */

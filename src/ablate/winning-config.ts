@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { recordTerms } from '../data/public-sets.js';
+import { recordTerms } from '../data/rows/public-sets.js';
 import { canonicalRow } from '../data/split.js';
-import { writeAtomically } from '../files.js';
-import { jsonLines } from '../json-lines.js';
+import { writeAtomically } from '../io/files.js';
+import { jsonLines } from '../io/json-lines.js';
 import { configSchema } from '../run/config.js';
-import type { Plan } from './plan.js';
+import type { Plan } from './plan/plan.js';
 import { type Arm, type Part, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
 /** Writes the arm's config, and the first fold's rows for it, so that `train` repeats its first cell. */

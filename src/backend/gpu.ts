@@ -1,5 +1,5 @@
-import { launchedRank } from '../ranks.js';
-import { tryProgram } from '../subprocess.js';
+import { launchedRank } from '../cluster/ranks.js';
+import { tryProgram } from '../io/subprocess.js';
 import { hasNvidiaCard } from './pci.js';
 
 export interface Gpu {

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { AblateResult } from '../ablate/ablate.js';
 import type { AblateOptions } from '../ablate/options.js';
-import { VARIANTS } from '../ablate/variants.js';
+import { VARIANTS } from '../ablate/plan/variants.js';
 import { InputError, TrainingError } from '../errors.js';
 import { collect, type CommonFlags, parseAssignments, wholeNumber } from './options.js';
 import { formatShard, shardOption } from './shard.js';
@@ -37,7 +37,7 @@ async function parseGrid(assignments: string[] = []): Promise<Record<string, unk
 
 async function formatResult({ sweep, winner, analysis, report, shard }: AblateResult): Promise<string> {
   if (shard && shard.status !== 'finished') return formatShard(shard, `the results in ${sweep}`);
-  const { analysisText } = await import('../ablate/report.js');
+  const { analysisText } = await import('../ablate/report/report.js');
   const footer = [
     winner &&
       `${winner.arm} is best on validation data. Train it with: bert-dca train ${shellWord(winner.config)}`,

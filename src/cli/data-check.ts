@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import type { CheckDataOptions, DataReport } from '../checks/check-data.js';
 import { CheckError } from '../errors.js';
-import type { CheckDataOptions, DataReport } from '../train/checks/check-data.js';
-import type { Spread } from '../train/checks/findings.js';
-import type { FileReport } from '../train/checks/inspect.js';
+import type { Spread } from '../train/prepare/inspect/findings.js';
+import type { FileReport } from '../train/prepare/inspect/inspect.js';
 import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
 import { collect, type CommonFlags, parseAssignments, withCommonFlags, withReadingFlags } from './options.js';
@@ -80,7 +80,7 @@ export function addCheckCommand(parent: Command): void {
     .option('--strict', 'exit with 3 if train would refuse the data');
   withCommonFlags(withReadingFlags(command), 'data.maxLength=128').action(
     async (data: string, { set, json, all, strict, ...flags }: CheckFlags) => {
-      const { checkData } = await import('../train/checks/check-data.js');
+      const { checkData } = await import('../checks/check-data.js');
       keepMemorySteady();
       const report = await checkData({
         ...flags,

@@ -31,7 +31,7 @@ function addSplitCommand(parent: Command): void {
   withCommonFlags(withReadingFlags(split), 'data.columns.text=Headline').action(
     async (data: string, { set, json, ...flags }: SplitFlags) => {
       const { splitData } = await import('../data/split.js');
-      const { READING_KEYS, readingOf } = await import('../data/reading-settings.js');
+      const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
       const { data: settings } = await settingsFor('data split', [...READING_KEYS, 'data.splitSeed'], set);
       const result = await splitData({
         seed: settings.splitSeed,
@@ -66,7 +66,7 @@ function addConvertCommand(parent: Command): void {
   withCommonFlags(withReadingFlags(convert), 'data.columns.text=Headline').action(
     async (data: string, { set, json, ...flags }: ConvertFlags) => {
       const { convertData, formatRows } = await import('../data/convert.js');
-      const { READING_KEYS, readingOf } = await import('../data/reading-settings.js');
+      const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
       const { data: settings } = await settingsFor('data convert', READING_KEYS, set);
       const { rows, notes } = await convertData({
         ...flags,

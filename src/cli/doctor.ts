@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RuntimeOptions } from '../backend/runtime.js';
-import type { Diagnosis } from '../doctor/doctor.js';
+import type { Diagnosis } from '../checks/doctor/doctor.js';
 import { CHECK_FAILED } from './exit.js';
 import { withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
@@ -24,7 +24,7 @@ export function addDoctorCommand(program: Command): void {
   withRuntimeFlags(program.command('doctor').description('check that this machine trains correctly'))
     .option('--json', 'print the result as one JSON object')
     .action(async ({ json, ...flags }: RuntimeOptions & { json?: boolean }) => {
-      const { doctor } = await import('../doctor/doctor.js');
+      const { doctor } = await import('../checks/doctor/doctor.js');
       const diagnosis = await doctor({ ...flags, onEvent: showEvent });
       console.log(json ? JSON.stringify(diagnosis) : formatDiagnosis(diagnosis));
       if (!diagnosis.passed) process.exitCode = CHECK_FAILED;

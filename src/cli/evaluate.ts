@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../errors.js';
-import type { PredictionsEvaluation } from '../infer/evaluate-predictions.js';
+import type { PredictionsEvaluation } from '../evaluate/evaluate-predictions.js';
 import { formatEvaluation } from './format.js';
 import { type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { showEvent } from './progress.js';
@@ -17,13 +17,13 @@ async function evaluationOf(model: string | undefined, flags: EvaluateFlags): Pr
   const { data, includeSeen, predictions, predictionColumn } = flags;
   const options = { ...(await scoringOptions('evaluate', flags)), data, includeSeen, onEvent: showEvent };
   if (predictions !== undefined) {
-    const { evaluatePredictions } = await import('../infer/evaluate-predictions.js');
+    const { evaluatePredictions } = await import('../evaluate/evaluate-predictions.js');
     return evaluatePredictions({ ...options, model, predictions, predictionColumn });
   }
   if (model === undefined)
     throw new InputError("Give a MODEL, or another tool's output with --predictions FILE.");
   if (predictionColumn !== undefined) throw new InputError('--prediction-column needs --predictions FILE.');
-  const { evaluate } = await import('../infer/evaluate.js');
+  const { evaluate } = await import('../evaluate/evaluate.js');
   keepMemorySteady();
   return evaluate({ ...options, model });
 }

@@ -31,14 +31,14 @@ export function addExplainCommand(program: Command): void {
     .addOption(checkpointOption());
   withRuntimeFlags(command).action(async (model: string, flags: ExplainFlags) => {
     const { entity: entities, out } = flags;
-    const { cannotWrite, requireWritable, writeOutFile } = await import('../out-file.js');
+    const { cannotWrite, requireWritable, writeOutFile } = await import('../io/out-file.js');
     const format = FORMATS[extname(out ?? '').toLowerCase()];
     if (out !== undefined) {
       if (!format) throw cannotWrite(out, 'its name must end in .png, .svg or .html');
       requireWritable(out, { overwrite: flags.overwrite });
     }
     const [{ explain }, { explanationText }, { renderExplanation }] = await Promise.all([
-      import('../infer/explain.js'),
+      import('../infer/explain/explain.js'),
       import('../report/attention-text.js'),
       import('../report/render-explanation.js'),
     ]);

@@ -1,5 +1,5 @@
-import type { PredictionsEvaluation } from '../infer/evaluate-predictions.js';
-import type { LabelMetrics, Metrics } from '../infer/metrics.js';
+import type { PredictionsEvaluation } from '../evaluate/evaluate-predictions.js';
+import type { LabelMetrics, Metrics } from '../evaluate/metrics.js';
 import { padColumns, printable } from '../report/text.js';
 
 const fixed = (value: number): string => value.toFixed(3);

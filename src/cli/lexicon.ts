@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { BuildLexiconOptions } from '../train/build-lexicon.js';
-import type { CheckLexiconOptions, DictionaryReport, LexiconReport } from '../train/checks/check-lexicon.js';
+import type { BuildLexiconOptions } from '../checks/build-lexicon.js';
+import type { CheckLexiconOptions, DictionaryReport, LexiconReport } from '../checks/check-lexicon.js';
 import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
 import {
@@ -89,7 +89,7 @@ export function addLexiconCommand(program: Command): void {
     .option('--all', 'list every note, not just the first of each kind');
   withCommonFlags(withReadingFlags(check), 'data.columns.text=Headline').action(
     async (lexicon: string[], { set, json, all, ...flags }: CheckFlags) => {
-      const { checkLexicon } = await import('../train/checks/check-lexicon.js');
+      const { checkLexicon } = await import('../checks/check-lexicon.js');
       keepMemorySteady();
       const report = await checkLexicon({
         ...flags,
@@ -116,7 +116,7 @@ export function addLexiconCommand(program: Command): void {
     .option('--overwrite', 'replace that file');
   withCommonFlags(withReadingFlags(build), 'data.splitSeed=1').action(
     async ({ set, json, ...flags }: BuildFlags) => {
-      const { buildLexicon, proposalsCsv } = await import('../train/build-lexicon.js');
+      const { buildLexicon, proposalsCsv } = await import('../checks/build-lexicon.js');
       const built = await buildLexicon({ ...flags, set: await parseAssignments(set), onEvent: showEvent });
       if (json) console.log(JSON.stringify(built));
       // The hashes of the texts would bury the words on a screen.

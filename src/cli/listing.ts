@@ -1,4 +1,4 @@
-import { groupBy } from '../group-by.js';
+import { groupBy } from '../base/group-by.js';
 
 export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 

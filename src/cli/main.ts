@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { VERSION } from '../version.js';
+import { VERSION } from '../base/version.js';
 import { addAblateCommand } from './ablate.js';
 import { addDataCommand } from './data.js';
 import { addDoctorCommand } from './doctor.js';

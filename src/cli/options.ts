@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { BACKENDS, DEVICES, PRECISIONS, type RuntimeOptions } from '../backend/runtime.js';
-import type { Reading } from '../data/reading-settings.js';
+import type { Reading } from '../data/rows/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { Config } from '../run/config.js';
 import type { CheckpointName } from '../run/folder.js';
@@ -143,7 +143,7 @@ export async function scoringOptions(
   command: string,
   flags: ScoringFlags,
 ): Promise<RuntimeOptions & Reading & { checkpoint?: CheckpointName }> {
-  const { READING_KEYS, readingOf } = await import('../data/reading-settings.js');
+  const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
   const allowed = READING_KEYS.filter((key) => key !== 'data.wholeText');
   const { data, runtime } = await settingsFor(command, [...allowed, 'runtime'], flags.set);
   const {

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
+import { launchedRank } from '../cluster/ranks.js';
+import type { Shard } from '../cluster/shards.js';
 import { InputError } from '../errors.js';
-import type { PredictFileOptions } from '../infer/predict-file.js';
-import type { PredictOptions } from '../infer/predict.js';
-import type { RowCounts } from '../infer/prediction.js';
-import { jsonLines } from '../json-lines.js';
-import { launchedRank } from '../ranks.js';
+import type { PredictOptions } from '../infer/predict/predict.js';
+import type { PredictFileOptions } from '../infer/predict/predict-file.js';
+import type { RowCounts } from '../infer/predict/prediction.js';
+import { jsonLines } from '../io/json-lines.js';
 import type { Data } from '../run/reading.js';
-import type { Shard } from '../shards.js';
 import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
 import { formatShard, shardOption } from './shard.js';
@@ -42,9 +42,9 @@ function requireOwnOutput(): void {
 /** Undefined if the reader left before the end. */
 async function print(options: PredictOptions, json?: boolean): Promise<RowCounts | undefined> {
   const [{ predictChunks }, { addCounts, countRows, NO_ROWS }, { asJsonObject }] = await Promise.all([
-    import('../infer/predict.js'),
-    import('../infer/prediction.js'),
-    import('../infer/output-formats.js'),
+    import('../infer/predict/predict.js'),
+    import('../infer/predict/prediction.js'),
+    import('../infer/predict/output-formats.js'),
   ]);
   let counts = NO_ROWS;
   async function* lines(): AsyncGenerator<string> {
@@ -64,7 +64,7 @@ async function print(options: PredictOptions, json?: boolean): Promise<RowCounts
 
 /** The job can be cut off anywhere, so a signal need only say how to go on. Undefined for a worker that did not end it. */
 async function save(options: PredictFileOptions): Promise<RowCounts | undefined> {
-  const { predictToFile } = await import('../infer/predict-file.js');
+  const { predictToFile } = await import('../infer/predict/predict-file.js');
   beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${options.out}.`));
   const result = await predictToFile(options);
   finishProgress();

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { SetupOptions } from '../setup.js';
+import type { SetupOptions } from '../checks/setup.js';
 import { collect, deviceOption } from './options.js';
 import { showEvent } from './progress.js';
 
@@ -22,7 +22,7 @@ export function addSetupCommand(program: Command): void {
           json?: boolean;
         },
       ) => {
-        const { setup } = await import('../setup.js');
+        const { setup } = await import('../checks/setup.js');
         const result = await setup({
           device: flags.device,
           cuda: flags.cuda && (Number(flags.cuda) as SetupOptions['cuda']),

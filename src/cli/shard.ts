@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import type { Shard, ShardResult } from '../shards.js';
+import type { Shard, ShardResult } from '../cluster/shards.js';
 
 function parseShard(text: string): Shard {
   if (text === 'auto') return text;

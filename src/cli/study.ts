@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { addIndexStudy } from './study/index.js';
-import { addCrashStudy } from './study/crash.js';
-import { addRegressStudy } from './study/regress.js';
 import { addBacktestStudy } from './study/backtest.js';
-import { addPaperStudy } from './study/paper.js';
-import { addToneStudy } from './study/tone.js';
 import { addContextsStudy } from './study/contexts.js';
+import { addCrashStudy } from './study/crash.js';
 import { addDynamicsStudy } from './study/dynamics.js';
+import { addIndexStudy } from './study/index.js';
+import { addPaperStudy } from './study/paper.js';
+import { addRegressStudy } from './study/regress.js';
+import { addToneStudy } from './study/tone.js';
 
 export function addStudyCommand(program: Command): void {
   const study = program.command('study').description('take sentiment to prices, regressions and filings');

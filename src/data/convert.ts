@@ -1,13 +1,13 @@
 import type { Observed } from '../events.js';
-import { jsonLines } from '../json-lines.js';
-import { cannotWrite, requireWritable, writeOutFile } from '../out-file.js';
-import { csvLines } from '../table/write.js';
-import { ROLES } from './columns.js';
-import { readDataset } from './dataset.js';
-import type { Row } from './example.js';
-import { notesOf, reportNotes } from './notes.js';
-import { recordTerms } from './public-sets.js';
-import { type Reading, readingOf } from './reading-settings.js';
+import { jsonLines } from '../io/json-lines.js';
+import { cannotWrite, requireWritable, writeOutFile } from '../io/out-file.js';
+import { csvLines } from '../io/table/write.js';
+import { ROLES } from './rows/columns.js';
+import { readDataset } from './rows/dataset.js';
+import type { Row } from './rows/example.js';
+import { notesOf, reportNotes } from './rows/notes.js';
+import { recordTerms } from './rows/public-sets.js';
+import { type Reading, readingOf } from './rows/reading-settings.js';
 import { canonicalRow } from './split.js';
 
 export type RowFormat = 'jsonl' | 'csv' | 'tsv';

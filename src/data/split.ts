@@ -1,13 +1,13 @@
 import { join } from 'node:path';
+import { seededRandom, shuffled } from '../base/random.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { seededRandom, shuffled } from '../random.js';
-import { readDataset } from './dataset.js';
-import type { Example, Row } from './example.js';
-import { notesOf, reportNotes } from './notes.js';
-import { type Reading, readingOf } from './reading-settings.js';
-import { BY_WORDS, perText, spellingKey } from './same-text.js';
+import { readDataset } from './rows/dataset.js';
+import type { Example, Row } from './rows/example.js';
+import { notesOf, reportNotes } from './rows/notes.js';
+import { type Reading, readingOf } from './rows/reading-settings.js';
 import { writeSplit } from './split-folder.js';
+import { BY_WORDS, perText, spellingKey } from './text/same-text.js';
 
 /** All the rows of one text, or of one spelling of it. */
 interface Group {

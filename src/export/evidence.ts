@@ -1,6 +1,6 @@
-import { counted } from '../counted.js';
-import type { Example } from '../data/example.js';
-import { perText, textKey } from '../data/same-text.js';
+import { counted } from '../base/counted.js';
+import type { Example } from '../data/rows/example.js';
+import { perText, textKey } from '../data/text/same-text.js';
 import { bootstrap, macroF1s } from '../stats/bootstrap.js';
 import { intervalOver } from '../stats/interval.js';
 

@@ -1,21 +1,21 @@
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { RuntimeOptions } from '../backend/runtime.js';
-import type { Target } from '../data/targets.js';
-import type { Engine } from '../infer/engine.js';
-import { OnnxEngine } from '../infer/onnx-engine.js';
-import { openRun } from '../infer/run-model.js';
+import type { Target } from '../data/batch/targets.js';
+import type { Engine } from '../infer/engines/engine.js';
+import { OnnxEngine } from '../infer/engines/onnx-engine.js';
+import { openRun } from '../infer/engines/run-model.js';
 import { checkpointFile, type CheckpointName, readRun, type Run } from '../run/folder.js';
 import { BUNDLE_FILES, type Manifest } from '../run/manifest.js';
 import { preprocessorFor } from '../run/reading.js';
 import { checkpointSummary, withScoringWeights } from '../run/scoring-weights.js';
-import { completeBundle } from './bundle.js';
+import { completeBundle } from './bundle/bundle.js';
+import { publish } from './bundle/publish.js';
+import { referenceTargets } from './bundle/reference-cases.js';
+import { checkShapes, dictionaryTarget, FP32_TOLERANCE, int8Tolerance } from './bundle/self-check.js';
 import { type GateOptions, gateRows, int8Targets, judgeGate, judgeInt8, withCertainty } from './gates.js';
 import { writeOnnx } from './onnx/file.js';
 import { recordModel } from './onnx/model.js';
-import { publish } from './publish.js';
-import { referenceTargets } from './reference-cases.js';
-import { checkShapes, dictionaryTarget, FP32_TOLERANCE, int8Tolerance } from './self-check.js';
 
 export interface ExportOptions extends GateOptions, Pick<RuntimeOptions, 'backend'> {
   run: string;

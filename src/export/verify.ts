@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { toTargets } from '../data/targets.js';
+import { toTargets } from '../data/batch/targets.js';
 import { CheckError } from '../errors.js';
 import type { Observed } from '../events.js';
-import { openBundle } from '../infer/bundle-model.js';
+import { openBundle } from '../infer/engines/bundle-model.js';
 import { BUNDLE_FILES, type Manifest, readManifest, requireHashes } from '../run/manifest.js';
-import { largestDifference } from './self-check.js';
+import { largestDifference } from './bundle/self-check.js';
 
 export interface VerifyOptions extends Observed {
   bundle: string;

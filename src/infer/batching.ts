@@ -1,5 +1,5 @@
-import type { Target } from '../data/targets.js';
-import { groupBy } from '../group-by.js';
+import { groupBy } from '../base/group-by.js';
+import type { Target } from '../data/batch/targets.js';
 
 /** The head's tensors grow with entities × tokens, which one text with many entities could make huge. */
 const HEAD_BUDGET_FACTOR = 8;

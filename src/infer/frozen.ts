@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
-import { floats, type HostTensor, modelInputs, upload } from '../data/batch.js';
-import { passagesOf } from '../data/shape.js';
-import { type Target, windowsOf } from '../data/targets.js';
+import { floats, type HostTensor, modelInputs, upload } from '../data/batch/batch.js';
+import { passagesOf } from '../data/batch/shape.js';
+import { type Target, windowsOf } from '../data/batch/targets.js';
 import { isOutOfMemory } from '../errors.js';
 import type { Observed } from '../events.js';
 import { NO_DROPOUT } from '../models/architecture.js';
-import { encode } from '../models/encoder.js';
+import { encode } from '../models/encoders/encoder.js';
 import type { ModelInputs } from '../models/inputs.js';
 import type { Weights } from '../models/weights.js';
 import { scoringBatches } from './batching.js';

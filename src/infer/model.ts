@@ -1,10 +1,10 @@
 import type { RuntimeOptions } from '../backend/runtime.js';
-import type { Preprocessor } from '../data/targets.js';
+import type { Preprocessor } from '../data/batch/targets.js';
 import type { Observed } from '../events.js';
 import { type CheckpointName, isRun } from '../run/folder.js';
 import { isBundle } from '../run/manifest.js';
 import type { Task } from '../run/reading.js';
-import type { Engine, ScoringRuntime } from './engine.js';
+import type { Engine, ScoringRuntime } from './engines/engine.js';
 
 export interface LoadOptions extends RuntimeOptions, Observed {
   /** The best by default. */
@@ -45,7 +45,7 @@ export class Model {
 export async function loadModel(folder: string, options: LoadOptions = {}): Promise<Model> {
   const open =
     isBundle(folder) && !isRun(folder)
-      ? (await import('./bundle-model.js')).openBundle
-      : (await import('./run-model.js')).openRun;
+      ? (await import('./engines/bundle-model.js')).openBundle
+      : (await import('./engines/run-model.js')).openRun;
   return new Model(await open(folder, options));
 }

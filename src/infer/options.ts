@@ -1,4 +1,4 @@
-import type { Reading } from '../data/reading-settings.js';
+import type { Reading } from '../data/rows/reading-settings.js';
 import type { StreamedData } from '../run/reading.js';
 import { type LoadOptions, loadModel, type Model } from './model.js';
 

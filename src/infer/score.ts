@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
-import { modelInputs, upload } from '../data/batch.js';
-import type { Target } from '../data/targets.js';
+import { modelInputs, upload } from '../data/batch/batch.js';
+import type { Target } from '../data/batch/targets.js';
 import { isOutOfMemory } from '../errors.js';
 
 import { NO_DROPOUT } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
 import type { Weights } from '../models/weights.js';
 import { scoringBatches } from './batching.js';
-import { SCORE_NAMES, type ScoreOptions, type Scores, scoresOf } from './engine.js';
+import { SCORE_NAMES, type ScoreOptions, type Scores, scoresOf } from './engines/engine.js';
 import type { FrozenCache } from './frozen.js';
 
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */

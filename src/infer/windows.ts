@@ -1,6 +1,5 @@
-import { type Target, windowsOf } from '../data/targets.js';
-import type { Engine, ScoreOptions, Scores } from './engine.js';
-import { likeliest } from './metrics.js';
+import { type Target, windowsOf } from '../data/batch/targets.js';
+import { type Engine, likeliest, type ScoreOptions, type Scores } from './engines/engine.js';
 
 /** Most mentions in a long text carry no news, and must not outvote the one that does. */
 export const NEUTRAL_WINDOW_WEIGHT = 0.1;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { isObject } from '../table/entry.js';
+import { isObject } from '../io/table/entry.js';
 
 /** Lists compare by their items alone, so that one rule serves `string[]` and `readonly string[]`. */
 export type Loosened<Value> = Value extends readonly (infer Item)[] ? readonly Item[] : Value;

@@ -1,8 +1,8 @@
 import { BACKENDS, DEVICES, PRECISIONS } from '../backend/runtime.js';
 import type { Listener } from '../events.js';
+import type { KnownEntity } from '../infer/entities/entity-finder.js';
 import { Model } from '../infer/model.js';
-import type { KnownEntity } from '../infer/entity-finder.js';
-import { isObject } from '../table/entry.js';
+import { isObject } from '../io/table/entry.js';
 import { callback, either, listOf, oneOf, path, rule, text, texts } from './rules.js';
 
 // Options that both the model's functions and the studies have.

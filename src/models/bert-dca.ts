@@ -1,7 +1,7 @@
 import type { Ops } from '../backend/ops.js';
 import { type Architecture, type DropoutRates, fusesEntity, NO_DROPOUT } from './architecture.js';
 import { dictionaryChannel, semanticChannel } from './channels.js';
-import { encode } from './encoder.js';
+import { encode } from './encoders/encoder.js';
 import type { ModelInputs } from './inputs.js';
 import { affine, type Parameters } from './parameters.js';
 

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Backend } from '../backend/backend.js';
+import { seededRandom } from '../base/random.js';
 import { InputError } from '../errors.js';
-import { seededRandom } from '../random.js';
 import type { Architecture } from './architecture.js';
 import { type Parameters, type ParameterSpec, parameterSpecs } from './parameters.js';
 

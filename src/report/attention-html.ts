@@ -1,4 +1,4 @@
-import type { Explanation } from '../infer/explain.js';
+import type { Explanation } from '../infer/explain/explain.js';
 import { type Heat, heatOf, type Sign, type Strip, type StripCell, stripsOf } from './attention.js';
 import { Markup, markup } from './markup.js';
 import { renderPage } from './page.js';

@@ -1,4 +1,4 @@
-import type { Explanation } from '../infer/explain.js';
+import type { Explanation } from '../infer/explain/explain.js';
 import { channelsShown, type Heat, type Strip, type StripCell, stripsOf } from './attention.js';
 import { terminalWidth, wrap } from './text.js';
 

@@ -1,5 +1,5 @@
-import type { Attention, ExplainedTarget, ExplainedWord, Explanation } from '../infer/explain.js';
-import { codePointLength } from '../data/spans.js';
+import { codePointLength } from '../data/text/spans.js';
+import type { Attention, ExplainedTarget, ExplainedWord, Explanation } from '../infer/explain/explain.js';
 import { formatNumber } from './tables.js';
 import { printable } from './text.js';
 import { COLOURS, INK } from './theme.js';

@@ -1,5 +1,5 @@
 import { basename, isAbsolute } from 'node:path';
-import { parseName } from '../data/dictionaries/names.js';
+import { parseName } from '../data/lexicon/names.js';
 
 // A report gets passed around, so it names files without the folders that they were in.
 

@@ -1,4 +1,4 @@
-import { VERSION } from '../version.js';
+import { VERSION } from '../base/version.js';
 import { Markup, markup } from './markup.js';
 import { COLOURS, FONT, INK } from './theme.js';
 

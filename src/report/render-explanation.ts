@@ -1,4 +1,4 @@
-import type { Explanation } from '../infer/explain.js';
+import type { Explanation } from '../infer/explain/explain.js';
 import { explanationHtml } from './attention-html.js';
 import { explanationSvg } from './attention-svg.js';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { readJson, readParsed } from '../files.js';
-import { computeMetrics, type LabelMetrics, type Metrics } from '../infer/metrics.js';
-import { withSafetensors } from '../models/safetensors.js';
+import { computeMetrics, type LabelMetrics, type Metrics } from '../evaluate/metrics.js';
+import { readJson, readParsed } from '../io/files.js';
+import { withSafetensors } from '../models/weight-files/safetensors.js';
 import { readRun, runFile, type RunRecord } from '../run/folder.js';
 import type { Layer } from '../run/resolve-config.js';
 import { storedLayer } from '../run/stored-config.js';

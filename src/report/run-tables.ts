@@ -1,5 +1,5 @@
-import { groupBy } from '../group-by.js';
-import { computeMetrics } from '../infer/metrics.js';
+import { groupBy } from '../base/group-by.js';
+import { computeMetrics } from '../evaluate/metrics.js';
 import type { Layer } from '../run/resolve-config.js';
 import { withoutFolder } from './local-paths.js';
 import type { RunFacts, StoredMetrics } from './run-facts.js';

@@ -1,5 +1,6 @@
-import { groupBy } from '../group-by.js';
-import { likeliest, type Metrics, type Outcome } from '../infer/metrics.js';
+import { groupBy } from '../base/group-by.js';
+import { type Metrics, type Outcome } from '../evaluate/metrics.js';
+import { likeliest } from '../infer/engines/engine.js';
 import type { Figure, Position } from './figure.js';
 import { formatNumber } from './tables.js';
 import { drawnWidth } from './text.js';

@@ -1,6 +1,7 @@
-import type { Span } from '../data/example.js';
-import { codePointLength, sliceCodePoints } from '../data/spans.js';
-import { type LabelMetrics, likeliest, type Outcome } from '../infer/metrics.js';
+import type { Span } from '../data/rows/example.js';
+import { codePointLength, sliceCodePoints } from '../data/text/spans.js';
+import { type LabelMetrics, type Outcome } from '../evaluate/metrics.js';
+import { likeliest } from '../infer/engines/engine.js';
 import type { StyledCell, Table } from './tables.js';
 
 export interface ScoredRow extends Outcome {

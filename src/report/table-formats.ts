@@ -1,4 +1,4 @@
-import { csvLines } from '../table/write.js';
+import { csvLines } from '../io/table/write.js';
 import { type Markup, markup } from './markup.js';
 import { cellValue, joinPieces, type ShownCell, shownCells, type Table } from './tables.js';
 import { padColumns, printable, terminalWidth } from './text.js';

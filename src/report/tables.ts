@@ -1,4 +1,4 @@
-import type { Span } from '../data/example.js';
+import type { Span } from '../data/rows/example.js';
 import { printable } from './text.js';
 
 export interface NumberFormat {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BACKENDS, CAPTURE_MODES, DEVICES, PRECISIONS } from '../backend/runtime.js';
-import { LOSS_TARGETS } from '../data/loss-targets.js';
-import { readingSchema } from '../data/reading-settings.js';
+import { LOSS_TARGETS } from '../data/batch/loss-targets.js';
+import { readingSchema } from '../data/rows/reading-settings.js';
 import { ENTITY_PASSES, SEMANTIC_CHANNELS } from '../models/architecture.js';
 
 // The one definition of a config: its checks, its types, its defaults and the text of docs/config.md.

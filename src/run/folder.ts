@@ -2,13 +2,13 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { type Lexicon, storedLexiconSchema } from '../data/lexicon.js';
-import { Tokenizer } from '../data/tokenizer.js';
+import { type Lexicon, storedLexiconSchema } from '../data/lexicon/lexicon.js';
+import { Tokenizer } from '../data/tokenizer/tokenizer.js';
 import { InputError } from '../errors.js';
-import { PARTIAL_SUFFIX, readJson, writeAtomically } from '../files.js';
-import { jsonLines } from '../json-lines.js';
+import { PARTIAL_SUFFIX, readJson, writeAtomically } from '../io/files.js';
+import { jsonLines } from '../io/json-lines.js';
+import { claimFiles, LEDGER_FILES, removeOwn } from '../io/own-files.js';
 import { architectureSchema } from '../models/architecture.js';
-import { claimFiles, LEDGER_FILES, removeOwn } from '../own-files.js';
 import type { Config } from './config.js';
 import { requireKnownFormat } from './format-version.js';
 

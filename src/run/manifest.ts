@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { CheckError, InputError, messageOf } from '../errors.js';
-import { fileSha256, readJson } from '../files.js';
+import { fileSha256, readJson } from '../io/files.js';
 import { architectureSchema } from '../models/architecture.js';
 import { requireKnownFormat } from './format-version.js';
 

@@ -1,11 +1,17 @@
-import { candidates } from '../data/columns.js';
-import { datasetFromRows, readDataset, type ReadOptions, type Rows, streamDataset } from '../data/dataset.js';
-import type { Dataset, Example, Origin, Row } from '../data/example.js';
-import { labelKey } from '../data/labels.js';
-import { Matcher } from '../data/matching.js';
-import { encoderAdvice, isUnreadable, UNREADABLE } from '../data/readability.js';
-import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/targets.js';
-import type { Tokens } from '../data/tokenizer.js';
+import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/batch/targets.js';
+import { Matcher } from '../data/lexicon/matching.js';
+import { candidates } from '../data/rows/columns.js';
+import {
+  datasetFromRows,
+  readDataset,
+  type ReadOptions,
+  type Rows,
+  streamDataset,
+} from '../data/rows/dataset.js';
+import type { Dataset, Example, Origin, Row } from '../data/rows/example.js';
+import { labelKey } from '../data/rows/labels.js';
+import { encoderAdvice, isUnreadable, UNREADABLE } from '../data/text/readability.js';
+import type { Tokens } from '../data/tokenizer/tokenizer.js';
 import { InputError } from '../errors.js';
 import type { Run, RunRecord } from './folder.js';
 

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { parse } from 'yaml';
-import { resolveLexicon } from '../data/lexicon.js';
-import { namedSet } from '../data/public-sets.js';
+import { packageFile } from '../base/paths.js';
+import { resolveLexicon } from '../data/lexicon/lexicon.js';
+import { namedSet } from '../data/rows/public-sets.js';
 import { InputError } from '../errors.js';
-import { readParsed } from '../files.js';
-import { packageFile } from '../paths.js';
-import { isObject } from '../table/entry.js';
-import { STANDARD_INPUT } from '../table/source.js';
+import { readParsed } from '../io/files.js';
+import { isObject } from '../io/table/entry.js';
+import { STANDARD_INPUT } from '../io/table/source.js';
 import { type Config, configSchema, settings } from './config.js';
 
 /** Checked values by dotted key, with paths made absolute. Later layers override earlier ones. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ParameterSpec } from '../models/parameters.js';
-import { withSafetensors } from '../models/safetensors.js';
+import { withSafetensors } from '../models/weight-files/safetensors.js';
 
 /**
  * A checkpoint's weights as they score. Its calibration, a `temperature` in the metadata, is folded into the

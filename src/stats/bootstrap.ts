@@ -1,4 +1,4 @@
-import { seededRandom } from '../random.js';
+import { seededRandom } from '../base/random.js';
 
 /** A statistic on the data, and on each resample of it. */
 export interface Resampled {

@@ -1,5 +1,5 @@
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
-import { counted } from '../counted.js';
+import { counted } from '../base/counted.js';
 import { InputError } from '../errors.js';
 import { absorber } from './absorb.js';
 import { Basis } from './basis.js';

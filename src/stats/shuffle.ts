@@ -1,4 +1,4 @@
-import type { Random } from '../random.js';
+import type { Random } from '../base/random.js';
 
 /** In place and in linear time, for loops that reorder many items again and again. */
 export function reshuffle(items: Int32Array, random: Random): void {

@@ -1,4 +1,4 @@
-import { BUILTIN_FILES } from '../data/dictionaries/names.js';
+import { BUILTIN_FILES } from '../data/lexicon/names.js';
 import { InputError } from '../errors.js';
 
 export const flagOf = (option: string): string => `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import type { Tinypool } from 'tinypool';
-import { packageFile } from '../paths.js';
+import { packageFile } from '../base/paths.js';
 
 /** Worker threads that run the default export of a compiled module, such as `studies/filings/read.js`. */
 export async function openThreads(module: string, threads: number): Promise<Tinypool> {

@@ -1,7 +1,7 @@
-import { passagesOf } from '../data/shape.js';
-import type { Target } from '../data/targets.js';
-import { groupBy } from '../group-by.js';
-import { seededRandom, shuffled } from '../random.js';
+import { groupBy } from '../base/group-by.js';
+import { seededRandom, shuffled } from '../base/random.js';
+import { passagesOf } from '../data/batch/shape.js';
+import type { Target } from '../data/batch/targets.js';
 
 /** Batches that are sorted by length together. More would pad less, and repeat more of them from epoch to epoch. */
 const POOLED_BATCHES = 16;

@@ -1,4 +1,4 @@
-import type { Outcome } from '../infer/metrics.js';
+import type { Outcome } from '../evaluate/metrics.js';
 
 const [LEAST_TEMPERATURE, MOST_TEMPERATURE] = [0.2, 5];
 /** The shape of a gamma prior on 1/T whose mode is 1. It weighs about as much as ten or twenty rows. */

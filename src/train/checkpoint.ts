@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type * as tf from '@tensorflow/tfjs';
 import { InputError, TrainingError } from '../errors.js';
-import { writeAtomically } from '../files.js';
-import type { Metrics } from '../infer/metrics.js';
-import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/safetensors.js';
+import type { Metrics } from '../evaluate/metrics.js';
+import { writeAtomically } from '../io/files.js';
+import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/weight-files/safetensors.js';
 import type { Weights } from '../models/weights.js';
 import { type CheckpointName, runFile } from '../run/folder.js';
 import { MOMENTS, type Optimizer } from './optimizer.js';

@@ -1,4 +1,4 @@
-import type { Target } from '../data/targets.js';
+import type { Target } from '../data/batch/targets.js';
 import type { Architecture } from '../models/architecture.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import type { Config } from '../run/config.js';

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Target } from '../data/targets.js';
+import type { Target } from '../data/batch/targets.js';
+import { computeMetrics, type Metrics, type Outcome, outcomesOf } from '../evaluate/metrics.js';
 import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
-import { computeMetrics, type Metrics, type Outcome, outcomesOf } from '../infer/metrics.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 import { nothingUnlogged, TrainingLog } from './log.js';

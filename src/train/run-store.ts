@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import type { Target } from '../data/targets.js';
-import { writeAtomically } from '../files.js';
-import { computeMetrics } from '../infer/metrics.js';
-import { jsonLines } from '../json-lines.js';
+import type { Target } from '../data/batch/targets.js';
+import { computeMetrics } from '../evaluate/metrics.js';
+import { writeAtomically } from '../io/files.js';
+import { jsonLines } from '../io/json-lines.js';
 import { tensorboardListener } from '../report/run-tensorboard.js';
 import { runFile } from '../run/folder.js';
 import { fitTemperature, tempered } from './calibration.js';

@@ -1,11 +1,11 @@
 // A small random model and data that need no files, for checking a device.
 import type { Backend } from '../backend/backend.js';
-import { SENTIMENT_LABELS as LABELS } from '../data/labels.js';
-import type { Target } from '../data/targets.js';
+import { seededRandom } from '../base/random.js';
+import type { Target } from '../data/batch/targets.js';
+import { SENTIMENT_LABELS as LABELS } from '../data/rows/labels.js';
 import { architectureSchema } from '../models/architecture.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import { initialValues, Weights } from '../models/weights.js';
-import { seededRandom } from '../random.js';
 import { type ConfigInput, configSchema } from '../run/config.js';
 import { Batches } from './batches.js';
 import { Optimizer } from './optimizer.js';

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
-import { type HostTensor, mapTensors } from '../data/batch.js';
-import { groupBy } from '../group-by.js';
+import { groupBy } from '../base/group-by.js';
+import { type HostTensor, mapTensors } from '../data/batch/batch.js';
 import type { LossInputs, ModelInputs } from '../models/inputs.js';
 
 export type PassInputs<Value = tf.Tensor> = ModelInputs<Value> & LossInputs<Value>;

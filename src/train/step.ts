@@ -1,17 +1,17 @@
 import * as tf from '@tensorflow/tfjs';
-import { type HostTensor, modelInputs } from '../data/batch.js';
-import { lossInputs, type LossSettings } from '../data/loss-inputs.js';
-import { type BatchShape, shapeOf } from '../data/shape.js';
-import type { Target } from '../data/targets.js';
+import { deriveSeed } from '../base/random.js';
+import { type HostTensor, modelInputs } from '../data/batch/batch.js';
+import { lossInputs, type LossSettings } from '../data/batch/loss-inputs.js';
+import { type BatchShape, shapeOf } from '../data/batch/shape.js';
+import type { Target } from '../data/batch/targets.js';
 import type { FrozenCache } from '../infer/frozen.js';
 import type { DropoutRates } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
 import { loss } from '../models/loss.js';
 import type { Weights } from '../models/weights.js';
-import { deriveSeed } from '../random.js';
 import type { Config } from '../run/config.js';
-import type { Passes } from './buckets.js';
-import type { Exchange } from './exchange.js';
+import type { Passes } from './capture/buckets.js';
+import type { AllReduce } from './distributed/all-reduce.js';
 import { frozenLayers } from './freezing.js';
 import type { Optimizer } from './optimizer.js';
 import { type PassInputs, type StepInputs, uploadStep } from './step-inputs.js';
@@ -24,7 +24,7 @@ export interface Learner {
   /** It holds all of the training passages or none, since a captured step has fixed inputs. */
   cache?: FrozenCache;
   /** With several ranks. */
-  exchange?: Exchange;
+  exchange?: AllReduce;
 }
 
 export type Differentiated = {

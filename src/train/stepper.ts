@@ -1,10 +1,10 @@
 import type * as tf from '@tensorflow/tfjs';
-import type { Target } from '../data/targets.js';
+import type { Target } from '../data/batch/targets.js';
 import { BertDcaError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { type Batches, byText, intoPasses, intoShares } from './batches.js';
-import { type Passes, planBuckets } from './buckets.js';
-import { CapturedSteps, SpoiltProcessError } from './capture.js';
+import { type Passes, planBuckets } from './capture/buckets.js';
+import { CapturedSteps, SpoiltProcessError } from './capture/capture.js';
 import { type Learner, trainStep } from './step.js';
 
 /** Steps whose shapes decide the buckets. A later one that fits none runs uncaptured. */

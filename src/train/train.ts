@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../backend/runtime.js';
-import { notesOf } from '../data/notes.js';
+import { launchedRank, type Rank } from '../cluster/ranks.js';
+import { notesOf } from '../data/rows/notes.js';
 import {
   BertDcaError,
   InputError,
@@ -11,25 +12,24 @@ import {
   outOfMemory,
   TrainingError,
 } from '../errors.js';
-import { writeAtomically } from '../files.js';
+import type { Metrics } from '../evaluate/metrics.js';
 import { FrozenCache } from '../infer/frozen.js';
-import type { Metrics } from '../infer/metrics.js';
-import { launchedRank, type Rank } from '../ranks.js';
+import { writeAtomically } from '../io/files.js';
 import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
 import { resolveConfig } from '../run/resolve-config.js';
 import { type LoopState, readState, restoreMoments } from './checkpoint.js';
-import { claimDestination, type Destination, inputsOf, requireRunSparesInputs } from './destination.js';
-import type { Exchange } from './exchange.js';
+import type { AllReduce } from './distributed/all-reduce.js';
+import type { Team } from './distributed/data-parallel.js';
 import { cachedLayers } from './freezing.js';
 import { initialState, runLoop } from './loop.js';
-import { prepareMaterial } from './material.js';
 import { Optimizer } from './optimizer.js';
 import { givenSettings, type TrainOptions } from './options.js';
-import { loadWeights, type Prepared, prepareNew, prepareResumed } from './prepare.js';
+import { claimOutputFolder, type OutputFolder, inputsOf, requireRunSparesInputs } from './output-folder.js';
+import { loadWeights, type Prepared, prepareNew, prepareResumed } from './prepare/prepare.js';
+import { resumedConfig } from './prepare/resume.js';
+import { prepareTrainingData } from './prepare/training-data.js';
 import { tryReport } from './reporting.js';
-import { resumedConfig } from './resume.js';
 import { runStore } from './run-store.js';
-import type { Team } from './team.js';
 
 export interface TrainResult extends Omit<Runtime, 'detail'> {
   /** The run's folder. */
@@ -78,10 +78,10 @@ async function trainPrepared(
   team?: Team,
 ): Promise<void> {
   const { run, config } = prepared;
-  const { training, validation, lossSettings } = await prepareMaterial(prepared, options);
+  const { training, validation, lossSettings } = await prepareTrainingData(prepared, options);
   const weights = loadWeights(prepared);
   let optimizer: Optimizer | undefined;
-  let exchange: Exchange | undefined;
+  let exchange: AllReduce | undefined;
   try {
     team?.requireAlike(prepared, weights);
     optimizer = new Optimizer(weights, config);
@@ -147,7 +147,7 @@ async function conclude(
 }
 
 async function trainIn(
-  { folder, resuming }: Destination,
+  { folder, resuming }: OutputFolder,
   rank: Rank,
   options: TrainOptions,
 ): Promise<TrainResult> {
@@ -170,14 +170,14 @@ async function trainIn(
   }
 
   if (rank.count === 1) return work();
-  const { inTeam } = await import('./team.js');
+  const { inTeam } = await import('./distributed/data-parallel.js');
   return inTeam(rank, { ...config.runtime, folder, resuming, saved, onEvent: options.onEvent }, work);
 }
 
 /** Fine-tunes BERT-DCA and saves the run. Processes that torchrun or srun started together train one model. */
 export async function train(options: TrainOptions): Promise<TrainResult> {
   const rank = launchedRank();
-  const destination = await claimDestination(options, rank.index === 0);
+  const destination = await claimOutputFolder(options, rank.index === 0);
   try {
     return await trainIn(destination, rank, options);
   } catch (error) {

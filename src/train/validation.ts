@@ -1,5 +1,5 @@
-import type { Target } from '../data/targets.js';
-import type { Scores } from '../infer/engine.js';
+import type { Target } from '../data/batch/targets.js';
+import type { Scores } from '../infer/engines/engine.js';
 import { scoreTargets } from '../infer/score.js';
 import { scoreWindows } from '../infer/windows.js';
 import type { Learner } from './step.js';

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { analyseSweep } from '../../src/ablate/analysis.js';
-import { differencesFigure, lambdaFigures } from '../../src/ablate/report-figures.js';
-import { analysisText, writeSweepReport } from '../../src/ablate/report.js';
+import { analyseSweep } from '../../src/ablate/analysis/analysis.js';
+import { differencesFigure, lambdaFigures } from '../../src/ablate/report/figures.js';
+import { analysisText, writeSweepReport } from '../../src/ablate/report/report.js';
 import type { DoneCell, Sweep } from '../../src/ablate/sweep-folder.js';
 import { renderSvg } from '../../src/report/figure.js';
 import { bestBy, mean } from '../../src/stats/summary.js';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Design, identityOf, linkArms, planArms } from '../../src/ablate/arms.js';
-import { VARIANTS } from '../../src/ablate/variants.js';
-import { packageFile } from '../../src/paths.js';
+import { type Design, identityOf, linkArms, planArms } from '../../src/ablate/plan/arms.js';
+import { VARIANTS } from '../../src/ablate/plan/variants.js';
+import { packageFile } from '../../src/base/paths.js';
 import { configSchema } from '../../src/run/config.js';
 import { readLayer, resolveConfig } from '../../src/run/resolve-config.js';
 

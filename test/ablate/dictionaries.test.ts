@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { analysisText } from '../../src/ablate/report.js';
+import { analysisText } from '../../src/ablate/report/report.js';
 import { ablate, type AblateOptions, analyseSweep, readSweep } from '../../src/index.js';
 import { scratchFolder } from '../support/machine.js';
 import { toyRows } from '../support/tiny.js';

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import { ablate, analyseSweep, readSweep, writeSweepReport } from '../../src/index.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder } from '../support/machine.js';
 import { writeTinyEncoder } from '../support/tiny.js';
 

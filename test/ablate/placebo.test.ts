@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { countWords, drawPlacebo } from '../../src/ablate/placebo.js';
-import { datasetFromRows } from '../../src/data/dataset.js';
-import type { Row } from '../../src/data/example.js';
-import { POLARITIES, readLexicons } from '../../src/data/lexicon.js';
-import { packageFile } from '../../src/paths.js';
-import { seededRandom } from '../../src/random.js';
+import { countWords, drawPlacebo } from '../../src/ablate/plan/placebo.js';
+import { packageFile } from '../../src/base/paths.js';
+import { seededRandom } from '../../src/base/random.js';
+import { POLARITIES, readLexicons } from '../../src/data/lexicon/lexicon.js';
+import { datasetFromRows } from '../../src/data/rows/dataset.js';
+import type { Row } from '../../src/data/rows/example.js';
 import { parseLines } from '../train/toy.js';
 
 const examplesOf = (rows: Row[]) => datasetFromRows(rows, { labelled: false }).examples;

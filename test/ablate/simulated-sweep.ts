@@ -1,8 +1,8 @@
 import type { Arm, DoneCell, Sweep, SweepRow } from '../../src/ablate/sweep-folder.js';
 import { scoredRows } from '../../src/ablate/winner.js';
-import { findMentions } from '../../src/data/spans.js';
-import { computeMetrics } from '../../src/infer/metrics.js';
-import { seededRandom } from '../../src/random.js';
+import { seededRandom } from '../../src/base/random.js';
+import { findMentions } from '../../src/data/text/spans.js';
+import { computeMetrics } from '../../src/evaluate/metrics.js';
 
 const labels = ['negative', 'neutral', 'positive'];
 

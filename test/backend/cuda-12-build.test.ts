@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { packageFile } from '../../src/paths.js';
-import { tryProgram } from '../../src/subprocess.js';
+import { packageFile } from '../../src/base/paths.js';
+import { tryProgram } from '../../src/io/subprocess.js';
 import { expectBindingsToLoad } from './cuda-build.js';
 
 // scripts/prepare-tests.ts fetches it where CI is set.
@@ -14,7 +14,7 @@ describe.runIf(existsSync(folder) || (process.env.CI && process.arch === 'x64'))
     test('lets the bindings compile, link and load', () => expectBindingsToLoad(folder, 12));
 
     test("runs the CPU's and the GPU's kernels, and several ranks", async () => {
-      const files = ['test/backend/ops.test.ts', 'test/doctor/doctor.test.ts', 'test/train/ranks.test.ts'];
+      const files = ['test/backend/ops.test.ts', 'test/checks/doctor.test.ts', 'test/train/ranks.test.ts'];
       const { outcome, tail } = await tryProgram(
         [packageFile('node_modules/.bin/vitest'), 'run', '--project', 'torch', ...files],
         { env: { BERT_DCA_TORCH: folder, TEST_DEVICE: 'cpu' } },

@@ -1,6 +1,6 @@
 import { test } from 'vitest';
-import { findInstalledTorch } from '../../src/backend/torch/locate.js';
-import { packageFile } from '../../src/paths.js';
+import { findInstalledTorch } from '../../src/backend/torch/setup/locate.js';
+import { packageFile } from '../../src/base/paths.js';
 import { setVariables } from '../support/machine.js';
 import { expectBindingsToLoad } from './cuda-build.js';
 

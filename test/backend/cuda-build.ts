@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { expect } from 'vitest';
-import { CUDA_BUILDS } from '../../src/backend/torch/builds.js';
-import { cudaTargets } from '../../src/backend/torch/locate.js';
-import { prepareGroup, prepareTorch } from '../../src/backend/torch/setup.js';
+import { CUDA_BUILDS } from '../../src/backend/torch/setup/builds.js';
+import { cudaTargets } from '../../src/backend/torch/setup/locate.js';
+import { prepareGroup, prepareTorch } from '../../src/backend/torch/setup/setup.js';
 import { scratchFolder, setVariables } from '../support/machine.js';
 
 const require = createRequire(import.meta.url);

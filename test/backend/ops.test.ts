@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { javascriptBackend } from '../../src/backend/javascript.js';
 import { binding } from '../../src/backend/torch/aten.js';
-import { OP_CASES, runOpCase } from '../../src/doctor/op-cases.js';
+import { OP_CASES, runOpCase } from '../../src/checks/doctor/op-cases.js';
 import { expectClose, KERNELS, openKernels } from '../support/learner.js';
 
 const reference = javascriptBackend();

@@ -4,10 +4,10 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync }
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { prepareTorch } from '../../src/backend/torch/setup.js';
+import { prepareTorch } from '../../src/backend/torch/setup/setup.js';
+import { packageFile } from '../../src/base/paths.js';
 import { SetupError } from '../../src/errors.js';
 import type { ProgressEvent } from '../../src/events.js';
-import { packageFile } from '../../src/paths.js';
 import { fakeProgram, scratchFolder, setVariables, startNode, writeFiles } from '../support/machine.js';
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -352,7 +352,7 @@ describe('fetching', () => {
     'stopped by SIG%s leaves nothing that the next run trusts or keeps',
     async (signal) => {
       const child = startNode(
-        `import { prepareTorch } from './src/backend/torch/setup.ts'; await prepareTorch({ cuda: false });`,
+        `import { prepareTorch } from './src/backend/torch/setup/setup.ts'; await prepareTorch({ cuda: false });`,
       );
       fakePython({ afterUnpacking: `rm "$5/torch/version.py"; kill -${signal} ${child.pid}; exit 1` });
       expect(await once(child, 'exit')).toEqual([null, `SIG${signal}`]);

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test, vi } from 'vitest';
 import { loadTensorflow, tensorflowHasGpu } from '../../src/backend/tensorflow/load.js';
+import { packageFile } from '../../src/base/paths.js';
 import { SetupError } from '../../src/errors.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder, setVariables } from '../support/machine.js';
 
 const built = packageFile('.cache/tfjs-node-gpu');

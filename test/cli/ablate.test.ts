@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { VARIANTS } from '../../src/ablate/variants.js';
+import { VARIANTS } from '../../src/ablate/plan/variants.js';
 import { cli, expectFailure, RUNTIME_FLAGS, trainArguments } from '../support/cli.js';
 import { scratchFolder } from '../support/machine.js';
 import { toyRows, writeRows } from '../support/tiny.js';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { packageFile } from '../../src/paths.js';
+import { packageFile } from '../../src/base/paths.js';
 import { scratchFolder } from '../data/files.js';
 import { cli, expectFailure } from '../support/cli.js';
 

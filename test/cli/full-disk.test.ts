@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packageFile } from '../../src/paths.js';
+import { packageFile } from '../../src/base/paths.js';
 import { RUNTIME_FLAGS } from '../support/cli.js';
 import { scratchFolder } from '../support/machine.js';
 import { toyRows, writeRows } from '../support/tiny.js';

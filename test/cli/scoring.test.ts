@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { formatEvaluation } from '../../src/cli/format.js';
-import { computeMetrics } from '../../src/infer/metrics.js';
+import { computeMetrics } from '../../src/evaluate/metrics.js';
 import { STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { cli, expectFailure, RUNTIME_FLAGS } from '../support/cli.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import { parseAssignments } from '../../src/cli/options.js';
-import { packageFile } from '../../src/paths.js';
 import { cli, expectFailure } from '../support/cli.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { toyRows, writeRows } from '../support/tiny.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { packageFile } from '../../src/paths.js';
+import { packageFile } from '../../src/base/paths.js';
 
 const read = (name: string) => readFileSync(packageFile(`assets/${name}`), 'utf8');
 const readLists = (name: string): Record<string, string[]> => JSON.parse(read(name));

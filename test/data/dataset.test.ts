@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, it } from 'vitest';
-import { datasetFromRows, readDataset, type ReadOptions } from '../../src/data/dataset.js';
-import type { Dataset } from '../../src/data/example.js';
-import { labelOrder } from '../../src/data/labels.js';
-import { reportNotes } from '../../src/data/notes.js';
-import { MAX_FILE_BYTES } from '../../src/table/source.js';
+import { datasetFromRows, readDataset, type ReadOptions } from '../../src/data/rows/dataset.js';
+import type { Dataset } from '../../src/data/rows/example.js';
+import { labelOrder } from '../../src/data/rows/labels.js';
+import { reportNotes } from '../../src/data/rows/notes.js';
 import { InputError } from '../../src/errors.js';
+import { MAX_FILE_BYTES } from '../../src/io/table/source.js';
 import { scratchFolder } from './files.js';
 
 const { folder, write } = scratchFolder();

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import writeExcelFile from 'write-excel-file/node';
-import { readDictionary } from '../../src/data/dictionaries/dictionary.js';
+import { readDictionary } from '../../src/data/lexicon/dictionary.js';
 import { InputError } from '../../src/errors.js';
 import { scratchFolder } from './files.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readDataset, type ReadOptions } from '../../src/data/dataset.js';
-import type { Dataset } from '../../src/data/example.js';
+import { readDataset, type ReadOptions } from '../../src/data/rows/dataset.js';
+import type { Dataset } from '../../src/data/rows/example.js';
 import { scratchFolder } from './files.js';
 
 const { write } = scratchFolder();

@@ -1,6 +1,11 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { defaultLexicons, describeLexicons, readLexicons, resolveLexicon } from '../../src/data/lexicon.js';
+import {
+  defaultLexicons,
+  describeLexicons,
+  readLexicons,
+  resolveLexicon,
+} from '../../src/data/lexicon/lexicon.js';
 import { InputError } from '../../src/errors.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { pack } from '../../src/data/packing.js';
+import { pack } from '../../src/data/batch/packing.js';
 
 test('texts never overlap or cross a row, and fewer than 16 tokens are filler', () => {
   fc.assert(

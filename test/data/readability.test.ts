@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { readEncoderTokenizer } from '../../src/data/encoder-tokenizer.js';
-import { isUnreadable } from '../../src/data/readability.js';
-import { evaluate } from '../../src/infer/evaluate.js';
-import { explain } from '../../src/infer/explain.js';
-import { predict } from '../../src/infer/predict.js';
+import { isUnreadable } from '../../src/data/text/readability.js';
+import { readEncoderTokenizer } from '../../src/data/tokenizer/encoder-tokenizer.js';
+import { evaluate } from '../../src/evaluate/evaluate.js';
+import { explain } from '../../src/infer/explain/explain.js';
+import { predict } from '../../src/infer/predict/predict.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
 import { TOKENIZER_FILES, writeTokenizer } from '../support/tokenizers.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BY_SPELLING, knownBy, spellingKey, textHash, textKey } from '../../src/data/same-text.js';
+import { BY_SPELLING, knownBy, spellingKey, textHash, textKey } from '../../src/data/text/same-text.js';
 
 test('a spelling is without case, spacing and width, and keeps the hash that stored runs hold', () => {
   expect(spellingKey(' Ａcme\u00a0 Straße\n')).toBe('acmestrasse');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { findMentionAt, findMentions } from '../../src/data/spans.js';
+import { findMentionAt, findMentions } from '../../src/data/text/spans.js';
 
 describe('findMentions', () => {
   it.each([

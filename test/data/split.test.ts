@@ -2,12 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { Example } from '../../src/data/example.js';
-import { labelOrder } from '../../src/data/labels.js';
-import { BY_SPELLING, textKey } from '../../src/data/same-text.js';
+import { seededRandom, shuffled } from '../../src/base/random.js';
+import type { Example } from '../../src/data/rows/example.js';
+import { labelOrder } from '../../src/data/rows/labels.js';
 import { splitByText, splitData } from '../../src/data/split.js';
+import { BY_SPELLING, textKey } from '../../src/data/text/same-text.js';
 import { InputError } from '../../src/errors.js';
-import { seededRandom, shuffled } from '../../src/random.js';
 import { scratchFolder } from './files.js';
 
 const example = (text: string, label: string): Example => ({ text, label, spans: [{ start: 0, end: 1 }] });

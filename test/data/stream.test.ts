@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import type { Dataset } from '../../src/data/example.js';
-import { findMentions } from '../../src/data/spans.js';
+import type { Dataset } from '../../src/data/rows/example.js';
+import { findMentions } from '../../src/data/text/spans.js';
+import { collect } from '../../src/io/table/peek.js';
 import { readDataFor, streamDataFor } from '../../src/run/reading.js';
-import { collect } from '../../src/table/peek.js';
 import { scratchFolder } from './files.js';
 
 const { folder, write } = scratchFolder();

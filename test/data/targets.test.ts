@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { datasetFromRows } from '../../src/data/dataset.js';
-import type { Row } from '../../src/data/example.js';
-import type { Lexicon } from '../../src/data/lexicon.js';
-import { wantedAttention } from '../../src/data/loss-targets.js';
-import { Matcher } from '../../src/data/matching.js';
-import { categoriesFor, toTargets, windowsOf } from '../../src/data/targets.js';
-import { Tokenizer } from '../../src/data/tokenizer.js';
+import { wantedAttention } from '../../src/data/batch/loss-targets.js';
+import { categoriesFor, toTargets, windowsOf } from '../../src/data/batch/targets.js';
+import type { Lexicon } from '../../src/data/lexicon/lexicon.js';
+import { Matcher } from '../../src/data/lexicon/matching.js';
+import { datasetFromRows } from '../../src/data/rows/dataset.js';
+import type { Row } from '../../src/data/rows/example.js';
+import { Tokenizer } from '../../src/data/tokenizer/tokenizer.js';
 import { scratchFolder } from '../support/machine.js';
 import { writeTinyEncoder } from '../support/tiny.js';
 

@@ -3,12 +3,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readEncoderTokenizer } from '../../src/data/encoder-tokenizer.js';
-import type { Span } from '../../src/data/example.js';
-import type { Lexicon } from '../../src/data/lexicon.js';
-import { Matcher } from '../../src/data/matching.js';
-import { categoriesFor, toTargets } from '../../src/data/targets.js';
-import { Tokenizer } from '../../src/data/tokenizer.js';
+import { categoriesFor, toTargets } from '../../src/data/batch/targets.js';
+import type { Lexicon } from '../../src/data/lexicon/lexicon.js';
+import { Matcher } from '../../src/data/lexicon/matching.js';
+import type { Span } from '../../src/data/rows/example.js';
+import { readEncoderTokenizer } from '../../src/data/tokenizer/encoder-tokenizer.js';
+import { Tokenizer } from '../../src/data/tokenizer/tokenizer.js';
 import { Category } from '../../src/models/inputs.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import {

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { packageFile } from '../../src/base/paths.js';
 import {
   type ExportOptions,
   exportModel,
@@ -9,7 +10,6 @@ import {
   type Row,
   type TrainOptions,
 } from '../../src/index.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder } from '../support/machine.js';
 import { RUNTIME } from '../support/tiny.js';
 import { trainToy } from '../train/toy.js';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findMentions } from '../../src/data/spans.js';
-import { readAliases } from '../../src/infer/aliases.js';
-import { EntityFinder, type KnownEntity } from '../../src/infer/entity-finder.js';
+import { findMentions } from '../../src/data/text/spans.js';
+import { readAliases } from '../../src/infer/entities/aliases.js';
+import { EntityFinder, type KnownEntity } from '../../src/infer/entities/entity-finder.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { expectRefusal } from '../train/toy.js';
 

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { openBackend } from '../../src/backend/open.js';
 import { openEmbedder } from '../../src/infer/embed.js';
-import { resolveEncoder } from '../../src/models/hub.js';
+import { resolveEncoder } from '../../src/models/hub/hub.js';
 import { askPython } from '../support/python.js';
 import { RUNTIME } from '../support/tiny.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Tokenizer } from 'tokenizers';
 import { describe, expect, test } from 'vitest';
-import { wordsOf } from '../../src/infer/explain-words.js';
+import { wordsOf } from '../../src/infer/explain/explain-words.js';
 
 const LETTERS = [...'abcdefghijklmnopqrstuvwxyz0123456789'];
 /** Byte-level BPE writes each byte as one of these. */

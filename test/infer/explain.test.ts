@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import sharp from 'sharp';
 import { afterAll, expect, test } from 'vitest';
 import { exportModel } from '../../src/export/export.js';
-import { type ExplainedTarget, explain } from '../../src/infer/explain.js';
+import { type ExplainedTarget, explain } from '../../src/infer/explain/explain.js';
 import { loadModel } from '../../src/infer/model.js';
 import { explanationText } from '../../src/report/attention-text.js';
 import { renderExplanation } from '../../src/report/render-explanation.js';

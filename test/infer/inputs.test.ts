@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { datasetFromRows } from '../../src/data/dataset.js';
+import { datasetFromRows } from '../../src/data/rows/dataset.js';
+import { evaluate, predict } from '../../src/index.js';
 import { readRun } from '../../src/run/folder.js';
 import { respellLabels } from '../../src/run/reading.js';
-import { evaluate, predict } from '../../src/index.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { RUNTIME, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';

@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import { SetupError } from '../../src/errors.js';
 import type { ProgressEvent } from '../../src/events.js';
-import { OnnxEngine } from '../../src/infer/onnx-engine.js';
-import { prepareOnnxRuntime } from '../../src/infer/onnx-runtime.js';
-import { packageFile } from '../../src/paths.js';
+import { OnnxEngine } from '../../src/infer/engines/onnx-engine.js';
+import { prepareOnnxRuntime } from '../../src/infer/engines/onnx-runtime.js';
 import { fakeProgram, scratchFolder, setVariables, writeFiles } from '../support/machine.js';
 
 const GRAPH = packageFile('test/fixtures/bundle-format-1/model.onnx');

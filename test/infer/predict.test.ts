@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { predict, type ProgressEvent, type Row } from '../../src/index.js';
-import { streamPredictions } from '../../src/infer/predict.js';
+import { streamPredictions } from '../../src/infer/predict/predict.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
 import { listener, trainToy } from '../train/toy.js';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import * as library from '../../src/index.js';
 import { checked } from '../../src/library/checked.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder } from '../support/machine.js';
 import { expectRefusal } from '../train/toy.js';
 

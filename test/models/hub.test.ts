@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { InputError, SetupError } from '../../src/errors.js';
 import type { ProgressEvent } from '../../src/events.js';
-import { resolveEncoder } from '../../src/models/hub.js';
+import { resolveEncoder } from '../../src/models/hub/hub.js';
 import { scratchFolder, setVariables, startNode, writeFiles } from '../support/machine.js';
 
 const NAME = 'acme/tiny-bert';
@@ -288,7 +288,7 @@ test('a saved token goes to the Hub, but not to the host that it redirects to', 
 
 test('what kill -9 leaves of a download is cleared by the next', { timeout: 60_000 }, async () => {
   const child = startNode(
-    `import { resolveEncoder } from './src/models/hub.ts'; await resolveEncoder('${NAME}');`,
+    `import { resolveEncoder } from './src/models/hub/hub.ts'; await resolveEncoder('${NAME}');`,
   );
   sendWeights = (response) => response.write('weights', () => child.kill('SIGKILL'));
   expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);

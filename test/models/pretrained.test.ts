@@ -2,9 +2,9 @@ import { existsSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSy
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/errors.js';
-import { readLicence } from '../../src/models/model-card.js';
-import { withSafetensors } from '../../src/models/safetensors.js';
-import { pretrainedOrigin } from '../../src/train/origin.js';
+import { readLicence } from '../../src/models/hub/model-card.js';
+import { withSafetensors } from '../../src/models/weight-files/safetensors.js';
+import { pretrainedOrigin } from '../../src/train/prepare/initial-weights.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { writeTinyEncoder } from '../support/tiny.js';
 

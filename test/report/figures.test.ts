@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { packageFile } from '../../src/paths.js';
+import { packageFile } from '../../src/base/paths.js';
 import { renderSvg } from '../../src/report/figure.js';
 import { learningCurves } from '../../src/report/learning-curves.js';
 import { renderPng } from '../../src/report/png.js';

@@ -3,9 +3,9 @@ import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import { InputError } from '../../src/errors.js';
-import { jsonLines } from '../../src/json-lines.js';
-import { packageFile } from '../../src/paths.js';
+import { jsonLines } from '../../src/io/json-lines.js';
 import { readLog } from '../../src/report/run-facts.js';
 import { removeRunReport, writeRunReport } from '../../src/report/run-report.js';
 import { tensorboardListener, updateTensorboard } from '../../src/report/run-tensorboard.js';

@@ -2,8 +2,8 @@ import { cpSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, wr
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { writeAtomically } from '../../src/files.js';
 import { loadModel, predict, train } from '../../src/index.js';
+import { writeAtomically } from '../../src/io/files.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';

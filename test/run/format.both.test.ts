@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import { evaluate, predict, train } from '../../src/index.js';
-import { packageFile } from '../../src/paths.js';
 import { STORED_PREDICTIONS, STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { expectClose } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';

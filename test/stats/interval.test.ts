@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { computeMetrics } from '../../src/infer/metrics.js';
-import { type Random, seededRandom } from '../../src/random.js';
+import { type Random, seededRandom } from '../../src/base/random.js';
+import { computeMetrics } from '../../src/evaluate/metrics.js';
 import { bootstrap, difference, macroF1s, means } from '../../src/stats/bootstrap.js';
 import { intervalOver } from '../../src/stats/interval.js';
 import { variance } from '../../src/stats/summary.js';

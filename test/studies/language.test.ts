@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Matcher } from '../../src/data/matching.js';
-import { predict } from '../../src/infer/predict.js';
+import { Matcher } from '../../src/data/lexicon/matching.js';
+import { predict } from '../../src/infer/predict/predict.js';
 import { type Clause, collectClauses } from '../../src/studies/contexts/collect.js';
 import { openJudge } from '../../src/studies/contexts/sentiment.js';
 import { Spill } from '../../src/studies/contexts/spill.js';

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import { studyContexts, studyIndex, studyRegress, studyTone } from '../../src/index.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { expectRefusal, fileHashes } from '../train/toy.js';
 import { seededPanel } from './regress/panels.js';

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished } from 'vitest';
+import { packageFile } from '../../src/base/paths.js';
 import type { TrainOptions } from '../../src/index.js';
-import { packageFile } from '../../src/paths.js';
 import { scratchFolder } from './machine.js';
 import { RUNTIME } from './tiny.js';
 

@@ -2,10 +2,10 @@ import { expect } from 'vitest';
 import type { Backend } from '../../src/backend/backend.js';
 import { openBackend } from '../../src/backend/open.js';
 import type { Device, Precision } from '../../src/backend/runtime.js';
-import { prepareMaterial } from '../../src/train/material.js';
 import { Optimizer } from '../../src/train/optimizer.js';
 import { givenSettings, type TrainOptions } from '../../src/train/options.js';
-import { loadWeights, prepareNew } from '../../src/train/prepare.js';
+import { loadWeights, prepareNew } from '../../src/train/prepare/prepare.js';
+import { prepareTrainingData } from '../../src/train/prepare/training-data.js';
 import { BACKEND, RUNTIME } from './tiny.js';
 
 /** Where the device tests run. */
@@ -29,7 +29,7 @@ export async function makeLearner(options: TrainOptions, otherBackend?: Backend)
   const all = { ...RUNTIME, device: DEVICE, ...options, set: { 'data.validationShare': 0, ...options.set } };
   const prepared = await prepareNew('unused', givenSettings(all), all);
   const { run, config } = prepared;
-  const { training: targets, lossSettings } = await prepareMaterial(prepared, {});
+  const { training: targets, lossSettings } = await prepareTrainingData(prepared, {});
   const backend = otherBackend ?? prepared.backend;
   const weights = loadWeights({ ...prepared, backend });
   const optimizer = new Optimizer(weights, config);

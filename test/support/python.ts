@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { packageFile } from '../../src/paths.js';
+import { packageFile } from '../../src/base/paths.js';
 
 /** Runs a script of test/reference with JSON on its standard input, and returns the JSON that it prints. */
 export function askPython<Answer>(script: string, request: unknown): Answer {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { packageFile } from '../../src/paths.js';
+import { packageFile } from '../../src/base/paths.js';
 import { cli } from './cli.js';
 
 async function freePort(): Promise<string> {

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically } from '../../src/files.js';
-import { readEncoderConfig } from '../../src/models/encoder-config.js';
+import { packageFile } from '../../src/base/paths.js';
+import { seededRandom } from '../../src/base/random.js';
+import { writeAtomically } from '../../src/io/files.js';
+import { readEncoderConfig } from '../../src/models/encoders/config.js';
+import { transformersNames } from '../../src/models/encoders/pretrained.js';
 import { encoderSpecs } from '../../src/models/parameters.js';
-import { transformersNames } from '../../src/models/pretrained.js';
-import { safetensorsBytes } from '../../src/models/safetensors.js';
-import { packageFile } from '../../src/paths.js';
-import { seededRandom } from '../../src/random.js';
+import { safetensorsBytes } from '../../src/models/weight-files/safetensors.js';
 
 /** The backend of this run of a `*.both.test.ts` file. */
 export const BACKEND = process.env.TEST_BACKEND as 'torch' | 'tensorflow';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Target } from '../../src/data/targets.js';
+import type { Target } from '../../src/data/batch/targets.js';
 import { Batches, intoPasses, intoShares } from '../../src/train/batches.js';
 
 const range = (length: number) => [...Array(length).keys()];

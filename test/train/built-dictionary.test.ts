@@ -1,10 +1,10 @@
 // A dictionary from `lexicon build` must not have read the labels of the texts that score a model.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { planSweep } from '../../src/ablate/plan.js';
-import { textHash } from '../../src/data/same-text.js';
-import { evaluate } from '../../src/infer/evaluate.js';
-import { buildLexicon } from '../../src/train/build-lexicon.js';
+import { planSweep } from '../../src/ablate/plan/plan.js';
+import { buildLexicon } from '../../src/checks/build-lexicon.js';
+import { textHash } from '../../src/data/text/same-text.js';
+import { evaluate } from '../../src/evaluate/evaluate.js';
 import { scratchFolder } from '../data/files.js';
 import { RUNTIME, toyRows, writeTinyEncoder } from '../support/tiny.js';
 import { expectRefusal, trainToy } from './toy.js';

@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { builtFromRefusal } from '../../src/data/dictionaries/built-from.js';
-import { BY_SPELLING } from '../../src/data/same-text.js';
+import { builtFromRefusal } from '../../src/data/lexicon/built-from.js';
+import { BY_SPELLING } from '../../src/data/text/same-text.js';
 import { evaluate, type Row, train } from '../../src/index.js';
-import { STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { exportTo } from '../export/bundles.js';
+import { STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
 import { parseLines, stopAt, toyOptions, trainToy } from './toy.js';
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { textHash } from '../../src/data/same-text.js';
+import { textHash } from '../../src/data/text/same-text.js';
 import { predict, type Row, train } from '../../src/index.js';
 import { readRun } from '../../src/run/folder.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';

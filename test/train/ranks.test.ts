@@ -2,10 +2,10 @@ import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as tf from '@tensorflow/tfjs';
 import { beforeAll, expect, test } from 'vitest';
-import { prepareGroup, prepareTorch } from '../../src/backend/torch/setup.js';
+import { prepareGroup, prepareTorch } from '../../src/backend/torch/setup/setup.js';
 import { train, type TrainOptions } from '../../src/index.js';
 import { readState } from '../../src/train/checkpoint.js';
-import type { Exchange } from '../../src/train/exchange.js';
+import type { AllReduce } from '../../src/train/distributed/all-reduce.js';
 import { sampleLearner } from '../../src/train/sample.js';
 import { seedStep } from '../../src/train/step.js';
 import { expectFailure, RUNTIME_FLAGS, trainArguments } from '../support/cli.js';
@@ -125,7 +125,7 @@ test('each rank draws its own dropout masks, and rank 0 those of a lone process'
   const { backend } = learner.weights;
   const masksOf = (index?: number) => {
     seedStep(
-      { ...learner, exchange: index === undefined ? undefined : ({ group: { index } } as Exchange) },
+      { ...learner, exchange: index === undefined ? undefined : ({ group: { index } } as AllReduce) },
       3,
     );
     return backend.tidy(() =>

@@ -3,7 +3,7 @@ import { messageOf, SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { aten, binding, loadBinding, scoped } from './aten.js';
 import type { CudaBinding } from './graphs.js';
-import { type PreparedTorch, prepareGroup, prepareTorch } from './setup.js';
+import { type PreparedTorch, prepareGroup, prepareTorch } from './setup/setup.js';
 
 let loaded: PreparedTorch | undefined;
 let cudaPart: CudaBinding | { missing: string } | undefined;

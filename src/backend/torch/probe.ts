@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cacheFolder, packageFile } from '../../paths.js';
-import { tryProgram } from '../../subprocess.js';
-import { VERSION } from '../../version.js';
+import { cacheFolder, packageFile } from '../../base/paths.js';
+import { VERSION } from '../../base/version.js';
+import { tryProgram } from '../../io/subprocess.js';
 import type { Runtime } from '../runtime.js';
 
 /** A capture that hangs must not hang the training that waits for it. */
@@ -21,7 +21,7 @@ export async function probeCapture(runtime: Runtime): Promise<string | undefined
   const marker = join(cacheFolder(), 'capture', key.slice(0, 16));
   if (existsSync(marker)) return undefined;
   const { outcome, tail } = await tryProgram(
-    [process.execPath, packageFile('dist/train/probe-main.js'), runtime.device, runtime.precision],
+    [process.execPath, packageFile('dist/train/capture/probe-main.js'), runtime.device, runtime.precision],
     { timeout: TIME_LIMIT },
   );
   if (outcome !== 'succeeded') return `a trial capture failed. ${tail}`;

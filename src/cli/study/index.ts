@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
 import { FREQUENCIES } from '../../studies/calendar.js';
 import { LINKS, REPEATS, ROLES, SCORE_KINDS } from '../../studies/choices.js';
 import type { IndexResult, IndexOptions } from '../../studies/news/news-index.js';
@@ -24,7 +24,7 @@ async function run(news: string, flags: Flags<IndexOptions>): Promise<void> {
   const result = await studyIndex({ ...flags, news, onEvent: showEvent });
   async function blocks(): Promise<string[]> {
     if (flags.out !== undefined) return [];
-    const { csvLines } = await import('../../table/write.js');
+    const { csvLines } = await import('../../io/table/write.js');
     return [[...csvLines(result.rows)].join('').trimEnd()];
   }
   await showResult(result, flags, { blocks, notes: [summary(result)], dropped: result.dropped });

@@ -1,10 +1,11 @@
-import { candidates, nameKey, TAG_COLUMN, TOKEN_COLUMN } from '../columns.js';
-import { parseNested } from '../entity-lists.js';
-import { type Entry, type Fields, quoted } from '../../table/entry.js';
-import { labelMapper } from '../labels.js';
-import type { Annotated, Mark } from '../marks.js';
-import type { ReadOptions } from '../rows.js';
-import { codePointLength } from '../spans.js';
+import { quoted } from '../../base/lists.js';
+import { type Entry, type Fields } from '../../io/table/entry.js';
+import { candidates, nameKey, TAG_COLUMN, TOKEN_COLUMN } from '../rows/columns.js';
+import { parseNested } from '../rows/entity-lists.js';
+import { labelMapper } from '../rows/labels.js';
+import type { ReadOptions } from '../rows/rows.js';
+import type { Annotated, Mark } from '../text/marks.js';
+import { codePointLength } from '../text/spans.js';
 import { runsOf, without } from './runs.js';
 
 /** BIO, BIOES, BILOU, BMES, and the T-POS of aspect-sentiment sets. */

@@ -1,6 +1,6 @@
-import { parseNested } from '../entity-lists.js';
-import { type Entry, type Fields, isObject } from '../../table/entry.js';
-import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED } from '../marks.js';
+import { type Entry, type Fields, isObject } from '../../io/table/entry.js';
+import { parseNested } from '../rows/entity-lists.js';
+import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED } from '../text/marks.js';
 import { without } from './runs.js';
 
 const SPAN_COLUMNS = ['label', 'labels', 'entities', 'annotations'];

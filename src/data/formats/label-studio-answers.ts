@@ -1,6 +1,6 @@
-import { quoted } from '../../table/entry.js';
-import { isSentiment } from '../labels.js';
-import type { Mark, Verdict } from '../marks.js';
+import { quoted } from '../../base/lists.js';
+import { isSentiment } from '../rows/labels.js';
+import type { Mark, Verdict } from '../text/marks.js';
 
 /** What one control of the labelling form says of a span or, without offsets, of the whole task. */
 export interface Answer extends Pick<Mark, 'entity' | 'start' | 'end'> {

@@ -1,12 +1,13 @@
-import { groupBy } from '../../group-by.js';
-import { columnsOf } from '../../table/write.js';
-import { candidates, type Role } from '../columns.js';
-import { parseNested } from '../entity-lists.js';
-import { type Entry, type Fields, isObject, quoted } from '../../table/entry.js';
-import { isSentiment } from '../labels.js';
-import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED, type Verdict, vote } from '../marks.js';
-import { rejectionOf } from '../rejections.js';
-import type { ReadOptions } from '../rows.js';
+import { groupBy } from '../../base/group-by.js';
+import { quoted } from '../../base/lists.js';
+import { type Entry, type Fields, isObject } from '../../io/table/entry.js';
+import { columnsOf } from '../../io/table/write.js';
+import { candidates, type Role } from '../rows/columns.js';
+import { parseNested } from '../rows/entity-lists.js';
+import { isSentiment } from '../rows/labels.js';
+import { rejectionOf } from '../rows/rejections.js';
+import type { ReadOptions } from '../rows/rows.js';
+import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED, type Verdict, vote } from '../text/marks.js';
 import { type Answer, LABEL_SIGNS, verdictOf } from './label-studio-answers.js';
 import { runsOf, without } from './runs.js';
 

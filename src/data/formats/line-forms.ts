@@ -1,9 +1,9 @@
-import type { LineReader } from '../../table/table.js';
-import { UNREADABLE, UNREADABLE_FAULT } from '../../table/text.js';
-import type { Entry } from '../../table/entry.js';
-import { isSentiment, labelMapper } from '../labels.js';
-import type { ReadOptions } from '../rows.js';
-import { codePointLength } from '../spans.js';
+import type { Entry } from '../../io/table/entry.js';
+import type { LineReader } from '../../io/table/table.js';
+import { UNREADABLE, UNREADABLE_FAULT } from '../../io/table/text.js';
+import { isSentiment, labelMapper } from '../rows/labels.js';
+import type { ReadOptions } from '../rows/rows.js';
+import { codePointLength } from '../text/spans.js';
 import { isTag, opensSpan, taggedEntry } from './bio.js';
 
 const PLACEHOLDER = '$T$';

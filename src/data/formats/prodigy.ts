@@ -1,9 +1,10 @@
-import { type Entry, type Fields, isObject, quoted } from '../../table/entry.js';
-import { parseNested } from '../entity-lists.js';
-import { isSentiment } from '../labels.js';
-import { type Annotated, type Mark, NOT_ANNOTATED, type Verdict } from '../marks.js';
-import { rejectionOf } from '../rejections.js';
-import type { ReadOptions } from '../rows.js';
+import { quoted } from '../../base/lists.js';
+import { type Entry, type Fields, isObject } from '../../io/table/entry.js';
+import { parseNested } from '../rows/entity-lists.js';
+import { isSentiment } from '../rows/labels.js';
+import { rejectionOf } from '../rows/rejections.js';
+import type { ReadOptions } from '../rows/rows.js';
+import { type Annotated, type Mark, NOT_ANNOTATED, type Verdict } from '../text/marks.js';
 import { without } from './runs.js';
 
 /** Prodigy's own fields, besides those that start with an underscore. */

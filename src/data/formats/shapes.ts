@@ -1,6 +1,6 @@
-import type { Entry } from '../../table/entry.js';
-import type { Annotated } from '../marks.js';
-import type { ReadOptions } from '../rows.js';
+import type { Entry } from '../../io/table/entry.js';
+import type { ReadOptions } from '../rows/rows.js';
+import type { Annotated } from '../text/marks.js';
 import { isSameSentence, taggedShape } from './bio.js';
 import { doccanoShape } from './doccano.js';
 import { isSameTask, labelStudioShape } from './label-studio.js';

@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { create, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
 import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import * as onnx from 'onnx-buf';
-import { writeAtomically } from '../../files.js';
-import { VERSION } from '../../version.js';
+import { VERSION } from '../../base/version.js';
+import { writeAtomically } from '../../io/files.js';
 import {
   type Attributes,
   ELEMENT_TYPES,

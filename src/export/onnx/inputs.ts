@@ -1,4 +1,4 @@
-import type { Preprocessor } from '../../data/targets.js';
+import type { Preprocessor } from '../../data/batch/targets.js';
 import { Category, MAX_DISTANCE, type ModelInputs } from '../../models/inputs.js';
 import type { Graph, Value } from './graph.js';
 import { matchDictionary } from './matching.js';

@@ -1,4 +1,4 @@
-import type { Preprocessor } from '../../data/targets.js';
+import type { Preprocessor } from '../../data/batch/targets.js';
 import type { Graph, Value } from './graph.js';
 import { buildTrie, DEAD, ROOT } from './trie.js';
 

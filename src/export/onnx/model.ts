@@ -1,4 +1,4 @@
-import type { Preprocessor } from '../../data/targets.js';
+import type { Preprocessor } from '../../data/batch/targets.js';
 import { forward } from '../../models/bert-dca.js';
 import { parameterSpecs } from '../../models/parameters.js';
 import type { RunRecord } from '../../run/folder.js';

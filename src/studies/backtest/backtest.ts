@@ -1,12 +1,12 @@
 import { join } from 'node:path';
+import { groupBy } from '../../base/group-by.js';
+import { someOf } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { groupBy } from '../../group-by.js';
 import { firstDayOf, isoDate, parsePeriod } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
 import { DateReader } from '../input/dates.js';
-import { someOf } from '../../lists.js';
 import { type OutOptions, requireFolder, writeRows, writeStudyReport } from '../output.js';
 import {
   priceFiles,

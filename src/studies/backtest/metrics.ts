@@ -1,4 +1,4 @@
-import { groupBy } from '../../group-by.js';
+import { groupBy } from '../../base/group-by.js';
 import { rankCorrelation } from '../../stats/correlation.js';
 import { mean, variance } from '../../stats/summary.js';
 import { isoDate } from '../calendar.js';

@@ -1,4 +1,4 @@
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
 import type { Figure } from '../../report/figure.js';
 import type { NumberFormat, Table } from '../../report/tables.js';
 import { COLOURS } from '../../report/theme.js';

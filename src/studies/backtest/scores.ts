@@ -1,6 +1,6 @@
-import { ranks } from '../../data/columns.js';
+import { quoted } from '../../base/lists.js';
+import { ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 import { firstDayOf, type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { type ColumnContext, type ColumnType, isMissing, textOf } from '../input/collector.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../group-by.js';
+import { groupBy } from '../../base/group-by.js';
 import { firstFrom } from '../../stats/sorted.js';
 import { mean, variance } from '../../stats/summary.js';
 import { countDropped, type Dropped } from '../dropped.js';

@@ -1,4 +1,4 @@
-import { wordSet } from '../../lists.js';
+import { wordSet } from '../../base/lists.js';
 import { sentencesOf } from '../sentences.js';
 
 // In place of Stanford OpenIE, rules cut each sentence into pieces that cover it without overlap. The lists are

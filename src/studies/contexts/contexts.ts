@@ -1,6 +1,5 @@
 import { join, resolve } from 'node:path';
 import { InputError } from '../../errors.js';
-import type { Gap } from '../../stats/gap.js';
 import type { ChosenColumns } from '../input/roles.js';
 import { flagOf } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
@@ -8,6 +7,7 @@ import { type Effects, estimateEffects } from './effects.js';
 import { type FittedContexts, type Measurement, readFitted } from './fitted.js';
 import { CLAUSES_FILE, CONTEXTS_FILE, SHARES_FILE } from './folder.js';
 import type { Measured, MeasureOptions } from './measure.js';
+import type { Gap } from './numerics/gap.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
 import { type Settings, settingsOf } from './settings.js';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
+import { type Random, seededRandom } from '../../base/random.js';
 import type { Observed } from '../../events.js';
-import { type Random, seededRandom } from '../../random.js';
 import { effectParameters } from '../../stats/covariance.js';
 import { type Groups, groupsOf } from '../../stats/groups.js';
 import { fitLeastSquares, type NamedColumn } from '../../stats/least-squares.js';

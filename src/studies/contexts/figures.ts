@@ -1,8 +1,8 @@
 import type { Figure } from '../../report/figure.js';
 import { COLOURS } from '../../report/theme.js';
-import type { Gap } from '../../stats/gap.js';
 import { SIDES } from '../choices.js';
 import type { Merged } from './merging.js';
+import type { Gap } from './numerics/gap.js';
 
 export function gapFigure({ curve }: Gap, taken: number): Figure {
   const values = curve.map(({ k, gap, error }) => ({ k, gap, low: gap - error, high: gap + error }));

@@ -1,14 +1,14 @@
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
+import { groupBy } from '../../base/group-by.js';
+import { seededRandom } from '../../base/random.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { groupBy } from '../../group-by.js';
 import type { Embedder } from '../../infer/embed.js';
-import { seededRandom } from '../../random.js';
-import { type Gap, gapStatistic } from '../../stats/gap.js';
-import { kMeansOn } from '../../stats/kmeans.js';
 import { type Multiplier, type Points, pointsAt, rowOf } from '../../stats/points.js';
 import { bestBy } from '../../stats/summary.js';
 import { CLAUSES_AT_ONCE, type Corpus } from './collect.js';
+import { type Gap, gapStatistic } from './numerics/gap.js';
+import { kMeansOn } from './numerics/kmeans.js';
 import type { FitSettings } from './settings.js';
 
 /** A context, from 0, and the squared distance from its centre. */

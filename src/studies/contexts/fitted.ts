@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readParsed } from '../../files.js';
-import { writeOutFile } from '../../out-file.js';
+import { readParsed } from '../../io/files.js';
+import { writeOutFile } from '../../io/out-file.js';
 import { requireKnownFormat } from '../../run/format-version.js';
 import { SECTIONS } from '../choices.js';
 import { CONTEXTS_FILE } from './folder.js';

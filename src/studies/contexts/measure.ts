@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Backend } from '../../backend/backend.js';
 import { openBackend } from '../../backend/open.js';
 import { InputError, BertDcaError } from '../../errors.js';
-import { PARTIAL_SUFFIX } from '../../files.js';
 import { type Embedder, openEmbedder } from '../../infer/embed.js';
-import type { Backend } from '../../backend/backend.js';
+import { PARTIAL_SUFFIX } from '../../io/files.js';
+import { csvLines } from '../../io/table/write.js';
 import { rowOf } from '../../stats/points.js';
-import { csvLines } from '../../table/write.js';
 import { type DocumentOptions, readDocuments } from '../filings/documents.js';
 import { type Assigned, assignClauses, type ClauseRow } from './assign.js';
 import { clauseCutter, phrasesToKeep } from './clauses.js';

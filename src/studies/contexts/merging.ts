@@ -1,4 +1,4 @@
-import { seededRandom, shuffled } from '../../random.js';
+import { seededRandom, shuffled } from '../../base/random.js';
 import type { NamedColumn } from '../../stats/least-squares.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { mean } from '../../stats/summary.js';

@@ -1,12 +1,11 @@
-import { nameKey, ranks } from '../../data/columns.js';
+import { listed, quoted } from '../../base/lists.js';
+import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 import { countDropped } from '../dropped.js';
 import { rowFinder } from '../filings/tables.js';
 import type { ColumnContext } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { asIds } from '../input/ids.js';
-import { listed } from '../../lists.js';
 import { columnsNeeded, type ModelOptions, type Prepared, prepareFormula } from '../regress/fit.js';
 import { readFrame } from '../regress/frame.js';
 import type { DocumentEntry } from './collect.js';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
 import type { Observed } from '../../events.js';
 import type { Table } from '../../report/tables.js';
 import { type Block, type Report, writeReport } from '../../report/write.js';

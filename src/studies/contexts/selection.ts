@@ -1,13 +1,13 @@
+import { groupBy } from '../../base/group-by.js';
+import { seededRandom, shuffled } from '../../base/random.js';
 import { InputError } from '../../errors.js';
-import { seededRandom, shuffled } from '../../random.js';
-import { groupBy } from '../../group-by.js';
 import { absorber } from '../../stats/absorb.js';
 import { Basis } from '../../stats/basis.js';
 import { type Groups, isNested } from '../../stats/groups.js';
-import { type LassoFit, lassoOn } from '../../stats/lasso.js';
 import type { Design, NamedColumn } from '../../stats/least-squares.js';
 import { bestBy } from '../../stats/summary.js';
 import { dot, norm } from '../../stats/vectors.js';
+import { type LassoFit, lassoOn } from './numerics/lasso.js';
 
 export const FOLDS = 10;
 /** As a share of a column's length: less is rounding error. */

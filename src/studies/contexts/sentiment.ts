@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { wordsOf } from '../../baselines/context.js';
-import { polarWordFinder, signOf } from '../../baselines/polar-words.js';
-import { openLexicons } from '../../data/lexicon.js';
+import { wordsOf } from '../../ablate/baselines/context.js';
+import { polarWordFinder, signOf } from '../../ablate/baselines/polar-words.js';
+import { openLexicons } from '../../data/lexicon/lexicon.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { sum } from '../../stats/summary.js';
 import { type Coverage, dictionaryCoverage } from '../language/coverage.js';

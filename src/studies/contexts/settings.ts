@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
-import { MOST_CLUSTERS } from '../../stats/kmeans.js';
 import { numbersOf } from '../options.js';
+import { MOST_CLUSTERS } from './numerics/kmeans.js';
 
 export interface FitSettings {
   /** The number of contexts. Without it, the gap statistic chooses from `minK` to `maxK`. */

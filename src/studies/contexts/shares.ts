@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { writeOutFile } from '../../out-file.js';
-import { csvLines } from '../../table/write.js';
+import { writeOutFile } from '../../io/out-file.js';
+import { csvLines } from '../../io/table/write.js';
 import { type Side, SIDES } from '../choices.js';
 import { type ColumnSpec, readColumns } from '../input/columns.js';
 import { asFirms, asIds, type Ids } from '../input/ids.js';

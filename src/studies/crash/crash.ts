@@ -1,5 +1,5 @@
+import { groupBy } from '../../base/group-by.js';
 import { InputError } from '../../errors.js';
-import { groupBy } from '../../group-by.js';
 import { variance } from '../../stats/summary.js';
 import { gather } from '../../stats/vectors.js';
 import { periodLabel, periodOf } from '../calendar.js';

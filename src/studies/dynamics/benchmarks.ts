@@ -1,5 +1,5 @@
-import { LARGEST_SIZE, logNegativeBinomial } from '../../stats/negative-binomial.js';
 import { mean, sum } from '../../stats/summary.js';
+import { LARGEST_SIZE, logNegativeBinomial } from './numerics/negative-binomial.js';
 
 /** A model with no hidden state, for a fitted one to beat. */
 export interface Benchmark {

@@ -1,9 +1,9 @@
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { firstFrom } from '../../stats/sorted.js';
 import { sum } from '../../stats/summary.js';
-import { quoted } from '../../table/entry.js';
 import { firstDayOf, FREQUENCIES, type Frequency, isoDate, periodLabel } from '../calendar.js';
 import { PROCESSES, type Side, SIDES } from '../choices.js';
 import type { Dropped } from '../dropped.js';

@@ -1,4 +1,4 @@
-import { seededRandom } from '../../random.js';
+import { seededRandom } from '../../base/random.js';
 import { bestBy } from '../../stats/summary.js';
 import { finishing, type Found, type Search } from './if2.js';
 import { combine, heightOf, type Likelihood } from './likelihood.js';

@@ -1,12 +1,12 @@
 // Iterated filtering (Ionides, Nguyen, Atchadé, Stoev and King, 2015).
-import { exp } from '../../stats/fast-math.js';
-import { drawNormals } from '../../stats/normal-draws.js';
-import { RandomStream } from '../../stats/random-stream.js';
 import { mean } from '../../stats/summary.js';
 import { particleFilter } from './filter.js';
 import { evaluate, type Likelihood } from './likelihood.js';
 import type { Parameter, Problem, Values } from './model.js';
 import { fromScale, MODELS, swarmOf, toScale } from './models.js';
+import { exp } from './numerics/fast-math.js';
+import { drawNormals } from './numerics/normal-draws.js';
+import { RandomStream } from './numerics/random-stream.js';
 
 export interface Search {
   start: Values;

@@ -1,8 +1,8 @@
-import { RandomStream } from '../../stats/random-stream.js';
 import { mean, variance } from '../../stats/summary.js';
 import { particleFilter } from './filter.js';
 import type { Problem, Values } from './model.js';
 import { swarmOf } from './models.js';
+import { RandomStream } from './numerics/random-stream.js';
 
 export interface Likelihood {
   /** The log of the replicates' mean likelihood. Null if every one failed. */

@@ -1,6 +1,6 @@
-import { ranks } from '../../data/columns.js';
+import { listed, quoted } from '../../base/lists.js';
+import { ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 import { type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
 import type { Side } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
@@ -10,7 +10,6 @@ import { asDays } from '../input/dates.js';
 import { asFirms, firmFinder, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
-import { listed } from '../../lists.js';
 import { type CountSeries, KINDS, MOST_PERIODS } from './series.js';
 
 export interface CountOptions extends ReadOptions {

@@ -1,8 +1,8 @@
-import { exp, EXP_SCALE, expOfPlace } from '../../stats/fast-math.js';
-import { LARGEST_SIZE } from '../../stats/negative-binomial.js';
-import { drawNormals } from '../../stats/normal-draws.js';
 import { mean, variance } from '../../stats/summary.js';
 import type { Model } from './model.js';
+import { exp, EXP_SCALE, expOfPlace } from './numerics/fast-math.js';
+import { LARGEST_SIZE } from './numerics/negative-binomial.js';
+import { drawNormals } from './numerics/normal-draws.js';
 
 // For a block of particles. It is a constant array for speed, as in weights.ts.
 const NOISE = new Float64Array(2048);

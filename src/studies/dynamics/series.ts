@@ -1,10 +1,10 @@
 import { InputError } from '../../errors.js';
-import { naturalSpline } from '../../stats/spline.js';
 import { sum } from '../../stats/summary.js';
 import { type Frequency, periodLabel } from '../calendar.js';
 import type { Side } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { mapValues } from './models.js';
+import { naturalSpline } from './numerics/spline.js';
 
 export const KINDS = ['negative', 'neutral', 'positive'] as const;
 export type Kind = (typeof KINDS)[number];

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 import { PROCESSES } from '../choices.js';
 import { numbersOf } from '../options.js';
 import type { ModelName, Parameter, Values } from './model.js';

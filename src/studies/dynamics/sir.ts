@@ -1,9 +1,9 @@
-import { drawBinomials } from '../../stats/binomial-draws.js';
-import { exp } from '../../stats/fast-math.js';
-import { LARGEST_SIZE } from '../../stats/negative-binomial.js';
-import type { RandomStream } from '../../stats/random-stream.js';
 import { mean } from '../../stats/summary.js';
 import type { Model } from './model.js';
+import { drawBinomials } from './numerics/binomial-draws.js';
+import { exp } from './numerics/fast-math.js';
+import { LARGEST_SIZE } from './numerics/negative-binomial.js';
+import type { RandomStream } from './numerics/random-stream.js';
 
 // For a block of particles. They are constant arrays for speed, as in weights.ts.
 const BLOCK = 1024;

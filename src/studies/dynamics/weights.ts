@@ -1,6 +1,6 @@
 // The particles' weights for one count, and their resampling.
-import { exp, logGamma } from '../../stats/fast-math.js';
-import { meanPart, sizePart } from '../../stats/negative-binomial.js';
+import { exp, logGamma } from './numerics/fast-math.js';
+import { meanPart, sizePart } from './numerics/negative-binomial.js';
 
 export const MOST_PARTICLES = 1_000_000;
 /** With fewer particles, a table saves too little. */

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { counted } from '../../counted.js';
-import { namedEncoding } from '../../table/encoding.js';
-import { quoted } from '../../table/entry.js';
+import { counted } from '../../base/counted.js';
+import { quoted } from '../../base/lists.js';
+import { namedEncoding } from '../../io/table/encoding.js';
 import { SECTIONS } from '../choices.js';
 import type { ReadOptions, TableInput } from '../input/columns.js';
 import { requireChoices } from '../options.js';

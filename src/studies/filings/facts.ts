@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { dayFrom, isoDate } from '../calendar.js';
-import { detached } from './detached.js';
 import { DateReader } from '../input/dates.js';
+import { detached } from './detached.js';
 
 /** What is known of a document. Dates are written as 2015-07-31. */
 export interface Facts {

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { shownNames } from '../shown-names.js';

@@ -1,6 +1,6 @@
 import { decodeHTML } from 'entities/decode';
 import { Tokenizer } from 'htmlparser2';
-import { wordSet } from '../../lists.js';
+import { wordSet } from '../../base/lists.js';
 import { type Facts, filedDate } from './facts.js';
 import { type Layout, tidy } from './layout.js';
 import { addTyped } from './plain.js';

@@ -1,4 +1,4 @@
-import { wordSet } from '../../lists.js';
+import { wordSet } from '../../base/lists.js';
 import { endsSentence, isFormTitle, type ItemHeading, itemHeading } from './headings.js';
 
 type Section = { paragraphs: string[] } | { lacking: 'no MD&A section' | 'MD&A only by reference' };

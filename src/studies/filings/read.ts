@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { readText } from '../../table/text.js';
+import { readText } from '../../io/table/text.js';
 import type { SECTIONS } from '../choices.js';
 import { type Facts, factsInName } from './facts.js';
 import { type Filing, readFiling } from './filing.js';

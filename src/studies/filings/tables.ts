@@ -1,6 +1,7 @@
 import { parse, resolve } from 'node:path';
-import { ranks } from '../../data/columns.js';
-import { inputError, quoted } from '../../table/entry.js';
+import { quoted } from '../../base/lists.js';
+import { ranks } from '../../data/rows/columns.js';
+import { inputError } from '../../io/table/entry.js';
 import { isoDate } from '../calendar.js';
 import { asCheckedText, textOf } from '../input/collector.js';
 import { type Columns, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';

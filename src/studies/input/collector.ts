@@ -1,4 +1,5 @@
-import { type Fields, quoted } from '../../table/entry.js';
+import { quoted } from '../../base/lists.js';
+import { type Fields } from '../../io/table/entry.js';
 import type { DateOrder } from './dates.js';
 
 /** What a collector knows of its column. */

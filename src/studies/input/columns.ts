@@ -1,9 +1,10 @@
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { type Entry, type Fields, inputError, quoted } from '../../table/entry.js';
-import { sourceName } from '../../table/source.js';
-import { readTable, type TableOptions } from '../../table/table.js';
-import { columnsOf } from '../../table/write.js';
+import { type Entry, type Fields, inputError } from '../../io/table/entry.js';
+import { sourceName } from '../../io/table/source.js';
+import { readTable, type TableOptions } from '../../io/table/table.js';
+import { columnsOf } from '../../io/table/write.js';
 import type { ColumnContext, ColumnType } from './collector.js';
 import type { DateOrder } from './dates.js';
 import { assignRoles, type ChosenColumns, type Role, roleCounter } from './roles.js';

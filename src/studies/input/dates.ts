@@ -1,5 +1,5 @@
+import { quoted } from '../../base/lists.js';
 import { gather } from '../../stats/vectors.js';
-import { quoted } from '../../table/entry.js';
 import { dayFrom } from '../calendar.js';
 import { DATE_ORDERS } from '../choices.js';
 import { type ColumnType, isMissing, textOf } from './collector.js';

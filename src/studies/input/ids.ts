@@ -1,5 +1,5 @@
-import { groupBy } from '../../group-by.js';
-import { quoted } from '../../table/entry.js';
+import { groupBy } from '../../base/group-by.js';
+import { quoted } from '../../base/lists.js';
 import { type Collector, type ColumnContext, type ColumnType, isMissing, textOf } from './collector.js';
 
 /** Names of firms or groups. */

@@ -1,4 +1,4 @@
-import { quoted } from '../../table/entry.js';
+import { quoted } from '../../base/lists.js';
 import { isoDate } from '../calendar.js';
 import { type ColumnType, textOf } from './collector.js';
 import { asDays, splitStamp } from './dates.js';

@@ -1,5 +1,6 @@
-import { type Fields, quoted } from '../../table/entry.js';
-import { columnsOf } from '../../table/write.js';
+import { quoted } from '../../base/lists.js';
+import { type Fields } from '../../io/table/entry.js';
+import { columnsOf } from '../../io/table/write.js';
 import { type ColumnContext, type ColumnType, isMissing, textOf } from './collector.js';
 
 const MARKS = ['.', ','] as const;

@@ -1,7 +1,6 @@
-import { nameKey, ranks } from '../../data/columns.js';
+import { listed, quoted } from '../../base/lists.js';
+import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
-import { listed } from '../../lists.js';
 
 /** A part that a column plays. */
 export interface Role {

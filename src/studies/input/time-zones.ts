@@ -1,5 +1,5 @@
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 
 export const DAY_SECONDS = 86_400;
 

@@ -1,5 +1,5 @@
-import type { Dictionary } from '../../data/dictionaries/dictionary.js';
-import type { Preprocessor } from '../../data/targets.js';
+import type { Preprocessor } from '../../data/batch/targets.js';
+import type { Dictionary } from '../../data/lexicon/dictionary.js';
 import { languagesOf, NOT_ENGLISH, SCRIPT_OF } from './languages.js';
 
 /** The languages that a dictionary or a model reads. It finds nothing in another, which would pass for neutral. */

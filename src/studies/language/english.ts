@@ -1,6 +1,6 @@
 import commonWords from 'wink-lexicon/src/lexicon.js';
 import wordNet from 'wink-lexicon/src/wn-words.js';
-import { wordSet } from '../../lists.js';
+import { wordSet } from '../../base/lists.js';
 import { detached } from '../filings/detached.js';
 
 /** Model-written: short words of other languages, many of which WordNet lists as English ones. */

@@ -1,4 +1,4 @@
-import { groupBy } from '../../group-by.js';
+import { groupBy } from '../../base/group-by.js';
 import { isEnglish, isEnglishWord } from './english.js';
 
 const LATIN = 'Latin letters';

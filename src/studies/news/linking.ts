@@ -1,8 +1,8 @@
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { readAliases } from '../../infer/aliases.js';
-import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entity-finder.js';
-import { quoted } from '../../table/entry.js';
-import type { TextOptions } from '../../table/text.js';
+import { readAliases } from '../../infer/entities/aliases.js';
+import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entities/entity-finder.js';
+import type { TextOptions } from '../../io/table/text.js';
 import type { LINKS } from '../choices.js';
 import { isMissing } from '../input/collector.js';
 import { firmFinder, firmSpellings } from '../input/ids.js';

@@ -1,10 +1,10 @@
-import { codePointLength } from '../../data/spans.js';
-import { SENTIMENT_LABELS } from '../../data/labels.js';
+import { SENTIMENT_LABELS } from '../../data/rows/labels.js';
+import { codePointLength } from '../../data/text/spans.js';
 import { InputError } from '../../errors.js';
-import { EntityFinder, type FoundEntity } from '../../infer/entity-finder.js';
+import { EntityFinder, type FoundEntity } from '../../infer/entities/entity-finder.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { borrowModel } from '../../infer/options.js';
-import { predict } from '../../infer/predict.js';
+import { predict } from '../../infer/predict/predict.js';
 import { modelCoverage } from '../language/coverage.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';

@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs';
-import { nameKey, ranks } from '../../data/columns.js';
+import { listed, quoted } from '../../base/lists.js';
+import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { type Entry, quoted } from '../../table/entry.js';
-import type { HeaderOptions } from '../../table/grid.js';
-import { STANDARD_INPUT } from '../../table/source.js';
+import { type Entry } from '../../io/table/entry.js';
+import type { HeaderOptions } from '../../io/table/grid.js';
+import { STANDARD_INPUT } from '../../io/table/source.js';
 import { asCheckedText, type ColumnType, textOf } from '../input/collector.js';
 import { inputName, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
 import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
-import { listed } from '../../lists.js';
 
 export interface NewsFileOptions extends ReadOptions, TimezoneOption {
   /** A file, or its rows. */

@@ -1,8 +1,8 @@
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError } from '../../errors.js';
-import { PARTIAL_SUFFIX } from '../../files.js';
-import { tryLock } from '../../lock.js';
+import { PARTIAL_SUFFIX } from '../../io/files.js';
+import { tryLock } from '../../io/lock.js';
 import { FREQUENCIES, type Frequency } from '../calendar.js';
 import { momentText } from '../input/moments.js';
 import { requireChoices } from '../options.js';

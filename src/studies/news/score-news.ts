@@ -1,4 +1,4 @@
-import { openLexicons } from '../../data/lexicon.js';
+import { openLexicons } from '../../data/lexicon/lexicon.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { gather } from '../../stats/vectors.js';

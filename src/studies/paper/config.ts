@@ -2,10 +2,10 @@ import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { parseDocument, visit } from 'yaml';
 import { z } from 'zod';
-import { nameKey } from '../../data/columns.js';
-import { resolveLexicon } from '../../data/lexicon.js';
+import { resolveLexicon } from '../../data/lexicon/lexicon.js';
+import { nameKey } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { describeIssues, readParsed } from '../../files.js';
+import { describeIssues, readParsed } from '../../io/files.js';
 import { DATE_ORDERS, LINKS, REPEATS, ROLES, SCORE_KINDS } from '../choices.js';
 
 export const MAX_MODERATORS = 20;

@@ -1,4 +1,4 @@
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
 import type { Table } from '../../report/tables.js';
 import type { PaperTable } from './paper.js';
 

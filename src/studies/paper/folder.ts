@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically } from '../../files.js';
-import { cannotWrite } from '../../out-file.js';
-import { isEmptyFolder } from '../../own-files.js';
+import { writeAtomically } from '../../io/files.js';
+import { cannotWrite } from '../../io/out-file.js';
+import { isEmptyFolder } from '../../io/own-files.js';
 import { REPORT_FILE } from '../../report/write.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import { priceFiles } from '../prices/read.js';

@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { nameKey } from '../../data/columns.js';
+import { quoted } from '../../base/lists.js';
+import { nameKey } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { writeOutFile } from '../../out-file.js';
-import { claimFiles, removeOwn } from '../../own-files.js';
-import { quoted } from '../../table/entry.js';
-import { csvLines } from '../../table/write.js';
+import { writeOutFile } from '../../io/out-file.js';
+import { claimFiles, removeOwn } from '../../io/own-files.js';
+import { csvLines } from '../../io/table/write.js';
 import { type CrashPeriod, type CrashResult, measureCrashRisk } from '../crash/crash.js';
 import type { Dropped } from '../dropped.js';
 import { readColumns } from '../input/columns.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { RuntimeOptions } from '../../backend/runtime.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { tryLockFolder } from '../../lock.js';
+import { tryLockFolder } from '../../io/lock.js';
 import type { Dropped } from '../dropped.js';
 import { type NewsCounts, scoreNews } from '../news/score-news.js';
 import { type Fit, fitFormula } from '../regress/fit.js';

@@ -1,8 +1,8 @@
-import { nameKey, ranks } from '../../data/columns.js';
+import { groupBy } from '../../base/group-by.js';
+import { quoted } from '../../base/lists.js';
+import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { groupBy } from '../../group-by.js';
 import { mean } from '../../stats/summary.js';
-import { quoted } from '../../table/entry.js';
 import { periodOf } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { readColumns, type ReadOptions } from '../input/columns.js';

@@ -1,5 +1,5 @@
+import { groupBy } from '../../base/group-by.js';
 import type { Observed } from '../../events.js';
-import { groupBy } from '../../group-by.js';
 import type { Table } from '../../report/tables.js';
 import type { Block } from '../../report/write.js';
 import { correlation } from '../../stats/correlation.js';

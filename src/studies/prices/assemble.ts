@@ -1,5 +1,6 @@
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { inputError, quoted } from '../../table/entry.js';
+import { inputError } from '../../io/table/entry.js';
 import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { firmSpellings } from '../input/ids.js';

@@ -1,13 +1,12 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
+import { groupBy } from '../../base/group-by.js';
+import { listed, quoted, someOf } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { groupBy } from '../../group-by.js';
-import { quoted } from '../../table/entry.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
 import { firmFinder } from '../input/ids.js';
-import { listed, someOf } from '../../lists.js';
 import { assemble, embeddedMarket } from './assemble.js';
 import { type Part, readPart, SharedDates } from './part.js';
 import type { Series } from './series.js';

@@ -1,6 +1,6 @@
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import { quantileOf } from '../../stats/sorted.js';
-import { quoted } from '../../table/entry.js';
 import { isoDate } from '../calendar.js';
 import type { Part } from './part.js';
 import { returnBetween, type Series } from './series.js';

@@ -1,10 +1,9 @@
 // How Yahoo, CRSP, CSMAR and the Chinese feeds name and fill their columns.
-import { nameKey, ranks } from '../../data/columns.js';
+import { listed, quoted } from '../../base/lists.js';
+import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 import type { ROLES } from '../choices.js';
 import { type ChosenColumns, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
-import { listed } from '../../lists.js';
 
 export type PriceRole = (typeof ROLES.prices)[number] | 'market';
 export type RoleNames = Record<PriceRole, string[][]>;

@@ -1,8 +1,8 @@
+import { groupBy } from '../../base/group-by.js';
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { groupBy } from '../../group-by.js';
 import { crossGroups, type Groups, groupsOf, groupSums } from '../../stats/groups.js';
 import { mean, variance } from '../../stats/summary.js';
-import { quoted } from '../../table/entry.js';
 import { firmFinder, looseKey } from '../input/ids.js';
 import { isShift, shiftsOf } from './formula.js';
 import type { Frame } from './frame.js';

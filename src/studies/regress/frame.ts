@@ -1,11 +1,11 @@
 import { closest } from 'fastest-levenshtein';
-import { nameKey, ranks } from '../../data/columns.js';
+import { listed, quoted } from '../../base/lists.js';
+import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import { inputError, quoted } from '../../table/entry.js';
+import { inputError } from '../../io/table/entry.js';
 import { textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
-import { listed } from '../../lists.js';
 import { shownNames } from '../shown-names.js';
 import { asUntyped } from './cells.js';
 import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';

@@ -1,5 +1,6 @@
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { inputError, quoted } from '../../table/entry.js';
+import { inputError } from '../../io/table/entry.js';
 import { ROLES } from '../choices.js';
 import { firmFinder } from '../input/ids.js';
 import type { Cells } from './cells.js';

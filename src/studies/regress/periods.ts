@@ -1,7 +1,7 @@
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import { gather } from '../../stats/vectors.js';
-import { quoted } from '../../table/entry.js';
 import { type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
 import { collectAll, type ColumnContext } from '../input/collector.js';
 import { asDays } from '../input/dates.js';

@@ -1,6 +1,6 @@
 // R's expressions, as far as formulas and filters need them. They are parsed here, and never run as code.
+import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import { quoted } from '../../table/entry.js';
 
 export type Expression =
   | { kind: 'name' | 'text'; text: string }

@@ -1,8 +1,7 @@
+import { listed, quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import type { NamedColumn } from '../../stats/least-squares.js';
 import { gather, product } from '../../stats/vectors.js';
-import { quoted } from '../../table/entry.js';
-import { listed } from '../../lists.js';
 import { type Evaluator, isLevel } from './evaluate.js';
 import { MAX_COLUMNS, type Term, termKey } from './formula.js';
 import { argumentsOf, constantsOf, type Expression, nameOf } from './syntax.js';

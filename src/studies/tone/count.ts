@@ -1,4 +1,4 @@
-import { LOOKALIKES } from '../../baselines/polar-words.js';
+import { LOOKALIKES } from '../../ablate/baselines/polar-words.js';
 import type { Step, Vocabulary } from './vocabulary.js';
 
 /** All that is kept of a document's text. */

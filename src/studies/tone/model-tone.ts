@@ -1,7 +1,7 @@
-import { codePointLength } from '../../data/spans.js';
-import { groupBy } from '../../group-by.js';
+import { groupBy } from '../../base/group-by.js';
+import { codePointLength } from '../../data/text/spans.js';
 import type { Model } from '../../infer/model.js';
-import { predict, type Prediction } from '../../infer/predict.js';
+import { predict, type Prediction } from '../../infer/predict/predict.js';
 import { mean } from '../../stats/summary.js';
 import type { POOLINGS } from '../choices.js';
 import { type Coverage, modelCoverage } from '../language/coverage.js';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { counted } from '../../counted.js';
+import { counted } from '../../base/counted.js';
 import type { Observed } from '../../events.js';
 import type { Figure } from '../../report/figure.js';
 import type { Block, Report } from '../../report/write.js';

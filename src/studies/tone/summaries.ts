@@ -1,4 +1,4 @@
-import { groupBy } from '../../group-by.js';
+import { groupBy } from '../../base/group-by.js';
 import { correlation } from '../../stats/correlation.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { mean } from '../../stats/summary.js';

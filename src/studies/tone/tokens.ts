@@ -1,4 +1,4 @@
-import { closedUp } from '../../data/chinese.js';
+import { closedUp } from '../../data/text/chinese.js';
 
 /** A link, a word with any apostrophe inside it, or punctuation that is not inside a number. */
 const TOKEN = /https?:\/\/\S+|[\p{L}\p{M}]{1,100}(?:'[a-z]{1,20})?|[.,:](?!\d)|[;!?()[\]\n–—。、]/gu;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { scoresOf, vaderValences } from '../../baselines/vader.js';
+import { scoresOf, vaderValences } from '../../ablate/baselines/vader.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions, Model } from '../../infer/model.js';
 import { FREQUENCIES, type Frequency } from '../calendar.js';

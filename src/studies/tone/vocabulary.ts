@@ -1,5 +1,5 @@
-import { LOOKALIKES, NEGATIONS } from '../../baselines/polar-words.js';
-import { isPolarity } from '../../data/dictionaries/listing.js';
+import { LOOKALIKES, NEGATIONS } from '../../ablate/baselines/polar-words.js';
+import { isPolarity } from '../../data/lexicon/listing.js';
 import { detached } from '../filings/detached.js';
 import { hasHan, WordCutter } from './tokens.js';
 import type { WordLists } from './word-lists.js';

@@ -1,5 +1,5 @@
-import { isPolarity } from '../../data/dictionaries/listing.js';
-import { mergeDictionaries } from '../../data/dictionaries/merge.js';
+import { isPolarity } from '../../data/lexicon/listing.js';
+import { mergeDictionaries } from '../../data/lexicon/merge.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { type Coverage, dictionaryCoverage } from '../language/coverage.js';

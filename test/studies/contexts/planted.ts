@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { seededRandom } from '../../../src/random.js';
+import { seededRandom } from '../../../src/base/random.js';
 import { writeRows } from '../../support/tiny.js';
 
 /** Repeated, so that even an encoder of random weights tells them apart. */

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { seededRandom } from '../../../src/random.js';
+import { seededRandom } from '../../../src/base/random.js';
 import { groupsOf } from '../../../src/stats/groups.js';
 import { estimateEffects } from '../../../src/studies/contexts/effects.js';
 import { selectShares, settingOf } from '../../../src/studies/contexts/selection.js';

@@ -1,11 +1,11 @@
 import gammaln from '@stdlib/math-base-special-gammaln';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { logNegativeBinomial } from '../../../src/stats/negative-binomial.js';
-import { naturalSpline } from '../../../src/stats/spline.js';
 import { benchmarksOf } from '../../../src/studies/dynamics/benchmarks.js';
 import { studyDynamics } from '../../../src/studies/dynamics/dynamics.js';
 import { combine, evaluate } from '../../../src/studies/dynamics/likelihood.js';
+import { logNegativeBinomial } from '../../../src/studies/dynamics/numerics/negative-binomial.js';
+import { naturalSpline } from '../../../src/studies/dynamics/numerics/spline.js';
 import { resample, weigh } from '../../../src/studies/dynamics/weights.js';
 import { askPython } from '../../support/python.js';
 import { monthlyRows, rickerCounts } from './simulated.js';

@@ -1,12 +1,12 @@
 import { basename, join, relative } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { collect } from '../../../src/io/table/peek.js';
 import { type DocumentOptions, readDocuments } from '../../../src/studies/filings/documents.js';
 import { factsInName } from '../../../src/studies/filings/facts.js';
 import { readFiling } from '../../../src/studies/filings/filing.js';
 import { findMda } from '../../../src/studies/filings/mda.js';
 import { rowFinder } from '../../../src/studies/filings/tables.js';
-import { collect } from '../../../src/table/peek.js';
 import { folderOf, INLINE_XBRL, submission, TYPED } from './samples.js';
 
 const read = (path: string, options?: DocumentOptions) => collect(readDocuments([path], options));

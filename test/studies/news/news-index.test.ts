@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync, truncateSync } from 'n
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { predict } from '../../../src/infer/predict.js';
+import { predict } from '../../../src/infer/predict/predict.js';
 import { FREQUENCIES } from '../../../src/studies/calendar.js';
 import { indexByPeriod } from '../../../src/studies/news/aggregate.js';
 import { mentionRows, studyIndex } from '../../../src/studies/news/news-index.js';

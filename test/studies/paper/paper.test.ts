@@ -9,8 +9,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { studyPaper } from '../../../src/studies/paper/paper.js';
 import { readPaperConfig } from '../../../src/studies/paper/config.js';
+import { studyPaper } from '../../../src/studies/paper/paper.js';
 import { readRatings } from '../../../src/studies/paper/ratings.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { scratchFolder } from '../../support/machine.js';

@@ -1,8 +1,8 @@
 // A made-up market in which a year of bad news makes a crash likelier in the next.
 import { join } from 'node:path';
 import { randomNormal } from 'd3-random';
-import { writeAtomically } from '../../../src/files.js';
-import { seededRandom } from '../../../src/random.js';
+import { seededRandom } from '../../../src/base/random.js';
+import { writeAtomically } from '../../../src/io/files.js';
 import { dayFrom, isoDate } from '../../../src/studies/calendar.js';
 
 const FIRST_YEAR = 2011;

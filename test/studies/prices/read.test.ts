@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
-import { seededRandom, shuffled } from '../../../src/random.js';
+import { seededRandom, shuffled } from '../../../src/base/random.js';
 import { dayFrom, isoDate } from '../../../src/studies/calendar.js';
 import { type PriceInput, type PriceOptions, readPrices } from '../../../src/studies/prices/read.js';
 import { abnormalReturn, type Series } from '../../../src/studies/prices/series.js';

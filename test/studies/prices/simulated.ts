@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { seededRandom } from '../../../src/random.js';
+import { seededRandom } from '../../../src/base/random.js';
 import { dayFrom, isoDate } from '../../../src/studies/calendar.js';
 
 /** The first `count` weekdays from Monday 5 January 2015. */

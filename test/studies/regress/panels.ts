@@ -1,4 +1,4 @@
-import { seededRandom, shuffled } from '../../../src/random.js';
+import { seededRandom, shuffled } from '../../../src/base/random.js';
 
 export function normalDraws(...seed: (string | number)[]) {
   const random = seededRandom(...seed);

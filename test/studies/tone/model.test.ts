@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { predict } from '../../../src/infer/predict.js';
+import { packageFile } from '../../../src/base/paths.js';
+import { predict } from '../../../src/infer/predict/predict.js';
 import { chunksOf } from '../../../src/studies/tone/chunks.js';
 import { studyTone } from '../../../src/studies/tone/tone.js';
-import { packageFile } from '../../../src/paths.js';
 import { RUNTIME } from '../../support/tiny.js';
 import { folderOf } from '../filings/samples.js';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { vaderValences } from '../../../src/baselines/vader.js';
+import { vaderValences } from '../../../src/ablate/baselines/vader.js';
 import { toneRows } from '../../../src/studies/tone/rows.js';
 import { studyTone, type ToneOptions } from '../../../src/studies/tone/tone.js';
 import { cli, expectFailure } from '../../support/cli.js';

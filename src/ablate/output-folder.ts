@@ -1,0 +1,149 @@
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { TEAM_FILES } from '../cluster/shards.js';
+import type { Lexicon } from '../data/lexicon/lexicon.js';
+import { InputError } from '../errors.js';
+import type { Observed } from '../events.js';
+import { PARTIAL_SUFFIX, writeAtomically } from '../io/files.js';
+import {
+  claimFiles,
+  filesLike,
+  LEDGER_FILES,
+  ownFiles,
+  removeLike,
+  removeOwn,
+  requireInputsSpared,
+} from '../io/own-files.js';
+import { resolveConfig } from '../run/resolve-config.js';
+import { givenSettings } from '../train/options.js';
+import { inputsOf } from '../train/output-folder.js';
+import type { Inputs } from '../train/prepare/prepare.js';
+import type { AblateOptions } from './options.js';
+import { gridPoints } from './plan/arms.js';
+import type { Plan } from './plan/plan.js';
+import { removeCellLogs, SWEEP_REPORT_FILES } from './report/files.js';
+import {
+  readStoredRows,
+  readSweepLexicon,
+  readSweepRecord,
+  type StoredRows,
+  SWEEP_FILES,
+  sweepFile,
+  type SweepRecord,
+} from './sweep-folder.js';
+
+/** A sweep to go on with. */
+export interface Stored {
+  folder: string;
+  record: SweepRecord;
+}
+
+const BEFORE_THE_RECORD = [TEAM_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX, ...LEDGER_FILES];
+
+/** The sweep that `folder` holds, if it has a cell to keep. A folder that holds anything else is refused. */
+export function findStored(folder: string, overwrite = false): Stored | undefined {
+  if (!existsSync(folder)) return undefined;
+  // One listing for both questions, as another worker may be writing the plan.
+  const names = statSync(folder).isDirectory() ? readdirSync(folder) : undefined;
+  if (!names?.includes(SWEEP_FILES.record)) {
+    if (names?.every((name) => BEFORE_THE_RECORD.includes(name))) return undefined;
+    throw new InputError(`${folder} exists and is not a sweep. Choose a new or empty folder for --out.`);
+  }
+  const record = readSweepRecord(folder);
+  return overwrite || filesLike(sweepFile(folder, 'cells'), WORK_FILE).length === 0
+    ? undefined
+    : { folder, record };
+}
+
+export function anotherIsTraining(folder: string): InputError {
+  return new InputError(
+    `Another process is training in ${folder}. Stop it, or choose another --out. ` +
+      'To divide one sweep, give every process the same command with --shard auto.',
+  );
+}
+
+/** Planning takes a while, in which another machine may have run cells that this plan has not been checked against. */
+export function requireStillStored(folder: string, stored: Stored | undefined): void {
+  if (!isDeepStrictEqual(findStored(folder), stored)) throw anotherIsTraining(folder);
+}
+
+function changed({ folder }: Stored, what: string): InputError {
+  return new InputError(
+    `Cannot go on with the sweep in ${folder}: ${what}. Undo the change, choose another --out, or pass --overwrite.`,
+  );
+}
+
+/** A built-in dictionary grows between releases. The sweep goes on with its own copy. */
+export function keptLexicon(stored: Stored, { lexicon, lexicons }: Inputs, { onEvent }: Observed): Lexicon {
+  const kept = readSweepLexicon(stored.folder);
+  if (isDeepStrictEqual(kept, lexicon)) return lexicon;
+  const identities = (sources: Inputs['lexicons']): unknown =>
+    sources?.map(({ name, sha256 }) => sha256 ?? name);
+  if (!isDeepStrictEqual(identities(lexicons), identities(stored.record.lexicons)))
+    throw changed(stored, 'the dictionary has changed (to compare dictionaries, use --grid lexicon=a,b)');
+  onEvent?.({ type: 'notice', message: 'The built-in dictionary has changed; the sweep keeps its own copy' });
+  return kept;
+}
+
+/** By content, so the files may move or be saved in another format. */
+export function requireSameRows(stored: Stored, now: StoredRows, labels: string[]): void {
+  const before = readStoredRows(stored.folder);
+  if (before.folds.length !== now.folds.length)
+    throw changed(stored, `--folds was ${before.folds.length} and is now ${now.folds.length}`);
+  for (const part of ['train', 'validation', 'test'] as const) {
+    const contentOf = ({ rows, folds }: StoredRows): unknown =>
+      folds.map((fold) =>
+        fold[part].map((index) => {
+          const { text, entity, spans, label } = rows[index]!;
+          return [text, entity, spans, label];
+        }),
+      );
+    if (!isDeepStrictEqual(contentOf(before), contentOf(now)))
+      throw changed(stored, `its ${part} rows have changed, through the data or the way it is split`);
+  }
+  if (!isDeepStrictEqual(stored.record.labels, labels)) throw changed(stored, 'the labels have changed');
+}
+
+const { record: RECORD, rows: ROWS, lexicon: LEXICON, winner, parts } = SWEEP_FILES;
+const PLAN_FILES = [RECORD, ROWS, LEXICON];
+const WINNER_FILES = [winner, ...['train', 'validation', 'test'].map((part) => `${parts}/${part}.jsonl`)];
+/** Cells with their paused weights, placebos and baselines, and the drafts of any of them. */
+const WORK_FILE = /^([\da-f]{12}-)?(seed\d+-)?fold\d+\.(json|safetensors)(\.partial)?$/;
+const WORK_FOLDERS = [SWEEP_FILES.cells, SWEEP_FILES.placebos, 'baselines'];
+
+/** A sweep that is resumed writes all its files again too, but for its dictionary. */
+export function requireSweepSparesInputs(folder: string, options: AblateOptions, stored?: Stored): void {
+  const given = givenSettings(options);
+  const configs = gridPoints(options.grid).map((point) =>
+    resolveConfig(given, new Map(Object.entries(point))),
+  );
+  const inputs = [
+    options.test,
+    ...[resolveConfig(given), ...configs].flatMap((config) => inputsOf(config, options)),
+  ];
+  const work = WORK_FOLDERS.flatMap((name) => filesLike(join(folder, name), WORK_FILE));
+  const written = ownFiles(folder, [
+    ...(stored ? [RECORD, ROWS] : PLAN_FILES),
+    ...WINNER_FILES,
+    ...SWEEP_REPORT_FILES,
+  ]);
+  requireInputsSpared(folder, [...written, ...work], inputs);
+}
+
+/** The record comes first and marks the folder as a sweep; the cells' folder comes last. */
+export function writePlan({ folder, record, rows, folds, lexicon }: Plan, keepsCells: boolean): void {
+  // Before anything goes, as a file of the user's may be in the way.
+  claimFiles(folder, [...PLAN_FILES, ...WINNER_FILES]);
+  // Cells go before the record is replaced, so that none can pass for one of the new sweep.
+  if (!keepsCells) {
+    for (const name of WORK_FOLDERS) removeLike(join(folder, name), WORK_FILE);
+    removeOwn(folder, [...WINNER_FILES, ...SWEEP_REPORT_FILES]);
+    removeCellLogs(folder);
+    claimFiles(folder, WINNER_FILES);
+  }
+  writeAtomically(sweepFile(folder, 'record'), `${JSON.stringify(record, null, 2)}\n`);
+  writeAtomically(sweepFile(folder, 'rows'), JSON.stringify({ rows, folds }));
+  if (!keepsCells) writeAtomically(sweepFile(folder, 'lexicon'), `${JSON.stringify(lexicon, null, 2)}\n`);
+  mkdirSync(sweepFile(folder, 'cells'), { recursive: true });
+}

@@ -1,0 +1,226 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { openBackend } from '../../backend/open.js';
+import type { Runtime } from '../../backend/runtime.js';
+import { VERSION } from '../../base/version.js';
+import { firstWindowOf, type Preprocessor, type Target } from '../../data/batch/targets.js';
+import { requireUnseenByDictionaries } from '../../data/lexicon/built-from.js';
+import { type Lexicon, openLexicons } from '../../data/lexicon/lexicon.js';
+import { Matcher } from '../../data/lexicon/matching.js';
+import type { Merged } from '../../data/lexicon/merge.js';
+import type { Dataset, Example } from '../../data/rows/example.js';
+import { reportNotes } from '../../data/rows/notes.js';
+import { readingOf } from '../../data/rows/reading-settings.js';
+import { BY_SPELLING, BY_WORDS } from '../../data/text/same-text.js';
+import { InputError } from '../../errors.js';
+import type { RunRecord } from '../../run/folder.js';
+import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
+import { givenSettings } from '../../train/options.js';
+import { inheritedConfig } from '../../train/prepare/inherit.js';
+import type { InitialWeights } from '../../train/prepare/initial-weights.js';
+import {
+  describeData,
+  type Inputs,
+  initialWeightsOf,
+  readInputs,
+  recordOf,
+} from '../../train/prepare/prepare.js';
+import { classWeights, prepareTrainingData } from '../../train/prepare/training-data.js';
+import type { AblateOptions } from '../options.js';
+import { keptLexicon, requireSameRows, type Stored } from '../output-folder.js';
+import { dictionaryShare, recast } from '../run/coverage.js';
+import {
+  type Arm,
+  readStoredRows,
+  type StoredRows,
+  SWEEP_FORMAT,
+  type SweepRecord,
+} from '../sweep-folder.js';
+import { gridPoints, linkArms, planArms, shown } from './arms.js';
+import { splitParts } from './parts.js';
+import { startingWeights } from './starting-weights.js';
+
+/** What an arm's cells start from. */
+export interface Setup {
+  arm: Arm;
+  initial: InitialWeights;
+  record: RunRecord;
+  /** Its real dictionary. */
+  lexicon: Lexicon;
+}
+
+/** A sweep that is ready to run. Every input has been checked, and nothing has been written. */
+export interface Plan extends StoredRows {
+  folder: string;
+  record: SweepRecord;
+  lexicon: Lexicon;
+  runtime: Runtime;
+  /** By the arm's id. */
+  setups: Map<string, Setup>;
+  /** One for each row, as the config that the arms vary reads them. */
+  examples: Example[];
+  tokenised: { initial: InitialWeights; maxLength: number; targets: Target[] };
+}
+
+const DEFAULT_SEEDS = 5;
+const MAX_SEEDS = 1000;
+
+/** The dictionaries that the grid names, by their files. */
+async function gridLexicons(options: AblateOptions): Promise<Map<string, Merged>> {
+  const lexicons = new Map<string, Merged>();
+  for (const { lexicon } of gridPoints(options.grid)) {
+    const key = JSON.stringify(lexicon);
+    if (lexicon && !lexicons.has(key))
+      lexicons.set(key, await openLexicons(lexicon as string[], { onEvent: options.onEvent }));
+  }
+  return lexicons;
+}
+
+/** Finds each encoder once. A hub's encoder stays at the revision that the sweep began with. */
+function originFinder(options: AblateOptions, stored?: Stored): (inputs: Inputs) => Promise<InitialWeights> {
+  const origins = new Map<string, InitialWeights>();
+  return async (inputs) => {
+    const { config } = inputs;
+    const { name, revision } = config.encoder;
+    const key = JSON.stringify([name, revision]);
+    const pinned = stored?.record.config.encoder;
+    const isPinned = pinned?.name === name && pinned.revision === revision;
+    const encoder = { ...config.encoder, revision: isPinned ? stored!.record.encoder.revision : revision };
+    if (!origins.has(key))
+      origins.set(key, await initialWeightsOf({ ...inputs, config: { ...config, encoder } }, options));
+    return origins.get(key)!;
+  };
+}
+
+/** A sweep of format 1 keeps the test rows that it began with, though fewer texts counted as unreadable then. */
+async function testTargets(test: Dataset, preprocessor: Preprocessor, stored?: Stored): Promise<Target[]> {
+  if (stored?.record.format !== 1) return usableTargets(test, preprocessor);
+  const kept = new Set(readStoredRows(stored.folder).rows.map(({ text }) => text));
+  const readable = new Set(
+    (await usableTargets({ ...test, unusable: [] }, preprocessor)).map(({ example }) => example),
+  );
+  return (await trainingTargets(test, preprocessor))
+    .filter(({ example }) => readable.has(example) || kept.has(example.text))
+    .map(firstWindowOf);
+}
+
+export async function planSweep(folder: string, options: AblateOptions, stored?: Stored): Promise<Plan> {
+  const { seeds = DEFAULT_SEEDS, folds: foldCount = 1, onEvent } = options;
+  if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
+    throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
+  const inputs = await readInputs(givenSettings(options), options);
+  if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
+  const { config, earlier, task, lexicon } = inputs;
+
+  const lexicons = await gridLexicons(options);
+  const lexiconOf = (files: string[]): Lexicon =>
+    isDeepStrictEqual(files, config.lexicon) ? lexicon : lexicons.get(JSON.stringify(files))!.lexicon;
+  const hashOf = (words: Lexicon): string => createHash('sha256').update(JSON.stringify(words)).digest('hex');
+  const hashes = new Map([inputs, ...lexicons.values()].map(({ lexicon: words }) => [words, hashOf(words)]));
+  const storedArms = stored ? [...stored.record.arms, ...stored.record.earlierArms] : [];
+  const planned = planArms(config, options, (files) => {
+    const hash = hashes.get(lexiconOf(files));
+    return hash === hashes.get(lexicon) ? undefined : hash;
+  });
+  const arms = linkArms(planned, storedArms);
+  for (const arm of arms) {
+    if (earlier) inheritedConfig(earlier, new Map(Object.entries(arm.overrides)));
+    classWeights(arm.config.loss.classWeights, task.labels, []);
+  }
+
+  const reading = { ...readingOf(config.data), labelled: true, onEvent };
+  const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
+  // A sweep keeps its format, so that its new cells have the rows and the windows of its old ones.
+  const format = stored?.record.format ?? SWEEP_FORMAT;
+  const parts = splitParts(inputs, test, foldCount, format === 1 ? BY_SPELLING : BY_WORDS, options);
+  const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.test.examples];
+  requireUnseenByDictionaries(
+    [inputs, ...lexicons.values()].flatMap(({ dictionaries }) => dictionaries),
+    held,
+  );
+
+  // Mistakes in the user's own files are reported before anything is downloaded.
+  const backend = await openBackend({ ...config.runtime, onEvent });
+  const findOrigin = originFinder(options, stored);
+  const initial = await findOrigin(inputs);
+  const setups = new Map<string, Setup>();
+  for (const arm of arms) {
+    const own = { ...inputs, config: arm.config };
+    const found = await findOrigin(own);
+    const record = recordOf(own, found);
+    setups.set(arm.id, { arm, initial: found, record, lexicon: lexiconOf(arm.config.lexicon) });
+  }
+
+  const record = recordOf(inputs, initial);
+  const run = {
+    folder,
+    record: format === 1 ? { ...record, format: 2 } : record,
+    tokenizer: initial.tokenizer,
+    lexicon,
+    seen: parts.seen,
+  };
+  const prepared = { run, config, datasets: parts.datasets, backend, source: initial.weights };
+  const { trainingRows, validation } = await prepareTrainingData(prepared, options);
+  const tested = await testTargets(parts.test, await preprocessorFor(run), stored);
+  reportNotes(parts.test, options);
+  if (tested.length === 0)
+    throw new InputError(`${parts.test.file}: no test row can be scored. Give other rows.`);
+  const targets = [...trainingRows, ...validation, ...tested];
+
+  const examples = targets.map(({ example }) => example);
+  const places = new Map(examples.map((example, index) => [example, index]));
+  const indices = (part: Example[]): number[] => part.flatMap((example) => places.get(example) ?? []);
+  const folds = parts.folds.map((fold) => ({
+    train: indices(fold.train),
+    validation: indices(fold.validation),
+    test: indices(fold.test),
+  }));
+  const gridFiles = [...lexicons.keys()].map((key) => JSON.parse(key) as string[]);
+  const varied = gridFiles.map((files) => ({
+    name: `lexicon=${shown(files, gridFiles)}`,
+    lexicon: lexiconOf(files),
+  }));
+  const matchers = await Promise.all(varied.map((each) => Matcher.build(each.lexicon, initial.tokenizer)));
+  const matched = varied.length > 0 ? matchers.map((matcher) => recast(targets, false, matcher)) : [targets];
+  const rows = targets.map((target, row) => {
+    const { text, entity, spans, label } = target.example;
+    const hasDictionaryWord = matched.some((under) => dictionaryShare(under[row]!) > 0);
+    return {
+      text,
+      entity,
+      spans,
+      label: label!,
+      hasDictionaryWord,
+      dictionaryShare: dictionaryShare(target),
+    };
+  });
+  if (stored) requireSameRows(stored, { rows, folds }, task.labels);
+
+  return {
+    folder,
+    record: {
+      format,
+      createdBy: `bert-dca ${VERSION}`,
+      labels: task.labels,
+      wholeText: task.wholeText,
+      data: { ...record.data, test: test && describeData(test) },
+      setAside: parts.setAside,
+      encoder: record.encoder,
+      startingWeights: await startingWeights([...setups.values()], stored),
+      lexicons: record.lexicons,
+      gridLexicons: varied.length > 0 ? varied : undefined,
+      config,
+      arms,
+      earlierArms: storedArms.filter(({ id }) => !setups.has(id)),
+      seeds: Array.from({ length: seeds }, (_, index) => config.train.seed + index),
+      testHidden: options.hideTest ?? false,
+    },
+    rows,
+    folds,
+    lexicon,
+    runtime: backend.runtime,
+    setups,
+    examples,
+    tokenised: { initial, maxLength: record.maxLength, targets },
+  };
+}

@@ -1,0 +1,160 @@
+import { type Cell, formatNumber, type Table } from '../../report/tables.js';
+import type { Interval } from '../../stats/interval.js';
+import type { Analysis, Question, Standing } from '../analysis/analysis.js';
+import { type SliceName, SLICES } from '../analysis/slices.js';
+import { isTrusted } from '../analysis/verdicts.js';
+
+const POINTS = { digits: 2, signed: true };
+
+const inPoints = ({ estimate, low, high }: Interval): number[] =>
+  [estimate, low, high].map((value) => 100 * value);
+const nameCell = ({ name }: Standing, { winner }: Analysis): Cell => ({
+  value: name,
+  strong: name === winner,
+});
+
+function baselineStart({ standings }: Analysis): number[] {
+  return [standings.findIndex(({ arm }) => arm === null)].filter((row) => row > 0);
+}
+
+/** Every arm and baseline. */
+export function resultsTable(analysis: Analysis): Table {
+  const { part, standings, uniformAttention } = analysis;
+  // Arms with other dictionaries or tokens each have a level of their own.
+  const isUniformVaried = uniformAttention === null && standings.some(({ attentionMass }) => attentionMass);
+  const scores = [
+    ...(part === 'test' ? ['Validation F1', 'Test F1'] : ['Validation F1']),
+    'Low',
+    'High',
+    'Seed SD',
+    'Accuracy',
+    'ECE',
+    'Attention',
+    ...(isUniformVaried ? ['Uniform'] : []),
+  ];
+  return {
+    name: 'results',
+    caption: `Results on ${analysis.rows} ${part} rows`,
+    columns: [
+      { header: 'Model' },
+      { header: 'Seeds' },
+      ...scores.map((header) => ({ header, digits: 3 })),
+      { header: 'Seconds', digits: 1 },
+    ],
+    rows: standings.map((standing) => [
+      nameCell(standing, analysis),
+      standing.seeds.length || null,
+      ...(part === 'test' ? [standing.validationMacroF1] : []),
+      standing.macroF1.estimate,
+      standing.macroF1.low,
+      standing.macroF1.high,
+      standing.seedSpread,
+      standing.accuracy,
+      standing.calibrationError,
+      standing.attentionMass?.estimate ?? null,
+      ...(isUniformVaried ? [standing.uniformAttention] : []),
+      standing.seconds,
+    ]),
+    groupStarts: baselineStart(analysis),
+    notes: [
+      'F1 is macro-F1, with its 95% interval from Low to High. Compare rows by their paired differences, not by overlap. ' +
+        'ECE is the expected calibration error. Seconds are for one seed and fold.',
+      ...(isUniformVaried
+        ? [
+            "Attention is the mass on words of the arm's own dictionary, in rows that have one. Uniform is what uniform attention would give.",
+          ]
+        : []),
+      ...(uniformAttention === null
+        ? []
+        : [
+            `Attention is the mass on dictionary words, in rows that have one. Uniform attention would give ${formatNumber(uniformAttention)}.`,
+          ]),
+    ],
+  };
+}
+
+export function comparisonsTable(
+  { name, question, comparisons, chosen }: Question,
+  { part, texts }: Analysis,
+): Table {
+  const differences = [...(part === 'test' ? ['Validation', 'Test'] : ['Validation']), 'Low', 'High'];
+  return {
+    name: `comparisons-${name}`,
+    caption: `Differences in macro-F1, in points: ${question.toLowerCase()}`,
+    columns: [
+      { header: 'Arm' },
+      { header: 'Against' },
+      { header: 'Seeds' },
+      ...differences.map((header) => ({ header, ...POINTS })),
+      { header: 'Finding' },
+    ],
+    rows: comparisons.map((comparison) => [
+      { value: comparison.arm, strong: comparison.arm === chosen?.arm },
+      comparison.control,
+      comparison.seeds,
+      ...(part === 'test' ? [100 * comparison.validation] : []),
+      ...inPoints(comparison),
+      !isTrusted(comparison, texts)
+        ? 'too little data'
+        : comparison.low > 0
+          ? 'better'
+          : comparison.high < 0
+            ? 'worse'
+            : 'unclear',
+    ]),
+  };
+}
+
+export function sliceTables(analysis: Analysis): Table[] {
+  const sizes = Object.entries(analysis.sliceRows) as [SliceName, number][];
+  if (sizes.length === 0) return [];
+  const scores: Table = {
+    name: 'slices',
+    caption: `Macro-F1 on slices of the ${analysis.part} rows`,
+    columns: [
+      { header: 'Model' },
+      ...sizes.map(([slice, rows]) => ({ header: `${SLICES[slice]} (${rows})`, digits: 3 })),
+    ],
+    rows: analysis.standings.map((standing) => [
+      nameCell(standing, analysis),
+      ...sizes.map(([slice]) => standing.slices[slice]!),
+    ]),
+    groupStarts: baselineStart(analysis),
+    notes: ['Row counts are in brackets. Slices overlap, and one with no rows is left out.'],
+  };
+  // Two questions may choose the same comparison.
+  const chosen = [
+    ...new Map(
+      analysis.questions.flatMap(({ chosen }) =>
+        chosen ? [[`${chosen.arm}\n${chosen.control}`, chosen]] : [],
+      ),
+    ).values(),
+  ];
+  const differences: Table = {
+    name: 'slice-differences',
+    caption: 'The chosen comparisons by slice. Differences in macro-F1, in points',
+    columns: [
+      { header: 'Arm' },
+      { header: 'Against' },
+      { header: 'Slice' },
+      ...['Difference', 'Low', 'High'].map((header) => ({ header, ...POINTS })),
+    ],
+    rows: chosen.flatMap(({ arm, control, slices }) =>
+      sizes.map(([slice]) => [arm, control, SLICES[slice], ...inPoints(slices[slice]!)]),
+    ),
+    groupStarts: chosen.map((_, index) => index * sizes.length).slice(1),
+    notes: [
+      'Intervals are corrected for the number of slices only, so read them as leads and not as findings.',
+    ],
+  };
+  return chosen.length > 0 ? [scores, differences] : [scores];
+}
+
+export function baselineSettingsTable({ standings }: Analysis): Table {
+  return {
+    name: 'baseline-settings',
+    caption: 'What validation chose for each baseline',
+    columns: [{ header: 'Baseline' }, { header: 'Settings', prose: true }],
+    rows: standings.flatMap(({ name, settings }) => (settings === null ? [] : [[name, settings]])),
+  };
+}

@@ -1,0 +1,142 @@
+import { rmSync } from 'node:fs';
+import { isOutOfMemory, messageOf, outOfMemory, BertDcaError } from '../../errors.js';
+import { outcomesOf } from '../../evaluate/metrics.js';
+import type { Observed } from '../../events.js';
+import type { Engine } from '../../infer/engines/engine.js';
+import { scoreTargets } from '../../infer/score.js';
+import { scoreWindows, type TargetScores } from '../../infer/windows.js';
+import { writeAtomically } from '../../io/files.js';
+import { parameterSpecs } from '../../models/parameters.js';
+import { initialValues, Weights } from '../../models/weights.js';
+import { fitTemperature, tempered } from '../../train/calibration.js';
+import { SpoiltProcessError } from '../../train/capture/capture.js';
+import { restoreMoments } from '../../train/checkpoint.js';
+import { runLoop } from '../../train/loop.js';
+import { Optimizer } from '../../train/optimizer.js';
+import { classWeights } from '../../train/prepare/training-data.js';
+import { type Cell, cellFile, type CellKey, type DoneCell, type PartScores } from '../sweep-folder.js';
+import { cellStore, pause, type Progress, resumed } from './cell-store.js';
+import { attentionMass, dictionaryShare } from './coverage.js';
+import type { Supplies, SharedCache } from './shared-cache.js';
+
+type Watched = Observed & { signal?: AbortSignal };
+
+/** Trains as `train` does. If the signal stops it, the cell is saved in `pauseFile`. */
+async function trainCell(
+  { arm, initial, record, backend, targets, frozen, cache }: Supplies,
+  seed: number,
+  pauseFile: string,
+  watched: Watched,
+): Promise<Progress> {
+  const started = performance.now();
+  const { architecture, labels } = record;
+  const config = { ...arm.config, train: { ...arm.config.train, seed } };
+  const { progress, latest } = resumed(pauseFile, parameterSpecs(architecture));
+  const weights = initial.weights(
+    (stored) =>
+      new Weights(
+        backend,
+        architecture,
+        (spec) => latest.get(spec.name) ?? stored(spec) ?? initialValues(spec, seed),
+        'training',
+        { lender: frozen },
+      ),
+  );
+  latest.clear();
+  let optimizer: Optimizer | undefined;
+  try {
+    optimizer = new Optimizer(weights, config);
+    if (progress.state.step > 0) restoreMoments(pauseFile, optimizer);
+    const rowLabels = targets.train.map(({ example }) => example.label!);
+    const lossSettings = {
+      labels,
+      classWeights: classWeights(config.loss.classWeights, labels, rowLabels),
+      target: config.loss.target,
+    };
+    await runLoop({ weights, optimizer, config, lossSettings, cache }, progress.state, {
+      store: cellStore(progress, optimizer),
+      training: targets.train,
+      validation: targets.validation,
+      ...watched,
+    });
+    progress.seconds += (performance.now() - started) / 1000;
+    if (!progress.state.ended && progress.state.step > 0) pause(pauseFile, progress, optimizer);
+    return progress;
+  } finally {
+    optimizer?.dispose();
+    weights.dispose();
+  }
+}
+
+/** Seven digits are all that float32 has, and take half the disk. */
+const rounded = (value: number): number => Number(value.toPrecision(7));
+
+/** It takes no signal: stopping here would lose a whole cell to save seconds. */
+async function scoreBest(
+  { arm, record, backend, targets, realTargets, frozen, cache }: Supplies,
+  { best }: Progress,
+): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test'>> {
+  const weights = new Weights(backend, record.architecture, ({ name }) => best.get(name)!, 'scoring', {
+    lender: frozen,
+  });
+  best.clear();
+  try {
+    const score: Engine['score'] = (windows) => scoreTargets(weights, windows, { attention: true, cache });
+    const validation = await scoreWindows({ score }, record.labels, targets.validation);
+    const test = await scoreWindows({ score }, record.labels, targets.test);
+    const temperature = arm.config.train.calibrate
+      ? fitTemperature(outcomesOf(record.labels, targets.validation, validation))
+      : 1;
+    const partScores = (scores: TargetScores[], part: 'validation' | 'test'): PartScores => ({
+      probabilities: scores.map(({ probabilities }) => tempered(probabilities, temperature).map(rounded)),
+      ...(record.architecture.semantic === 'entity'
+        ? { attentionMass: null }
+        : {
+            attentionMass: realTargets[part].map((target, row) =>
+              rounded(attentionMass(target, scores[row]!)),
+            ),
+            dictionaryShare: realTargets[part].map((target) => rounded(dictionaryShare(target))),
+          }),
+    });
+    return { temperature, validation: partScores(validation, 'validation'), test: partScores(test, 'test') };
+  } finally {
+    weights.dispose();
+  }
+}
+
+/**
+ * Runs one cell and writes its file, or gives nothing if the signal stopped it. It depends on no other cell,
+ * so cells can run in any order.
+ */
+export async function runCell(
+  folder: string,
+  sharedCache: SharedCache,
+  key: CellKey,
+  watched: Watched,
+): Promise<Cell | undefined> {
+  const pauseFile = cellFile(folder, key, 'safetensors');
+  let started = performance.now();
+  const elapsed = (): number => (performance.now() - started) / 1000;
+  let cell: Cell;
+  try {
+    const supplies = await sharedCache.supplies(key, watched);
+    if (watched.signal?.aborted) return undefined;
+    const progress = await trainCell(supplies, key.seed, pauseFile, watched);
+    const { state, curve, bestStep } = progress;
+    if (!state.ended) return undefined;
+    started = performance.now();
+    const scores = await scoreBest(supplies, progress);
+    const { runtime } = supplies.backend;
+    const seconds = progress.seconds + elapsed();
+    cell = { ...key, status: 'done', seconds, steps: state.step, bestStep, runtime, curve, ...scores };
+  } catch (error) {
+    // Every later cell would fail too.
+    if (error instanceof SpoiltProcessError || (error as NodeJS.ErrnoException).syscall) throw error;
+    const isBare = isOutOfMemory(error) && !(error instanceof BertDcaError);
+    const cause = messageOf(isBare ? outOfMemory('outside a training step') : error);
+    cell = { ...key, status: 'failed', seconds: elapsed(), cause };
+  }
+  writeAtomically(cellFile(folder, key), `${JSON.stringify(cell)}\n`);
+  rmSync(pauseFile, { force: true });
+  return cell;
+}

@@ -1,0 +1,104 @@
+import * as tf from '@tensorflow/tfjs';
+import { type AdamWSlot, type AdamWStep, BETA1, BETA2, EPSILON, NORM_EPSILON } from '../../adamw.js';
+import { aten, atenList, float32, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
+import { handleOf, type TorchStorage } from '../storage.js';
+import { aside, finishJobs } from '../streams.js';
+import { unscaled } from './loss-scale.js';
+
+/** How the optimiser walks over the parameters. */
+interface Sweep {
+  /** What is done to all gradients before anything else. */
+  prepare(gradients: Handle[]): Handle[];
+  /** The fp32 norm of each gradient, in any order. */
+  norms(gradients: Handle[]): Handle[];
+  /** The slots to update in one call. */
+  portions(slots: AdamWSlot[]): AdamWSlot[][];
+}
+
+/** Contiguous fp32 gradients, with one call for all those in half precision. */
+function widened(gradients: Handle[]): Handle[] {
+  const dense = gradients.map((gradient) => aten('contiguous', gradient));
+  const wide = dense.map((gradient) =>
+    isHalf(gradient) ? aten('empty_like', gradient, ScalarType.float32) : gradient,
+  );
+  const reduced = dense.filter(isHalf);
+  if (reduced.length > 0)
+    atenList(
+      '_foreach_copy_',
+      wide.filter((gradient, index) => gradient !== dense[index]),
+      reduced,
+    );
+  return wide;
+}
+
+/** On a GPU, launches are what costs. */
+export const sweepTogether: Sweep = {
+  prepare: widened,
+  norms: (gradients) => atenList('_foreach_norm.Scalar', gradients),
+  portions: (slots) => [slots],
+};
+
+/** On a CPU, memory traffic is: one tensor is widened, updated and narrowed while it is still in the cache. */
+export const sweepSingly: Sweep = {
+  prepare: (gradients) => gradients,
+  // Row by row first, since a whole tensor's norm runs on one thread and sums in one long fp32 chain.
+  norms: (gradients) =>
+    gradients.map((gradient) =>
+      aten('linalg_vector_norm', float32(aten('linalg_vector_norm', gradient, 2, [-1]))),
+    ),
+  portions: (slots) => slots.map((slot) => [slot]),
+};
+
+export function adamW(
+  { groups, stepNumber, rateFactor, clipNorm, lossScale }: AdamWStep,
+  sweep: Sweep,
+): tf.Tensor {
+  return scoped(() => {
+    // Nothing may still read the weights.
+    finishJobs();
+    const slots = groups.flatMap((group) => group.slots);
+    const gradients = sweep.prepare(slots.map(({ gradient }) => handleOf(gradient)));
+    const gradientOf = new Map(slots.map((slot, index) => [slot, gradients[index]!]));
+    const measured = aten('linalg_vector_norm', aten('stack', sweep.norms(gradients)));
+    const { norm, scale, overflow } = lossScale
+      ? unscaled(measured, handleOf(lossScale))
+      : { norm: measured };
+    const excess =
+      clipNorm > 0
+        ? aten('clamp_min', aten('div.Scalar', aten('add.Scalar', norm, NORM_EPSILON), clipNorm), 1)
+        : undefined;
+    // The fused kernel divides the gradients by this, and does nothing after an overflow.
+    const divisor = excess && scale ? aten('mul.Tensor', excess, scale) : (excess ?? scale);
+    const rates = atenList(
+      '_foreach_mul.ScalarList',
+      groups.map(() => handleOf(rateFactor)),
+      groups.map(({ learningRate }) => learningRate),
+    );
+
+    function update(portion: AdamWSlot[], rate: Handle, weightDecay: number): void {
+      const handles = (part: keyof AdamWSlot, from = portion): Handle[] =>
+        from.map((slot) => handleOf(slot[part]));
+      atenList(
+        '_fused_adamw_.tensor_lr',
+        handles('master'),
+        widened(portion.map((slot) => gradientOf.get(slot)!)),
+        handles('firstMoment'),
+        handles('secondMoment'),
+        [],
+        portion.map(() => handleOf(stepNumber)),
+        ...[rate, BETA1, BETA2, weightDecay, EPSILON, false, false, divisor, overflow],
+      );
+      const copied = portion.filter(({ master, working }) => working !== master);
+      if (copied.length > 0)
+        atenList('_foreach_copy_', handles('working', copied), handles('master', copied));
+    }
+
+    // One layer's kernel has too few blocks to fill a large GPU.
+    groups.forEach((group, index) => {
+      for (const portion of sweep.portions(group.slots))
+        scoped(() => aside(() => update(portion, rates[index]!, group.weightDecay)));
+    });
+    finishJobs();
+    return (tf.backend() as TorchStorage).toTensor(norm);
+  });
+}

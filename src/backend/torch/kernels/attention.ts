@@ -1,0 +1,116 @@
+import * as tf from '@tensorflow/tfjs';
+import { MASKED, type RowLayout } from '../../ops.js';
+import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
+import { handleOf, type TorchStorage } from '../storage.js';
+import type { MaskSource } from './dropout.js';
+import { fused, fusedByAutograd } from './fused.js';
+
+/** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
+type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
+
+/** Far enough below any score, and still finite in fp16. */
+const MASKED_IN_FP16 = -3e4;
+
+/** Made once a step in the `type` that attention computes in, so that no layer casts it. */
+export function attentionMask(segments: tf.Tensor, type: ScalarType): tf.Tensor {
+  const [rows, length] = segments.shape as [number, number];
+  const masked = type === ScalarType.float16 ? MASKED_IN_FP16 : MASKED;
+  return scoped(() => {
+    const along = (...shape: number[]): Handle => aten('view', handleOf(segments), shape);
+    const apart = aten('ne.Tensor', along(rows, 1, length, 1), along(rows, 1, 1, length));
+    return (tf.backend() as TorchStorage).toTensor(aten('mul.Scalar', cast(apart, type), masked));
+  });
+}
+
+export const attendFused: Attend = (qkv, mask, dropoutRate) =>
+  aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);
+
+/** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
+export function attendByProducts(masks: MaskSource): Attend {
+  return (qkv, mask, dropoutRate) => {
+    const [query, key, value] = atenList('unbind.int', aten('contiguous', qkv));
+    const scale = binding.shape(qkv).at(-1)! ** -0.5;
+    const scores = aten('matmul', query, aten('transpose.int', key, -1, -2)); // [R, heads, L, L]
+    const weights = aten('_softmax', aten('add.Tensor', mask, scores, scale), -1, false);
+    if (dropoutRate === 0) return aten('matmul', weights, value);
+    const kept = aten('mul.Tensor', weights, masks.draw(weights, dropoutRate));
+    return aten('mul.Scalar', aten('matmul', kept, value), 1 / (1 - dropoutRate));
+  };
+}
+
+/**
+ * A gather whose gradient is the opposite gather and not a scatter. That is exact here: each token has one
+ * slot, and what the empty slots compute reaches no token.
+ */
+function moved(x: tf.Tensor, sources: tf.Tensor, destinations: tf.Tensor): tf.Tensor {
+  const select = (rows: Handle, indices: Handle): Handle =>
+    aten('index_select', rows, 0, aten('view', indices, [-1]));
+  const back = handleOf(destinations);
+  return fused([x], ([rows]) => ({
+    output: select(rows!, handleOf(sources)),
+    saved: [back],
+    backward: (gradient) => [() => select(gradient, back)],
+  }));
+}
+
+export function attention(
+  qkv: tf.Tensor,
+  { rowTokens, tokenSlots, mask }: RowLayout<tf.Tensor>,
+  heads: number,
+  dropoutRate: number,
+  attend: Attend,
+): tf.Tensor {
+  const context = fusedByAutograd([moved(qkv, rowTokens, tokenSlots)], ([inRows]) => {
+    const byHead = aten('permute', aten('view', inRows, [...rowTokens.shape, 3, heads, -1]), [2, 0, 3, 1, 4]);
+    const attended = attend(byHead, cast(handleOf(mask), binding.scalarType(inRows!)), dropoutRate);
+    return aten('reshape', aten('transpose.int', attended, 1, 2), [rowTokens.size, -1]);
+  });
+  return moved(context, tokenSlots, rowTokens);
+}
+
+export function suitsFlash(qkv: tf.Tensor, heads: number): boolean {
+  const headWidth = qkv.shape[1]! / 3 / heads;
+  return isHalf(handleOf(qkv)) && headWidth % 8 === 0 && headWidth <= 128;
+}
+
+/** FlashAttention reads the texts where they lie, end to end, so it needs neither rows nor a mask. */
+export function flashAttention(
+  qkv: tf.Tensor,
+  { rowTokens, textEdges }: RowLayout<tf.Tensor>,
+  heads: number,
+  dropoutRate: number,
+): tf.Tensor {
+  const [tokens, longest, edges] = [qkv.shape[0], rowTokens.shape[1], handleOf(textEdges)];
+  // The queries' texts and the keys', the longest of each, dropout, and no causal mask
+  const settings = [edges, edges, longest, longest, dropoutRate, false];
+  return fused([qkv], ([input]) => {
+    const parts = atenList('unbind.int', aten('view', input, [tokens, 3, heads, -1]), 1); // each [N, heads, H / heads]
+    const [context, logSums, ...generator] = atenList(
+      '_flash_attention_forward',
+      ...parts,
+      ...settings,
+      false,
+    ).slice(0, 4);
+    return {
+      output: aten('view', context, [tokens, -1]),
+      saved: [...parts, context!, logSums!, ...generator, edges],
+      backward(outputGradient) {
+        const gradient = aten('reshape', cast(outputGradient, binding.scalarType(context!)), [
+          tokens,
+          heads,
+          -1,
+        ]);
+        const byPart = atenList(
+          '_flash_attention_backward',
+          gradient,
+          ...parts,
+          context,
+          logSums,
+          ...settings,
+          ...generator,
+        );
+        return [() => aten('view', aten('stack', byPart, 1), qkv.shape)];
+      },
+    };
+  });
+}

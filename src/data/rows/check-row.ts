@@ -1,0 +1,90 @@
+import { quoted } from '../../base/lists.js';
+import { codePointLength, findMentionAt, findMentions, findSpanAt } from '../text/spans.js';
+import { type Role, ROLES } from './columns.js';
+import type { Example, Span } from './example.js';
+import type { LabelReader } from './labels.js';
+import type { RawRow } from './rows.js';
+
+export type Checked =
+  | { example: Example; mended?: string }
+  /** The row is well formed, but gives no example. Many rows whose entity is `absent` point to a wrong column. */
+  | { setAside: string; absent?: boolean }
+  /** The cause and the fix. With labels, it ends the reading. */
+  | { fault: string };
+
+/** Without `readLabel`, the row's label is ignored. */
+export function checkRow(row: RawRow, wholeText: boolean, readLabel?: LabelReader): Checked {
+  const { values, fault, setAside } = row;
+  if (fault !== undefined) return { fault };
+  if (setAside !== undefined) return { setAside };
+  if (row.emptyList) return { setAside: 'the list of entities is empty' };
+  for (const role of ROLES) {
+    const value = values[role];
+    if (typeof value === 'object' && value !== null && (role !== 'label' || readLabel))
+      return { fault: `the ${role} is ${quoted(value)}. Give a single value.` };
+  }
+  const blank = (role: Role): Checked => ({
+    fault: `the ${role} is blank${readLabel ? '. Fill it in or remove the row.' : ''}`,
+  });
+  const text = written(values.text);
+  if (text.trim() === '') return blank('text');
+  const read = readLabel?.(written(values.label));
+  if (typeof read === 'object') return read;
+
+  const example: Example = { text, spans: [] };
+  let { mended } = row;
+  if (wholeText) example.spans = [{ start: 0, end: codePointLength(text) }];
+  else {
+    const offsets = givenOffsets(written(values.start).trim(), written(values.end).trim());
+    if (offsets && 'fault' in offsets) return offsets;
+    const name = written(values.entity).trim();
+    if (name === '' && !offsets) return blank('entity');
+    const {
+      spans,
+      repair,
+      entity = name,
+    } = !offsets
+      ? findMentions(text, name)
+      : name === ''
+        ? findSpanAt(text, offsets)
+        : findMentionAt(text, name, offsets);
+    if (spans.length === 0 && name !== '')
+      return { setAside: `${quoted(name)} is not in the text`, absent: true };
+    if (spans.length === 0 && entity !== '') {
+      const { start, end } = offsets!;
+      return { setAside: `offsets ${start}-${end} hold ${quoted(entity)}, which cuts a word`, absent: true };
+    }
+    if (spans.length === 0) {
+      const length = codePointLength(text);
+      if (offsets!.end <= length) return blank('entity');
+      return {
+        fault: `end ${offsets!.end} is past the text's ${length} characters. Count Unicode code points from 0.`,
+      };
+    }
+    example.entity = entity;
+    example.spans = spans;
+    if (offsets) Object.assign(example, spans[0]);
+    if (repair) mended = mended ? `${mended}; ${repair}` : repair;
+  }
+  if (read !== undefined) example.label = read;
+  return { example, mended };
+}
+
+/** A value that is known not to be a list or an object. */
+export function written(value: unknown): string {
+  return typeof value === 'string' ? value : String((value as number | boolean | null) ?? '');
+}
+
+/** pandas writes whole numbers as 12.0 once a column has a gap. 1.000 could be a thousand. */
+const isOffset = (value: string): boolean =>
+  /^\d+(\.00?|(\.\d+)?e\+\d+)?$/i.test(value) && Number.isInteger(Number(value));
+
+export function givenOffsets(start: string, end: string): Span | { fault: string } | undefined {
+  if (start === '' && end === '') return undefined;
+  if (isOffset(start) && isOffset(end) && Number(start) <= Number(end)) {
+    return { start: Number(start), end: Number(end) };
+  }
+  const fix =
+    'Give two whole numbers from 0, the smaller first, or leave both blank; rename columns that mean something else.';
+  return { fault: `start ${quoted(start)} and end ${quoted(end)} are not offsets. ${fix}` };
+}

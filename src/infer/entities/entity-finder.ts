@@ -1,0 +1,181 @@
+import type { Span } from '../../data/rows/example.js';
+import { codePointLength, isInsideWord, WORD_CHARACTER } from '../../data/text/spans.js';
+import { NameStarts } from './name-starts.js';
+
+/** An entity, and every way in which a text may write it. `name` is looked for only if it is among `aliases`. */
+export interface KnownEntity {
+  name: string;
+  aliases: readonly string[];
+}
+
+export interface FoundEntity {
+  name: string;
+  /** Every mention, by any alias, in text order. */
+  spans: Span[];
+}
+
+interface Spelling {
+  /** The alias's units, end to end. */
+  written: string;
+  /** The places in `written` at which a text must have the same capital. */
+  capitals: number[];
+  entities: string[];
+}
+
+interface TrieNode {
+  next?: Map<string, TrieNode>;
+  spellings?: Spelling[];
+}
+
+/** In UTF-16 units. */
+interface Mention extends Span {
+  entities: string[];
+}
+
+/** Names are matched a unit at a time: a word, or one character of punctuation or of a script without spaces. */
+const UNIT = new RegExp(`${WORD_CHARACTER}+|\\S`, 'gu');
+const TICKER_LENGTH = 4;
+
+/** Evens out apostrophes, full-width letters and how accents are composed. */
+function plain(unit: string): string {
+  return /[^ -~]/.test(unit) ? unit.normalize('NFKC').replace(/[‘’]/, "'") : unit;
+}
+
+function unitFrom(text: string, position: number): RegExpExecArray | null {
+  UNIT.lastIndex = position;
+  return UNIT.exec(text);
+}
+
+function capitalsOf(written: string): number[] {
+  const capitals = [...written.matchAll(/\p{Lu}/gu)].map(({ index }) => index);
+  // Registers write WIPRO for Wipro. But a short name in capitals is a ticker, and COST is not Cost.
+  return written.length > TICKER_LENGTH && !/\p{Ll}/u.test(written) ? capitals.slice(0, 1) : capitals;
+}
+
+/** The alias that is written just so, or else the one that asks for the most capitals that are there. */
+function closest(spellings: Spelling[], written: string): Spelling | undefined {
+  return (
+    spellings.find((spelling) => spelling.written === written) ??
+    spellings.find((spelling) => spelling.capitals.every((at) => written[at] === spelling.written[at]))
+  );
+}
+
+/** Finds the entities of a list in raw text. The time for a text does not grow with the list. */
+export class EntityFinder {
+  /** Aliases of several entities. Each counts only in a text that also names just one of them in another way. */
+  readonly ambiguous: string[] = [];
+  private readonly root: TrieNode = {};
+  private readonly starts: NameStarts;
+
+  /** A plain name is its own only alias. */
+  constructor(entities: Iterable<string | KnownEntity>) {
+    const known = [...entities].map((item) =>
+      typeof item === 'string' ? { name: item, aliases: [item] } : item,
+    );
+    const owners = new Map<Spelling, string>();
+    const shared = new Map<Spelling, string>();
+    for (const { name, aliases } of known) {
+      for (const alias of aliases) {
+        const spelling = this.spellingOf(alias);
+        if (alias === name) owners.set(spelling, name);
+        if (!spelling.entities.includes(name) && spelling.entities.push(name) > 1)
+          shared.set(spelling, alias);
+      }
+    }
+    for (const [spelling, alias] of shared) {
+      const owner = owners.get(spelling);
+      if (owner === undefined) this.ambiguous.push(alias);
+      else spelling.entities = [owner];
+    }
+    const firsts = this.root.next ?? new Map<string, TrieNode>();
+    this.starts = new NameStarts(firsts.keys(), (unit) => firsts.has(plain(unit).toLowerCase()));
+  }
+
+  private spellingOf(alias: string): Spelling {
+    const units = (alias.match(UNIT) ?? []).map(plain);
+    let node = this.root;
+    for (const key of units.map((unit) => unit.toLowerCase())) {
+      node.next ??= new Map();
+      if (!node.next.has(key)) node.next.set(key, {});
+      node = node.next.get(key)!;
+    }
+    const written = units.join('');
+    let spelling = node.spellings?.find((other) => other.written === written);
+    if (!spelling) {
+      spelling = { written, capitals: capitalsOf(written), entities: [] };
+      (node.spellings ??= []).push(spelling);
+      node.spellings.sort((a, b) => b.capitals.length - a.capitals.length);
+    }
+    return spelling;
+  }
+
+  /** The entities of a text, in the order of their first mentions. Those it is known to be `about` count as named. */
+  find(text: string, about: readonly string[] = []): FoundEntity[] {
+    const mentions = longestFirst(this.candidates(text), text.length);
+    if (mentions.length === 0) return [];
+    let certain: Set<string> | undefined;
+    const ownerOf = (entities: string[]): string | undefined => {
+      if (entities.length === 1) return entities[0];
+      certain ??= new Set([
+        ...about,
+        ...mentions.flatMap((other) => (other.entities.length === 1 ? other.entities : [])),
+      ]);
+      const named = entities.filter((entity) => certain!.has(entity));
+      return named.length === 1 ? named[0] : undefined;
+    };
+    const lengthOf =
+      codePointLength(text) === text.length
+        ? (start: number, end: number): number => end - start
+        : (start: number, end: number): number => codePointLength(text.slice(start, end));
+    const found: FoundEntity[] = [];
+    let [unitsPassed, pointsPassed] = [0, 0];
+    for (const mention of mentions) {
+      const name = ownerOf(mention.entities);
+      if (name === undefined) continue;
+      const start = pointsPassed + lengthOf(unitsPassed, mention.start);
+      pointsPassed = start + lengthOf(mention.start, mention.end);
+      unitsPassed = mention.end;
+      const span = { start, end: pointsPassed };
+      const entity = found.findLast((earlier) => earlier.name === name);
+      if (entity) entity.spans.push(span);
+      else found.push({ name, spans: [span] });
+    }
+    return found;
+  }
+
+  private candidates(text: string): Mention[] {
+    const mentions: Mention[] = [];
+    for (let first, from = 0; (first = unitFrom(text, this.starts.next(text, from)));) {
+      const start = first.index;
+      from = start + first[0].length;
+      let node: TrieNode | undefined = this.root;
+      let written = '';
+      for (let match: typeof first | null = first; match;) {
+        const [unit, end] = [plain(match[0]), match.index + match[0].length] as [string, number];
+        node = node.next?.get(unit.toLowerCase());
+        if (!node) break;
+        written += unit;
+        const spelling = node.spellings && closest(node.spellings, written);
+        if (spelling && !isInsideWord(text, start) && !isInsideWord(text, end))
+          mentions.push({ start, end, entities: spelling.entities });
+        match = node.next ? unitFrom(text, end) : null;
+      }
+    }
+    return mentions;
+  }
+}
+
+/** Keeps each mention that overlaps no longer one that is kept, nor an earlier one of its length. In text order. */
+function longestFirst(mentions: Mention[], textLength: number): Mention[] {
+  if (mentions.every(({ start }, index) => start >= (mentions[index - 1]?.end ?? 0))) return mentions;
+  const taken = new Uint8Array(textLength);
+  return mentions
+    .sort((a, b) => b.end - b.start - (a.end - a.start))
+    .filter(({ start, end }) => {
+      // What is taken is at least as long, so it cannot lie strictly inside.
+      const isFree = !taken[start] && !taken[end - 1];
+      if (isFree) taken.fill(1, start, end);
+      return isFree;
+    })
+    .sort((a, b) => a.start - b.start);
+}

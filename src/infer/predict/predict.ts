@@ -1,0 +1,98 @@
+import { quoted } from '../../base/lists.js';
+import { NoteCount } from '../../data/rows/notes.js';
+import { readingOf } from '../../data/rows/reading-settings.js';
+import type { ReadOptions } from '../../data/rows/rows.js';
+import { streamDataFor } from '../../run/reading.js';
+import { readAliases } from '../entities/aliases.js';
+import { EntityFinder, type KnownEntity } from '../entities/entity-finder.js';
+import type { Model } from '../model.js';
+import { borrowModel, type ScoringOptions } from '../options.js';
+import { type InputChunk, scoreChunks } from './chunks.js';
+import { type Prediction, predictionsOf } from './prediction.js';
+
+export type { Prediction };
+
+export interface PredictOptions extends ScoringOptions {
+  /** Finds the entities of rows that name none: a file of names, the names themselves, or a finder. */
+  aliases?: string | readonly (string | KnownEntity)[] | EntityFinder;
+}
+
+async function finderFor({ aliases, onEvent }: PredictOptions): Promise<EntityFinder | undefined> {
+  if (aliases === undefined || aliases instanceof EntityFinder) return aliases;
+  const finder = new EntityFinder(
+    typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases,
+  );
+  const [count, first] = [finder.ambiguous.length, finder.ambiguous[0]];
+  const message =
+    `Aliases that several entities share: ${count}, such as ${quoted(first)}. ` +
+    'Each counts only in a text that also names one of them in another way';
+  if (count > 0) onEvent?.({ type: 'notice', message });
+  return finder;
+}
+
+/**
+ * The rows to predict for. Notices about them come at the input's end. A chunk that is not wanted is neither
+ * searched for entities nor counted in those.
+ */
+export async function* inputChunks(
+  model: Model,
+  options: PredictOptions,
+  isWanted: (chunk: number) => boolean = () => true,
+): AsyncGenerator<InputChunk> {
+  const { data, onEvent, signal } = options;
+  const finder = await finderFor(options);
+  const mended = new NoteCount();
+  const counts = { rows: 0, found: 0, texts: 0, without: 0 };
+  let [number, from, to] = [0, 0, 0];
+  const entities: ReadOptions['entities'] =
+    finder &&
+    ((text) => {
+      if (!isWanted(number)) return [];
+      const found = finder.find(text);
+      counts.texts++;
+      counts.found += found.length;
+      if (found.length === 0) counts.without++;
+      return found.map(({ name, spans }) => ({ entity: name, spans }));
+    });
+  const onRead = (share: number): void => void (to = share);
+  const reading = { labelled: false, ...readingOf(options), entities, onEvent, onRead };
+  for await (const chunk of streamDataFor(model.parts.task, data, reading)) {
+    signal?.throwIfAborted();
+    if (isWanted(number)) {
+      mended.add(chunk.file, chunk.repaired);
+      counts.rows += chunk.examples.length;
+    }
+    yield { ...chunk, number, extent: { from, to } };
+    [number, from] = [number + 1, to];
+  }
+  mended.report('mended', options);
+  if (!finder) return;
+  const { rows, found, texts, without } = counts;
+  const named = rows > found ? `. ${rows - found} rows named their own entity, and were not searched` : '';
+  const message = `Found ${found} entities in ${texts} texts; ${without} texts name none and give no row${named}`;
+  onEvent?.({ type: 'notice', message });
+}
+
+/** `streamPredictions`, a few thousand rows at a time. */
+export async function* predictChunks(options: PredictOptions): AsyncGenerator<Prediction[]> {
+  const { model, release } = await borrowModel(options.model, options);
+  try {
+    for await (const scored of scoreChunks(model, inputChunks(model, options), options)) {
+      yield predictionsOf(model.labels, scored, options.aliases !== undefined);
+    }
+  } finally {
+    release();
+  }
+}
+
+/** `predict` in constant memory. It scores no further ahead than the chunk that is being taken. */
+export async function* streamPredictions(options: PredictOptions): AsyncGenerator<Prediction> {
+  for await (const predictions of predictChunks(options)) yield* predictions;
+}
+
+/** One prediction for each row, in input order. A row that cannot be scored keeps its place and has an `error`. */
+export async function predict(options: PredictOptions): Promise<Prediction[]> {
+  const chunks: Prediction[][] = [];
+  for await (const predictions of predictChunks(options)) chunks.push(predictions);
+  return chunks.flat();
+}

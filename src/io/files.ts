@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { InputError, isDiskFull, messageOf } from '../errors.js';
+
+/** Reads a small text file and parses it. Any failure becomes a message that names the file. */
+export function readParsed<Value>(file: string, parse: (text: string) => Value): Value {
+  try {
+    return parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+  } catch (error) {
+    const causes: Record<string, string> = {
+      ENOENT: 'there is no such file.',
+      EISDIR: 'it is a folder, not a file.',
+      ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8.',
+    };
+    const cause =
+      error instanceof z.ZodError
+        ? describeIssues(error)
+        : causes[(error as NodeJS.ErrnoException).code ?? ''];
+    throw new InputError(`${file}: ${cause ?? messageOf(error)}`);
+  }
+}
+
+export function readJson<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
+  return readParsed(file, (text) => schema.parse(JSON.parse(text)));
+}
+
+export function describeIssues({ issues }: z.ZodError): string {
+  return issues
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+    .join('; ');
+}
+
+export async function fileSha256(file: string): Promise<string> {
+  const hash = createHash('sha256');
+  // A stream's fresh buffer for each piece would add more than half to the time.
+  const buffer = Buffer.allocUnsafe(2 ** 20);
+  const handle = await open(file);
+  try {
+    for (;;) {
+      const { bytesRead } = await handle.read(buffer);
+      if (bytesRead === 0) return hash.digest('hex');
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+  } finally {
+    await handle.close();
+  }
+}
+
+export const PARTIAL_SUFFIX = '.partial';
+
+/** Large content comes in pieces. */
+export type Content = string | Iterable<string | NodeJS.ArrayBufferView>;
+
+/** Replaces `file` whole or not at all, and durably. */
+export function writeAtomically(file: string, content: Content): void {
+  writeTogether([[file, content]]);
+}
+
+/** Replaces files that belong together. None changes until all are whole, and no new one ever stands beside an old. */
+export function writeTogether(files: [file: string, content: Content][]): void {
+  const removeDrafts = (): void => files.forEach(([file]) => rmSync(file + PARTIAL_SUFFIX, { force: true }));
+  // If an earlier draft's name is a link, writing to it would change another file.
+  removeDrafts();
+  try {
+    for (const [file, content] of files) writeDraft(file, content);
+    for (const [file] of files.slice(1)) rmSync(file, { force: true });
+    for (const [file] of files) renameSync(file + PARTIAL_SUFFIX, file);
+  } catch (error) {
+    removeDrafts();
+    throw error;
+  }
+  for (const folder of new Set(files.map(([file]) => dirname(file)))) synced(folder, 'r');
+}
+
+function writeDraft(file: string, content: Content): void {
+  try {
+    synced(file + PARTIAL_SUFFIX, 'wx', (descriptor) => {
+      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
+    });
+  } catch (error) {
+    // A write to a descriptor does not know its file.
+    if (isDiskFull(error)) error.path ??= file;
+    throw error;
+  }
+}
+
+function synced(path: string, flags: string, use?: (descriptor: number) => void): void {
+  const descriptor = openSync(path, flags);
+  try {
+    use?.(descriptor);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

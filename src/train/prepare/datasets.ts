@@ -1,0 +1,66 @@
+import type { Dataset } from '../../data/rows/example.js';
+import { labelOrder } from '../../data/rows/labels.js';
+import { readingOf } from '../../data/rows/reading-settings.js';
+import { InputError } from '../../errors.js';
+import type { Config } from '../../run/config.js';
+import { isWholeText, readData, readDataFor, respellLabels, type Task } from '../../run/reading.js';
+import type { TrainOptions } from '../options.js';
+import type { Datasets } from './holdout.js';
+
+type DataOptions = Pick<TrainOptions, 'data' | 'validation' | 'onEvent'>;
+
+export async function readTrainingData(
+  config: Config,
+  options: DataOptions,
+  trainedColumns?: Task['columns'],
+): Promise<Dataset> {
+  const data = config.data.train ?? options.data;
+  if (data === undefined) {
+    throw new InputError(
+      'No training data. Name a labelled file with --data, or try: bert-dca train quickstart',
+    );
+  }
+  return readData(data, {
+    ...readingOf(config.data),
+    labelled: true,
+    trainedColumns,
+    onEvent: options.onEvent,
+  });
+}
+
+export function taskOf(
+  train: Dataset,
+  labels: string[],
+  config: Config,
+  trainedColumns?: Task['columns'],
+): Task {
+  const named = Object.entries(config.data.columns).filter(([, name]) => name !== undefined);
+  return {
+    labels,
+    wholeText: isWholeText(train),
+    columns: { ...trainedColumns, ...Object.fromEntries(named) },
+  };
+}
+
+export async function withValidation(
+  train: Dataset,
+  task: Task,
+  config: Config,
+  options: DataOptions,
+): Promise<Datasets> {
+  respellLabels(train, task.labels);
+  const data = config.data.validation ?? options.validation;
+  if (data === undefined) return { train };
+  const reading = { ...readingOf(config.data), labelled: true, onEvent: options.onEvent };
+  return { train, validation: await readDataFor(task, data, reading) };
+}
+
+/** Reads the labelled files as a new run would, whatever their labels. */
+export async function readDatasets(
+  config: Config,
+  options: DataOptions,
+): Promise<Datasets & { labels: string[] }> {
+  const train = await readTrainingData(config, options);
+  const labels = labelOrder(train.examples);
+  return { ...(await withValidation(train, taskOf(train, labels, config), config, options)), labels };
+}

@@ -1,0 +1,190 @@
+import { basename } from 'node:path';
+import type { Backend } from '../../backend/backend.js';
+import { openBackend } from '../../backend/open.js';
+import { VERSION } from '../../base/version.js';
+import type { BuiltFrom } from '../../data/lexicon/built-from.js';
+import {
+  defaultLexicons,
+  describeDictionaries,
+  type Lexicon,
+  openLexicons,
+} from '../../data/lexicon/lexicon.js';
+import type { Dataset } from '../../data/rows/example.js';
+import { labelKey, labelOrder } from '../../data/rows/labels.js';
+import { InputError } from '../../errors.js';
+import type { ParameterSpec } from '../../models/parameters.js';
+import { initialValues, Weights } from '../../models/weights.js';
+import type { Config } from '../../run/config.js';
+import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../../run/folder.js';
+import type { Task } from '../../run/reading.js';
+import { type Layer, resolveConfig } from '../../run/resolve-config.js';
+import { shapingOf } from '../../run/stored-config.js';
+import type { LoopState } from '../checkpoint.js';
+import type { TrainOptions } from '../options.js';
+import { readTrainingData, taskOf, withValidation } from './datasets.js';
+import { assignTexts, type Datasets, withDictionaryTexts } from './holdout.js';
+import { inheritedConfig } from './inherit.js';
+import {
+  checkpointSource,
+  type InitialWeights,
+  pretrainedWeights,
+  runWeights,
+  type WeightSource,
+} from './initial-weights.js';
+import { labelRefusals } from './inspect/labels.js';
+import { requireSameData } from './resume.js';
+
+/** A run that is ready to train. Every input has been checked, and nothing has been written. */
+export interface Prepared {
+  run: Run;
+  config: Config;
+  datasets: Datasets;
+  backend: Backend;
+  source: WeightSource;
+}
+
+export function loadWeights({ run, config, backend, source }: Prepared): Weights {
+  return source((stored) => {
+    const read = (spec: ParameterSpec): Float32Array =>
+      stored(spec) ?? initialValues(spec, config.train.seed);
+    return new Weights(backend, run.record.architecture, read, 'training');
+  });
+}
+
+export function describeData({ file, sha256, terms }: Dataset): RunRecord['data']['train'] {
+  return { name: basename(file), sha256, ...terms };
+}
+
+function provenance({ train, validation }: Datasets): RunRecord['data'] {
+  return { train: describeData(train), validation: validation && describeData(validation) };
+}
+
+/** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
+function chooseLabels(dataset: Dataset, config: Config, earlier?: Run): string[] {
+  const labels = labelOrder(dataset.examples);
+  const known = new Set(earlier?.record.labels.map(labelKey));
+  if (earlier && labels.every((label) => known.has(labelKey(label)))) return earlier.record.labels;
+  const [refusal] = labelRefusals(dataset, labels, config.data);
+  if (refusal) throw new InputError(refusal);
+  return labels;
+}
+
+/** The user's own files, read and checked. */
+export interface Inputs {
+  config: Config;
+  /** The run that `--init` names. */
+  earlier?: Run;
+  task: Task;
+  datasets: Datasets;
+  lexicon: Lexicon;
+  lexicons: RunRecord['lexicons'];
+  dictionaries: BuiltFrom[];
+}
+
+export async function readInputs(given: Layer, options: TrainOptions): Promise<Inputs> {
+  const { init } = resolveConfig(given).train;
+  const earlier = init === undefined ? undefined : readRun(init);
+  const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
+
+  const train = await readTrainingData(config, options, earlier?.record.columns);
+  if (!earlier && !given.has('lexicon')) config.lexicon = defaultLexicons(train.examples);
+  const keepsLexicon = earlier && !given.has('lexicon');
+  const { lexicon, dictionaries } = keepsLexicon
+    ? { lexicon: earlier.lexicon, dictionaries: [] }
+    : await openLexicons(config.lexicon, { onEvent: options.onEvent });
+  const task = taskOf(train, chooseLabels(train, config, earlier), config, earlier?.record.columns);
+  const datasets = await withValidation(train, task, config, options);
+  if (earlier && task.labels !== earlier.record.labels) {
+    // Weights inherited by label name would name the old labels.
+    if (typeof config.loss.classWeights === 'object' && !given.has('loss.classWeights'))
+      config.loss.classWeights = 'none';
+    options.onEvent?.({
+      type: 'notice',
+      message: `The labels differ from those of ${init}, so the output layer starts afresh`,
+    });
+  }
+  const lexicons = keepsLexicon ? earlier.record.lexicons : await describeDictionaries(dictionaries);
+  return { config, earlier, task, datasets, lexicon, lexicons, dictionaries };
+}
+
+export async function initialWeightsOf(
+  { config, earlier, task }: Inputs,
+  options: TrainOptions,
+): Promise<InitialWeights> {
+  return earlier
+    ? runWeights(earlier, task.labels === earlier.record.labels)
+    : pretrainedWeights(config.encoder, options);
+}
+
+export function recordOf(
+  { config, earlier, task, datasets, lexicons }: Inputs,
+  initial: InitialWeights,
+): RunRecord {
+  const { layers, positions } = initial.architecture;
+  if (typeof config.encoder.freeze === 'number' && config.encoder.freeze > layers) {
+    throw new InputError(
+      `encoder.freeze is ${config.encoder.freeze}, but the encoder has ${layers} layers. Lower it.`,
+    );
+  }
+  return {
+    format: RUN_FORMAT,
+    createdBy: `bert-dca ${VERSION}`,
+    ...task,
+    maxLength: Math.min(config.data.maxLength, positions),
+    architecture: {
+      encoder: initial.architecture,
+      ...shapingOf(config.model),
+      labelCount: task.labels.length,
+    },
+    encoder: initial.encoder,
+    lexicons,
+    data: provenance(datasets),
+    earlierData: earlier && [...(earlier.record.earlierData ?? []), earlier.record.data.train],
+  };
+}
+
+export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
+  const inputs = await readInputs(given, options);
+  const { config, datasets, lexicon } = inputs;
+  const seen = withDictionaryTexts(
+    datasets,
+    assignTexts(datasets, config, inputs.earlier?.seen, options),
+    inputs.dictionaries,
+  );
+  // Mistakes in the user's own files are reported before anything is downloaded.
+  const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
+  const initial = await initialWeightsOf(inputs, options);
+  const run = { folder, record: recordOf(inputs, initial), tokenizer: initial.tokenizer, lexicon, seen };
+  return { run, config, datasets, backend, source: initial.weights };
+}
+
+/** The weights of a run that was killed before its first checkpoint are still where it first took them. */
+async function firstSource({ record }: Run, config: Config, options: TrainOptions): Promise<WeightSource> {
+  if (config.train.init === undefined) {
+    return (
+      await pretrainedWeights({ name: config.encoder.name, revision: record.encoder.revision }, options)
+    ).weights;
+  }
+  const earlier = readRun(config.train.init);
+  return runWeights(earlier, earlier.record.labels.join('\n') === record.labels.join('\n')).weights;
+}
+
+export async function prepareResumed(
+  run: Run,
+  config: Config,
+  state: LoopState | undefined,
+  options: TrainOptions,
+): Promise<Prepared> {
+  const datasets = await withValidation(
+    await readTrainingData(config, options, run.record.columns),
+    run.record,
+    config,
+    options,
+  );
+  requireSameData(run, provenance(datasets));
+  const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
+  const source = state
+    ? checkpointSource(runFile(run.folder, 'last'))
+    : await firstSource(run, config, options);
+  return { run, config, datasets, backend, source };
+}

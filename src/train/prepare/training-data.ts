@@ -1,0 +1,78 @@
+import type { LossSettings } from '../../data/batch/loss-inputs.js';
+import { firstWindowOf, type Target, windowsOf } from '../../data/batch/targets.js';
+import { labelKey } from '../../data/rows/labels.js';
+import { reportNotes } from '../../data/rows/notes.js';
+import { InputError } from '../../errors.js';
+import type { Observed } from '../../events.js';
+import type { Config } from '../../run/config.js';
+import { preprocessorFor } from '../../run/reading.js';
+import { inspect } from './inspect/inspect.js';
+import type { Prepared } from './prepare.js';
+
+/** The data as the loop takes it. */
+interface TrainingData {
+  /** One for each row. */
+  trainingRows: Target[];
+  /** One for each window of a row, with the row's label. */
+  training: Target[];
+  validation: Target[];
+  lossSettings: LossSettings;
+}
+
+export function classWeights(
+  setting: Config['loss']['classWeights'],
+  labels: string[],
+  rowLabels: string[],
+): number[] {
+  if (setting === 'none') return labels.map(() => 1);
+  if (setting === 'balanced') {
+    const counts = labels.map((label) => rowLabels.filter((other) => other === label).length);
+    return counts.map((count) => rowLabels.length / (labels.length * Math.max(count, 1)));
+  }
+  const weights = labels.map(() => 1);
+  for (const [name, weight] of Object.entries(setting)) {
+    const index = labels.map(labelKey).indexOf(labelKey(name));
+    if (index < 0)
+      throw new InputError(`loss.classWeights names "${name}", but the labels are ${labels.join(', ')}.`);
+    weights[index] = weight;
+  }
+  return weights;
+}
+
+/** Tokenises the data and runs the checks of `data check` on it. */
+export async function prepareTrainingData(
+  { run, config, datasets }: Prepared,
+  observer: Observed,
+): Promise<TrainingData> {
+  const notice = (message: string): void => observer.onEvent?.({ type: 'notice', message });
+  const { labels } = run.record;
+  const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };
+  const { targets, files, shared, warnings, refusals } = await inspect(datasets, run.seen, labels, reader);
+  for (const dataset of [datasets.train, datasets.validation]) if (dataset) reportNotes(dataset, observer);
+  // Such a run is being resumed. It passed the checks of its day, and goes on with the passages that it began with.
+  const isEarlier = run.record.format < 3;
+  if (refusals[0] !== undefined && !isEarlier) throw new InputError(refusals[0]);
+  // They have had a notice of their own, and the run's notes list them with the rest.
+  for (const note of shared) datasets.validation!.unusable.push(note);
+
+  const asRead = (side: Target[]): Target[] => (isEarlier ? side.map(firstWindowOf) : side);
+  const [trainingRows, validation] = [asRead(targets.training), asRead(targets.validation)];
+  const training = trainingRows.flatMap(windowsOf);
+  notice(
+    `${trainingRows.length} training and ${validation.length} validation rows; labels ${labels.join(', ')}; ` +
+      `${Math.round(100 * files.train.tokens!.coverage)}% of the texts have a dictionary word`,
+  );
+  warnings.forEach(notice);
+
+  const weights = classWeights(
+    config.loss.classWeights,
+    labels,
+    training.map(({ example }) => example.label!),
+  );
+  return {
+    trainingRows,
+    training,
+    validation,
+    lossSettings: { labels, classWeights: weights, target: config.loss.target },
+  };
+}
