@@ -45,3 +45,8 @@ export type Listener = (event: ProgressEvent) => void;
 export interface Observed {
   onEvent?: Listener;
 }
+
+/** Tells the user something, if anyone listens. */
+export function notify(listener: Listener | undefined, message: string): void {
+  listener?.({ type: 'notice', message });
+}

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { TEAM_FILES } from '../cluster/shards.js';
 import type { Lexicon } from '../data/lexicon/lexicon.js';
 import { InputError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { PARTIAL_SUFFIX, writeAtomically } from '../io/files.js';
 import {
   claimFiles,
@@ -82,7 +82,7 @@ export function keptLexicon(stored: Stored, { lexicon, lexicons }: Inputs, { onE
     sources?.map(({ name, sha256 }) => sha256 ?? name);
   if (!isDeepStrictEqual(identities(lexicons), identities(stored.record.lexicons)))
     throw changed(stored, 'the dictionary has changed (to compare dictionaries, use --grid lexicon=a,b)');
-  onEvent?.({ type: 'notice', message: 'The built-in dictionary has changed; the sweep keeps its own copy' });
+  notify(onEvent, 'The built-in dictionary has changed; the sweep keeps its own copy');
   return kept;
 }
 

@@ -1,5 +1,5 @@
 import { InputError, SetupError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import type { Backend } from './backend.js';
 import { findGpu, keepOnly } from './gpu.js';
 import { type BackendName, type CaptureMode, describeRuntime, type RuntimeOptions } from './runtime.js';
@@ -23,7 +23,7 @@ async function choose(options: OpenOptions): Promise<Backend> {
   if (found && 'missing' in found) {
     if (device === 'cuda') throw new SetupError(`--device cuda needs a usable GPU: ${found.missing}`);
     const message = `Using the CPU, as this machine's GPU cannot be used. ${found.missing}`;
-    if (found.present) onEvent?.({ type: 'notice', message });
+    if (found.present) notify(onEvent, message);
   }
   const gpu = found && 'missing' in found ? undefined : found;
   if (gpu) keepOnly(gpu);
@@ -35,10 +35,7 @@ async function choose(options: OpenOptions): Promise<Backend> {
   } catch (torchError) {
     if (gpu && device === 'auto' && torchError instanceof SetupError) {
       const onCpu = await choose({ ...options, device: 'cpu' });
-      onEvent?.({
-        type: 'notice',
-        message: `Using the CPU, as the ${gpu.name} cannot be used. ${torchError.message}`,
-      });
+      notify(onEvent, `Using the CPU, as the ${gpu.name} cannot be used. ${torchError.message}`);
       return onCpu;
     }
     if (wanted === 'torch' || !(torchError instanceof SetupError) || isLibtorchLoaded()) {
@@ -52,7 +49,7 @@ async function choose(options: OpenOptions): Promise<Backend> {
       throw torchError;
     }
     const message = `Using the slower tensorflow backend, as libtorch could not be set up. ${torchError.message}`;
-    onEvent?.({ type: 'notice', message });
+    notify(onEvent, message);
     return fallback;
   }
 }
@@ -67,6 +64,6 @@ export async function startBackend(options: OpenOptions): Promise<Backend> {
 /** Likewise, and reports what it runs on. */
 export async function openBackend(options: OpenOptions = {}): Promise<Backend> {
   const opened = await startBackend(options);
-  options.onEvent?.({ type: 'notice', message: describeRuntime(opened.runtime) });
+  notify(options.onEvent, describeRuntime(opened.runtime));
   return opened;
 }

@@ -7,6 +7,7 @@ import { type Proposal, proposeWords } from '../data/lexicon/log-odds.js';
 import { parseName } from '../data/lexicon/names.js';
 import { reportNotes } from '../data/rows/notes.js';
 import { InputError } from '../errors.js';
+import { notify } from '../events.js';
 import { requireWritable, writeOutFile } from '../io/out-file.js';
 import { csvLines } from '../io/table/write.js';
 import type { Config } from '../run/config.js';
@@ -96,14 +97,13 @@ export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltL
   );
   const [texts, heldOut] = [seen.trained.length, datasets.validation ? 0 : seen.validation.length];
   const same = datasets.validation ? 'files' : 'file, data.splitSeed and data.validationShare';
-  onEvent?.({
-    type: 'notice',
-    message:
-      `Chose ${counted(words.length, 'word')} on ${counted(texts, 'text')}, leaving out the ${seen.validation.length} that validate. ` +
+  notify(
+    onEvent,
+    `Chose ${counted(words.length, 'word')} on ${counted(texts, 'text')}, leaving out the ${seen.validation.length} that validate. ` +
       (words.length === 0
         ? 'No word has enough evidence: label more texts'
         : `Train with the same ${same}, and test on other texts`),
-  });
+  );
   const built = { words, texts, heldOut, builtFrom: seen.trained };
   if (out !== undefined && words.length > 0) save(out, built);
   return built;

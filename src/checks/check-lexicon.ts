@@ -4,6 +4,7 @@ import type { Dictionary } from '../data/lexicon/dictionary.js';
 import { type Lexicon, POLARITIES, type Polarity } from '../data/lexicon/lexicon.js';
 import type { DictionaryNote } from '../data/lexicon/listing.js';
 import { mergeDictionaries, noteCounts, type Override, toLexicon } from '../data/lexicon/merge.js';
+import { notify } from '../events.js';
 import { Category } from '../models/inputs.js';
 import { resolveConfig } from '../run/resolve-config.js';
 import { givenSettings } from '../train/options.js';
@@ -80,7 +81,7 @@ export async function checkLexicon(options: CheckLexiconOptions): Promise<Lexico
   const reader =
     hasData || given.has('encoder.name') ? await openReader(config, lexicon, options) : undefined;
   const tokens = reader && datasets && (await checkTokens(datasets.train, reader));
-  if (tokens?.refusal) onEvent?.({ type: 'notice', message: tokens.refusal });
+  if (tokens?.refusal) notify(onEvent, tokens.refusal);
   return {
     ...sizesOf(lexicon),
     files: dictionaries.map(describe),

@@ -2,7 +2,7 @@ import type { Lexicon } from '../data/lexicon/lexicon.js';
 import { Matcher } from '../data/lexicon/matching.js';
 import { readEncoderTokenizer } from '../data/tokenizer/encoder-tokenizer.js';
 import { SetupError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { readEncoderConfig } from '../models/encoders/config.js';
 import { resolveEncoder } from '../models/hub/hub.js';
 import type { Config } from '../run/config.js';
@@ -34,7 +34,7 @@ export async function openReader(
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     const message = `Without a tokenizer, token lengths, unknown tokens and dictionary matches are not measured. ${error.message}`;
-    onEvent?.({ type: 'notice', message });
+    notify(onEvent, message);
     return undefined;
   }
 }

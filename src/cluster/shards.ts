@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { readParsed, writeAtomically } from '../io/files.js';
 import { LockFile, tryLockFile } from '../io/lock-file.js';
 import { type Place, workerPlace } from './ranks.js';
@@ -74,7 +74,7 @@ export class ShardTeam<Receipt> {
   async inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
     const { out, onEvent } = this.watched;
     for (let tries = 1; !this.lock.tryLock(TURN, 1); tries++) {
-      if (tries === 100) onEvent?.({ type: 'notice', message: `Waiting for another worker of ${out}` });
+      if (tries === 100) notify(onEvent, `Waiting for another worker of ${out}`);
       await sleep(50);
     }
     try {

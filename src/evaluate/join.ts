@@ -5,7 +5,7 @@ import { candidates, nameKey } from '../data/rows/columns.js';
 import type { Dataset, Example, Origin } from '../data/rows/example.js';
 import { spellingKey } from '../data/text/same-text.js';
 import { InputError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { inputError } from '../io/table/entry.js';
 import type { Guess, Guesses } from './external-predictions.js';
 
@@ -65,7 +65,7 @@ function byText(gold: Dataset, { file, rows }: Guesses, { onEvent }: Observed): 
   }
   const used = new Set(pairs.values());
   if (used.size < pairs.size) {
-    onEvent?.({ type: 'notice', message: `${file}: each text's one prediction counts for all its entities` });
+    notify(onEvent, `${file}: each text's one prediction counts for all its entities`);
   }
 
   // A tool cannot know which rows are unusable here, so it may have predictions for those.

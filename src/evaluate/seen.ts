@@ -5,7 +5,7 @@ import { fetchIfPublic } from '../data/rows/public-sets.js';
 import { readingOf } from '../data/rows/reading-settings.js';
 import { knownBy } from '../data/text/same-text.js';
 import { InputError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import type { Model } from '../infer/model.js';
 import type { ScoringOptions } from '../infer/options.js';
 import { fileSha256 } from '../io/files.js';
@@ -52,7 +52,7 @@ export async function seenTest(
     );
   }
   const message = `A bundle cannot tell which texts it has seen, so none of ${file} is set aside. Its run can`;
-  options.onEvent?.({ type: 'notice', message });
+  notify(options.onEvent, message);
   return () => false;
 }
 
@@ -70,5 +70,5 @@ export function reportSeen(file: string, seen: number, left: number, { onEvent }
     );
   }
   const message = `${file}: set aside ${seen} rows whose texts the run trained or validated on`;
-  if (seen > 0) onEvent?.({ type: 'notice', message });
+  if (seen > 0) notify(onEvent, message);
 }

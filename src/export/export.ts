@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Target } from '../data/batch/targets.js';
+import { notify } from '../events.js';
 import type { Engine } from '../infer/engines/engine.js';
 import { OnnxEngine } from '../infer/engines/onnx-engine.js';
 import { openRun } from '../infer/engines/run-model.js';
@@ -65,7 +66,7 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
   const engines: Engine[] = [];
   async function writeGraph(precision: Manifest['precision']): Promise<OnnxEngine> {
     signal?.throwIfAborted();
-    onEvent?.({ type: 'notice', message: `Writing and checking the ${precision} graph` });
+    notify(onEvent, `Writing and checking the ${precision} graph`);
     rmSync(`${graphFile}.data`, { force: true });
     withScoringWeights(weightsFile, (read) => {
       const graph = recordModel(run.record, preprocessor, { read, quantize: precision === 'int8' });

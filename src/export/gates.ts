@@ -8,7 +8,7 @@ import { type Reading, readingOf } from '../data/rows/reading-settings.js';
 import { knownBy } from '../data/text/same-text.js';
 import { CheckError, InputError } from '../errors.js';
 import { computeMetrics, type Metrics, outcomesOf } from '../evaluate/metrics.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { type Engine, likeliest } from '../infer/engines/engine.js';
 import { scoreWindows } from '../infer/windows.js';
 import { readParsed } from '../io/files.js';
@@ -63,8 +63,7 @@ async function untrainedRows(
     const cause = kept.length > 0 ? 'no new row can be scored' : 'the run trained on its texts';
     throw new InputError(`${dataset.file}: nothing is left to score, as ${cause}. Give other texts.`);
   }
-  const notice = (message: string): void =>
-    onEvent?.({ type: 'notice', message: `${dataset.file}: ${message}` });
+  const notice = (message: string): void => notify(onEvent, `${dataset.file}: ${message}`);
   const setAside = dataset.examples.length - kept.length;
   if (setAside > 0) notice(`set aside ${setAside} rows whose texts the run has seen`);
   return { dataset, targets, isValidation };
@@ -85,7 +84,7 @@ export async function gateRows(
   const { dataset, targets, isValidation } = gate;
   if (minF1 === undefined) {
     const message = `${dataset.file}: these texts chose the checkpoint, so their score flatters it a little`;
-    if (isValidation) options.onEvent?.({ type: 'notice', message });
+    if (isValidation) notify(options.onEvent, message);
     return gate;
   }
   const shortfall = shortfallOf(run.record.labels, isValidation ? [] : examplesOf(targets));

@@ -3,7 +3,7 @@ import { floats, type HostTensor, modelInputs, upload } from '../data/batch/batc
 import { passagesOf } from '../data/batch/shape.js';
 import { type Target, windowsOf } from '../data/batch/targets.js';
 import { isOutOfMemory } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { NO_DROPOUT } from '../models/architecture.js';
 import { encode } from '../models/encoders/encoder.js';
 import type { ModelInputs } from '../models/inputs.js';
@@ -59,7 +59,7 @@ export class FrozenCache {
       const message =
         `The frozen layers run afresh for ${missing.length} texts, as their output (${gibibytes(bytes)}) ` +
         `would take the cache past ${gibibytes(limit)}`;
-      onEvent?.({ type: 'notice', message });
+      notify(onEvent, message);
       return false;
     }
 

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { tryLock } from './lock.js';
 
 const SCRATCH_PREFIX = '.partial-';
@@ -28,8 +28,7 @@ export async function createOnce(
   try {
     await mkdir(folder, { recursive: true });
     release = await tryTurn();
-    if (!release)
-      onEvent?.({ type: 'notice', message: `Waiting for another process that is writing to ${folder}.` });
+    if (!release) notify(onEvent, `Waiting for another process that is writing to ${folder}.`);
     while (!release) release = await sleep(100).then(tryTurn);
     if (existsSync(target)) return;
     const leftovers = (await readdir(folder)).filter((name) => name.startsWith(SCRATCH_PREFIX));

@@ -1,6 +1,6 @@
 import { EnvHttpProxyAgent, fetch as undiciFetch, interceptors, type RetryHandler } from 'undici';
 import { messageOf } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { proxyFor, withoutCredentials } from './proxy.js';
 
 const RETRIES = 5;
@@ -34,7 +34,7 @@ function retryPolicy({ onEvent }: Observed): RetryHandler.RetryCallback {
       secondsAsked(error as Refusal) ?? Math.min(2 ** (state.counter - 1), LONGEST_BACKOFF_SECONDS);
     if (state.counter > RETRIES) return proceed(new Error(`${answer} to ${state.counter} tries`));
     if (seconds > LONGEST_WAIT_SECONDS) return proceed(new Error(`${answer} and asks to wait ${seconds} s`));
-    onEvent?.({ type: 'notice', message: `${answer}. Trying again in ${seconds} s.` });
+    notify(onEvent, `${answer}. Trying again in ${seconds} s.`);
     setTimeout(() => proceed(null), seconds * 1000);
   };
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { writeAtomically } from '../io/files.js';
 import { claimFiles, removeOwn } from '../io/own-files.js';
 import { type Figure, renderSvg } from './figure.js';
@@ -87,7 +87,6 @@ export async function writeReport(
     })),
   );
   write(REPORT_FILE, renderPage({ ...report, sections }));
-  for (const lack of lacks)
-    onEvent?.({ type: 'notice', message: `Some figures in ${folder} are SVG only. ${lack}` });
+  for (const lack of lacks) notify(onEvent, `Some figures in ${folder} are SVG only. ${lack}`);
   return join(folder, REPORT_FILE);
 }

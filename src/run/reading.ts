@@ -13,6 +13,7 @@ import { labelKey } from '../data/rows/labels.js';
 import { encoderAdvice, isUnreadable, UNREADABLE } from '../data/text/readability.js';
 import type { Tokens } from '../data/tokenizer/tokenizer.js';
 import { InputError } from '../errors.js';
+import { notify } from '../events.js';
 import type { Run, RunRecord } from './folder.js';
 
 /** What a model expects of its data. */
@@ -74,10 +75,7 @@ function noteIgnoredEntities(
     return;
   if (!options.labelled && !isFile)
     throw new InputError(`An entity is named, but ${ONLY_WHOLE_TEXTS}. Leave it out.`);
-  options.onEvent?.({
-    type: 'notice',
-    message: `${dataset.file}: ignoring the entities, as ${ONLY_WHOLE_TEXTS}`,
-  });
+  notify(options.onEvent, `${dataset.file}: ignoring the entities, as ${ONLY_WHOLE_TEXTS}`);
 }
 
 function fitted({ labels, wholeText }: Task, dataset: Dataset, { labelled }: TaskOptions): Dataset {

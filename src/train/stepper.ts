@@ -1,7 +1,7 @@
 import type * as tf from '@tensorflow/tfjs';
 import type { Target } from '../data/batch/targets.js';
 import { BertDcaError, isOutOfMemory, messageOf, outOfMemory, TrainingError } from '../errors.js';
-import type { Observed } from '../events.js';
+import { notify, type Observed } from '../events.js';
 import { type Batches, byText, intoPasses, intoShares } from './batches.js';
 import { type Passes, planBuckets } from './capture/buckets.js';
 import { CapturedSteps, SpoiltProcessError } from './capture/capture.js';
@@ -98,6 +98,6 @@ export class Stepper {
   }
 
   private notice(message: string): void {
-    this.observer.onEvent?.({ type: 'notice', message });
+    notify(this.observer.onEvent, message);
   }
 }

@@ -13,6 +13,7 @@ import {
   TrainingError,
 } from '../errors.js';
 import type { Metrics } from '../evaluate/metrics.js';
+import { notify } from '../events.js';
 import { FrozenCache } from '../infer/frozen.js';
 import { writeAtomically } from '../io/files.js';
 import { isRun, readRun, runFile, writeConfig, writeRun } from '../run/folder.js';
@@ -89,10 +90,7 @@ async function trainPrepared(
     if (state.step > 0) restoreMoments(runFile(run.folder, 'last'), optimizer);
     if (!team?.follower) await openRun(prepared, resuming);
     const { signal, onEvent } = options;
-    onEvent?.({
-      type: 'notice',
-      message: resuming ? `Resuming ${run.folder} at step ${state.step}` : `Saving to ${run.folder}`,
-    });
+    notify(onEvent, resuming ? `Resuming ${run.folder} at step ${state.step}` : `Saving to ${run.folder}`);
     const layers = cachedLayers(config, weights.architecture, training);
     const cache =
       layers === undefined
@@ -141,7 +139,7 @@ async function conclude(
     const write = async (): Promise<string> =>
       (await import('../report/run-report.js')).writeRunReport(folder, options);
     const report = await tryReport(write, options);
-    if (report) options.onEvent?.({ type: 'notice', message: `The report is ${report}` });
+    if (report) notify(options.onEvent, `The report is ${report}`);
   }
   return { run: folder, ...result };
 }
@@ -159,11 +157,10 @@ async function trainIn(
 
   async function work(team?: Team): Promise<TrainResult> {
     const own = team?.follower ? { ...options, onEvent: undefined } : options;
-    if (options.resume && !run)
-      own.onEvent?.({ type: 'notice', message: `There is no run to resume in ${folder}; starting one` });
+    if (options.resume && !run) notify(own.onEvent, `There is no run to resume in ${folder}; starting one`);
     const prepared = await (run ? prepareResumed(run, config, saved, own) : prepareNew(folder, given, own));
     const state = saved ?? initialState();
-    if (state.ended) own.onEvent?.({ type: 'notice', message: `${folder} has already ended` });
+    if (state.ended) notify(own.onEvent, `${folder} has already ended`);
     else await trainPrepared(prepared, state, resuming, own, team);
     const finish = (): Promise<TrainResult> => conclude(prepared, state, own);
     return team ? team.fromLeader(finish) : finish();

@@ -2,7 +2,7 @@ import type { Dataset } from '../../data/rows/example.js';
 import { splitByText } from '../../data/split.js';
 import { BY_WORDS, knownBy, type Sameness } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import type { SeenTexts } from '../../run/folder.js';
 import { assignTexts, type Datasets, partition } from '../../train/prepare/holdout.js';
 import type { Inputs } from '../../train/prepare/prepare.js';
@@ -95,7 +95,7 @@ export function splitParts(
   };
   if (setAside.test > 0) {
     const message = `${test.file}: set aside ${setAside.test} test rows whose texts are also training or validation texts`;
-    observer.onEvent?.({ type: 'notice', message });
+    notify(observer.onEvent, message);
   }
   const folds = [
     { train: first.training, validation: first.validation, test: unseen },

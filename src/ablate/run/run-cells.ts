@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { counted } from '../../base/counted.js';
-import type { ProgressEvent } from '../../events.js';
+import { notify, type ProgressEvent } from '../../events.js';
 import type { AblateOptions } from '../options.js';
 import type { Plan } from '../plan/plan.js';
 import { type Cell, cellFile, type CellKey, cellKeys, readCell, sweepFile } from '../sweep-folder.js';
@@ -23,7 +23,7 @@ export async function runCells(
   { signal, onEvent }: AblateOptions,
 ): Promise<number> {
   const { folder, record, folds, setups } = plan;
-  const notice = (message: string): void => onEvent?.({ type: 'notice', message });
+  const notice = (message: string): void => notify(onEvent, message);
   const all = cellKeys(record, folds.length);
   const keys = all.filter((key) => share.owns(key));
   const waiting = keys.filter((key) => readCell(folder, key)?.status !== 'done');

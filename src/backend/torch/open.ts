@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs';
 import { counted } from '../../base/counted.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { type Backend, tapeGradients, tidyOn } from '../backend.js';
 import type { Gpu } from '../gpu.js';
 import type { CaptureMode, Device, Precision, Runtime } from '../runtime.js';
@@ -89,7 +89,7 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
   const gruFault = forCpu ? undefined : libraryGruFault(device);
   if (gruFault) {
     kernels.ops.biGru = steppedBiGru(defaultProduct);
-    onEvent?.({ type: 'notice', message: `Running the GRU without cuDNN, which is slower: ${gruFault}` });
+    notify(onEvent, `Running the GRU without cuDNN, which is slower: ${gruFault}`);
   }
 
   return {

@@ -1,3 +1,4 @@
+import { notify } from '../../events.js';
 import type { Entry } from '../../io/table/entry.js';
 import type { LineReader } from '../../io/table/table.js';
 import { UNREADABLE, UNREADABLE_FAULT } from '../../io/table/text.js';
@@ -96,7 +97,7 @@ function placeholderForm(file: string, lines: string[], options: ReadOptions): L
     labels.every((label) => label in SIGNS);
   if (isSigned && options.labelled) {
     const message = `${file}: -1 is negative, 0 neutral and 1 positive, as the $T$ form defines them. --labels overrules that.`;
-    options.onEvent?.({ type: 'notice', message });
+    notify(options.onEvent, message);
   }
   return blockReader((place, block) => placeholderEntry(place, block, isSigned ? SIGNS : {}), 3);
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
+import { notify } from '../../events.js';
 import { fileSha256 } from '../../io/files.js';
 import { isChinese } from '../text/chinese.js';
 import type { DictionaryOptions } from './contents.js';
@@ -60,7 +61,7 @@ export async function openLexicons(files: string[], options: DictionaryOptions =
   const { mergeDictionaries, mergeNotices, requirePolarities } = await import('./merge.js');
   const merged = await mergeDictionaries(files, options);
   merged.dictionaries.forEach(requirePolarities);
-  for (const message of mergeNotices(merged)) options.onEvent?.({ type: 'notice', message });
+  for (const message of mergeNotices(merged)) notify(options.onEvent, message);
   return merged;
 }
 

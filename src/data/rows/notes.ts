@@ -1,5 +1,5 @@
 import { counted } from '../../base/counted.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import type { Dataset, RowNote } from './example.js';
 
 const NOTES_SHOWN = 3;
@@ -24,7 +24,7 @@ export class NoteCount {
 
   report(verb: 'set aside' | 'mended', { onEvent }: Observed): void {
     const message = `${this.file}: ${verb} ${counted(this.count, 'row')} (${this.examples()})`;
-    if (this.count > 0) onEvent?.({ type: 'notice', message });
+    if (this.count > 0) notify(onEvent, message);
   }
 }
 

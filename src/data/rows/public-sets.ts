@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { cacheFolder } from '../../base/paths.js';
 import { InputError, SetupError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { createOnce } from '../../io/create-once.js';
 import { fileSha256, readJson, writeAtomically } from '../../io/files.js';
 import { withoutCredentials } from '../../io/proxy.js';
@@ -89,15 +89,12 @@ export async function fetchIfPublic(name: string, observer: Observed): Promise<s
   if (existsSync(file) && (await fileSha256(file)) !== set.sha256[0]) await rm(file, { force: true });
   const url = `${(process.env.BERT_DCA_DATA_MIRROR || UPSTREAM).replace(/\/+$/, '')}/${path}`;
   await createOnce(file, async (draft) => writeFile(draft, await download(set, url, observer)), observer);
-  observer.onEvent?.({
-    type: 'notice',
-    message: `Using ${set.terms.credit}. Licence: ${set.terms.licence}.`,
-  });
+  notify(observer.onEvent, `Using ${set.terms.credit}. Licence: ${set.terms.licence}.`);
   return file;
 }
 
 async function download({ title, sha256 }: PublicSet, url: string, { onEvent }: Observed): Promise<Buffer> {
-  onEvent?.({ type: 'notice', message: `Fetching ${title}. This is done once.` });
+  notify(onEvent, `Fetching ${title}. This is done once.`);
   // Its library is slow to import, and few runs download anything.
   const { downloader, downloadFailure } = await import('../../io/download.js');
   try {

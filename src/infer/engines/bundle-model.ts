@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { describeRuntime } from '../../backend/runtime.js';
 import { Matcher } from '../../data/lexicon/matching.js';
 import { Tokenizer } from '../../data/tokenizer/tokenizer.js';
+import { notify } from '../../events.js';
 import { BUNDLE_FILES, readManifest, requireHashes } from '../../run/manifest.js';
 import type { LoadOptions, ModelParts } from '../model.js';
 import { OnnxEngine } from './onnx-engine.js';
@@ -19,7 +20,7 @@ export async function openBundle(folder: string, options: LoadOptions): Promise<
   const matcher = await Matcher.build({ positive: [], negative: [], neutral: [] }, tokenizer);
   const engine = await OnnxEngine.open(join(folder, BUNDLE_FILES.graph), precision, options);
 
-  const notice = (message: string): void => options.onEvent?.({ type: 'notice', message });
+  const notice = (message: string): void => notify(options.onEvent, message);
   notice(describeRuntime(engine.runtime));
   const ignored = (['backend', 'precision', 'checkpoint'] as const).filter(
     (name) => ![undefined, 'auto', precision].includes(options[name]),

@@ -4,7 +4,7 @@ import type { Device, RuntimeOptions } from '../../backend/runtime.js';
 import { groupBy } from '../../base/group-by.js';
 import type { Target } from '../../data/batch/targets.js';
 import { CheckError, InputError, messageOf, SetupError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { withoutCredentials } from '../../io/proxy.js';
 import { type Manifest, OUTPUT_NAMES } from '../../run/manifest.js';
 import { scoringBatches } from '../batching.js';
@@ -27,11 +27,10 @@ function chooseDevice(precision: Manifest['precision'], { device, onEvent }: Ope
   if (device !== 'cuda') return 'cpu';
   if (precision !== 'int8') return 'cuda';
   // CUDA's MatMulInteger takes only signed bytes, so each product would be copied to the CPU and back.
-  onEvent?.({
-    type: 'notice',
-    message:
-      'An int8 bundle runs on the CPU, as its products have no CUDA kernel. For a GPU, export it in fp32.',
-  });
+  notify(
+    onEvent,
+    'An int8 bundle runs on the CPU, as its products have no CUDA kernel. For a GPU, export it in fp32.',
+  );
   return 'cpu';
 }
 

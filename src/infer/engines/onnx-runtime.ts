@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type * as ort from 'onnxruntime-common';
 import { cacheFolder, packageFile } from '../../base/paths.js';
 import { messageOf, SetupError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { createOnce } from '../../io/create-once.js';
 import { proxyFor } from '../../io/proxy.js';
 import { runProgram } from '../../io/subprocess.js';
@@ -62,7 +62,7 @@ export async function prepareOnnxRuntime({ cuda = false, onEvent }: RuntimeWante
 
   async function install(draft: string): Promise<void> {
     const what = `ONNX Runtime ${version}${cuda ? ' with its CUDA provider' : ''}`;
-    onEvent?.({ type: 'notice', message: `Fetching ${what} into ${cacheFolder()}, once` });
+    notify(onEvent, `Fetching ${what} into ${cacheFolder()}, once`);
     await runProgram(
       [
         ...['npm', 'install', '--prefix', draft, '--global=false', '--ignore-scripts'],

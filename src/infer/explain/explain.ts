@@ -6,6 +6,7 @@ import { UNREADABLE } from '../../data/text/readability.js';
 import { codePointLength } from '../../data/text/spans.js';
 import type { Tokens } from '../../data/tokenizer/tokenizer.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { Category } from '../../models/inputs.js';
 import { readDataFor, usableTargets } from '../../run/reading.js';
 import { likeliest, type Scores } from '../engines/engine.js';
@@ -159,7 +160,7 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
     if (engine.runtime.backend === 'onnx') {
       const message =
         "A bundle's dictionary is inside its graph, so only the words that β attends to are marked";
-      options.onEvent?.({ type: 'notice', message });
+      notify(options.onEvent, message);
     }
     const read = targets[0]!.example.text;
     const [[whole], scores] = await Promise.all([

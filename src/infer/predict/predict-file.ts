@@ -3,6 +3,7 @@ import { rename } from 'node:fs/promises';
 import { VERSION } from '../../base/version.js';
 import { placeOf, type Shard, type ShardResult } from '../../cluster/shards.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { jsonLines } from '../../io/json-lines.js';
 import { requireWritable } from '../../io/out-file.js';
 import type { Model } from '../model.js';
@@ -60,7 +61,7 @@ async function completeJournal(journal: Journal, model: Model, options: PredictF
     }
     await writing(out, journal.keep(chunks));
     resumed = totalCounts(journal.entries).rows;
-    if (resumed > 0) onEvent?.({ type: 'notice', message: `Resuming ${out} after ${resumed} rows` });
+    if (resumed > 0) notify(onEvent, `Resuming ${out} after ${resumed} rows`);
   }
 
   async function* unfinished(): AsyncGenerator<InputChunk & { digest: string }> {

@@ -5,6 +5,7 @@ import { type Job, ShardTeam } from '../../cluster/shards.js';
 import { fetchIfPublic } from '../../data/rows/public-sets.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { fileStamp } from '../../io/file-stamp.js';
 import { fileSha256 } from '../../io/files.js';
 import { requireWritable } from '../../io/out-file.js';
@@ -93,7 +94,7 @@ async function join({
         throw new InputError(
           `${what}. Give every worker the same command, or pass --overwrite to give them up.`,
         );
-      onEvent?.({ type: 'notice', message: `${what}; --overwrite gives them up` });
+      notify(onEvent, `${what}; --overwrite gives them up`);
     }
     await journal.remove();
   } finally {
@@ -169,8 +170,7 @@ async function work(worker: Worker, inputStamp: string): Promise<PredictFileResu
   });
   if (receipt) return resultOf(receipt, 'alreadyFinished');
   resumed = totalCounts(kept).rows;
-  if (resumed > 0)
-    onEvent?.({ type: 'notice', message: `Resuming ${out} after ${resumed} rows of this shard` });
+  if (resumed > 0) notify(onEvent, `Resuming ${out} after ${resumed} rows of this shard`);
 
   const { share, chunks } = await scoreShare(worker, finished, inputStamp);
   return team.inTurn(async () => {

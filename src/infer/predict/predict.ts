@@ -2,6 +2,7 @@ import { quoted } from '../../base/lists.js';
 import { NoteCount } from '../../data/rows/notes.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import type { ReadOptions } from '../../data/rows/rows.js';
+import { notify } from '../../events.js';
 import { streamDataFor } from '../../run/reading.js';
 import { readAliases } from '../entities/aliases.js';
 import { EntityFinder, type KnownEntity } from '../entities/entity-finder.js';
@@ -26,7 +27,7 @@ async function finderFor({ aliases, onEvent }: PredictOptions): Promise<EntityFi
   const message =
     `Aliases that several entities share: ${count}, such as ${quoted(first)}. ` +
     'Each counts only in a text that also names one of them in another way';
-  if (count > 0) onEvent?.({ type: 'notice', message });
+  if (count > 0) notify(onEvent, message);
   return finder;
 }
 
@@ -70,7 +71,7 @@ export async function* inputChunks(
   const { rows, found, texts, without } = counts;
   const named = rows > found ? `. ${rows - found} rows named their own entity, and were not searched` : '';
   const message = `Found ${found} entities in ${texts} texts; ${without} texts name none and give no row${named}`;
-  onEvent?.({ type: 'notice', message });
+  notify(onEvent, message);
 }
 
 /** `streamPredictions`, a few thousand rows at a time. */

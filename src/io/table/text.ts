@@ -1,7 +1,7 @@
 import { isAscii } from 'node:buffer';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { guessEncoding, namedEncoding } from './encoding.js';
 import { inputError } from './entry.js';
 import { collect, peek, totalLength } from './peek.js';
@@ -46,7 +46,7 @@ export async function* decode({ name, bytes }: Source, options: TextOptions): As
   const encoding = declared ?? (await guessEncoding(name, sample));
   if (!declared && encoding !== 'utf-8') {
     const message = `${name}: not UTF-8, so read as ${encoding}. If that is wrong, save it as UTF-8 or pass --encoding.`;
-    options.onEvent?.({ type: 'notice', message });
+    notify(options.onEvent, message);
   }
 
   const lenient = new TextDecoder(encoding);

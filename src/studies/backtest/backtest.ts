@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { groupBy } from '../../base/group-by.js';
 import { someOf } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { firstDayOf, isoDate, parsePeriod } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { inputName, type TableInput } from '../input/columns.js';
@@ -77,7 +77,7 @@ function stocksOf(
   countDropped(dropped, 'scores of firms with no prices', scoresOf(unpriced).length);
   if (unpriced) {
     const message = `No prices for ${someOf(unpriced)}. The firms in ${prices.name} are ${someOf([...prices.firms.keys()])}.`;
-    onEvent?.({ type: 'notice', message });
+    notify(onEvent, message);
   }
   return [...prices.firms].map(([firm, series]) => ({
     firm,
@@ -123,13 +123,9 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
     })),
     dropped,
   };
-  if (orders.length === 0)
-    onEvent?.({ type: 'notice', message: 'No score gave a signal, so nothing was traded.' });
+  if (orders.length === 0) notify(onEvent, 'No score gave a signal, so nothing was traded.');
   if (days.at(-1)!.change === -1)
-    onEvent?.({
-      type: 'notice',
-      message: `All the capital was lost on ${result.all.to}, so the test ends there.`,
-    });
+    notify(onEvent, `All the capital was lost on ${result.all.to}, so the test ends there.`);
   if (out === undefined) return result;
   const { backtestReport } = await import('./report.js');
   writeRows(join(out, 'positions.csv'), result.positions, ['date', 'firm', 'weight', 'reason']);

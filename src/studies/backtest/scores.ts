@@ -1,6 +1,7 @@
 import { quoted } from '../../base/lists.js';
 import { ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { firstDayOf, type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { type ColumnContext, type ColumnType, isMissing, textOf } from '../input/collector.js';
@@ -85,7 +86,7 @@ function asTimings(options: TimingOptions & ReadOptions): ColumnType<(row: numbe
         if (options.closeTime === undefined && seconds.some((time) => time > 0)) {
           const message =
             "Scores trade at the next day's close. With --close-time, those before the close trade that day.";
-          options.onEvent?.({ type: 'notice', message });
+          notify(options.onEvent, message);
         }
         return (row) => ({ known: days[row]! + (seconds[row]! < close ? 0 : 1) });
       },

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import type { ChosenColumns } from '../input/roles.js';
 import { flagOf } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
@@ -120,7 +121,7 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsR
     measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length) };
   }
   const study = summaryOf(measured);
-  if (!saved && study.gap?.k === null) onEvent?.({ type: 'notice', message: describeChoice(study) });
+  if (!saved && study.gap?.k === null) notify(onEvent, describeChoice(study));
 
   try {
     const { counts } = measured;

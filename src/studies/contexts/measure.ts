@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Backend } from '../../backend/backend.js';
 import { openBackend } from '../../backend/open.js';
 import { InputError, BertDcaError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { type Embedder, openEmbedder } from '../../infer/embed.js';
 import { PARTIAL_SUFFIX } from '../../io/files.js';
 import { csvLines } from '../../io/table/write.js';
@@ -109,8 +110,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
   try {
     judge = await openJudge(options);
     const method = { sentiment: judge.description, section };
-    for (const message of saved ? differences(saved.shares, method) : [])
-      onEvent?.({ type: 'notice', message });
+    for (const message of saved ? differences(saved.shares, method) : []) notify(onEvent, message);
     // In bf16 a clause near a border could change context with the machine, or with the others in its batch.
     const backend = await openBackend({ ...options, precision });
     embedder = await embedderFor(backend, options, saved);

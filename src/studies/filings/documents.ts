@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { counted } from '../../base/counted.js';
 import { quoted } from '../../base/lists.js';
+import { notify } from '../../events.js';
 import { namedEncoding } from '../../io/table/encoding.js';
 import { SECTIONS } from '../choices.js';
 import type { ReadOptions, TableInput } from '../input/columns.js';
@@ -58,7 +59,6 @@ export async function* readDocuments(
   requireChoices(options, { section: SECTIONS });
   // Or each file would be unreadable in turn.
   if (options.encoding !== undefined) namedEncoding(options.encoding);
-  const notify = (message: string): void => onEvent?.({ type: 'notice', message });
   const files = listFiles(inputs, options);
   const metadata =
     options.metadata && (await (await import('./tables.js')).readMetadata(options.metadata, options));
@@ -70,11 +70,11 @@ export async function* readDocuments(
   try {
     for (const [done, file] of files.entries()) {
       for await (const { id, facts, content, notices } of readsOf(file, reader, options)) {
-        notices.forEach(notify);
+        for (const message of notices) notify(onEvent, message);
         if ('problem' in content && content.problem !== 'unreadable') {
           const count = (problems.get(content.problem) ?? 0) + 1;
           problems.set(content.problem, count);
-          if (count <= NAMED_PROBLEMS) notify(`${id}: ${content.problem}.`);
+          if (count <= NAMED_PROBLEMS) notify(onEvent, `${id}: ${content.problem}.`);
         }
         const key = isTable(file.path) ? id : resolve(file.path);
         yield { id, ...mergeFacts(metadata ? metadata.factsOf(key) : undefined, ...facts), ...content };
@@ -87,6 +87,7 @@ export async function* readDocuments(
   const unused = metadata ? metadata.unused() : [];
   if (unused.length > 0)
     notify(
+      onEvent,
       `The metadata has ${counted(unused.length, 'row')} for no document, such as ${quoted(unused[0])}.`,
     );
 }

@@ -2,7 +2,7 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { counted } from '../../base/counted.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { shownNames } from '../shown-names.js';
 
 const DOCUMENT_NAME = /^[^.]*$|\.(?:txt|text|md|x?html?|sgml?|nc)$/i;
@@ -52,7 +52,7 @@ export function listFiles(inputs: readonly string[], { onEvent }: Observed): Lis
 
   if (others.length > 0) {
     const message = `Passed over ${counted(others.length, 'file')} that a folder holds beside .txt and .htm documents, such as ${others[0]}. Name a table to have its rows read.`;
-    onEvent?.({ type: 'notice', message });
+    notify(onEvent, message);
   }
   if (files.length === 0)
     throw new InputError(

@@ -1,5 +1,6 @@
 import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { readAliases } from '../../infer/entities/aliases.js';
 import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entities/entity-finder.js';
 import type { TextOptions } from '../../io/table/text.js';
@@ -75,7 +76,7 @@ export function linkerFor(
       throw new InputError(`${file.name}: no firm column. ${fix}`);
     }
     const message = `Aliases that several firms share, and so name none alone: ${quoted(finder.ambiguous)}`;
-    if (finder.ambiguous.length > 0) options.onEvent?.({ type: 'notice', message });
+    if (finder.ambiguous.length > 0) notify(options.onEvent, message);
     const link: Linker = (text) => {
       const found = finder.find(text);
       return found.length > 0 ? { firms: found.map(({ name }) => name), found } : 'names no listed firm';

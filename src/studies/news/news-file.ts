@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { listed, quoted } from '../../base/lists.js';
 import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { type Entry } from '../../io/table/entry.js';
 import type { HeaderOptions } from '../../io/table/grid.js';
 import { STANDARD_INPUT } from '../../io/table/source.js';
@@ -115,7 +116,7 @@ export async function openNews(
   const clock = header.find((name) => name !== names.date && CLOCK_NAME.test(nameKey(name)));
   if (clock !== undefined && values.date.seconds.every(Number.isNaN)) {
     const message = `${file}: ${quoted(clock)} is not read, so items have no time of day. A backtest needs date and time in one column, the one that --column date=NAME names.`;
-    options.onEvent?.({ type: 'notice', message });
+    notify(options.onEvent, message);
   }
   function requireUnchanged(): void {
     if (stateOf(news) !== state)

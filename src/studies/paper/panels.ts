@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { quoted } from '../../base/lists.js';
 import { nameKey } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { writeOutFile } from '../../io/out-file.js';
 import { claimFiles, removeOwn } from '../../io/own-files.js';
 import { csvLines } from '../../io/table/write.js';
@@ -62,7 +62,7 @@ async function requireOtherNames(config: PaperConfig, { onEvent }: Observed): Pr
       const own = nameKey(column);
       const clash = `${file} has a column ${quoted(column)}, and the study makes its own ${quoted(own)}.`;
       if (column === own || asked.includes(own)) throw new InputError(`${clash} Rename or remove yours.`);
-      if (!asked.includes(column)) onEvent?.({ type: 'notice', message: `${clash} Yours is not used.` });
+      if (!asked.includes(column)) notify(onEvent, `${clash} Yours is not used.`);
     }
   }
 }

@@ -4,6 +4,7 @@ import { counted } from '../../base/counted.js';
 import { groupBy } from '../../base/group-by.js';
 import { listed, quoted, someOf } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
 import { firmFinder } from '../input/ids.js';
@@ -83,11 +84,7 @@ async function readParts(
     }
   }
   countDropped(dropped, 'files that hold no prices', ignored.length);
-  if (ignored.length > 0)
-    options.onEvent?.({
-      type: 'notice',
-      message: `Passed over in ${pricesName(input)}: ${someOf(ignored)}.`,
-    });
+  if (ignored.length > 0) notify(options.onEvent, `Passed over in ${pricesName(input)}: ${someOf(ignored)}.`);
   return { parts, days: dates.days() };
 }
 
@@ -145,7 +142,7 @@ export async function readPrices(input: PriceInput, options: PriceOptions = {}):
     const { file, basis } = alike[0]!;
     const where = alike.length === 1 ? file : `${file} and ${counted(alike.length - 1, 'other file')}`;
     const message = `${where}: returns come from ${quoted(basis.column)}, ${basis.caveat}.`;
-    options.onEvent?.({ type: 'notice', message });
+    notify(options.onEvent, message);
   }
   const [placeOf, series] = [firmFinder([...firms.keys()]), [...firms.values()]];
   const find = (firm: string): Series | undefined => series[placeOf(firm) ?? -1];

@@ -2,6 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import { listed, quoted } from '../../base/lists.js';
 import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import { inputError } from '../../io/table/entry.js';
 import { textOf } from '../input/collector.js';
 import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
@@ -50,7 +51,7 @@ async function readPart(data: TableInput, wanted: readonly string[], options: Re
   let { length } = table;
   if (endsInTotal(record, columns, periods)) {
     const message = `${table.file}, ${table.placeOf(--length)}: left out, as it is the total of the rows above.`;
-    options.onEvent?.({ type: 'notice', message });
+    notify(options.onEvent, message);
     for (const column of columns) column.dropLast();
   }
   const subtotal = findSubtotal(columns, periods);

@@ -1,7 +1,7 @@
 import { isPolarity } from '../../data/lexicon/listing.js';
 import { mergeDictionaries } from '../../data/lexicon/merge.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { type Coverage, dictionaryCoverage } from '../language/coverage.js';
 
 /** Each category's entries, in lower case. */
@@ -26,7 +26,7 @@ export async function readWordLists(files: string[], { onEvent }: Observed): Pro
       if (!isPolarity(category)) lists.set(category, [...(lists.get(category) ?? []), ...entries]);
     const [lost] = notes.filter(({ kind }) => kind === 'conflict' || kind === 'wildcard');
     const message = `${file}: some entries are left out, such as "${lost?.entry}": ${lost?.cause}. bert-dca lexicon check lists them.`;
-    if (lost) onEvent?.({ type: 'notice', message });
+    if (lost) notify(onEvent, message);
   }
   if (lists.size === 0)
     throw new InputError(`${files.join(', ')}: no entry can be used. See why with bert-dca lexicon check.`);

@@ -8,7 +8,7 @@ import { rendezvousOf } from '../../backend/torch/distributed/rendezvous.js';
 import { VERSION } from '../../base/version.js';
 import type { Rank } from '../../cluster/ranks.js';
 import { InputError } from '../../errors.js';
-import type { Listener, Observed } from '../../events.js';
+import { type Listener, notify, type Observed } from '../../events.js';
 import type { Weights } from '../../models/weights.js';
 import { type Config, settings } from '../../run/config.js';
 import { settingOf } from '../../run/resolve-config.js';
@@ -124,7 +124,7 @@ export async function inTeam<Result>(
   const meeting = rendezvousOf(rank.count);
   const { device, precision } = (await startBackend({ ...start, backend: 'torch' })).runtime;
   const advice = rank.index === 0 && threadAdvice(device);
-  if (advice) onEvent?.({ type: 'notice', message: advice });
+  if (advice) notify(onEvent, advice);
   const group = await Group.join(rank, meeting, device, { onEvent });
   let result: Result;
   try {

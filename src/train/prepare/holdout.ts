@@ -10,7 +10,7 @@ import {
   textHash,
 } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import type { Config } from '../../run/config.js';
 import type { SeenTexts } from '../../run/folder.js';
 
@@ -128,7 +128,7 @@ export function assignTexts(
   const { length } = sharedRows(datasets, seen);
   if (length > 0) {
     const message = `${datasets.validation!.file}: set aside ${length} rows whose texts are also training texts`;
-    onEvent?.({ type: 'notice', message });
+    notify(onEvent, message);
   }
   return seen;
 }

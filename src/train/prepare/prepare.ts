@@ -12,6 +12,7 @@ import {
 import type { Dataset } from '../../data/rows/example.js';
 import { labelKey, labelOrder } from '../../data/rows/labels.js';
 import { InputError } from '../../errors.js';
+import { notify } from '../../events.js';
 import type { ParameterSpec } from '../../models/parameters.js';
 import { initialValues, Weights } from '../../models/weights.js';
 import type { Config } from '../../run/config.js';
@@ -98,10 +99,7 @@ export async function readInputs(given: Layer, options: TrainOptions): Promise<I
     // Weights inherited by label name would name the old labels.
     if (typeof config.loss.classWeights === 'object' && !given.has('loss.classWeights'))
       config.loss.classWeights = 'none';
-    options.onEvent?.({
-      type: 'notice',
-      message: `The labels differ from those of ${init}, so the output layer starts afresh`,
-    });
+    notify(options.onEvent, `The labels differ from those of ${init}, so the output layer starts afresh`);
   }
   const lexicons = keepsLexicon ? earlier.record.lexicons : await describeDictionaries(dictionaries);
   return { config, earlier, task, datasets, lexicon, lexicons, dictionaries };

@@ -3,7 +3,7 @@ import { firstWindowOf, type Target, windowsOf } from '../../data/batch/targets.
 import { labelKey } from '../../data/rows/labels.js';
 import { reportNotes } from '../../data/rows/notes.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import type { Config } from '../../run/config.js';
 import { preprocessorFor } from '../../run/reading.js';
 import { inspect } from './inspect/inspect.js';
@@ -44,7 +44,7 @@ export async function prepareTrainingData(
   { run, config, datasets }: Prepared,
   observer: Observed,
 ): Promise<TrainingData> {
-  const notice = (message: string): void => observer.onEvent?.({ type: 'notice', message });
+  const notice = (message: string): void => notify(observer.onEvent, message);
   const { labels } = run.record;
   const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };
   const { targets, files, shared, warnings, refusals } = await inspect(datasets, run.seen, labels, reader);

@@ -1,7 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Place } from '../../../cluster/ranks.js';
 import { messageOf, SetupError, TrainingError } from '../../../errors.js';
-import type { Observed } from '../../../events.js';
+import { notify, type Observed } from '../../../events.js';
 import type { Device } from '../../runtime.js';
 import { aten, atenList, borrow, type Handle, ScalarType, scoped } from '../aten.js';
 import { loadGroupOps } from '../load.js';
@@ -34,11 +34,7 @@ export class Group implements Place {
     await loadGroupOps(observed);
     // Both would listen on the machine's public address even so.
     if (oneMachine) for (const name of ['GLOO', 'NCCL']) process.env[`${name}_SOCKET_IFNAME`] ??= 'lo';
-    if (index === 0)
-      observed.onEvent?.({
-        type: 'notice',
-        message: `Waiting for ${count} ranks to meet at ${host}:${port}`,
-      });
+    if (index === 0) notify(observed.onEvent, `Waiting for ${count} ranks to meet at ${host}:${port}`);
     try {
       atenList(
         'group::join',

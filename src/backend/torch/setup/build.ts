@@ -4,7 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { cacheFolder, packageFile } from '../../../base/paths.js';
-import type { Observed } from '../../../events.js';
+import { notify, type Observed } from '../../../events.js';
 import { createOnce } from '../../../io/create-once.js';
 import { runProgram } from '../../../io/subprocess.js';
 import { cudaLibraries, type TorchPackage } from './locate.js';
@@ -118,10 +118,7 @@ async function buildAddon(
 
   async function compile(draft: string): Promise<void> {
     const compiler = await requireCompiler();
-    onEvent?.({
-      type: 'notice',
-      message: `Compiling the ${description} to PyTorch ${torch.version}. This is done once.`,
-    });
+    notify(onEvent, `Compiling the ${description} to PyTorch ${torch.version}. This is done once.`);
     const lib = join(torch.folder, 'lib');
     const blanks = join(dirname(draft), 'include');
     for (const header of blankHeaders?.() ?? []) {

@@ -3,7 +3,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { cacheFolder } from '../../../base/paths.js';
 import { SetupError } from '../../../errors.js';
-import type { Listener, Observed } from '../../../events.js';
+import { type Listener, notify, type Observed } from '../../../events.js';
 import { createOnce } from '../../../io/create-once.js';
 import { runProgram } from '../../../io/subprocess.js';
 import { CPU_BUILD, CUDA_BUILDS, type TorchBuild } from './builds.js';
@@ -62,10 +62,10 @@ export async function fetchTorch(
 
   async function install(draft: string): Promise<void> {
     const what = cuda ? `with CUDA ${cuda.major}` : 'for the CPU';
-    onEvent?.({
-      type: 'notice',
-      message: `Fetching PyTorch ${version} ${what} (${downloadSize}) into ${target}. This is done once.`,
-    });
+    notify(
+      onEvent,
+      `Fetching PyTorch ${version} ${what} (${downloadSize}) into ${target}. This is done once.`,
+    );
     const countsBytes = pipVersion.localeCompare('24.1', 'en', { numeric: true }) >= 0;
     await runProgram(
       [
@@ -95,7 +95,7 @@ export function fetchedCrtHeaders(): string {
 export async function fetchCrtHeaders({ onEvent }: Observed): Promise<string> {
   const wheel = `nvidia-cuda-crt==${CRT_VERSION}`;
   async function install(draft: string): Promise<void> {
-    onEvent?.({ type: 'notice', message: `Fetching CUDA's crt/ headers into ${crtFolder()}.` });
+    notify(onEvent, `Fetching CUDA's crt/ headers into ${crtFolder()}.`);
     await runProgram(
       // An offline host tries this at each start, so it must fail quickly.
       [...pipInstall(draft), '--quiet', '--retries', '0', '--timeout', '5', wheel],
@@ -115,11 +115,11 @@ function pipReporter(onEvent: Listener): (line: string) => void {
     const bytes = /^Progress (\d+) of ([1-9]\d*)/.exec(line);
     if (wheel) {
       task = `Fetching ${wheel[1]}`;
-      onEvent({ type: 'notice', message: `${task} (${wheel[2]}).` });
+      notify(onEvent, `${task} (${wheel[2]}).`);
     } else if (bytes && task) {
       onEvent({ type: 'progress', task, done: Number(bytes[1]), total: Number(bytes[2]), unit: 'bytes' });
     } else if (line.startsWith('Installing collected')) {
-      onEvent({ type: 'notice', message: 'Unpacking PyTorch.' });
+      notify(onEvent, 'Unpacking PyTorch.');
     }
   };
 }

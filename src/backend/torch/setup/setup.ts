@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { SetupError } from '../../../errors.js';
-import type { Observed } from '../../../events.js';
+import { notify, type Observed } from '../../../events.js';
 import { buildBinding, buildGraphBinding, buildGroupBinding } from './build.js';
 import { CPU_BUILD } from './builds.js';
 import { findCudaHeaders, findNcclHeaders } from './cuda-headers.js';
@@ -98,7 +98,7 @@ export async function prepareTorch({ cuda, cudaMajor, onEvent }: TorchWanted): P
   }
   // Only now, as the unlike hosts of a cluster may share a cache that has a copy for each.
   for (const reason of unsuitable) {
-    onEvent?.({ type: 'notice', message: `Passing over the PyTorch fetched earlier. ${reason}` });
+    notify(onEvent, `Passing over the PyTorch fetched earlier. ${reason}`);
   }
 
   const installed = await findInstalledTorch();
@@ -109,7 +109,7 @@ export async function prepareTorch({ cuda, cudaMajor, onEvent }: TorchWanted): P
       if (!(error instanceof SetupError)) throw error;
       // Without a compiler, the fault is not this PyTorch's and another would not help.
       await requireCompiler();
-      onEvent?.({ type: 'notice', message: `Passing over the installed PyTorch. ${error.message}` });
+      notify(onEvent, `Passing over the installed PyTorch. ${error.message}`);
     }
   }
   return prepare(await fetchTorch(need ? chooseCudaBuild(need) : CPU_BUILD, { onEvent }), 'fetched');
