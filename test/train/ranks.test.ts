@@ -107,7 +107,7 @@ test('a busy rank is waited for, and a frozen one is given up on', async () => {
 
 test('ranks with different data are refused before anything is written', async () => {
   const { args, file, out } = job();
-  const other = [...args, '--data', file('other.jsonl', toyRows(20).slice(1, 18))];
+  const other = args.with(args.indexOf('--data') + 1, file('other.jsonl', toyRows(20).slice(1, 18)));
   for (const rank of await Promise.all(await srun([args, other])))
     expectFailure(rank, 2, /The ranks differ in the training data: .* on rank 1/);
   expect(existsSync(out)).toBe(false);
@@ -115,7 +115,8 @@ test('ranks with different data are refused before anything is written', async (
 
 test("one rank's failure is told to the other", async () => {
   const { args } = job();
-  const [first, second] = await Promise.all(await srun([args, [...args, '--data', 'absent.jsonl']]));
+  const other = args.with(args.indexOf('--data') + 1, 'absent.jsonl');
+  const [first, second] = await Promise.all(await srun([args, other]));
   expectFailure(second!, 2, /absent\.jsonl/);
   expectFailure(first!, 1, /Rank 1 failed: .*absent\.jsonl/);
 });
