@@ -12,10 +12,10 @@ import {
   findStored,
   requireStillStored,
   requireSweepSparesInputs,
-  type Stored,
   writePlan,
 } from './output-folder.js';
 import { type Plan, planSweep } from './plan/plan.js';
+import type { Stored } from './plan/resume.js';
 import { runCells } from './run/run-cells.js';
 import { WHOLE_SWEEP, Worker } from './run/worker.js';
 import { cellKeys, type FailedCell, readSweep, type Sweep } from './sweep-folder.js';

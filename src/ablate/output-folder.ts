@@ -2,9 +2,7 @@ import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { TEAM_FILES } from '../cluster/shards.js';
-import type { Lexicon } from '../data/lexicon/lexicon.js';
 import { InputError } from '../errors.js';
-import { notify, type Observed } from '../events.js';
 import { PARTIAL_SUFFIX, writeAtomically } from '../io/files.js';
 import {
   claimFiles,
@@ -18,26 +16,12 @@ import {
 import { resolveConfig } from '../run/resolve-config.js';
 import { givenSettings } from '../train/options.js';
 import { inputsOf } from '../train/output-folder.js';
-import type { Inputs } from '../train/prepare/prepare.js';
 import type { AblateOptions } from './options.js';
 import { gridPoints } from './plan/arms.js';
 import type { Plan } from './plan/plan.js';
+import type { Stored } from './plan/resume.js';
 import { removeCellLogs, SWEEP_REPORT_FILES } from './report/files.js';
-import {
-  readStoredRows,
-  readSweepLexicon,
-  readSweepRecord,
-  type StoredRows,
-  SWEEP_FILES,
-  sweepFile,
-  type SweepRecord,
-} from './sweep-folder.js';
-
-/** A sweep to go on with. */
-export interface Stored {
-  folder: string;
-  record: SweepRecord;
-}
+import { readSweepRecord, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
 const BEFORE_THE_RECORD = [TEAM_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX, ...LEDGER_FILES];
 
@@ -66,43 +50,6 @@ export function anotherIsTraining(folder: string): InputError {
 /** Planning takes a while, in which another machine may have run cells that this plan has not been checked against. */
 export function requireStillStored(folder: string, stored: Stored | undefined): void {
   if (!isDeepStrictEqual(findStored(folder), stored)) throw anotherIsTraining(folder);
-}
-
-function changed({ folder }: Stored, what: string): InputError {
-  return new InputError(
-    `Cannot go on with the sweep in ${folder}: ${what}. Undo the change, choose another --out, or pass --overwrite.`,
-  );
-}
-
-/** A built-in dictionary grows between releases. The sweep goes on with its own copy. */
-export function keptLexicon(stored: Stored, { lexicon, lexicons }: Inputs, { onEvent }: Observed): Lexicon {
-  const kept = readSweepLexicon(stored.folder);
-  if (isDeepStrictEqual(kept, lexicon)) return lexicon;
-  const identities = (sources: Inputs['lexicons']): unknown =>
-    sources?.map(({ name, sha256 }) => sha256 ?? name);
-  if (!isDeepStrictEqual(identities(lexicons), identities(stored.record.lexicons)))
-    throw changed(stored, 'the dictionary has changed (to compare dictionaries, use --grid lexicon=a,b)');
-  notify(onEvent, 'The built-in dictionary has changed; the sweep keeps its own copy');
-  return kept;
-}
-
-/** By content, so the files may move or be saved in another format. */
-export function requireSameRows(stored: Stored, now: StoredRows, labels: string[]): void {
-  const before = readStoredRows(stored.folder);
-  if (before.folds.length !== now.folds.length)
-    throw changed(stored, `--folds was ${before.folds.length} and is now ${now.folds.length}`);
-  for (const part of ['train', 'validation', 'test'] as const) {
-    const contentOf = ({ rows, folds }: StoredRows): unknown =>
-      folds.map((fold) =>
-        fold[part].map((index) => {
-          const { text, entity, spans, label } = rows[index]!;
-          return [text, entity, spans, label];
-        }),
-      );
-    if (!isDeepStrictEqual(contentOf(before), contentOf(now)))
-      throw changed(stored, `its ${part} rows have changed, through the data or the way it is split`);
-  }
-  if (!isDeepStrictEqual(stored.record.labels, labels)) throw changed(stored, 'the labels have changed');
 }
 
 const { record: RECORD, rows: ROWS, lexicon: LEXICON, winner, parts } = SWEEP_FILES;

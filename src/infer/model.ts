@@ -1,27 +1,6 @@
-import type { RuntimeOptions } from '../backend/runtime.js';
-import type { Preprocessor } from '../data/batch/targets.js';
-import type { Observed } from '../events.js';
-import { type CheckpointName, isRun } from '../run/folder.js';
+import { isRun } from '../run/folder.js';
 import { isBundle } from '../run/manifest.js';
-import type { Task } from '../run/reading.js';
-import type { Engine, ScoringRuntime } from './engines/engine.js';
-
-export interface LoadOptions extends RuntimeOptions, Observed {
-  /** The best by default. */
-  checkpoint?: CheckpointName;
-}
-
-export interface ModelParts {
-  task: Task;
-  preprocessor: Preprocessor;
-  engine: Engine;
-  /** What it trained or validated on. A run knows each text's `textHash`, a bundle only each file's SHA-256. */
-  seen: { texts: string[] } | { files: string[] };
-  /** Changes when the weights do. */
-  fingerprint: string;
-  /** Likewise, and slower to get, but the same for a copy of the model. */
-  identity(): Promise<string>;
-}
+import type { LoadOptions, ModelParts, ScoringRuntime } from './engines/engine.js';
 
 /** A trained model in memory, for `predict` and `evaluate` to use many times. Dispose of it when done. */
 export class Model {

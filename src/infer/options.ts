@@ -1,6 +1,7 @@
 import type { Reading } from '../data/rows/reading-settings.js';
 import type { StreamedData } from '../run/reading.js';
-import { type LoadOptions, loadModel, type Model } from './model.js';
+import type { LoadOptions } from './engines/engine.js';
+import { loadModel, type Model } from './model.js';
 
 export interface ScoringOptions extends LoadOptions, Omit<Reading, 'wholeText'> {
   /** A run or a bundle, or a model that is already loaded. */

@@ -1,6 +1,7 @@
 // What the options can be. The command line and the paper's config read these too, so this file imports nothing.
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
 export const LINKS = ['aliases', 'column', 'both'] as const;
 export const SCORE_KINDS = ['label', 'probability'] as const;
 export const REPEATS = ['day', 'ever', 'keep'] as const;

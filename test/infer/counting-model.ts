@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { loadModel, Model, type ModelParts } from '../../src/infer/model.js';
+import type { ModelParts } from '../../src/infer/engines/engine.js';
+import { loadModel, Model } from '../../src/infer/model.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
 import { RUNTIME } from '../support/tiny.js';
 

@@ -20,14 +20,13 @@ import { inheritedConfig } from '../../train/prepare/inherit.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import {
   describeData,
-  type Inputs,
   initialWeightsOf,
+  type Inputs,
   readInputs,
   recordOf,
 } from '../../train/prepare/prepare.js';
 import { classWeights, prepareTrainingData } from '../../train/prepare/training-data.js';
 import type { AblateOptions } from '../options.js';
-import { keptLexicon, requireSameRows, type Stored } from '../output-folder.js';
 import { dictionaryShare, recast } from '../run/coverage.js';
 import {
   type Arm,
@@ -38,7 +37,7 @@ import {
 } from '../sweep-folder.js';
 import { gridPoints, linkArms, planArms, shown } from './arms.js';
 import { splitParts } from './parts.js';
-import { startingWeights } from './starting-weights.js';
+import { keptLexicon, requireSameRows, startingWeights, type Stored } from './resume.js';
 
 /** What an arm's cells start from. */
 export interface Setup {

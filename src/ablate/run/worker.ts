@@ -5,8 +5,9 @@ import type { Place } from '../../cluster/ranks.js';
 import { type Job, type ShardResult, ShardTeam, TEAM_FILES } from '../../cluster/shards.js';
 import { InputError } from '../../errors.js';
 import type { AblateOptions } from '../options.js';
-import { findStored, requireStillStored, type Stored, writePlan } from '../output-folder.js';
+import { findStored, requireStillStored, writePlan } from '../output-folder.js';
 import type { Plan } from '../plan/plan.js';
+import type { Stored } from '../plan/resume.js';
 import { cellFile, type CellKey, cellKeys, readCell, sweepFile } from '../sweep-folder.js';
 
 /** A process's part of a sweep. */

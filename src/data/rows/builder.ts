@@ -1,11 +1,11 @@
 import { InputError } from '../../errors.js';
 import { type Entry, type Fields, inputError } from '../../io/table/entry.js';
 import { type Convert, recogniseShape } from '../formats/shapes.js';
-import { type Checked, checkRow, written } from './check-row.js';
+import { type Checked, checkRow, type RawRow, written } from './check-row.js';
 import type { Dataset } from './example.js';
-import { labelReader, type LabelReader, unifyLabels } from './labels.js';
+import { type LabelReader, labelReader, unifyLabels } from './labels.js';
 import { firstPlaces, NoteCount } from './notes.js';
-import { type RawRow, type ReadOptions, RowReader } from './rows.js';
+import { type ReadOptions, RowReader } from './rows.js';
 
 /** Past this share of absent entities, the likelier cause is a wrong column than a few slips. */
 const MAX_ABSENT_SHARE = 0.05;

@@ -1,9 +1,10 @@
 import { quoted } from '../../base/lists.js';
+import type { Entry } from '../../io/table/entry.js';
+import type { Mark } from '../text/marks.js';
 import { codePointLength, findMentionAt, findMentions, findSpanAt } from '../text/spans.js';
 import { type Role, ROLES } from './columns.js';
 import type { Example, Span } from './example.js';
 import type { LabelReader } from './labels.js';
-import type { RawRow } from './rows.js';
 
 export type Checked =
   | { example: Example; mended?: string }
@@ -87,4 +88,11 @@ export function givenOffsets(start: string, end: string): Span | { fault: string
   const fix =
     'Give two whole numbers from 0, the smaller first, or leave both blank; rename columns that mean something else.';
   return { fault: `start ${quoted(start)} and end ${quoted(end)} are not offsets. ${fix}` };
+}
+
+/** One target, with its values still as the file has them. */
+export interface RawRow extends Entry, Pick<Mark, 'utf16' | 'mended' | 'setAside'> {
+  values: Partial<Record<Role, unknown>>;
+  /** Stands for an entry that lists no entity. */
+  emptyList?: boolean;
 }

@@ -1,5 +1,5 @@
 import { quoted } from '../../base/lists.js';
-import type { RawRow } from './rows.js';
+import type { RawRow } from './check-row.js';
 
 const LINK = /^https?:\/\/\S+$/i;
 const DOCUMENT = String.raw`\.(?:txt|text|md|html?|xml|json|pdf|docx?)`;

@@ -3,8 +3,9 @@ import type { Observed } from '../../events.js';
 import { type Entry, type Fields, inputError, isObject } from '../../io/table/entry.js';
 import type { SourceOptions } from '../../io/table/source.js';
 import { columnsOf } from '../../io/table/write.js';
-import type { Annotated, Mark } from '../text/marks.js';
+import type { Annotated } from '../text/marks.js';
 import { OffsetReader } from '../text/offsets.js';
+import type { RawRow } from './check-row.js';
 import {
   areParties,
   candidates,
@@ -36,13 +37,6 @@ export interface ReadOptions extends Reading, Observed, Pick<SourceOptions, 'onR
   trainedColumns?: Columns;
   /** Finds the entities of each row that names none. */
   entities?: (text: string) => FoundEntity[];
-}
-
-/** One target, with its values still as the file has them. */
-export interface RawRow extends Entry, Pick<Mark, 'utf16' | 'mended' | 'setAside'> {
-  values: Partial<Record<Role, unknown>>;
-  /** Stands for an entry that lists no entity. */
-  emptyList?: boolean;
 }
 
 interface Layout {

@@ -1,9 +1,8 @@
 import { groupBy } from '../../base/group-by.js';
 import { quoted } from '../../base/lists.js';
 import { runsOf } from '../formats/runs.js';
-import { givenOffsets, written } from '../rows/check-row.js';
+import { givenOffsets, type RawRow, written } from '../rows/check-row.js';
 import type { Span } from '../rows/example.js';
-import type { RawRow } from '../rows/rows.js';
 import {
   CODE_POINTS,
   type Counting,

@@ -4,7 +4,7 @@ import { Matcher } from '../../data/lexicon/matching.js';
 import { Tokenizer } from '../../data/tokenizer/tokenizer.js';
 import { notify } from '../../events.js';
 import { BUNDLE_FILES, readManifest, requireHashes } from '../../run/manifest.js';
-import type { LoadOptions, ModelParts } from '../model.js';
+import type { LoadOptions, ModelParts } from './engine.js';
 import { OnnxEngine } from './onnx-engine.js';
 
 /** Refuses a graph or a tokenizer that is not the manifest's. The model card may be edited. */

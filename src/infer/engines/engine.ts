@@ -1,5 +1,8 @@
-import type { Runtime } from '../../backend/runtime.js';
-import type { Target } from '../../data/batch/targets.js';
+import type { Runtime, RuntimeOptions } from '../../backend/runtime.js';
+import type { Preprocessor, Target } from '../../data/batch/targets.js';
+import type { Observed } from '../../events.js';
+import type { CheckpointName } from '../../run/folder.js';
+import type { Task } from '../../run/reading.js';
 
 /** What a model is scoring on. A bundle runs on `onnx`, in fp32 or int8. */
 export interface ScoringRuntime extends Omit<Runtime, 'backend' | 'precision'> {
@@ -50,4 +53,21 @@ export function likeliest(probabilities: number[]): number {
     (best, probability, index) => (probability > probabilities[best]! ? index : best),
     0,
   );
+}
+
+export interface LoadOptions extends RuntimeOptions, Observed {
+  /** The best by default. */
+  checkpoint?: CheckpointName;
+}
+
+export interface ModelParts {
+  task: Task;
+  preprocessor: Preprocessor;
+  engine: Engine;
+  /** What it trained or validated on. A run knows each text's `textHash`, a bundle only each file's SHA-256. */
+  seen: { texts: string[] } | { files: string[] };
+  /** Changes when the weights do. */
+  fingerprint: string;
+  /** Likewise, and slower to get, but the same for a copy of the model. */
+  identity(): Promise<string>;
 }

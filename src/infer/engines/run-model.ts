@@ -6,8 +6,8 @@ import { Weights } from '../../models/weights.js';
 import { checkpointFile, readRun, type Run } from '../../run/folder.js';
 import { preprocessorFor } from '../../run/reading.js';
 import { withScoringWeights } from '../../run/scoring-weights.js';
-import type { LoadOptions, ModelParts } from '../model.js';
 import { scoreTargets } from '../score.js';
+import type { LoadOptions, ModelParts } from './engine.js';
 
 /** `known` is for a caller that has read the run already. */
 export async function openRun(

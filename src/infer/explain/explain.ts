@@ -9,8 +9,8 @@ import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import { Category } from '../../models/inputs.js';
 import { readDataFor, usableTargets } from '../../run/reading.js';
-import { likeliest, type Scores } from '../engines/engine.js';
-import { loadModel, type LoadOptions, type Model } from '../model.js';
+import { likeliest, type LoadOptions, type Scores } from '../engines/engine.js';
+import { loadModel, type Model } from '../model.js';
 import { scoreWindows, type TargetScores } from '../windows.js';
 import { wordsOf } from './explain-words.js';
 

@@ -15,7 +15,8 @@ import {
   readSidePrices,
   type SidePriceOptions,
 } from '../prices/read.js';
-import { curveOf, type CurvePoint, forecastsOf, type Performance, performanceOf } from './metrics.js';
+import { curveOf, forecastsOf, performanceOf } from './metrics.js';
+import type { BacktestResult } from './results.js';
 import { readScores, type Score, type TimingOptions } from './scores.js';
 import { resolveStrategy, type Strategy } from './settings.js';
 import { readingsOf, type Stock } from './signals.js';
@@ -28,28 +29,6 @@ export interface BacktestOptions
   prices: PriceInput;
   /** The first date or period out of sample. By default the last 30% of the days are. */
   outOfSample?: string;
-}
-
-/** A firm's share of the capital from that day's close until its next row; below 0 for a short position. */
-export interface Position {
-  date: string;
-  firm: string;
-  weight: number;
-  reason: 'signal' | 'stop-loss';
-}
-
-export interface BacktestResult {
-  strategy: Strategy;
-  firms: number;
-  all: Performance;
-  /** Null if the split leaves it no day. */
-  inSample: Performance | null;
-  outOfSample: Performance | null;
-  curve: CurvePoint[];
-  positions: Position[];
-  dropped: Dropped;
-  /** The page that was written. */
-  report?: string;
 }
 
 const IN_SAMPLE_SHARE = 0.7;

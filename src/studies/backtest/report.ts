@@ -4,8 +4,8 @@ import type { NumberFormat, Table } from '../../report/tables.js';
 import { COLOURS } from '../../report/theme.js';
 import type { Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
-import type { BacktestResult } from './backtest.js';
 import type { Performance } from './metrics.js';
+import type { BacktestResult } from './results.js';
 import type { Strategy } from './settings.js';
 
 const percent = (share: number): string => `${Number((100 * share).toPrecision(6))}%`;

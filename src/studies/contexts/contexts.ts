@@ -4,13 +4,13 @@ import { notify } from '../../events.js';
 import type { ChosenColumns } from '../input/roles.js';
 import { flagOf } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
-import { type Effects, estimateEffects } from './effects.js';
-import { type FittedContexts, type Measurement, readFitted } from './fitted.js';
+import { estimateEffects } from './effects.js';
+import { readFitted } from './fitted.js';
 import { CLAUSES_FILE, CONTEXTS_FILE, SHARES_FILE } from './folder.js';
 import type { Measured, MeasureOptions } from './measure.js';
-import type { Gap } from './numerics/gap.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
+import type { ContextsResult } from './results.js';
 import { type Settings, settingsOf } from './settings.js';
 import { readShares } from './shares.js';
 
@@ -21,28 +21,6 @@ export interface ContextsOptions extends MeasureOptions, OutcomeOptions, OutOpti
   apply?: string;
   /** An earlier `out`: takes its shares in place of any documents. */
   reuse?: string;
-}
-
-export interface ContextSummary {
-  /** From 1. */
-  context: number;
-  /** Numbers of clauses. */
-  clauses: number;
-  negative: number;
-  positive: number;
-  /** Of the documents that it was fitted on, the most central first. */
-  central: string[];
-}
-
-export interface ContextsResult extends Pick<FittedContexts, 'encoder' | 'sampled'>, Measurement {
-  documents: number;
-  clauses: number;
-  /** Null where k was given. */
-  gap: Gap | null;
-  contexts: ContextSummary[];
-  effects?: Effects;
-  /** The page that was written. */
-  report?: string;
 }
 
 type Name = keyof ContextsOptions;

@@ -4,9 +4,9 @@ import type { Observed } from '../../events.js';
 import type { Table } from '../../report/tables.js';
 import { type Block, type Report, writeReport } from '../../report/write.js';
 import { describeDropped } from '../dropped.js';
-import type { ContextsResult } from './contexts.js';
 import { gapFigure, mergingFigure } from './figures.js';
 import { removeContextsReport } from './folder.js';
+import type { ContextsResult } from './results.js';
 import {
   assignmentTable,
   centralTable,

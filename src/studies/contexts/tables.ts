@@ -2,9 +2,9 @@ import type { Cell, Table } from '../../report/tables.js';
 import { mean } from '../../stats/summary.js';
 import { SIDES } from '../choices.js';
 import { regressionTable } from '../regress/tables.js';
-import type { ContextSummary } from './contexts.js';
 import type { Effects, Yield } from './effects.js';
 import type { Merged } from './merging.js';
+import type { ContextSummary } from './results.js';
 import { FOLDS } from './selection.js';
 
 /** The most central clause, shown up to its 80th character. */

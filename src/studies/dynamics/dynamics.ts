@@ -4,20 +4,21 @@ import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { firstFrom } from '../../stats/sorted.js';
 import { sum } from '../../stats/summary.js';
-import { firstDayOf, FREQUENCIES, type Frequency, isoDate, periodLabel } from '../calendar.js';
+import { firstDayOf, FREQUENCIES, isoDate, periodLabel } from '../calendar.js';
 import { PROCESSES, type Side, SIDES } from '../choices.js';
 import type { Dropped } from '../dropped.js';
 import type { TableInput } from '../input/columns.js';
 import { requireChoices } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import type { PriceInput, SidePriceOptions } from '../prices/read.js';
-import { type Benchmark, benchmarksOf } from './benchmarks.js';
+import { benchmarksOf } from './benchmarks.js';
 import { fitModel, type ModelFit, searchesIn } from './fit.js';
 import { heightOf } from './likelihood.js';
 import { mapValues, MODELS } from './models.js';
 import { openPool, type Pool } from './pool.js';
 import { type CountOptions, readCounts } from './read.js';
-import { type CountSeries, type Kind, monthly, MONTHS, requireModest, usable } from './series.js';
+import type { DynamicsPeriod, DynamicsPoint, DynamicsResult } from './results.js';
+import { type CountSeries, monthly, MONTHS, requireModest, usable } from './series.js';
 import { type FitOptions, plansOf, settingsOf } from './settings.js';
 
 export interface DynamicsOptions
@@ -30,39 +31,6 @@ export interface DynamicsOptions
   fitInterpolated?: boolean;
   /** Daily prices, to plot with the counts. */
   prices?: PriceInput;
-}
-
-export interface DynamicsPeriod {
-  period: string;
-  /** Its last day. */
-  date: string;
-}
-
-export interface DynamicsPoint extends DynamicsPeriod, Partial<Record<Kind, number | null>> {
-  /** Whether the spline made it. */
-  interpolated: boolean;
-  /** At the period's last close. */
-  price?: number | null;
-}
-
-export interface DynamicsResult {
-  firm?: string;
-  sentiment: Side;
-  /** Of the series as it was fitted, and of the counts as they were given. */
-  frequency: Frequency;
-  givenFrequency: Frequency;
-  series: DynamicsPoint[];
-  /** How many of its counts were fitted. */
-  observations: number;
-  /** The periods of each model's forecast. */
-  ahead: DynamicsPeriod[];
-  models: ModelFit[];
-  benchmarks: Benchmark[];
-  /** What a reader of the figures must know. */
-  cautions: string[];
-  dropped: Dropped;
-  /** The page that was written. */
-  report?: string;
 }
 
 /** Above this standard error, a log-likelihood is too rough to compare models by. */

@@ -1,12 +1,12 @@
 import type { Figure, Position } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import { bestBy } from '../../stats/summary.js';
-import type { DynamicsResult } from './dynamics.js';
 import type { ModelFit } from './fit.js';
 import { heightOf } from './likelihood.js';
 import type { Values } from './model.js';
 import { MODELS } from './models.js';
 import type { Profile } from './profile.js';
+import type { DynamicsResult } from './results.js';
 import { KINDS } from './series.js';
 
 const WIDE = 640;

@@ -3,10 +3,10 @@ import type { Observed } from '../../events.js';
 import type { Block, Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
 import { writeRows, writeStudyReport } from '../output.js';
-import type { DynamicsResult } from './dynamics.js';
 import { countsFigure, pairFigure, profileFigure, simulationFigure, traceFigure } from './figures.js';
 import type { ModelFit } from './fit.js';
 import { MODELS } from './models.js';
+import type { DynamicsResult } from './results.js';
 import { fitsOf, forecastTable, likelihoodTable, parameterTable, searchTable } from './tables.js';
 
 function modelBlocks(dynamics: DynamicsResult, fit: ModelFit): Block[] {

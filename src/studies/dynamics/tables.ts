@@ -1,8 +1,8 @@
 import type { Cell, Table } from '../../report/tables.js';
-import type { DynamicsResult } from './dynamics.js';
 import type { ModelFit } from './fit.js';
 import { MODELS } from './models.js';
 import type { Profile } from './profile.js';
+import type { DynamicsResult } from './results.js';
 
 const BENCHMARK_TITLES = { independent: 'Independent counts', autoregressive: 'Autoregression' };
 

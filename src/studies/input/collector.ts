@@ -1,6 +1,6 @@
 import { quoted } from '../../base/lists.js';
-import { type Fields } from '../../io/table/entry.js';
-import type { DateOrder } from './dates.js';
+import type { Fields } from '../../io/table/entry.js';
+import type { DateOrder } from '../choices.js';
 
 /** What a collector knows of its column. */
 export interface ColumnContext {

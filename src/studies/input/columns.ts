@@ -5,8 +5,8 @@ import { type Entry, type Fields, inputError } from '../../io/table/entry.js';
 import { sourceName } from '../../io/table/source.js';
 import { readTable, type TableOptions } from '../../io/table/table.js';
 import { columnsOf } from '../../io/table/write.js';
+import type { DateOrder } from '../choices.js';
 import type { ColumnContext, ColumnType } from './collector.js';
-import type { DateOrder } from './dates.js';
 import { assignRoles, type ChosenColumns, type Role, roleCounter } from './roles.js';
 
 /** A file in any format of the table reader, or its rows. */

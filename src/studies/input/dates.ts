@@ -1,11 +1,9 @@
 import { quoted } from '../../base/lists.js';
 import { gather } from '../../stats/vectors.js';
 import { dayFrom } from '../calendar.js';
-import { DATE_ORDERS } from '../choices.js';
+import { DATE_ORDERS, type DateOrder } from '../choices.js';
 import { type ColumnType, isMissing, textOf } from './collector.js';
 import { asGroups } from './ids.js';
-
-export type DateOrder = (typeof DATE_ORDERS)[number];
 
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',

@@ -1,8 +1,9 @@
 import { SENTIMENT_LABELS } from '../../data/rows/labels.js';
 import { codePointLength } from '../../data/text/spans.js';
 import { InputError } from '../../errors.js';
+import type { LoadOptions } from '../../infer/engines/engine.js';
 import { EntityFinder, type FoundEntity } from '../../infer/entities/entity-finder.js';
-import type { LoadOptions, Model } from '../../infer/model.js';
+import type { Model } from '../../infer/model.js';
 import { borrowModel } from '../../infer/options.js';
 import { predict } from '../../infer/predict/predict.js';
 import { modelCoverage } from '../language/coverage.js';

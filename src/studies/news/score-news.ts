@@ -1,6 +1,7 @@
 import { openLexicons } from '../../data/lexicon/lexicon.js';
 import { InputError } from '../../errors.js';
-import type { LoadOptions, Model } from '../../infer/model.js';
+import type { LoadOptions } from '../../infer/engines/engine.js';
+import type { Model } from '../../infer/model.js';
 import { gather } from '../../stats/vectors.js';
 import { LINKS, REPEATS, SCORE_KINDS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';

@@ -1,6 +1,6 @@
 import { counted } from '../../base/counted.js';
 import type { Table } from '../../report/tables.js';
-import type { PaperTable } from './paper.js';
+import type { PaperTable } from './results.js';
 
 /** Of the news, and not of a control. */
 export const isSentiment = (term: string): boolean =>

@@ -3,15 +3,15 @@ import type { RuntimeOptions } from '../../backend/runtime.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { tryLockFolder } from '../../io/lock.js';
-import type { Dropped } from '../dropped.js';
-import { type NewsCounts, scoreNews } from '../news/score-news.js';
-import { type Fit, fitFormula } from '../regress/fit.js';
+import { scoreNews } from '../news/score-news.js';
+import { fitFormula } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
 import { inSection, type PaperConfig, type PaperConfigInput, readPaperConfig } from './config.js';
 import { type Design, modelOptionsOf } from './design.js';
 import { claimFolder, DATA_FOLDER } from './folder.js';
 import { layGroundwork, panelOf, requirePrices } from './panels.js';
 import { writePaperReport } from './report.js';
+import type { PaperResult, PaperTable } from './results.js';
 import { sequenceFor, type Step } from './sequence.js';
 
 export interface PaperOptions extends Observed, RuntimeOptions {
@@ -20,22 +20,6 @@ export interface PaperOptions extends Observed, RuntimeOptions {
   out: string;
   overwrite?: boolean;
   signal?: AbortSignal;
-}
-
-export interface PaperTable extends Omit<Step, 'models' | 'lacks'> {
-  models: Fit[];
-  /** Why it has no models. */
-  skipped?: string;
-}
-
-export interface PaperResult {
-  report: string;
-  design: Design;
-  scorer: 'dictionary' | 'model';
-  news: NewsCounts;
-  /** Before the regressions, by source. Each model counts its own. */
-  dropped: Record<string, Dropped>;
-  tables: PaperTable[];
 }
 
 /** Only the first table is essential. Another that the data is too thin for does not cost the rest. */

@@ -14,7 +14,7 @@ import { summaryTable } from '../summary-table.js';
 import { MAX_MODERATORS } from './config.js';
 import type { Design } from './design.js';
 import { findingsTable, isSentiment, mainModels } from './findings.js';
-import type { PaperResult, PaperTable } from './paper.js';
+import type { PaperResult, PaperTable } from './results.js';
 import { channelName, MEASURES } from './sequence.js';
 
 type Variables = [name: string, values: Float64Array][];

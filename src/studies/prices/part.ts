@@ -1,4 +1,5 @@
 import { basename, extname } from 'node:path';
+import type { DateOrder } from '../choices.js';
 import { type ColumnType, isMissing, textOf } from '../input/collector.js';
 import {
   type ColumnSpec,
@@ -7,7 +8,7 @@ import {
   type ReadOptions,
   type TableInput,
 } from '../input/columns.js';
-import { type DateOrder, DateReader, splitStamp, zoneFault } from '../input/dates.js';
+import { DateReader, splitStamp, zoneFault } from '../input/dates.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { numbersWithCodes } from '../input/numbers.js';
 import {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { scoresOf, vaderValences } from '../../ablate/baselines/vader.js';
 import { InputError } from '../../errors.js';
-import type { LoadOptions, Model } from '../../infer/model.js';
+import type { LoadOptions } from '../../infer/engines/engine.js';
+import type { Model } from '../../infer/model.js';
 import { FREQUENCIES, type Frequency } from '../calendar.js';
 import { POOLINGS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';

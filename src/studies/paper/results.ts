@@ -1,0 +1,21 @@
+import type { Dropped } from '../dropped.js';
+import type { NewsCounts } from '../news/score-news.js';
+import type { Fit } from '../regress/fit.js';
+import type { Design } from './design.js';
+import type { Step } from './sequence.js';
+
+export interface PaperTable extends Omit<Step, 'models' | 'lacks'> {
+  models: Fit[];
+  /** Why it has no models. */
+  skipped?: string;
+}
+
+export interface PaperResult {
+  report: string;
+  design: Design;
+  scorer: 'dictionary' | 'model';
+  news: NewsCounts;
+  /** Before the regressions, by source. Each model counts its own. */
+  dropped: Record<string, Dropped>;
+  tables: PaperTable[];
+}
