@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
+import { groupBy } from '../src/base/group-by.js';
 import { packageFile } from '../src/base/paths.js';
 
 test('the published types compile for a strict consumer that checks its libraries', () => {
@@ -17,4 +19,19 @@ test('the published types compile for a strict consumer that checks its librarie
       ({ file, messageText }) => `${file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`,
     );
   expect(errors).toEqual([]);
+});
+
+test('no two exported types share a name', () => {
+  const declared = ts.sys.readDirectory(packageFile('src'), ['.ts']).flatMap((file) =>
+    [
+      ...readFileSync(file, 'utf8').matchAll(
+        /^export (?:abstract )?(?:interface|type|class|enum) (\w+)(.*)/gm,
+      ),
+    ]
+      // The library's class that checks its arguments is, to users, the class that it extends.
+      .filter(([, name, rest]) => !new RegExp(`^ extends \\w+\\.${name} `).test(rest))
+      .map(([, name]) => ({ name, file })),
+  );
+  expect(declared.length).toBeGreaterThan(100);
+  expect([...groupBy(declared, ({ name }) => name).values()].filter(({ length }) => length > 1)).toEqual([]);
 });

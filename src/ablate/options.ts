@@ -1,9 +1,10 @@
 import type { Shard } from '../cluster/shards.js';
 import type { Data } from '../run/reading.js';
 import type { TrainOptions } from '../train/options.js';
-import type { Design } from './plan/arms.js';
+import type { SweepDesign } from './plan/arms.js';
 
-export interface AblateOptions extends Omit<TrainOptions, 'out' | 'resume' | 'overwrite' | 'signal'>, Design {
+export interface AblateOptions
+  extends Omit<TrainOptions, 'out' | 'resume' | 'overwrite' | 'signal'>, SweepDesign {
   /** The sweep's folder. A sweep that is there already is resumed or extended. */
   out: string;
   /** Replace the sweep in `out`. */

@@ -15,9 +15,9 @@ import { resolveConfig } from '../run/resolve-config.js';
 import { givenSettings } from '../train/options.js';
 import { readDatasets } from '../train/prepare/datasets.js';
 import { assignTexts, partition } from '../train/prepare/holdout.js';
-import type { SourceOptions } from './sources.js';
+import type { TrainingSources } from './sources.js';
 
-export interface BuildLexiconOptions extends Omit<SourceOptions, 'encoder'> {
+export interface BuildLexiconOptions extends Omit<TrainingSources, 'encoder'> {
   /** Dictionaries whose entries are not proposed again. */
   lexicon?: string[];
   /** The most words of each polarity; 300 by default. */

@@ -6,9 +6,9 @@ import { readDatasets } from '../train/prepare/datasets.js';
 import { divideTexts, partition, sharingRefusal } from '../train/prepare/holdout.js';
 import { type FileReport, inspect, type Inspection } from '../train/prepare/inspect/inspect.js';
 import { labelRefusals } from '../train/prepare/inspect/labels.js';
-import { openReader, type SourceOptions } from './sources.js';
+import { openReader, type TrainingSources } from './sources.js';
 
-export type CheckDataOptions = SourceOptions;
+export type CheckDataOptions = TrainingSources;
 
 /** The figures at its top level are those of the training file. */
 export interface DataReport

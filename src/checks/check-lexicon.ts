@@ -10,9 +10,9 @@ import { resolveConfig } from '../run/resolve-config.js';
 import { givenSettings } from '../train/options.js';
 import { readDatasets } from '../train/prepare/datasets.js';
 import { checkTokens } from '../train/prepare/inspect/tokens.js';
-import { openReader, type SourceOptions } from './sources.js';
+import { openReader, type TrainingSources } from './sources.js';
 
-export interface CheckLexiconOptions extends SourceOptions {
+export interface CheckLexiconOptions extends TrainingSources {
   lexicon: string[];
 }
 

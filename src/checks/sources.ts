@@ -10,7 +10,7 @@ import type { TrainOptions } from '../train/options.js';
 import type { Reader } from '../train/prepare/inspect/tokens.js';
 
 /** Those of `train`'s options that say what it reads. */
-export type SourceOptions = Pick<
+export type TrainingSources = Pick<
   TrainOptions,
   'config' | 'data' | 'validation' | 'encoder' | 'lexicon' | 'set' | 'onEvent'
 >;

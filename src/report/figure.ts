@@ -12,7 +12,7 @@ export interface Figure {
 }
 
 /** An `x` or `y` encoding that several layers share. */
-export type Position = PositionFieldDef<string>;
+export type AxisEncoding = PositionFieldDef<string>;
 
 /** Vega's hook for measuring text, which its type definitions leave out. */
 interface Measuring {

@@ -1,5 +1,5 @@
 import type { StepMetrics, ValidationMetrics } from '../events.js';
-import type { Figure, Position } from './figure.js';
+import type { AxisEncoding, Figure } from './figure.js';
 import { COLOURS, INK } from './theme.js';
 
 /** A line of metrics.jsonl. */
@@ -49,14 +49,14 @@ function curveFigure(
     thinned(points).map(([epoch, value]) => ({ label, epoch, value, marked: points.length <= FEW_POINTS })),
   );
   const scale = { domain: drawn.map(([label]) => label) };
-  const x: Position = {
+  const x: AxisEncoding = {
     field: 'epoch',
     type: 'quantitative',
     title: 'Epoch',
     scale: { domain: [0, lastEpoch], nice: false },
     axis: { format: '~g', ...(lastEpoch >= 2 && { tickMinStep: 1 }) },
   };
-  const y: Position = {
+  const y: AxisEncoding = {
     field: 'value',
     type: 'quantitative',
     title,

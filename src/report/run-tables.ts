@@ -4,14 +4,14 @@ import type { Layer } from '../run/resolve-config.js';
 import { withoutFolder } from './local-paths.js';
 import type { RunFacts, StoredMetrics } from './run-facts.js';
 import type { ScoredRow } from './score-tables.js';
-import { type Cell, formatNumber, type Table } from './tables.js';
+import { formatNumber, type Table, type TableCell } from './tables.js';
 
 export function credited(source: { name: string; licence?: string; credit?: string }): string {
   return [withoutFolder(source.name), source.licence, source.credit].filter(Boolean).join(', ');
 }
 
 export function scoresTable(validation: StoredMetrics, labels: string[], rows: ScoredRow[]): Table {
-  const line = (name: string, metrics: StoredMetrics): Cell[] => {
+  const line = (name: string, metrics: StoredMetrics): TableCell[] => {
     const { count, macroF1, accuracy, crossEntropy = null, calibrationError = null } = metrics;
     return [
       name,

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/group-by.js';
-import { type Metrics, type Outcome } from '../evaluate/metrics.js';
+import type { Metrics, Outcome } from '../evaluate/metrics.js';
 import { likeliest } from '../infer/engines/engine.js';
-import type { Figure, Position } from './figure.js';
+import type { AxisEncoding, Figure } from './figure.js';
 import { formatNumber } from './tables.js';
 import { drawnWidth } from './text.js';
 import { COLOURS, INK } from './theme.js';
@@ -95,13 +95,13 @@ export function reliabilityBins(outcomes: Outcome[]): ReliabilityBin[] {
 export function reliabilityFigure(outcomes: Outcome[], subject: string): Figure {
   const bins = reliabilityBins(outcomes);
   const least = Math.floor(Math.min(0.5, ...bins.map(({ confidence }) => confidence - 0.02)) * 10) / 10;
-  const x: Position = {
+  const x: AxisEncoding = {
     field: 'confidence',
     type: 'quantitative',
     title: 'Probability of the predicted label',
     scale: { domain: [least, 1] },
   };
-  const y: Position = {
+  const y: AxisEncoding = {
     field: 'accuracy',
     type: 'quantitative',
     title: 'Accuracy',

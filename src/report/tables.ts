@@ -27,14 +27,14 @@ export interface StyledCell extends NumberFormat {
 }
 
 /** Null, and a number that is not finite, show as a dash. */
-export type Cell = string | number | null | StyledCell;
+export type TableCell = string | number | null | StyledCell;
 
 export interface Table {
   /** Its files' name, without a suffix. */
   name: string;
   caption: string;
   columns: Column[];
-  rows: Cell[][];
+  rows: TableCell[][];
   /** The rows that begin a group, under a thin rule. */
   groupStarts?: number[];
   notes?: string[];
@@ -63,7 +63,7 @@ export function formatNumber(
   return formatter.format(value);
 }
 
-export function cellValue(cell: Cell): string | number | null {
+export function cellValue(cell: TableCell): string | number | null {
   return typeof cell === 'object' && cell !== null ? cell.value : cell;
 }
 
@@ -93,7 +93,7 @@ export function shownCells({ columns, rows }: Table): { header: ShownCell[]; bod
     const format = { ...column, digits: column.digits ?? (whole ? 0 : undefined) };
     return { format, numeric: numbers.length > 0, prose: column.prose ?? false };
   });
-  const show = (cells: Cell[]): ShownCell[] =>
+  const show = (cells: TableCell[]): ShownCell[] =>
     kinds.map(({ format, numeric, prose }, index) => {
       const cell = cells[index] ?? null;
       const {

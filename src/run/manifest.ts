@@ -94,7 +94,7 @@ const manifestSchema = z.object({
   digest: z.string(),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
-export type Source = z.infer<typeof source>;
+export type ManifestSource = z.infer<typeof source>;
 
 /** Shows an edit or damage, such as labels in another order. It is no signature. */
 export function manifestDigest(manifest: object): string {

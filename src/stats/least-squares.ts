@@ -41,7 +41,7 @@ export interface Coefficient {
   high: number;
 }
 
-export interface Stage {
+export interface RegressionStage {
   outcome: string;
   coefficients: Record<string, Coefficient>;
   /** Of the t tests. */
@@ -52,13 +52,13 @@ export interface Stage {
   withinR2: number | null;
 }
 
-export interface LinearFit extends Stage {
+export interface LinearFit extends RegressionStage {
   /** The columns that were left out, as the fixed effects and the columns before them explain them. */
   collinear: string[];
   iv?: {
     instruments: string[];
     /** Each with the F test of the instruments, by the model's kind of errors. */
-    firstStages: (Stage & { f: Test | null })[];
+    firstStages: (RegressionStage & { f: Test | null })[];
     craggDonald: number;
     /** Null when there are no more instruments than endogenous regressors. */
     sargan: Test | null;
@@ -74,7 +74,7 @@ interface Absorbed extends NamedColumn {
 }
 
 interface Solved {
-  summary: Stage;
+  summary: RegressionStage;
   estimates: Float64Array;
   residuals: Float64Array;
   covariance: Covariance;
@@ -93,7 +93,7 @@ function coefficientsOf(
   names: string[],
   estimates: Float64Array,
   { matrix, df }: Covariance,
-): Stage['coefficients'] {
+): RegressionStage['coefficients'] {
   const reach = tQuantile(0.975, df);
   const entries = names.map((name, at): [string, Coefficient] => {
     const [estimate, se] = [estimates[at]!, Math.sqrt(matrix[at]![at]!)];
@@ -151,7 +151,7 @@ export function fitLeastSquares(design: Design): LinearFit {
     columns.forEach(({ values }, at) => addScaled(residuals, -estimates[at]!, values));
     const covariance = covarianceOf(basis, residuals, effects, errors);
     const unexplained = dot(residuals, residuals) / outcome.spread ** 2;
-    const summary: Stage = {
+    const summary: RegressionStage = {
       outcome: outcome.name,
       coefficients: coefficientsOf(namesOf(columns), estimates, covariance),
       df: covariance.df,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Design, identityOf, linkArms, planArms } from '../../src/ablate/plan/arms.js';
+import { identityOf, linkArms, planArms, type SweepDesign } from '../../src/ablate/plan/arms.js';
 import { VARIANTS } from '../../src/ablate/plan/variants.js';
 import { packageFile } from '../../src/base/paths.js';
 import { configSchema } from '../../src/run/config.js';
@@ -20,9 +20,9 @@ const configWith = (on: boolean, lambda = 0.1) =>
     loss: { lambda, target: 'normalized' },
   });
 const base = configWith(false);
-const names = (design: Design, config = base) => planArms(config, design).map(({ name }) => name);
+const names = (design: SweepDesign, config = base) => planArms(config, design).map(({ name }) => name);
 
-test.each<[Design, string[]]>([
+test.each<[SweepDesign, string[]]>([
   [{}, ['full λ=0', 'full λ=0.1', 'no-dictionary λ=0']],
   [{ lambda: [1, 0.1, 1], controls: false }, ['full λ=0.1', 'full λ=1']],
   [{ lambda: [0, 1], variants: ['plain', 'plain+distance'] }, ['plain']],
@@ -91,13 +91,13 @@ test('in any design, names differ and controls differ from their arms in nothing
   const design = fc.record({
     lambda: fc.subarray([0, 0.1, 1], { minLength: 1 }),
     variants: fc.array(variant, { minLength: 1, maxLength: 3 }),
-    grid: fc.constantFrom<Design['grid']>(
+    grid: fc.constantFrom<SweepDesign['grid']>(
       {},
       { 'model.distance': [true, false] },
       { 'train.epochs': [2, 5] },
     ),
   });
-  const holds = (given: Design, on: boolean) => {
+  const holds = (given: SweepDesign, on: boolean) => {
     const arms = linkArms(planArms(configWith(on), given));
     expect(new Set(arms.map(({ name }) => name)).size).toBe(arms.length);
     for (const { config, lambda, lossControl, dictionaryControl } of arms) {
@@ -129,7 +129,7 @@ test('an arm keeps its id when a release adds a setting, or only the hardware or
   expect(identityOf(stored)).not.toBe(identityOf(arm!));
 });
 
-test.each<[Design, string]>([
+test.each<[SweepDesign, string]>([
   [{ variants: ['no-gru'] }, `Did you mean no-bigru? The variants are ${Object.keys(VARIANTS).join(', ')}`],
   [{ variants: ['binary+nearby'] }, 'both set loss.target'],
   [{ lambda: [-1] }, '--lambda: loss.lambda cannot be -1'],
@@ -143,7 +143,8 @@ test.each<[Design, string]>([
 });
 
 test('names keep only as much of a path as tells it from the others', () => {
-  const named = (grid: Design['grid']) => names({ grid, controls: false }).map((name) => name.split(' ')[2]);
+  const named = (grid: SweepDesign['grid']) =>
+    names({ grid, controls: false }).map((name) => name.split(' ')[2]);
   const folders = ['/home/me/bert', '/home/me/a/tuned', '/home/me/b/tuned', '/home/me/base', 'maker/base'];
   expect(named({ 'encoder.name': folders })).toEqual(
     ['bert', 'a/tuned', 'b/tuned', 'me/base', 'maker/base'].map((name) => `encoder.name=${name}`),

@@ -12,12 +12,12 @@ import {
   type Contender,
   Pool,
   reachedFolds,
-  type Run,
   type ScoredPart,
+  type SeedScores,
 } from './pool.js';
 import { pairsOf } from './questions.js';
 import { type SliceName, SLICES, slicesOf } from './slices.js';
-import { type Comparison, type Verdict, verdictOn } from './verdicts.js';
+import { type Comparison, type QuestionVerdict, verdictOn } from './verdicts.js';
 
 /** An arm or a baseline. Figures are means over seeds, on the reported part unless they say otherwise. */
 export interface Standing {
@@ -52,7 +52,7 @@ export const QUESTIONS = {
   baseline: { question: 'Does the winner beat the best baseline?' },
 };
 
-export interface Question extends Verdict {
+export interface Question extends QuestionVerdict {
   name: keyof typeof QUESTIONS;
   question: string;
   comparisons: Comparison[];
@@ -84,14 +84,16 @@ interface AnalysisOptions extends Observed {
   signal?: AbortSignal;
 }
 
-type Resamples = Map<Run, Resampled>;
-type Match = { arm: Contender; control: Contender; runs: [Run, Run][] };
+type Resamples = Map<SeedScores, Resampled>;
+type Match = { arm: Contender; control: Contender; runs: [SeedScores, SeedScores][] };
 
 /** Pairs the runs of the seeds that both have. */
 function matchOf(arm?: Contender, control?: Contender): Match[] {
   if (!arm || !control) return [];
   const runs = arm.runs.flatMap((run) =>
-    control.runs.filter(({ seed = run.seed }) => seed === run.seed).map((other): [Run, Run] => [run, other]),
+    control.runs
+      .filter(({ seed = run.seed }) => seed === run.seed)
+      .map((other): [SeedScores, SeedScores] => [run, other]),
   );
   return runs.length > 0 ? [{ arm, control, runs }] : [];
 }
@@ -103,7 +105,7 @@ function gain({ runs }: Match, resamples: Resamples, comparisons: number): SeedI
   );
 }
 
-function level(runs: Run[], resamples: Resamples): Interval {
+function level(runs: SeedScores[], resamples: Resamples): Interval {
   const { estimate, low, high } = intervalOver(runs.map((run) => resamples.get(run)!));
   return { estimate, low: Math.max(0, low), high };
 }
@@ -112,11 +114,11 @@ function level(runs: Run[], resamples: Resamples): Interval {
 interface Measures {
   pool: Pool;
   slices: [SliceName, Pool][];
-  validationF1: Map<Run, number>;
+  validationF1: Map<SeedScores, number>;
   macroF1: Resamples;
 }
 
-function attentionOf(runs: Run[], pool: Pool): Pick<Standing, 'attentionMass' | 'uniformAttention'> {
+function attentionOf(runs: SeedScores[], pool: Pool): Pick<Standing, 'attentionMass' | 'uniformAttention'> {
   const measured = runs.filter(({ attention }) => attention);
   const shares = measured[0] ? pool.pick(measured[0].attention!.share) : [];
   const matched = pool.where((_, row) => shares[row]! > 0);
@@ -139,7 +141,7 @@ function standingOf(
   measures: Measures,
 ): Standing {
   const metrics = runs.map((run) => measures.pool.metrics(run));
-  const overSeeds = (value: (run: Run) => number): number => mean(runs.map(value));
+  const overSeeds = (value: (run: SeedScores) => number): number => mean(runs.map(value));
   return {
     name,
     arm: arm?.id ?? null,

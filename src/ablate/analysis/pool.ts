@@ -10,7 +10,7 @@ import type { Arm, DoneCell, Sweep, SweepRow } from '../sweep-folder.js';
 export type ScoredPart = 'validation' | 'test';
 
 /** One seed's scores on the rows of all folds, end to end. */
-export interface Run extends Record<ScoredPart, number[][]> {
+export interface SeedScores extends Record<ScoredPart, number[][]> {
   /** Absent for a baseline, which is paired with every seed. */
   seed?: number;
   /** On the words of the arm's own dictionary, and what uniform attention would give them. */
@@ -26,7 +26,7 @@ export interface Contender {
   /** Of a baseline. */
   settings?: string;
   givesProbabilities: boolean;
-  runs: Run[];
+  runs: SeedScores[];
 }
 
 /** The folds that every arm has reached, or else the first. */
@@ -37,7 +37,7 @@ export function reachedFolds({ folds, arms, cells }: Sweep): number[] {
   return reached.length > 0 ? reached : [0];
 }
 
-function attentionOf({ folds }: Sweep, arm: Arm, cells: DoneCell[]): Run['attention'] {
+function attentionOf({ folds }: Sweep, arm: Arm, cells: DoneCell[]): SeedScores['attention'] {
   // A cell without shares of its own measured the sweep's dictionary, which may not be the arm's.
   const isMeasured = ({ validation }: DoneCell): unknown =>
     validation.attentionMass && (validation.dictionaryShare || !arm.lexiconSha256);
@@ -64,7 +64,7 @@ export function armContenders(sweep: Sweep, folds: number[]): Contender[] {
     );
     const runs = [...bySeed]
       .filter(([, { length }]) => length === folds.length)
-      .map(([seed, own]): Run => ({
+      .map(([seed, own]): SeedScores => ({
         seed,
         validation: own.flatMap((cell) => cell.validation.probabilities),
         test: own.flatMap((cell) => cell.test.probabilities),
@@ -124,7 +124,7 @@ export class Pool {
     return this.rows.map(({ label }) => this.labels.indexOf(label));
   }
 
-  metrics(run: Run): Metrics {
+  metrics(run: SeedScores): Metrics {
     const truth = this.truth();
     return computeMetrics(
       this.labels,
@@ -132,12 +132,12 @@ export class Pool {
     );
   }
 
-  givesOneLabel(run: Run): boolean {
+  givesOneLabel(run: SeedScores): boolean {
     return new Set(this.pick(run).map(likeliest)).size === 1;
   }
 
   /** `statistics` gives one value for each of `runs`. */
-  resample(runs: Run[], statistics: Statistics): Map<Run, Resampled> {
+  resample(runs: SeedScores[], statistics: Statistics): Map<SeedScores, Resampled> {
     const results = bootstrap(
       this.rows.map(({ text }) => textKey(text)),
       statistics,
@@ -145,7 +145,7 @@ export class Pool {
     return new Map(runs.map((run, index) => [run, results[index]!]));
   }
 
-  resampleMacroF1(runs: Run[]): Map<Run, Resampled> {
+  resampleMacroF1(runs: SeedScores[]): Map<SeedScores, Resampled> {
     const predictions = runs.map((run) => this.pick(run).map(likeliest));
     return this.resample(runs, macroF1s(this.truth(), this.labels.length, predictions));
   }

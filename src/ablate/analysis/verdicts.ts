@@ -11,7 +11,7 @@ export interface Comparison extends SeedInterval {
   validation: number;
 }
 
-export interface Verdict {
+export interface QuestionVerdict {
   /** `worse`: the chosen arm loses to its control, but the other comparisons do not all rule out a gain. */
   answer: 'yes' | 'no' | 'worse' | 'cannot tell' | 'not tested';
   /** The answer and its grounds, in plain words. */
@@ -47,9 +47,12 @@ export function verdictOn(
   chosen: Comparison,
   all: Comparison[],
   { texts, missing, untrained }: Evidence,
-): Verdict {
+): QuestionVerdict {
   const finding = `${all.length > 1 ? `Of ${all.length} comparisons, validation chose this one: ` : ''}${described(chosen)}.`;
-  const say = (answer: Verdict['answer'], ...grounds: (string | false | undefined)[]): Verdict => ({
+  const say = (
+    answer: QuestionVerdict['answer'],
+    ...grounds: (string | false | undefined)[]
+  ): QuestionVerdict => ({
     answer,
     verdict: [`${answer[0]!.toUpperCase()}${answer.slice(1)}.`, finding, ...grounds]
       .filter(Boolean)

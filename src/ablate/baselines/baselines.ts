@@ -8,7 +8,7 @@ import { likeliest } from '../../infer/engines/engine.js';
 import { balancedWeights, type Classifier, type LabelledRows } from '../../stats/sparse.js';
 import { bestBy, sum } from '../../stats/summary.js';
 import { contextOf } from './context.js';
-import { type Features, featuresOf, NEAR, type Reading } from './features.js';
+import { type Features, featuresOf, NEAR, type PolarContext } from './features.js';
 import { fitForest } from './forest.js';
 import { fitLinearSvm, fitLogistic } from './linear.js';
 import { polarWordFinder, signOf } from './polar-words.js';
@@ -84,14 +84,19 @@ function ownSentences({ text, spans }: Example): string {
 }
 
 /** Methods that learn nothing. Those that give a sign need the labels "positive" and "negative". */
-function ruleMethods(labels: string[], majority: number, rows: Example[], readings: Reading[]): Method[] {
+function ruleMethods(
+  labels: string[],
+  majority: number,
+  rows: Example[],
+  readings: PolarContext[],
+): Method[] {
   const only = (chosen: number): number[] => labels.map((_, label) => Number(label === chosen));
   const [negative, neutral, positive] = ['negative', 'neutral', 'positive'].map((name) =>
     labels.indexOf(name),
   );
   const bySign = (score: number, margin = 0): number[] =>
     only(Math.abs(score) > margin ? (score > 0 ? positive! : negative!) : neutral! < 0 ? majority : neutral!);
-  const scopes: Record<string, (reading: Reading, place: number) => boolean> = {
+  const scopes: Record<string, (reading: PolarContext, place: number) => boolean> = {
     'the whole text': () => true,
     "the target's clause": ({ inClause }, place) => inClause[place]!,
     [`${2 * NEAR} words each side`]: ({ distances }, place) => Math.abs(distances[place]!) <= 2 * NEAR,
@@ -128,7 +133,7 @@ function ruleMethods(labels: string[], majority: number, rows: Example[], readin
   }));
 }
 
-export function readingsOf(rows: Example[], lexicon: Lexicon): Reading[] {
+export function readingsOf(rows: Example[], lexicon: Lexicon): PolarContext[] {
   const findPolarWords = polarWordFinder(lexicon);
   return rows.map(contextOf).map((context) => ({ ...context, polarWords: findPolarWords(context.words) }));
 }

@@ -4,7 +4,7 @@ import type { Example } from '../../data/rows/example.js';
 const TARGET = '<target>';
 
 /** A text as lower-case words, seen from its target. */
-export interface Context {
+export interface TargetContext {
   words: string[];
   /** Of each word from the nearest mention, in words; negative before it. All 0 for a whole-text target. */
   distances: number[];
@@ -49,7 +49,7 @@ function maskedWords({ text, spans }: Example): string[] {
   });
 }
 
-export function contextOf(example: Example): Context {
+export function contextOf(example: Example): TargetContext {
   if (example.entity === undefined) {
     const words = wordsOf(example.text);
     return { words, distances: words.map(() => 0), inClause: words.map(() => true) };

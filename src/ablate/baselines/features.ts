@@ -1,9 +1,9 @@
 import { sideBySide, type SparseMatrix } from '../../stats/sparse.js';
 import { fitTfidf, withBigrams } from '../../stats/tfidf.js';
-import type { Context } from './context.js';
+import type { TargetContext } from './context.js';
 import { type PolarWord, signOf } from './polar-words.js';
 
-export interface Reading extends Context {
+export interface PolarContext extends TargetContext {
   polarWords: PolarWord[];
 }
 
@@ -20,7 +20,7 @@ const generalised = (word: string): string => (word < ':' && word >= '0' ? '0' :
 const sideOf = (distance: number): string => (distance < 0 ? '<' : '>');
 
 /** Each block of terms is weighed and scaled by itself, so that a long text does not drown the target's words. */
-const WORD_BLOCKS: ((context: Context) => string[])[] = [
+const WORD_BLOCKS: ((context: TargetContext) => string[])[] = [
   ({ words }) => withBigrams(words.map(generalised)),
   ({ words, distances, inClause }) =>
     words.flatMap((word, place) =>
@@ -34,7 +34,7 @@ const WORD_BLOCKS: ((context: Context) => string[])[] = [
     ),
 ];
 
-function dictionaryTerms({ polarWords, distances, inClause }: Reading): string[] {
+function dictionaryTerms({ polarWords, distances, inClause }: PolarContext): string[] {
   const kindOf = ({ polarity, negated }: PolarWord): string => (negated ? `not ${polarity}` : polarity);
   const away = ({ place }: PolarWord): number => Math.abs(distances[place]!);
   const own = polarWords.filter(({ place }) => inClause[place]);
@@ -59,8 +59,8 @@ function dictionaryTerms({ polarWords, distances, inClause }: Reading): string[]
 
 /** TF-IDF features that know the target, without and with the dictionary. Only `train` shapes them. */
 export function featuresOf(
-  train: Reading[],
-  scored: Reading[],
+  train: PolarContext[],
+  scored: PolarContext[],
 ): Record<'words' | 'withDictionary', Features> {
   const blocks = [...WORD_BLOCKS, dictionaryTerms].map((termsOf): Features => {
     const tfidf = fitTfidf(train.map(termsOf), { minDocuments: 2, sublinear: true });

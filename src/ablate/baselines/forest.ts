@@ -1,9 +1,9 @@
 import { type Random, seededRandom } from '../../base/random.js';
 import { reshuffle } from '../../stats/shuffle.js';
 import { type Classifier, type LabelledRows, rowCount, type SparseMatrix } from '../../stats/sparse.js';
-import { type Columns, growTree, type Tree } from './tree.js';
+import { type FeatureColumns, growTree, type Tree } from './tree.js';
 
-function sortedColumns({ width, starts, columns, values }: SparseMatrix): Columns {
+function sortedColumns({ width, starts, columns, values }: SparseMatrix): FeatureColumns {
   const rowOf = new Int32Array(values.length);
   for (let row = 1; row < starts.length; row++) rowOf.fill(row - 1, starts[row - 1], starts[row]);
   const entries = Array.from({ length: width }, (): number[] => []);
@@ -20,7 +20,7 @@ function sortedColumns({ width, starts, columns, values }: SparseMatrix): Column
   return sorted;
 }
 
-function emptyColumns(width: number, entries: number): Columns {
+function emptyColumns(width: number, entries: number): FeatureColumns {
   return {
     features: new Int32Array(width).map((_, feature) => feature),
     starts: new Int32Array(width + 1),
@@ -30,7 +30,7 @@ function emptyColumns(width: number, entries: number): Columns {
 }
 
 /** Copies the drawn rows' entries, with the features in a new order, so that a node reads one run of memory. */
-function deal(all: Columns, draws: Int32Array, into: Columns, random: Random): void {
+function deal(all: FeatureColumns, draws: Int32Array, into: FeatureColumns, random: Random): void {
   const { features, starts, rows, values } = into;
   reshuffle(features, random);
   for (let column = 0, filled = 0; column < features.length; column++) {

@@ -1,7 +1,7 @@
 import type { Random } from '../../base/random.js';
 
 /** Each feature's positive values, largest first: those of `features[i]` lie from `starts[i]` to the next. */
-export interface Columns {
+export interface FeatureColumns {
   features: Int32Array;
   starts: Int32Array;
   rows: Int32Array;
@@ -10,7 +10,7 @@ export interface Columns {
 
 interface Sample {
   /** In random order, so that any run of neighbours is a random choice of features. */
-  columns: Columns;
+  columns: FeatureColumns;
   truth: Int32Array;
   classes: number;
   /** How often each row was drawn. */

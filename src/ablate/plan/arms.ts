@@ -9,7 +9,7 @@ import { type Layer, resolveConfig, settingOf, toLayer } from '../../run/resolve
 import type { Arm } from '../sweep-folder.js';
 import { VARIANTS } from './variants.js';
 
-export interface Design {
+export interface SweepDesign {
   /** Values of λ. By default the config's, or where that is 0, 0.1 for an arm that names a loss target. */
   lambda?: number[];
   /** Names, or names joined by `+`; by default `full`, which is the config as it is. */
@@ -82,7 +82,7 @@ function partsOf(variant: string): string[] {
 }
 
 /** Every combination of the grid's values, checked. */
-export function gridPoints(grid: Design['grid'] = {}): Point[] {
+export function gridPoints(grid: SweepDesign['grid'] = {}): Point[] {
   let points: Point[] = [{}];
   for (const [name, values] of Object.entries(grid)) {
     if (values.length === 0) throw new InputError(`--grid: ${name} has no values. Write it as ${name}=a,b.`);
@@ -123,7 +123,7 @@ export function shown(value: unknown, others: unknown[]): string {
 /** The distinct models of a design. `lexiconHash` gives nothing for the sweep's own dictionary. */
 export function planArms(
   base: Config,
-  design: Design,
+  design: SweepDesign,
   lexiconHash: (files: string[]) => string | undefined = () => undefined,
 ): Arm[] {
   const baseLayer: Layer = toLayer(base, 'config');

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/group-by.js';
-import type { Figure, Position } from '../../report/figure.js';
+import type { AxisEncoding, Figure } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import type { Interval } from '../../stats/interval.js';
 import type { Analysis, Question, Standing } from '../analysis/analysis.js';
@@ -74,7 +74,7 @@ function lambdaFigure(
   );
   if (values.length === 0) return [];
   const places = lambdas.map(placeOf);
-  const x: Position = {
+  const x: AxisEncoding = {
     field: 'place',
     type: 'quantitative',
     title: 'λ (log scale)',
@@ -85,7 +85,7 @@ function lambdaFigure(
       labelOverlap: 'greedy',
     },
   };
-  const y: Position = {
+  const y: AxisEncoding = {
     field: 'estimate',
     type: 'quantitative',
     title,
@@ -160,13 +160,13 @@ export function differencesFigure({ name, question, comparisons }: Question, { p
     low: 100 * low,
     high: 100 * high,
   }));
-  const x: Position = {
+  const x: AxisEncoding = {
     field: 'estimate',
     type: 'quantitative',
     title: `Difference in ${part} macro-F1, in points`,
     scale: { padding: 8 },
   };
-  const y: Position = {
+  const y: AxisEncoding = {
     field: 'arm',
     type: 'nominal',
     title: null,

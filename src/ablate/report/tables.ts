@@ -1,4 +1,4 @@
-import { type Cell, formatNumber, type Table } from '../../report/tables.js';
+import { formatNumber, type Table, type TableCell } from '../../report/tables.js';
 import type { Interval } from '../../stats/interval.js';
 import type { Analysis, Question, Standing } from '../analysis/analysis.js';
 import { type SliceName, SLICES } from '../analysis/slices.js';
@@ -8,7 +8,7 @@ const POINTS = { digits: 2, signed: true };
 
 const inPoints = ({ estimate, low, high }: Interval): number[] =>
   [estimate, low, high].map((value) => 100 * value);
-const nameCell = ({ name }: Standing, { winner }: Analysis): Cell => ({
+const nameCell = ({ name }: Standing, { winner }: Analysis): TableCell => ({
   value: name,
   strong: name === winner,
 });

@@ -1,6 +1,6 @@
 import { quoted } from '../../base/lists.js';
 import { isSentiment } from '../rows/labels.js';
-import type { Mark, Verdict } from '../text/marks.js';
+import type { Mark, MarkVerdict } from '../text/marks.js';
 
 /** What one control of the labelling form says of a span or, without offsets, of the whole task. */
 export interface Answer extends Pick<Mark, 'entity' | 'start' | 'end'> {
@@ -19,7 +19,7 @@ export const LABEL_SIGNS: ((answer: Answer) => boolean)[] = [
 ];
 
 /** The verdict of one annotator on one target. `controls` are those that give labels anywhere in the file. */
-export function verdictOf(answers: Answer[], controls: string[]): Verdict {
+export function verdictOf(answers: Answer[], controls: string[]): MarkVerdict {
   const likely = answers.filter(({ control, unplaced }) => controls.includes(control) && !unplaced);
   // Spans may be shared out among controls, but two for a whole task are rivals even where one is unanswered.
   const rivals = likely.some(({ start }) => start === undefined)

@@ -7,7 +7,14 @@ import { parseNested } from '../rows/entity-lists.js';
 import { isSentiment } from '../rows/labels.js';
 import { rejectionOf } from '../rows/rejections.js';
 import type { ReadOptions } from '../rows/rows.js';
-import { type Annotated, type Mark, mergeMarks, NOT_ANNOTATED, type Verdict, vote } from '../text/marks.js';
+import {
+  type Annotated,
+  type Mark,
+  type MarkVerdict,
+  mergeMarks,
+  NOT_ANNOTATED,
+  vote,
+} from '../text/marks.js';
 import { type Answer, LABEL_SIGNS, verdictOf } from './label-studio-answers.js';
 import { runsOf, without } from './runs.js';
 
@@ -134,7 +141,7 @@ function convertTask(
     .map((answers) => answers.filter(({ start }) => start === undefined))
     .filter(({ length }) => length > 0)
     .map((answers) => verdictOf(answers, controls));
-  const { label, ...notes }: Verdict =
+  const { label, ...notes }: MarkVerdict =
     verdicts.length > 0 ? vote(verdicts) : { setAside: rejection ?? NOT_ANNOTATED };
   // A label that was imported with the task is not the annotators'.
   const fields = without(data, candidates('label', Object.keys(data), {}));

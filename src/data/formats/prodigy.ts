@@ -4,7 +4,7 @@ import { parseNested } from '../rows/entity-lists.js';
 import { isSentiment } from '../rows/labels.js';
 import { rejectionOf } from '../rows/rejections.js';
 import type { ReadOptions } from '../rows/rows.js';
-import { type Annotated, type Mark, NOT_ANNOTATED, type Verdict } from '../text/marks.js';
+import { type Annotated, type Mark, type MarkVerdict, NOT_ANNOTATED } from '../text/marks.js';
 import { without } from './runs.js';
 
 /** Prodigy's own fields, besides those that start with an underscore. */
@@ -18,7 +18,7 @@ function listIn(cell: unknown): unknown[] {
 }
 
 /** The options that were chosen, or else the label that was put to the annotator. Undefined if neither was asked. */
-function taskVerdict(fields: Fields, labelColumn = 'label'): Verdict | undefined {
+function taskVerdict(fields: Fields, labelColumn = 'label'): MarkVerdict | undefined {
   if (!('accept' in fields) || (labelColumn !== 'label' && labelColumn in fields))
     return (fields[labelColumn] ?? '') === '' ? undefined : { label: fields[labelColumn] };
   const chosen = listIn(fields.accept);
@@ -26,7 +26,7 @@ function taskVerdict(fields: Fields, labelColumn = 'label'): Verdict | undefined
   return { setAside: chosen.length === 0 ? NOT_ANNOTATED : `it has the labels ${quoted(chosen)}` };
 }
 
-function markOf(span: Fields, overall: Verdict | undefined, { labelled, columns }: ReadOptions): Mark {
+function markOf(span: Fields, overall: MarkVerdict | undefined, { labelled, columns }: ReadOptions): Mark {
   const place = { entity: span.text, start: span.start, end: span.end };
   if (!labelled) return place;
   const own = span[columns?.label ?? 'label'];

@@ -1,12 +1,5 @@
-import {
-  categoryKey,
-  type Contents,
-  type GridRow,
-  namesCategory,
-  notEntries,
-  numberIn,
-  WORD_HEADING,
-} from './listing.js';
+import type { GridRow } from '../../io/table/grid.js';
+import { categoryKey, type Contents, namesCategory, notEntries, numberIn, WORD_HEADING } from './listing.js';
 import { readPairs } from './values.js';
 
 /** WordStat's form has a heading for each category, and after each entry a weight in brackets. */

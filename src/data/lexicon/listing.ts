@@ -1,3 +1,4 @@
+import type { GridRow } from '../../io/table/grid.js';
 import { labelKey } from '../rows/labels.js';
 
 export const POLARITIES = ['positive', 'negative', 'neutral'] as const;
@@ -32,11 +33,6 @@ export interface Contents {
   listings: Listing[];
   notes: DictionaryNote[];
   builtFrom?: string[];
-}
-
-export interface GridRow {
-  place: string;
-  cells: string[];
 }
 
 export function notEntries(rows: GridRow[], cause: string): DictionaryNote[] {

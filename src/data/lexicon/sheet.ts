@@ -1,11 +1,11 @@
 import { quoted } from '../../base/lists.js';
 import { inputError } from '../../io/table/entry.js';
+import type { GridRow } from '../../io/table/grid.js';
 import { hashesInLine } from './built-from.js';
 import { readColumn } from './column.js';
 import {
   categoryKey,
   type Contents,
-  type GridRow,
   isPolarity,
   namesCategory,
   notEntries,

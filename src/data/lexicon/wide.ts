@@ -1,7 +1,8 @@
 import { groupBy } from '../../base/group-by.js';
 import { quoted } from '../../base/lists.js';
 import { inputError } from '../../io/table/entry.js';
-import { categoryKey, type Contents, type GridRow, namesCategory, numberIn } from './listing.js';
+import type { GridRow } from '../../io/table/grid.js';
+import { categoryKey, type Contents, namesCategory, numberIn } from './listing.js';
 
 const NO_CATEGORY = { kind: 'no category', cause: 'it is in no category' } as const;
 

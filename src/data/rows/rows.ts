@@ -22,7 +22,7 @@ import { LocationCheck } from './locations.js';
 import type { Reading } from './reading-settings.js';
 import { rejectionOf } from './rejections.js';
 
-export interface FoundEntity {
+export interface RowEntity {
   entity: string;
   /** Every mention, in text order; never empty. */
   spans: Span[];
@@ -36,7 +36,7 @@ export interface ReadOptions extends Reading, Observed, Pick<SourceOptions, 'onR
   /** Those that a model was trained with. Each applies if the file has it and `columns` does not say otherwise. */
   trainedColumns?: Columns;
   /** Finds the entities of each row that names none. */
-  entities?: (text: string) => FoundEntity[];
+  entities?: (text: string) => RowEntity[];
 }
 
 interface Layout {

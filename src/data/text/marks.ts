@@ -2,7 +2,7 @@ import { groupBy } from '../../base/group-by.js';
 import type { Entry } from '../../io/table/entry.js';
 
 /** A span as an annotation tool or a tagged file gives it. */
-export interface Mark extends Verdict {
+export interface Mark extends MarkVerdict {
   entity?: unknown;
   start?: unknown;
   end?: unknown;
@@ -10,7 +10,7 @@ export interface Mark extends Verdict {
   utf16?: boolean;
 }
 
-export interface Verdict {
+export interface MarkVerdict {
   label?: unknown;
   /** What had to be assumed. */
   mended?: string;
@@ -19,12 +19,12 @@ export interface Verdict {
 }
 
 /** An entry whose targets, if it has `marks`, come from its format and not from its columns. */
-export interface Annotated extends Entry, Omit<Verdict, 'label'> {
+export interface Annotated extends Entry, Omit<MarkVerdict, 'label'> {
   marks?: Mark[];
 }
 
 /** The label that most annotators gave to one target. A tie has none. */
-export function vote(verdicts: Verdict[]): Verdict {
+export function vote(verdicts: MarkVerdict[]): MarkVerdict {
   const given = verdicts.filter(({ setAside }) => setAside === undefined);
   if (given.length === 0) return verdicts[0]!;
   const tally = [...groupBy(given, ({ label }) => String(label))].sort(([, a], [, b]) => b.length - a.length);

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { Manifest, Source } from '../../run/manifest.js';
+import type { Manifest, ManifestSource } from '../../run/manifest.js';
 
 export type CardFacts = Omit<Manifest, 'files' | 'digest'>;
 type Score = NonNullable<Manifest['metrics']['validation']>;
@@ -42,7 +42,7 @@ function results({ metrics: { validation, int8, data } }: CardFacts): string {
 }
 
 function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): string {
-  const row = (part: string, { name, revision, licence, credit = '' }: Source): string =>
+  const row = (part: string, { name, revision, licence, credit = '' }: ManifestSource): string =>
     `| ${part} | ${[revision ? `${name} at ${revision}` : name, licence ?? 'not known', credit].map(plain).join(' | ')} |`;
   return [
     '| Part | Name | Licence | Credit |',

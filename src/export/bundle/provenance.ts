@@ -4,11 +4,11 @@ import { isBuiltinLexicon } from '../../data/lexicon/lexicon.js';
 import { parseName } from '../../data/lexicon/names.js';
 import type { Config } from '../../run/config.js';
 import type { Run } from '../../run/folder.js';
-import type { Manifest, Source } from '../../run/manifest.js';
+import type { Manifest, ManifestSource } from '../../run/manifest.js';
 import { resolveConfig } from '../../run/resolve-config.js';
 import { storedLayer } from '../../run/stored-config.js';
 
-function sourceOf(source: Omit<Source, 'licence'> & { licence?: string }): Source {
+function sourceOf(source: Omit<ManifestSource, 'licence'> & { licence?: string }): ManifestSource {
   return { ...source, licence: source.licence ?? null };
 }
 

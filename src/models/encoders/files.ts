@@ -21,8 +21,8 @@ export const ENCODER_NEEDS =
   'config.json, a tokenizer (tokenizer.json, vocab.txt, or vocab.json and merges.txt) and weights ' +
   '(model.safetensors or pytorch_model.bin, whole or in shards)';
 
-export type Part = keyof typeof FORMS;
-export const ALL_PARTS: Part[] = ['config', 'tokenizer', 'weights'];
+export type EncoderPart = keyof typeof FORMS;
+export const ALL_PARTS: EncoderPart[] = ['config', 'tokenizer', 'weights'];
 
 type Has = (file: string) => boolean;
 
@@ -30,17 +30,17 @@ function inFolder(folder: string): Has {
   return (file) => existsSync(join(folder, file));
 }
 
-function formOf(part: Part, has: Has): string[] | undefined {
+function formOf(part: EncoderPart, has: Has): string[] | undefined {
   return FORMS[part].find((files) => files.every(has));
 }
 
 /** The preferred file of each part that is there in no form. */
-export function missingParts(has: Has, parts: Part[]): string[] {
+export function missingParts(has: Has, parts: EncoderPart[]): string[] {
   return parts.filter((part) => !formOf(part, has)).map((part) => FORMS[part][0]![0]!);
 }
 
 /** The files to read, shards aside. The weights are last, so a download that has them has the optional files too. */
-export function wantedFiles(has: Has, parts: Part[]): string[] {
+export function wantedFiles(has: Has, parts: EncoderPart[]): string[] {
   const optional = ['tokenizer_config.json', ...(has('tokenizer.json') ? [] : ['added_tokens.json'])];
   return parts.flatMap((part) => [
     ...(part === 'tokenizer' ? optional.filter(has) : []),
@@ -62,7 +62,7 @@ export function weightFiles(folder: string): string[] {
   return [...new Set(Object.values(readJson(join(folder, files[0]), shardIndex).weight_map))];
 }
 
-export function missingFiles(folder: string, parts: Part[]): string[] {
+export function missingFiles(folder: string, parts: EncoderPart[]): string[] {
   const has = inFolder(folder);
   const shards = parts.includes('weights') ? weightFiles(folder) : [];
   return [...missingParts(has, parts), ...shards.filter((file) => !has(file))];

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { userCacheFolder } from '../../base/paths.js';
-import { missingFiles, type Part } from '../encoders/files.js';
+import { type EncoderPart, missingFiles } from '../encoders/files.js';
 
 // The layout of Hugging Face's cache, which Python's client shares. The hub library has helpers for a part of
 // this, but importing it would slow down every run that needs no download.
@@ -36,7 +36,7 @@ export function snapshotFolder(name: string, commit: string): string {
 }
 
 /** The commit that `revision` stood for when it was fetched, if all its files are here. */
-export function cachedCommit(name: string, revision: string, parts: Part[]): string | undefined {
+export function cachedCommit(name: string, revision: string, parts: EncoderPart[]): string | undefined {
   const ref = join(modelCache(name), 'refs', revision);
   const commit = !isCommit(revision) && existsSync(ref) ? readFileSync(ref, 'utf8').trim() : revision;
   return isCommit(commit) && missingFiles(snapshotFolder(name, commit), parts).length === 0

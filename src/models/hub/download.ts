@@ -8,14 +8,14 @@ import { withoutCredentials } from '../../io/proxy.js';
 import { readEncoderConfig } from '../encoders/config.js';
 import {
   ENCODER_NEEDS,
+  type EncoderPart,
   missingFiles,
   missingParts,
   MODEL_CARD,
-  type Part,
   wantedFiles,
 } from '../encoders/files.js';
 import { isCommit, modelCache, snapshotFolder, tokenFile } from './cache.js';
-import { type Access, cacheFile, type Snapshot } from './file.js';
+import { type Access, cacheFile, type HubSnapshot } from './file.js';
 
 /** The saved token is the one that `hf auth login` writes. */
 async function hubAccess(name: string, observed: Observed): Promise<Access> {
@@ -49,7 +49,7 @@ function gatedModel(name: string, accessToken?: string): InputError {
 export async function downloadEncoder(
   name: string,
   revision: string,
-  parts: Part[],
+  parts: EncoderPart[],
   observed: Observed,
 ): Promise<string> {
   const access = await hubAccess(name, observed);
@@ -69,13 +69,17 @@ export async function downloadEncoder(
   }
 }
 
-async function publishedFiles({ name, commit, access }: Snapshot): Promise<Map<string, ListFileEntry>> {
+async function publishedFiles({ name, commit, access }: HubSnapshot): Promise<Map<string, ListFileEntry>> {
   const files = new Map<string, ListFileEntry>();
   for await (const file of listFiles({ repo: name, revision: commit, ...access })) files.set(file.path, file);
   return files;
 }
 
-async function downloadSnapshot(snapshot: Snapshot, parts: Part[], observed: Observed): Promise<void> {
+async function downloadSnapshot(
+  snapshot: HubSnapshot,
+  parts: EncoderPart[],
+  observed: Observed,
+): Promise<void> {
   const folder = snapshotFolder(snapshot.name, snapshot.commit);
   const published = await publishedFiles(snapshot);
   const has = (path: string): boolean => published.has(path);

@@ -15,7 +15,7 @@ export interface Access {
 }
 
 /** A model at one commit. */
-export interface Snapshot {
+export interface HubSnapshot {
   name: string;
   commit: string;
   access: Access;
@@ -29,7 +29,11 @@ function checksumOf(file: ListFileEntry): string {
 }
 
 /** Puts one file of a snapshot in the cache, checked against its hash. */
-export async function cacheFile(snapshot: Snapshot, file: ListFileEntry, observed: Observed): Promise<void> {
+export async function cacheFile(
+  snapshot: HubSnapshot,
+  file: ListFileEntry,
+  observed: Observed,
+): Promise<void> {
   const blob = join(modelCache(snapshot.name), 'blobs', checksumOf(file));
   const part = `${blob}.part`;
   const save = (draft: string): Promise<void> =>
@@ -45,7 +49,7 @@ function sizeOf(file: string): number {
 
 /** Goes on from what an interrupted download left, for as long as each connection brings more. */
 async function completePart(
-  snapshot: Snapshot,
+  snapshot: HubSnapshot,
   file: ListFileEntry,
   part: string,
   observed: Observed,
@@ -65,7 +69,7 @@ async function completePart(
 
 async function fetchFrom(
   held: number,
-  { name, commit, access }: Snapshot,
+  { name, commit, access }: HubSnapshot,
   file: ListFileEntry,
   part: string,
   { onEvent }: Observed,

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError, SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { ALL_PARTS, ENCODER_NEEDS, missingFiles, type Part } from '../encoders/files.js';
+import { ALL_PARTS, ENCODER_NEEDS, type EncoderPart, missingFiles } from '../encoders/files.js';
 import { cachedCommit, modelCache, snapshotFolder } from './cache.js';
 
 interface ResolvedEncoder {
@@ -18,7 +18,11 @@ const REVISION = /^\w[\w.+-]*(\/\w[\w.+-]*)*$/;
 /** Finds an encoder's files: in a folder, else in Hugging Face's cache, else on the Hub. */
 export async function resolveEncoder(
   nameOrFolder: string,
-  { revision = 'main', parts = ALL_PARTS, onEvent }: { revision?: string; parts?: Part[] } & Observed = {},
+  {
+    revision = 'main',
+    parts = ALL_PARTS,
+    onEvent,
+  }: { revision?: string; parts?: EncoderPart[] } & Observed = {},
 ): Promise<ResolvedEncoder> {
   if (existsSync(nameOrFolder)) return { folder: checkedFolder(nameOrFolder, parts) };
 
@@ -47,7 +51,7 @@ export async function resolveEncoder(
   return { folder: snapshotFolder(name, commit), revision: commit };
 }
 
-function checkedFolder(path: string, parts: Part[]): string {
+function checkedFolder(path: string, parts: EncoderPart[]): string {
   const needs = `An encoder is a folder with ${ENCODER_NEEDS}`;
   if (!statSync(path).isDirectory()) throw new InputError(`${path} is a file. ${needs}: give the folder.`);
   const missing = missingFiles(path, parts);

@@ -5,7 +5,7 @@ import { notify } from '../../events.js';
 import { firstDayOf, type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { type ColumnContext, type ColumnType, isMissing, textOf } from '../input/collector.js';
-import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import { type ColumnOptions, readColumns, type TableInput } from '../input/columns.js';
 import { asFirms, asGroups } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
 import { asNumbers } from '../input/numbers.js';
@@ -52,7 +52,7 @@ function refuseFirstDays({ days, seconds }: Moments, { refuse }: ColumnContext):
 }
 
 /** A column of periods' labels, or else of dates and time stamps. */
-function asTimings(options: TimingOptions & ReadOptions): ColumnType<(row: number) => Timing> {
+function asTimings(options: TimingOptions & ColumnOptions): ColumnType<(row: number) => Timing> {
   const close = options.closeTime === undefined ? 0 : secondsOf(options.closeTime);
   const momentsType = asMoments(options.timezone);
   return (context) => {
@@ -105,7 +105,7 @@ function mistakenScores(name: string, scores: Float64Array, labels: string[]): s
 /** Each firm's scores, in the file's order. */
 export async function readScores(
   data: TableInput,
-  options: TimingOptions & ReadOptions,
+  options: TimingOptions & ColumnOptions,
   dropped: Dropped,
 ): Promise<Map<string, Score[]>> {
   const [dates = [], ...stamps] = DATE_NAMES;

@@ -7,7 +7,7 @@ import type { Score } from './scores.js';
 import type { Strategy } from './settings.js';
 
 /** A firm's scores that can first be traded at one close. */
-export interface Reading {
+export interface ScoreReading {
   /** That close, and the one at which it lapses, as places in the firm's series. */
   from: number;
   until: number;
@@ -19,7 +19,7 @@ export interface Stock {
   firm: string;
   series: Series;
   /** In order of time. */
-  readings: Reading[];
+  readings: ScoreReading[];
 }
 
 /** Equal scores differ from their mean by rounding alone. */
@@ -35,7 +35,7 @@ export function readingsOf(
   { days }: Series,
   strategy: Strategy,
   dropped: Dropped,
-): Reading[] {
+): ScoreReading[] {
   const { signal, window, hold } = strategy;
   const timely = scores.filter(({ known }) => days[firstFrom(days, known)]! - known <= LONGEST_CLOSURE_DAYS);
   const untimely = scores.length - timely.length;

@@ -11,10 +11,11 @@ import type { Measured, MeasureOptions } from './measure.js';
 import { openOutcomes, type OutcomeOptions } from './outcomes.js';
 import { describeChoice, writeContextsReport } from './report.js';
 import type { ContextsResult } from './results.js';
-import { type Settings, settingsOf } from './settings.js';
+import { type ContextsSettings, settingsOf } from './settings.js';
 import { readShares } from './shares.js';
 
-export interface ContextsOptions extends MeasureOptions, OutcomeOptions, OutOptions, Partial<Settings> {
+export interface ContextsOptions
+  extends MeasureOptions, OutcomeOptions, OutOptions, Partial<ContextsSettings> {
   /** Filings, text files, folders of them, or tables with a text column. */
   files?: string | readonly string[];
   /** An earlier `out`, or its contexts.json: gives the documents those contexts in place of fitting any. */

@@ -6,10 +6,10 @@ import { type Groups, groupsOf } from '../../stats/groups.js';
 import { fitLeastSquares, type NamedColumn } from '../../stats/least-squares.js';
 import { type Side, SIDES } from '../choices.js';
 import type { Fit } from '../regress/fit.js';
-import { mergeAtRandom, type Merged } from './merging.js';
-import type { Baseline } from './outcomes.js';
+import { mergeAtRandom, type MergedEffect } from './merging.js';
+import type { BaseModel } from './outcomes.js';
 import { type Selection, selectShares, settingOf } from './selection.js';
-import type { Settings } from './settings.js';
+import type { ContextsSettings } from './settings.js';
 import { type Counts, shareName, totalAt } from './shares.js';
 
 /** What one assignment of the clauses to contexts gives. */
@@ -31,7 +31,7 @@ export interface Effects {
   /** The first check: the real contexts, and each draw of random ones. */
   assignment: { real: Yield; random: Yield[] };
   /** The second check. */
-  merged: Merged[];
+  merged: MergedEffect[];
 }
 
 const LEVEL = 0.05;
@@ -58,8 +58,8 @@ function firmsOf(counts: Counts, documents: Int32Array): Groups {
 
 export async function estimateEffects(
   counts: Counts,
-  { design, facts, documents }: Baseline,
-  { seed, draws }: Pick<Settings, 'seed' | 'draws'>,
+  { design, facts, documents }: BaseModel,
+  { seed, draws }: Pick<ContextsSettings, 'seed' | 'draws'>,
   { onEvent }: Observed = {},
 ): Promise<Effects> {
   const setting = settingOf(design, seed, firmsOf(counts, documents));

@@ -1,7 +1,7 @@
 import type { Figure } from '../../report/figure.js';
 import { COLOURS } from '../../report/theme.js';
 import { SIDES } from '../choices.js';
-import type { Merged } from './merging.js';
+import type { MergedEffect } from './merging.js';
 import type { Gap } from './numerics/gap.js';
 
 export function gapFigure({ curve }: Gap, taken: number): Figure {
@@ -37,7 +37,7 @@ export function gapFigure({ curve }: Gap, taken: number): Figure {
   };
 }
 
-export function mergingFigure(merged: Merged[]): Figure {
+export function mergingFigure(merged: MergedEffect[]): Figure {
   const x = {
     field: 'contexts',
     type: 'quantitative',

@@ -7,7 +7,7 @@ import { type Side, SIDES } from '../choices.js';
 import type { Setting } from './selection.js';
 
 /** A side's coefficient over the draws in which `contexts` contexts were merged. */
-export interface Merged {
+export interface MergedEffect {
   side: Side;
   contexts: number;
   /** The 10% and 90% quantiles. */
@@ -32,7 +32,11 @@ function solvePair(aa: number, ab: number, bb: number, ay: number, by: number): 
  * For each n, the outcome's OLS on the negative and the positive share of n random contexts taken as one. With all
  * of them it is the document-level model. `shares` are the negative ones and then the positive.
  */
-export function mergeAtRandom({ partial, outcome }: Setting, shares: NamedColumn[], seed: number): Merged[] {
+export function mergeAtRandom(
+  { partial, outcome }: Setting,
+  shares: NamedColumn[],
+  seed: number,
+): MergedEffect[] {
   const k = shares.length / 2;
   // A sum's products are sums of products, so no draw reads the rows.
   const products = crossProducts([...shares.map(({ values }) => partial(values)), outcome]);

@@ -4,13 +4,13 @@ import { InputError } from '../../errors.js';
 import { countDropped } from '../dropped.js';
 import { rowFinder } from '../filings/tables.js';
 import type { ColumnContext } from '../input/collector.js';
-import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import { type ColumnOptions, readColumns, type TableInput } from '../input/columns.js';
 import { asIds } from '../input/ids.js';
-import { columnsNeeded, type ModelOptions, type Prepared, prepareFormula } from '../regress/fit.js';
+import { columnsNeeded, type ModelOptions, type PreparedModel, prepareFormula } from '../regress/fit.js';
 import { readFrame } from '../regress/frame.js';
 import type { DocumentEntry } from './collect.js';
 
-export interface OutcomeOptions extends ReadOptions, Pick<ModelOptions, 'cluster' | 'vcov'> {
+export interface OutcomeOptions extends ColumnOptions, Pick<ModelOptions, 'cluster' | 'vcov'> {
   /** A row for each document, with its outcome and controls. */
   outcomes?: TableInput;
   /** The outcome, controls and fixed effects, as in `y ~ size | firm + year` or `y ~ 1`. The shares are added. */
@@ -18,7 +18,7 @@ export interface OutcomeOptions extends ReadOptions, Pick<ModelOptions, 'cluster
 }
 
 /** The model without sentiment. */
-export interface Baseline extends Omit<Prepared, 'rows'> {
+export interface BaseModel extends Omit<PreparedModel, 'rows'> {
   /** The document of each of the design's rows. */
   documents: Int32Array;
 }
@@ -32,7 +32,7 @@ interface Names extends Pick<ColumnContext, 'refuse'> {
   rowOf: (document: string) => number | undefined;
 }
 
-async function readNames(data: TableInput, options: ReadOptions): Promise<Names> {
+async function readNames(data: TableInput, options: ColumnOptions): Promise<Names> {
   const { document: chosen, id = 'id' } = options.columns ?? {};
   const idNames = [[nameKey(id)]];
   const roles = {
@@ -76,7 +76,7 @@ export async function openOutcomes(
   data: TableInput,
   formula: string,
   options: OutcomeOptions,
-): Promise<(documents: DocumentEntry[]) => Baseline> {
+): Promise<(documents: DocumentEntry[]) => BaseModel> {
   const frame = await readFrame({ ...options, data, columns: undefined }, columnsNeeded(formula, options));
   const { file, example, rowOf, refuse } = await readNames(data, options);
 

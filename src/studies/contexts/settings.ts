@@ -14,7 +14,7 @@ export interface FitSettings {
   seed: number;
 }
 
-export interface Settings extends FitSettings {
+export interface ContextsSettings extends FitSettings {
   /** How many times the clauses are assigned at random, as a check. */
   draws: number;
 }
@@ -27,9 +27,9 @@ const RANGES = {
   sample: [20_000, 10, 1_000_000],
   seed: [0, 0, 2 ** 32],
   draws: [20, 0, 10_000],
-} as const satisfies Record<keyof Settings, unknown>;
+} as const satisfies Record<keyof ContextsSettings, unknown>;
 
-export function settingsOf(given: Partial<Settings>): Settings {
+export function settingsOf(given: Partial<ContextsSettings>): ContextsSettings {
   const settings = numbersOf(given, RANGES);
   if (settings.minK > settings.maxK)
     throw new InputError(`--min-k ${settings.minK} is above --max-k ${settings.maxK}. Raise --max-k.`);

@@ -1,14 +1,14 @@
-import type { Cell, Table } from '../../report/tables.js';
+import type { Table, TableCell } from '../../report/tables.js';
 import { mean } from '../../stats/summary.js';
 import { SIDES } from '../choices.js';
 import { regressionTable } from '../regress/tables.js';
 import type { Effects, Yield } from './effects.js';
-import type { Merged } from './merging.js';
+import type { MergedEffect } from './merging.js';
 import type { ContextSummary } from './results.js';
 import { FOLDS } from './selection.js';
 
 /** The most central clause, shown up to its 80th character. */
-function labelOf([clause]: string[]): Cell {
+function labelOf([clause]: string[]): TableCell {
   return clause === undefined ? null : { value: clause, text: clause.replace(/^(.{80}).{2,}/u, '$1…') };
 }
 
@@ -119,7 +119,7 @@ export function assignmentTable({ assignment: { real, random } }: Effects): Tabl
 }
 
 /** Its rows are at 1, 2, 4, 8 … and all contexts. */
-export function mergingTable(merged: Merged[]): Table {
+export function mergingTable(merged: MergedEffect[]): Table {
   const most = Math.max(...merged.map(({ contexts }) => contexts));
   return {
     name: 'merging',

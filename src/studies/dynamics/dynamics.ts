@@ -15,7 +15,7 @@ import { benchmarksOf } from './benchmarks.js';
 import { fitModel, type ModelFit, searchesIn } from './fit.js';
 import { heightOf } from './likelihood.js';
 import { mapValues, MODELS } from './models.js';
-import { openPool, type Pool } from './pool.js';
+import { type JobPool, openPool } from './pool.js';
 import { type CountOptions, readCounts } from './read.js';
 import type { DynamicsPeriod, DynamicsPoint, DynamicsResult } from './results.js';
 import { type CountSeries, monthly, MONTHS, requireModest, usable } from './series.js';
@@ -99,7 +99,7 @@ function cautionsOn(fit: ModelFit, series: DynamicsPoint[], sentiment: Side): st
 }
 
 /** A profile that is drawn again goes beyond the total, so the last step waits for the end. */
-function withProgress(pool: Pool, total: number, { onEvent }: Observed): Pool {
+function withProgress(pool: JobPool, total: number, { onEvent }: Observed): JobPool {
   let done = 0;
   const show = (shown: number): void =>
     onEvent?.({ type: 'progress', task: 'Fitting', done: shown, total, unit: 'searches' });

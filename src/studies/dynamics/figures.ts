@@ -1,4 +1,4 @@
-import type { Figure, Position } from '../../report/figure.js';
+import type { AxisEncoding, Figure } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import { bestBy } from '../../stats/summary.js';
 import type { ModelFit } from './fit.js';
@@ -10,7 +10,7 @@ import type { DynamicsResult } from './results.js';
 import { KINDS } from './series.js';
 
 const WIDE = 640;
-const TIME: Position = {
+const TIME: AxisEncoding = {
   field: 'date',
   type: 'temporal',
   title: null,
@@ -39,7 +39,7 @@ const amount = (
   ({ field, type: 'quantitative', title }) as const;
 
 /** An axis for a field of these points, on the log scale if they span a wide range. */
-function spread(points: object[], field: string, title?: string | null): Position {
+function spread(points: object[], field: string, title?: string | null): AxisEncoding {
   const values = points.map((point) => (point as Values)[field]!);
   const [least, most] = [bestBy(values, (value) => -value)!, bestBy(values, (value) => value)!];
   const isWide = least > 0 && most > 5 * least;
@@ -111,7 +111,7 @@ export function simulationFigure(
     ...fit.forecast.map((one, at) => ({ ...one, date: ahead[at]!.date, kind: 'forecast' })),
   ];
   const color = colourBy({ counts: INK.text, simulated: COLOURS.blue, forecast: COLOURS.orange });
-  const y = (field: string): Position => amount(field, `Words in a ${givenFrequency}`);
+  const y = (field: string): AxisEncoding => amount(field, `Words in a ${givenFrequency}`);
   const counts = series.map((point) => ({ ...point, kind: 'counts' }));
   return {
     name: `${fit.model}-simulations`,
@@ -175,7 +175,7 @@ export function pairFigure(fit: ModelFit): Figure {
   ];
   const names = [HEIGHT, ...estimated];
   const color = colourBy({ ...SEARCH_COLOURS, ...(profiles.length > 0 && { profile: '#bbbbbb' }) });
-  const labelled = (name: string, isOuter: boolean): Position =>
+  const labelled = (name: string, isOuter: boolean): AxisEncoding =>
     isOuter
       ? spread(values, name)
       : { ...spread(values, name, null), axis: { labels: false, ticks: false, grid: false } };

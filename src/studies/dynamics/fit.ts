@@ -4,10 +4,10 @@ import { finishing, type Found, type Search } from './if2.js';
 import { combine, heightOf, type Likelihood } from './likelihood.js';
 import type { ModelName, Problem, Values } from './model.js';
 import { MODELS } from './models.js';
-import type { Pool } from './pool.js';
+import type { JobPool } from './pool.js';
 import { type Profile, profileOf, type ProfilePoint } from './profile.js';
-import type { Plan, Settings } from './settings.js';
-import type { Spread } from './simulate.js';
+import type { ParameterPlan, Settings } from './settings.js';
+import type { CountSpread } from './simulate.js';
 
 export interface SearchResult extends Found {
   /** From the starting values, from a random place in the box, or on from one of the best of those. */
@@ -26,9 +26,9 @@ export interface ModelFit extends Likelihood {
   /** Whether the last profile still found a clearly higher likelihood than the search before it. */
   isStillRising: boolean;
   /** For each period of the series, from the model's start and without the counts. */
-  simulated: Spread[];
+  simulated: CountSpread[];
   /** For the periods after the series. */
-  forecast: Spread[];
+  forecast: CountSpread[];
 }
 
 const LOCAL_SEARCHES = 2;
@@ -38,7 +38,7 @@ const SIMULATIONS = 1000;
 const CLEAR_GAIN = 0.5;
 
 /** With each half of a profile as one. */
-export const searchesIn = ({ free, profiled }: Plan, { searches }: Settings): number =>
+export const searchesIn = ({ free, profiled }: ParameterPlan, { searches }: Settings): number =>
   free.length === 0 ? 0 : LOCAL_SEARCHES + searches + FINISHED_SEARCHES + 2 * profiled.length;
 
 /** The given values, and for the others a place in their ranges, from 0 to 1 on the log scale. */
@@ -53,9 +53,9 @@ function guess({ model, counts }: Problem, fix: Values, given: Values, place: ()
 class Fitting {
   constructor(
     private readonly problem: Problem,
-    private readonly plan: Plan,
+    private readonly plan: ParameterPlan,
     private readonly settings: Settings,
-    private readonly pool: Pool,
+    private readonly pool: JobPool,
   ) {}
 
   private seedFor(...parts: (string | number)[]): string {
@@ -150,9 +150,9 @@ class Fitting {
 
 export async function fitModel(
   problem: Problem,
-  plan: Plan,
+  plan: ParameterPlan,
   settings: Settings,
-  pool: Pool,
+  pool: JobPool,
 ): Promise<ModelFit> {
   const fitting = new Fitting(problem, plan, settings, pool);
   const start = guess(problem, plan.fix, { ...plan.fix, ...plan.start }, () => 0.5);

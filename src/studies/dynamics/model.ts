@@ -40,7 +40,7 @@ export interface Process {
 export type Choose<Name extends string = string> = (name: Name, low: number, high: number) => number;
 
 /** Every model's count is negative binomial, with the size `psi`. */
-export interface Model<Name extends string = string> {
+export interface CountModel<Name extends string = string> {
   title: string;
   parameters: Record<Name, Parameter>;
   /** The one that turns what the process has to report into the count's mean. */

@@ -1,8 +1,8 @@
-import type { Model, ModelName, Parameter, Swarm, Values } from './model.js';
+import type { CountModel, ModelName, Parameter, Swarm, Values } from './model.js';
 import { RICKER } from './ricker.js';
 import { SIR } from './sir.js';
 
-export const MODELS: Record<ModelName, Model> = { sir: SIR, ricker: RICKER };
+export const MODELS: Record<ModelName, CountModel> = { sir: SIR, ricker: RICKER };
 
 export function mapValues<From, To>(
   record: Record<string, From>,

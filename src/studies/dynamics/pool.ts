@@ -2,7 +2,7 @@ import { openThreads } from '../threads.js';
 import runJob, { type JobName, type JOBS } from './jobs.js';
 import type { Problem } from './model.js';
 
-export interface Pool {
+export interface JobPool {
   run<Name extends JobName>(
     name: Name,
     problem: Problem,
@@ -11,7 +11,7 @@ export interface Pool {
   close(): Promise<void>;
 }
 
-export async function openPool(threads: number): Promise<Pool> {
+export async function openPool(threads: number): Promise<JobPool> {
   const workers = threads > 1 ? await openThreads('studies/dynamics/jobs.js', threads) : undefined;
   return {
     async run(name, problem, settings) {

@@ -5,14 +5,14 @@ import { type Frequency, parsePeriod, periodLabel, periodOf } from '../calendar.
 import type { Side } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { asCells, collectAll, type ColumnContext, isMissing, textOf } from '../input/collector.js';
-import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import { type ColumnOptions, readColumns, type TableInput } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
 import { asFirms, firmFinder, type Ids } from '../input/ids.js';
 import { asNumbers } from '../input/numbers.js';
 import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 import { type CountSeries, KINDS, MOST_PERIODS } from './series.js';
 
-export interface CountOptions extends ReadOptions {
+export interface CountOptions extends ColumnOptions {
   /** Whose rows, if the table has several firms. */
   firm?: string;
   /** The counts to fit; negative by default. */

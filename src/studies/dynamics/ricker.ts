@@ -1,5 +1,5 @@
 import { mean, variance } from '../../stats/summary.js';
-import type { Model } from './model.js';
+import type { CountModel } from './model.js';
 import { exp, EXP_SCALE, expOfPlace } from './numerics/fast-math.js';
 import { LARGEST_SIZE } from './numerics/negative-binomial.js';
 import { drawNormals } from './numerics/normal-draws.js';
@@ -24,7 +24,7 @@ function growAlike(block: Float64Array, r: Float64Array, k: Float64Array, sigma:
 }
 
 /** P' = r P exp(−P / k + σ ε), where ε is standard normal. The count's mean is φ P. */
-export const RICKER: Model<'r' | 'k' | 'sigma' | 'phi' | 'psi' | 'P0'> = {
+export const RICKER: CountModel<'r' | 'k' | 'sigma' | 'phi' | 'psi' | 'P0'> = {
   title: 'Ricker',
   parameters: {
     r: { meaning: 'growth factor, a period' },

@@ -58,7 +58,7 @@ const RANGES = {
 export type Settings = Record<keyof typeof RANGES, number> & { filterOnly: boolean };
 
 /** What the user has said of one model's parameters. */
-export interface Plan {
+export interface ParameterPlan {
   model: ModelName;
   fix: Values;
   start: Values;
@@ -81,7 +81,13 @@ function checkValue(flag: string, name: string, value: number, parameter: Parame
     throw new InputError(`${flag} N=${value}: give a whole number.`);
 }
 
-export function plansOf({ process: model, fix = {}, start = {}, profile, filterOnly }: FitOptions): Plan[] {
+export function plansOf({
+  process: model,
+  fix = {},
+  start = {},
+  profile,
+  filterOnly,
+}: FitOptions): ParameterPlan[] {
   const models = model ? [model] : PROCESSES;
   const namesOf = (of: ModelName): string[] => Object.keys(MODELS[of].parameters);
   const named = { '--fix': Object.keys(fix), '--start': Object.keys(start), '--profile': profile || [] };

@@ -6,7 +6,7 @@ import { MODELS, swarmOf } from './models.js';
 import { RandomStream } from './numerics/random-stream.js';
 
 /** Of one period's simulated counts. `low` and `high` hold 95% of them. */
-export interface Spread {
+export interface CountSpread {
   mean: number;
   median: number;
   low: number;
@@ -29,7 +29,7 @@ const LARGEST_MEAN = 1e15;
 export function simulate(
   problem: Problem,
   { values, particles, periods, isForecast, seed }: Simulation,
-): Spread[] {
+): CountSpread[] {
   if (periods === 0) return [];
   const model = MODELS[problem.model];
   const [swarm, random] = [swarmOf(values, particles), new RandomStream(seed)];

@@ -1,5 +1,5 @@
 import { mean } from '../../stats/summary.js';
-import type { Model } from './model.js';
+import type { CountModel } from './model.js';
 import { drawBinomials } from './numerics/binomial-draws.js';
 import { exp } from './numerics/fast-math.js';
 import { LARGEST_SIZE } from './numerics/negative-binomial.js';
@@ -25,7 +25,7 @@ function eulerStep(random: RandomStream, count: number, isNegativeCounted: boole
 }
 
 /** Words move from susceptible (S) to negative (I) to positive. The count is of those that arrive in a period. */
-export const SIR: Model<'beta' | 'mu' | 'rho' | 'eta' | 'psi' | 'I0' | 'N'> = {
+export const SIR: CountModel<'beta' | 'mu' | 'rho' | 'eta' | 'psi' | 'I0' | 'N'> = {
   title: 'SIR',
   parameters: {
     beta: { meaning: 'rate of turning negative, a period', mayBeZero: true },

@@ -1,4 +1,4 @@
-import type { Cell, Table } from '../../report/tables.js';
+import type { Table, TableCell } from '../../report/tables.js';
 import type { ModelFit } from './fit.js';
 import { MODELS } from './models.js';
 import type { Profile } from './profile.js';
@@ -13,13 +13,18 @@ const shown = (value: number): string =>
     roundingPriority: 'morePrecision',
   });
 /** Parameters differ in size by powers of ten. */
-const sized = (value: number): Cell => ({ value, text: shown(value) });
+const sized = (value: number): TableCell => ({ value, text: shown(value) });
 
 export const fitsOf = ({ models }: DynamicsResult): ModelFit[] =>
   models.filter((fit) => fit.logLikelihood !== null);
 
 export function likelihoodTable({ models, benchmarks, sentiment, observations }: DynamicsResult): Table {
-  const row = (title: string, logLikelihood: number | null, se: number | null, estimated: number): Cell[] => [
+  const row = (
+    title: string,
+    logLikelihood: number | null,
+    se: number | null,
+    estimated: number,
+  ): TableCell[] => [
     ...[title, logLikelihood, se, estimated],
     logLikelihood === null ? null : 2 * (estimated - logLikelihood),
   ];
@@ -44,7 +49,7 @@ export function likelihoodTable({ models, benchmarks, sentiment, observations }:
   };
 }
 
-function ends(profile: Profile | undefined): Cell[] {
+function ends(profile: Profile | undefined): TableCell[] {
   if (!profile) return ['', ''];
   return [profile.low, profile.high].map((end) => (end === null ? 'open' : sized(end)));
 }

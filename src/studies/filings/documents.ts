@@ -4,7 +4,7 @@ import { quoted } from '../../base/lists.js';
 import { notify } from '../../events.js';
 import { namedEncoding } from '../../io/table/encoding.js';
 import { SECTIONS } from '../choices.js';
-import type { ReadOptions, TableInput } from '../input/columns.js';
+import type { ColumnOptions, TableInput } from '../input/columns.js';
 import { requireChoices } from '../options.js';
 import { type FileReader, openReader } from './ahead.js';
 import { type Facts, mergeFacts } from './facts.js';
@@ -12,7 +12,7 @@ import { isTable, type ListedFile, listFiles } from './files.js';
 import { readFiling } from './filing.js';
 import { contentOf, type Read, type SectionName } from './read.js';
 
-export interface DocumentOptions extends ReadOptions {
+export interface DocumentOptions extends ColumnOptions {
   /** `mda` keeps only Management's Discussion and Analysis. */
   section?: SectionName;
   /** A row for each file or id, whose firm, date and sector overrule the document's own. */

@@ -4,7 +4,13 @@ import { ranks } from '../../data/rows/columns.js';
 import { inputError } from '../../io/table/entry.js';
 import { isoDate } from '../calendar.js';
 import { asCheckedText, textOf } from '../input/collector.js';
-import { type Columns, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
+import {
+  type ColumnOptions,
+  readColumns,
+  recordsOf,
+  type TableColumns,
+  type TableInput,
+} from '../input/columns.js';
 import { asDays } from '../input/dates.js';
 import { asFirms, asGroups, asIds, type Ids } from '../input/ids.js';
 import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
@@ -31,7 +37,7 @@ const METADATA_COLUMNS = {
 
 const levelAt = (ids: Ids | undefined, row: number): string | undefined => ids?.levels[ids.codes[row]!];
 
-function factsAt({ firm, date, sector }: Columns<typeof FACT_COLUMNS>['values'], row: number): Facts {
+function factsAt({ firm, date, sector }: TableColumns<typeof FACT_COLUMNS>['values'], row: number): Facts {
   const day = date?.[row] ?? NaN;
   return {
     firm: levelAt(firm, row),
@@ -49,7 +55,7 @@ interface TextRow {
 /** A table's rows as documents. One without an id is named by its file's `name` and its number from 1. */
 export async function* readTextRows(
   { path: file, name }: ListedFile,
-  options: ReadOptions,
+  options: ColumnOptions,
 ): AsyncGenerator<TextRow> {
   const { names, values } = await readColumns(file, ROW_COLUMNS, options);
   const headerScore = roleCounter(ROW_COLUMNS, options.columns);
@@ -103,7 +109,7 @@ export function rowFinder(
   };
 }
 
-export async function readMetadata(data: TableInput, options: ReadOptions): Promise<Metadata> {
+export async function readMetadata(data: TableInput, options: ColumnOptions): Promise<Metadata> {
   const table = await readColumns(data, METADATA_COLUMNS, options);
   const { values } = table;
   const rowOf = rowFinder(values.id, table);

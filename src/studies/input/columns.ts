@@ -7,12 +7,12 @@ import { readTable, type TableOptions } from '../../io/table/table.js';
 import { columnsOf } from '../../io/table/write.js';
 import type { DateOrder } from '../choices.js';
 import type { ColumnContext, ColumnType } from './collector.js';
-import { assignRoles, type ChosenColumns, type Role, roleCounter } from './roles.js';
+import { assignRoles, type ChosenColumns, roleCounter, type RoleSpec } from './roles.js';
 
 /** A file in any format of the table reader, or its rows. */
 export type TableInput = string | readonly object[];
 
-export interface ReadOptions extends Observed {
+export interface ColumnOptions extends Observed {
   /** The column of a role, where its name is not a usual one. */
   columns?: ChosenColumns;
   /** For dates such as 01/02/2015, where the column does not show it. */
@@ -21,7 +21,7 @@ export interface ReadOptions extends Observed {
   sheet?: string | number;
 }
 
-export interface ColumnSpec<Values = unknown> extends Role {
+export interface ColumnSpec<Values = unknown> extends RoleSpec {
   type: ColumnType<Values>;
 }
 
@@ -29,7 +29,7 @@ type ValuesOf<Spec extends ColumnSpec> =
   | (Spec extends ColumnSpec<infer Values> ? Values : never)
   | (Spec extends { optional: true } ? undefined : never);
 
-export interface Columns<Specs extends Record<string, ColumnSpec>> {
+export interface TableColumns<Specs extends Record<string, ColumnSpec>> {
   /** For messages. */
   file: string;
   length: number;
@@ -87,8 +87,8 @@ class Places {
 export async function readColumns<const Specs extends Record<string, ColumnSpec>>(
   data: TableInput,
   specs: Specs,
-  options: ReadOptions & Pick<TableOptions, 'headerless'> = {},
-): Promise<Columns<Specs>> {
+  options: ColumnOptions & Pick<TableOptions, 'headerless'> = {},
+): Promise<TableColumns<Specs>> {
   const file = inputName(data);
   const places = new Places();
   const head: Fields[] = [];
@@ -140,5 +140,5 @@ export async function readColumns<const Specs extends Record<string, ColumnSpec>
     last,
     placeOf: (row) => places.of(row),
     contextOf,
-  } as Columns<Specs>;
+  } as TableColumns<Specs>;
 }

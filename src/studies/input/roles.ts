@@ -3,7 +3,7 @@ import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
 
 /** A part that a column plays. */
-export interface Role {
+export interface RoleSpec {
   /**
    * Its usual names, in ranks, compared without case, spaces, `_` or `-`. A higher rank wins, and two columns of one
    * rank are ambiguous. Without them, the column has the role's own name.
@@ -36,7 +36,7 @@ export const TEXT_NAMES = {
   ),
 };
 
-function candidates(role: string, { names }: Role, header: string[], chosen: ChosenColumns): string[] {
+function candidates(role: string, { names }: RoleSpec, header: string[], chosen: ChosenColumns): string[] {
   const choice = chosen[role] ?? (names ? undefined : role);
   if (choice !== undefined && header.includes(choice)) return [choice];
   const taken = Object.values(chosen);
@@ -49,7 +49,7 @@ function candidates(role: string, { names }: Role, header: string[], chosen: Cho
 
 /** For the table reader: how many of the roles a row would fill as the header. */
 export function roleCounter(
-  roles: Record<string, Role>,
+  roles: Record<string, RoleSpec>,
   chosen: ChosenColumns = {},
 ): (cells: string[]) => number {
   return (cells) =>
@@ -59,7 +59,7 @@ export function roleCounter(
 /** The column of each role that has one. */
 export function assignRoles(
   file: string,
-  roles: Record<string, Role>,
+  roles: Record<string, RoleSpec>,
   header: string[],
   chosen: ChosenColumns = {},
 ): Record<string, string> {

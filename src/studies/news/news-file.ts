@@ -3,16 +3,16 @@ import { listed, quoted } from '../../base/lists.js';
 import { nameKey, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
-import { type Entry } from '../../io/table/entry.js';
+import type { Entry } from '../../io/table/entry.js';
 import type { HeaderOptions } from '../../io/table/grid.js';
 import { STANDARD_INPUT } from '../../io/table/source.js';
 import { asCheckedText, type ColumnType, textOf } from '../input/collector.js';
-import { inputName, readColumns, type ReadOptions, recordsOf, type TableInput } from '../input/columns.js';
+import { type ColumnOptions, inputName, readColumns, recordsOf, type TableInput } from '../input/columns.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { asMoments, type Moments, type TimezoneOption } from '../input/moments.js';
 import { DATE_NAMES, FIRM_NAMES, roleCounter, TEXT_NAMES } from '../input/roles.js';
 
-export interface NewsFileOptions extends ReadOptions, TimezoneOption {
+export interface NewsFileOptions extends ColumnOptions, TimezoneOption {
   /** A file, or its rows. */
   news: TableInput;
   /** The names of the columns of a file that has no header. Or give `columns` their numbers, from 1. */

@@ -6,7 +6,7 @@ import { inFormula, isExpression, parseExpression } from '../regress/syntax.js';
 import type { PaperConfig } from './config.js';
 
 /** The user's part of the regressions, each as it stands in a formula. */
-export interface Design {
+export interface PaperDesign {
   controls: string[];
   /** The groupings within which the other firms' mean index is an instrument. */
   instruments: string[];
@@ -36,12 +36,12 @@ export function columnsOfDesign(
   );
 }
 
-export function modelOptionsOf({ filter, cluster }: Design): ModelOptions {
+export function modelOptionsOf({ filter, cluster }: PaperDesign): ModelOptions {
   return { filter, cluster, vcov: cluster.length === 0 ? 'robust' : undefined };
 }
 
 /** Uses all of a design that needs no news, so that a bad cell, or firms that match no prices, cost no scoring. */
-export function rehearse(design: Design, frame: Frame): void {
+export function rehearse(design: PaperDesign, frame: Frame): void {
   const isKnown = (term: string): boolean =>
     columnsNeeded(`y ~ I(${term})`).every((name) => !INDEX_COLUMNS.includes(name) || frame.has(name));
   const evaluator = new Evaluator(frame);
@@ -52,7 +52,7 @@ export function rehearse(design: Design, frame: Frame): void {
 }
 
 /** A column that the config names and the data lacks is an error; a usual one is just left out. */
-export function designFor(config: PaperConfig, frame: Frame): Design {
+export function designFor(config: PaperConfig, frame: Frame): PaperDesign {
   const absent = columnsOfDesign(config).find((name) => !frame.has(name) && !INDEX_COLUMNS.includes(name));
   if (absent !== undefined) throw frame.noColumn(absent);
   const hasValues = (name: string): boolean =>

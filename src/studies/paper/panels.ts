@@ -17,7 +17,7 @@ import { readPrices } from '../prices/read.js';
 import { asUntyped } from '../regress/cells.js';
 import { type Frame, readFrame } from '../regress/frame.js';
 import { inSection, type PaperConfig } from './config.js';
-import { columnsOfDesign, type Design, designFor, rehearse, USUAL } from './design.js';
+import { columnsOfDesign, designFor, type PaperDesign, rehearse, USUAL } from './design.js';
 import { DATA_FOLDER } from './folder.js';
 import { readRatings } from './ratings.js';
 import { MEASURES } from './sequence.js';
@@ -30,7 +30,7 @@ const OWN_VALUES = OWN_COLUMNS.filter((name) => name !== 'firm' && name !== 'per
 /** Everything but the news, which can take hours and so comes last. */
 interface Groundwork {
   folder: string;
-  design: Design;
+  design: PaperDesign;
   crash: Record<CrashPeriod, CrashResult>;
   dropped: Record<string, Dropped>;
   /** The files that make up each panel. */

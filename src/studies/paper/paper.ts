@@ -7,12 +7,12 @@ import { scoreNews } from '../news/score-news.js';
 import { fitFormula } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
 import { inSection, type PaperConfig, type PaperConfigInput, readPaperConfig } from './config.js';
-import { type Design, modelOptionsOf } from './design.js';
+import { modelOptionsOf, type PaperDesign } from './design.js';
 import { claimFolder, DATA_FOLDER } from './folder.js';
 import { layGroundwork, panelOf, requirePrices } from './panels.js';
 import { writePaperReport } from './report.js';
 import type { PaperResult, PaperTable } from './results.js';
-import { sequenceFor, type Step } from './sequence.js';
+import { type PaperStep, sequenceFor } from './sequence.js';
 
 export interface PaperOptions extends Observed, RuntimeOptions {
   /** A YAML file, or its settings. */
@@ -24,9 +24,9 @@ export interface PaperOptions extends Observed, RuntimeOptions {
 
 /** Only the first table is essential. Another that the data is too thin for does not cost the rest. */
 function fitStep(
-  { models, lacks, ...table }: Step,
+  { models, lacks, ...table }: PaperStep,
   frame: Frame,
-  design: Design,
+  design: PaperDesign,
   isEssential: boolean,
 ): PaperTable {
   if (lacks) return { ...table, models: [], skipped: `the data lacks ${lacks}.` };

@@ -5,7 +5,7 @@ import { InputError } from '../../errors.js';
 import { mean } from '../../stats/summary.js';
 import { periodOf } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
-import { readColumns, type ReadOptions } from '../input/columns.js';
+import { type ColumnOptions, readColumns } from '../input/columns.js';
 import { asDays } from '../input/dates.js';
 import { asFirms, asGroups } from '../input/ids.js';
 import { DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
@@ -28,7 +28,7 @@ function scoreOf(rating: string): number | undefined {
 /** Each firm's mean rating in each year, from a row for each analyst's report. */
 export async function readRatings(
   file: string,
-  options: ReadOptions,
+  options: ColumnOptions,
 ): Promise<{ rows: { firm: string; period: number; rating: number }[]; dropped: Dropped }> {
   const table = await readColumns(
     file,

@@ -12,7 +12,7 @@ import { parseExpression } from '../regress/syntax.js';
 import { coefficientFigure, firstStageTable, regressionTable } from '../regress/tables.js';
 import { summaryTable } from '../summary-table.js';
 import { MAX_MODERATORS } from './config.js';
-import type { Design } from './design.js';
+import type { PaperDesign } from './design.js';
 import { findingsTable, isSentiment, mainModels } from './findings.js';
 import type { PaperResult, PaperTable } from './results.js';
 import { channelName, MEASURES } from './sequence.js';
@@ -20,7 +20,7 @@ import { channelName, MEASURES } from './sequence.js';
 type Variables = [name: string, values: Float64Array][];
 
 /** Over the firm-years that have a crash measure and pass the filter. */
-function variablesOf(frame: Frame, { controls, moderators, rating, filter }: Design): Variables {
+function variablesOf(frame: Frame, { controls, moderators, rating, filter }: PaperDesign): Variables {
   const evaluator = new Evaluator(frame);
   const read = (term: string): ReturnType<Evaluator['variable']> =>
     evaluator.variable(parseExpression(term), 'either');

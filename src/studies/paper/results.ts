@@ -1,10 +1,10 @@
 import type { Dropped } from '../dropped.js';
 import type { NewsCounts } from '../news/score-news.js';
 import type { Fit } from '../regress/fit.js';
-import type { Design } from './design.js';
-import type { Step } from './sequence.js';
+import type { PaperDesign } from './design.js';
+import type { PaperStep } from './sequence.js';
 
-export interface PaperTable extends Omit<Step, 'models' | 'lacks'> {
+export interface PaperTable extends Omit<PaperStep, 'models' | 'lacks'> {
   models: Fit[];
   /** Why it has no models. */
   skipped?: string;
@@ -12,7 +12,7 @@ export interface PaperTable extends Omit<Step, 'models' | 'lacks'> {
 
 export interface PaperResult {
   report: string;
-  design: Design;
+  design: PaperDesign;
   scorer: 'dictionary' | 'model';
   news: NewsCounts;
   /** Before the regressions, by source. Each model counts its own. */

@@ -1,11 +1,11 @@
 import type { CrashPeriod } from '../crash/crash.js';
 import type { ModelOptions } from '../regress/fit.js';
-import type { Design } from './design.js';
+import type { PaperDesign } from './design.js';
 
 export const MEASURES = ['crash', 'ncskew', 'duvol'];
 
 /** One table of the sequence. */
-export interface Step {
+export interface PaperStep {
   /** Of its files. */
   name: string;
   section: 'Main results' | 'Timing' | 'Instruments' | 'Channels';
@@ -19,7 +19,7 @@ export interface Step {
 export const channelName = (place: number): string => `channel-${place + 1}`;
 
 /** The paper's regressions, in its order. */
-export function sequenceFor({ controls, instruments, moderators, rating }: Design): Step[] {
+export function sequenceFor({ controls, instruments, moderators, rating }: PaperDesign): PaperStep[] {
   const EFFECTS = 'firm + period';
   /** The user's controls are yearly, so a quarter takes those of four quarters before. */
   const controlled = (measure: string, terms: string[], yearInPeriods = 1): string => {
@@ -29,10 +29,15 @@ export function sequenceFor({ controls, instruments, moderators, rating }: Desig
     ];
     return `${measure} ~ ${[...terms, ...lagged].join(' + ')} | ${EFFECTS}`;
   };
-  const each = (...forms: ((measure: string) => string)[]): Step['models'] =>
+  const each = (...forms: ((measure: string) => string)[]): PaperStep['models'] =>
     MEASURES.flatMap((measure) => forms.map((form) => ({ formula: form(measure) })));
-  const on = (...terms: string[]): Step['models'] => each((measure) => controlled(measure, terms));
-  const yearly = (section: Step['section'], name: string, caption: string, models: Step['models']): Step => ({
+  const on = (...terms: string[]): PaperStep['models'] => each((measure) => controlled(measure, terms));
+  const yearly = (
+    section: PaperStep['section'],
+    name: string,
+    caption: string,
+    models: PaperStep['models'],
+  ): PaperStep => ({
     section,
     name,
     caption,

@@ -4,11 +4,11 @@ import { inputError } from '../../io/table/entry.js';
 import { isoDate } from '../calendar.js';
 import { countDropped, type Dropped } from '../dropped.js';
 import { firmSpellings } from '../input/ids.js';
-import type { Part } from './part.js';
+import type { PricePart } from './part.js';
 import type { Series } from './series.js';
 
 interface Row {
-  part: Part;
+  part: PricePart;
   row: number;
   day: number;
 }
@@ -16,8 +16,11 @@ interface Row {
 const LONG_WEEKEND_DAYS = 4;
 
 /** Each firm's rows in each file. A spreadsheet may have made 1 of one part's 000001, so one spelling stands for all. */
-function rowsByFirm(parts: Part[], dropped: Dropped): Map<string, { part: Part; rows: number[] }[]> {
-  const firms = new Map<string, { part: Part; rows: number[] }[]>();
+function rowsByFirm(
+  parts: PricePart[],
+  dropped: Dropped,
+): Map<string, { part: PricePart; rows: number[] }[]> {
+  const firms = new Map<string, { part: PricePart; rows: number[] }[]>();
   const spellings = firmSpellings(
     parts.flatMap((part) => part.firms.levels),
     (firm, fault) =>
@@ -93,9 +96,9 @@ function isSparse(rows: Row[]): boolean {
 }
 
 /** Each firm's series, in the order of their names. `days` gives the day of each code in the parts' dates. */
-export function assemble(parts: Part[], days: Int32Array, dropped: Dropped): Map<string, Series> {
+export function assemble(parts: PricePart[], days: Int32Array, dropped: Dropped): Map<string, Series> {
   const series = new Map<string, Series>();
-  const sparseFirms = new Map<Part, number>();
+  const sparseFirms = new Map<PricePart, number>();
   for (const [firm, pieces] of [...rowsByFirm(parts, dropped)].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const { part: first } = pieces[0]!;
     const unlike = pieces.find(({ part }) => part.basis.role !== first.basis.role)?.part;
@@ -122,7 +125,7 @@ export function assemble(parts: Part[], days: Int32Array, dropped: Dropped): Map
 }
 
 /** The market's series from a column that repeats its return on every firm's row, as CRSP's does. */
-export function embeddedMarket(parts: Part[], days: Int32Array): Series | undefined {
+export function embeddedMarket(parts: PricePart[], days: Int32Array): Series | undefined {
   const firsts = new Map<number, Row>();
   for (const part of parts) {
     part.marketReturns?.forEach((value, row) => {

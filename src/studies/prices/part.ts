@@ -2,29 +2,29 @@ import { basename, extname } from 'node:path';
 import type { DateOrder } from '../choices.js';
 import { type ColumnType, isMissing, textOf } from '../input/collector.js';
 import {
+  type ColumnOptions,
   type ColumnSpec,
   inputName,
   readColumns,
-  type ReadOptions,
   type TableInput,
 } from '../input/columns.js';
 import { DateReader, splitStamp, zoneFault } from '../input/dates.js';
 import { asIds, type Ids } from '../input/ids.js';
 import { numbersWithCodes } from '../input/numbers.js';
 import {
-  type Basis,
   chooseBasis,
   isHeaderNote,
   isLetterCode,
   isMissingReturn,
   isMultiplier,
   type PriceRole,
+  type ReturnBasis,
   type RoleNames,
   yfinanceHeader,
 } from './vendors.js';
 
 /** One file's columns. A missing value is NaN. */
-export interface Part {
+export interface PricePart {
   file: string;
   placeOf: (row: number) => string;
   /** The rows above it belong to the header. */
@@ -34,7 +34,7 @@ export interface Part {
   firms: Ids;
   /** Whether the file's name stands in for a firm column. */
   isNamedByFile: boolean;
-  basis: Basis;
+  basis: ReturnBasis;
   returns?: Float64Array;
   prices?: Float64Array;
   /** Whether `prices` come from neither an adjusted close nor a factor. */
@@ -102,8 +102,8 @@ export async function readPart(
   data: TableInput,
   names: RoleNames,
   dates: SharedDates,
-  options: ReadOptions,
-): Promise<Part> {
+  options: ColumnOptions,
+): Promise<PricePart> {
   const file = inputName(data);
   let ticker: string | undefined;
   let firstRow = 0;
@@ -159,7 +159,7 @@ export async function readPart(
       const [close, factor] = [isCrsp ? Math.abs(written) : written, values.factor?.[row] ?? 1];
       return multiplies ? close * factor : close / factor;
     });
-  const returnsBy: Partial<Record<Basis['role'], Float64Array>> = {
+  const returnsBy: Partial<Record<ReturnBasis['role'], Float64Array>> = {
     return: values.return,
     change: values.change,
     previous: values.previous?.map((previous, row) =>

@@ -6,10 +6,10 @@ import { listed, quoted, someOf } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import { countDropped, type Dropped } from '../dropped.js';
-import { inputName, type ReadOptions, type TableInput } from '../input/columns.js';
+import { type ColumnOptions, inputName, type TableInput } from '../input/columns.js';
 import { firmFinder } from '../input/ids.js';
 import { assemble, embeddedMarket } from './assemble.js';
-import { type Part, readPart, SharedDates } from './part.js';
+import { type PricePart, readPart, SharedDates } from './part.js';
 import type { Series } from './series.js';
 import { allowForSplits } from './splits.js';
 import { CRSP_MARKETS, FIRM_COLUMNS, MARKET_COLUMNS, type RoleNames } from './vendors.js';
@@ -17,7 +17,7 @@ import { CRSP_MARKETS, FIRM_COLUMNS, MARKET_COLUMNS, type RoleNames } from './ve
 /** A file or a folder of files, several of either, or one table's rows. */
 export type PriceInput = TableInput | readonly string[];
 
-export interface PriceOptions extends ReadOptions {
+export interface PriceOptions extends ColumnOptions {
   /** An index's daily levels or returns. By default CRSP's vwretd or sprtrn, if the prices have that column. */
   market?: PriceInput;
   /** Which index, if `market` holds several. */
@@ -62,7 +62,7 @@ async function readParts(
   names: RoleNames,
   options: PriceOptions,
   dropped: Dropped,
-): Promise<{ parts: Part[]; days: Int32Array }> {
+): Promise<{ parts: PricePart[]; days: Int32Array }> {
   const markets = priceFiles(options.market ?? []).map((file) => resolve(file));
   const ignored: string[] = [];
   const tables = tablesIn(input).flatMap((data): TableInput[] => {
@@ -72,7 +72,7 @@ async function readParts(
     return files.filter((file) => DATA_FILE.test(basename(file)) && !markets.includes(resolve(file)));
   });
   const dates = new SharedDates(options.dateOrder);
-  const parts: Part[] = [];
+  const parts: PricePart[] = [];
   for (const data of tables) {
     try {
       parts.push(await readPart(data, names, dates, options));

@@ -2,7 +2,7 @@ import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { isoDate } from '../calendar.js';
-import type { Part } from './part.js';
+import type { PricePart } from './part.js';
 import { returnBetween, type Series } from './series.js';
 
 /**
@@ -52,7 +52,7 @@ const showsAdjustment = (series: Series): boolean =>
 interface Firm {
   firm: string;
   series: Series;
-  part: Part;
+  part: PricePart;
 }
 
 /** A plain close may be adjusted or not. One that jumps like a split needs the user's word. */
@@ -94,7 +94,7 @@ function adjustCloses({ prices, returns }: Series): void {
 }
 
 /** Leaves no split in the firms' returns or prices, or refuses those in which one could pass for a crash. */
-export function allowForSplits(series: Map<string, Series>, parts: Part[], market?: Series): void {
+export function allowForSplits(series: Map<string, Series>, parts: PricePart[], market?: Series): void {
   const partOf = new Map(parts.flatMap((part) => part.firms.levels.map((firm) => [firm, part] as const)));
   const firms = [...series].map(([firm, own]) => ({ firm, series: own, part: partOf.get(firm)! }));
   for (const { series, part } of firms) if (part.basis.role === 'change') fromPercent(series);

@@ -55,7 +55,7 @@ export const isMissingReturn = (value: number): boolean =>
   value < -1 && [-44, -55, -66, -77, -88, -99].includes(value);
 
 /** Where a file's returns come from. */
-export interface Basis {
+export interface ReturnBasis {
   role: 'return' | 'adjusted' | 'previous' | 'change' | 'close';
   column: string;
   /** What is wrong with it, or may be. */
@@ -73,14 +73,14 @@ export function chooseBasis(
   { file, header, names }: { file: string; header: string[]; names: Partial<Record<PriceRole, string>> },
   chosen: ChosenColumns = {},
   isFromYfinance = false,
-): Basis {
+): ReturnBasis {
   const column = names.close;
   const isPlainClose = column !== undefined && !isAmong(NEVER_ADJUSTED, column);
   // A column that is just called "return" may have been worked out from the unadjusted close.
   const mayBeDerived =
     chosen.return === undefined &&
     isAmong(isPlainClose ? `${PLAIN_RETURN} ret` : PLAIN_RETURN, names.return ?? '');
-  const roles: Basis['role'][] = ['adjusted'];
+  const roles: ReturnBasis['role'][] = ['adjusted'];
   // A close of the user's choice need not be the one that the previous close goes with.
   if (column !== undefined && (chosen.close === undefined || chosen.previous)) roles.push('previous');
   if (column !== undefined) roles.push('change');

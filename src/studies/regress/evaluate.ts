@@ -7,7 +7,7 @@ import { firmFinder, looseKey } from '../input/ids.js';
 import { isShift, shiftsOf } from './formula.js';
 import type { Frame } from './frame.js';
 import { argumentsOf, type Call, constantsOf, type Expression, nameOf, operandsOf } from './syntax.js';
-import { asFactor, atRows, type Factor, type Reading, TRUTH, type Variable } from './variable.js';
+import { asFactor, atRows, type ColumnUse, type Factor, TRUTH, type Variable } from './variable.js';
 
 type Operation = (a: number, b: number) => number;
 type Binary = Expression & { kind: 'binary' };
@@ -107,7 +107,7 @@ export class Evaluator {
     });
   }
 
-  variable(node: Expression, reading: Reading): Variable {
+  variable(node: Expression, reading: ColumnUse): Variable {
     const key = `${reading} ${node.kind} ${nameOf(node)}`;
     if (!this.known.has(key)) this.known.set(key, this.compute(node, reading));
     return this.known.get(key)!;
@@ -117,7 +117,7 @@ export class Evaluator {
     return derived([], new Float64Array(this.frame.length).fill(value), 'an infinite constant', levels);
   }
 
-  private compute(node: Expression, reading: Reading): Variable {
+  private compute(node: Expression, reading: ColumnUse): Variable {
     switch (node.kind) {
       case 'name':
         return TRUTH.includes(node.text)
@@ -199,7 +199,7 @@ export class Evaluator {
     return derived([a, b], values, '', TRUTH);
   }
 
-  private call(node: Call, reading: Reading): Variable {
+  private call(node: Call, reading: ColumnUse): Variable {
     if (isShift(node)) return this.shift(node, reading);
     if (node.name === 'loo') return this.leaveOneOut(node);
     if (node.name === 'i') throw new InputError(`${nameOf(node)} must be a term, or part of an interaction.`);
@@ -233,7 +233,7 @@ export class Evaluator {
     return derived([input], input.values.map(apply), `${fault} ${nameOf(node)}`);
   }
 
-  private shift(node: Call, reading: Reading): Variable {
+  private shift(node: Call, reading: ColumnUse): Variable {
     const { inner, lags } = shiftsOf(node);
     if (lags.length > 1) throw new InputError(`${nameOf(node)} is several columns, where one is needed.`);
     const { panel } = this.frame;

@@ -84,7 +84,7 @@ export function columnsNeeded(formula: string, options: ModelOptions = {}): stri
 }
 
 /** A model that is ready to fit. */
-export interface Prepared {
+export interface PreparedModel {
   design: Design;
   /** The frame's row for each of the design's. */
   rows: Int32Array;
@@ -97,7 +97,7 @@ function prepareOutcome(
   node: Expression,
   options: ModelOptions,
   required: Variable[] = [],
-): Prepared {
+): PreparedModel {
   const evaluator = new Evaluator(frame);
   const outcome = evaluator.numbers(node);
   const hasConstant = model.intercept || model.effects.length > 0;
@@ -157,7 +157,7 @@ function prepareOutcome(
   };
   const sizes = (nodes: Expression[], groups: { count: number }[]): Record<string, number> =>
     Object.fromEntries(nodes.map((own, at) => [nameOf(own), groups[at]!.count]));
-  const facts: Prepared['facts'] = {
+  const facts: PreparedModel['facts'] = {
     formula: model.source,
     observations: sample.rows.length,
     vcov,
@@ -176,7 +176,7 @@ export function prepareFormula(
   formula: string,
   options: ModelOptions,
   required: Variable[],
-): Prepared[] {
+): PreparedModel[] {
   const model = parseModel(formula, options);
   return model.outcomes.map((outcome) =>
     within(contextOf(formula), () => prepareOutcome(frame, model, outcome, options, required)),

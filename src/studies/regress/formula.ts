@@ -11,16 +11,16 @@ import {
 } from './syntax.js';
 
 /** The variables that are multiplied; none for the intercept. */
-export type Term = Expression[];
+export type FormulaTerm = Expression[];
 
 /** `outcomes ~ regressors | effects | endogenous ~ instruments` */
 export interface Formula {
   outcomes: Expression[];
   intercept: boolean;
-  regressors: Term[];
+  regressors: FormulaTerm[];
   effects: Expression[];
-  endogenous: Term[];
-  instruments: Term[];
+  endogenous: FormulaTerm[];
+  instruments: FormulaTerm[];
 }
 
 export const MAX_COLUMNS = 1000;
@@ -48,7 +48,7 @@ function variablesOf(node: Expression): Expression[] {
 }
 
 /** The same for a:b and b:a. */
-export const termKey = (term: Term): string => JSON.stringify(term.map(nameOf).sort());
+export const termKey = (term: FormulaTerm): string => JSON.stringify(term.map(nameOf).sort());
 
 function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
   const seen = new Set<string>();
@@ -59,7 +59,7 @@ function requireFew(terms: number): void {
   if (terms > MAX_COLUMNS) throw new InputError(`more than the limit of ${MAX_COLUMNS} terms.`);
 }
 
-function interact(left: Term[], right: Term[]): Term[] {
+function interact(left: FormulaTerm[], right: FormulaTerm[]): FormulaTerm[] {
   requireFew(left.length * right.length);
   return left.flatMap((first) => right.map((second) => distinct([...first, ...second], nameOf)));
 }
@@ -67,7 +67,7 @@ function interact(left: Term[], right: Term[]): Term[] {
 const isZero = (node: Expression): boolean => node.kind === 'number' && node.value === 0;
 
 /** Adds the node's terms to those so far, or takes them away. */
-function withTerms(terms: Term[], node: Expression, sign: string): Term[] {
+function withTerms(terms: FormulaTerm[], node: Expression, sign: string): FormulaTerm[] {
   if (isZero(node)) return withTerms(terms, { kind: 'number', value: 1 }, sign === '+' ? '-' : '+');
   if (sign === '-') {
     const removed = termsOf(node).map(termKey);
@@ -80,7 +80,7 @@ function withTerms(terms: Term[], node: Expression, sign: string): Term[] {
   return [...terms, ...productsOf(node)];
 }
 
-function productsOf(node: Expression): Term[] {
+function productsOf(node: Expression): FormulaTerm[] {
   if (node.kind === 'number' && node.value === 1) return [[]];
   if (node.kind === 'name' || node.kind === 'call') return variablesOf(node).map((variable) => [variable]);
   if (node.kind === 'binary' && ':*'.includes(node.operator)) {
@@ -101,7 +101,7 @@ function productsOf(node: Expression): Term[] {
 }
 
 /** Main effects come before interactions, as in R. */
-function termsOf(node: Expression, start: Term[] = []): Term[] {
+function termsOf(node: Expression, start: FormulaTerm[] = []): FormulaTerm[] {
   const terms = distinct(withTerms(start, node, '+'), termKey);
   requireFew(terms.length);
   return terms.sort((a, b) => a.length - b.length);
@@ -132,7 +132,7 @@ export function parseFormula(source: string): Formula {
   if (operandsOf(left, '+').length > 1)
     throw new InputError('write c(a, b) ~ … for several outcomes, or I(a + b) ~ … for their sum.');
 
-  const variables = (node?: Expression): Term[] =>
+  const variables = (node?: Expression): FormulaTerm[] =>
     node ? termsOf(node).filter(({ length }) => length > 0) : [];
   const terms = termsOf(main!, [[]]);
   const outcomes = left.kind === 'call' && left.name === 'c' ? left.args.map(({ value }) => value) : [left];

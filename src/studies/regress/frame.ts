@@ -5,13 +5,13 @@ import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import { inputError } from '../../io/table/entry.js';
 import { textOf } from '../input/collector.js';
-import { readColumns, type ReadOptions, type TableInput } from '../input/columns.js';
+import { type ColumnOptions, readColumns, type TableInput } from '../input/columns.js';
 import { assignRoles, DATE_NAMES, FIRM_NAMES } from '../input/roles.js';
 import { shownNames } from '../shown-names.js';
 import { asUntyped } from './cells.js';
-import { joinParts, type Key, KEYS, type Panel, type Part } from './panel.js';
+import { joinParts, type Key, KEYS, type Panel, type PanelPart } from './panel.js';
 import { endsInTotal, findSubtotal } from './total.js';
-import { atRows, firmsIn, readCells, type Reading, TRUTH, type Variable } from './variable.js';
+import { atRows, type ColumnUse, firmsIn, readCells, TRUTH, type Variable } from './variable.js';
 
 const PERIOD_NAMES = [
   ...ranks(
@@ -28,12 +28,16 @@ const KEY_ROLES = {
 };
 const KEY_NAMES = [...FIRM_NAMES, ...PERIOD_NAMES].flat();
 
-export interface FrameOptions extends ReadOptions {
+export interface FrameOptions extends ColumnOptions {
   /** Several tables are joined on firm and period, which `columns` names where they are not plain. */
   data: TableInput | readonly TableInput[];
 }
 
-async function readPart(data: TableInput, wanted: readonly string[], options: ReadOptions): Promise<Part> {
+async function readPart(
+  data: TableInput,
+  wanted: readonly string[],
+  options: ColumnOptions,
+): Promise<PanelPart> {
   const chosen = KEYS.flatMap((key) => options.columns?.[key] ?? []);
   const specs = [...wanted, ...chosen, ...KEY_NAMES].map(
     (name) => [name, { type: asUntyped, optional: true }] as const,
@@ -42,7 +46,7 @@ async function readPart(data: TableInput, wanted: readonly string[], options: Re
   const cells = new Map(Object.entries(table.names).map(([role, name]) => [name!, table.values[role]!]));
   // Files from different sources seldom agree on names, so a chosen one holds for the files that have it.
   const own = Object.fromEntries(KEYS.map((key) => [key, table.names[options.columns?.[key] ?? '']]));
-  const keys: Part['keys'] = () => assignRoles(table.file, KEY_ROLES, table.header, own);
+  const keys: PanelPart['keys'] = () => assignRoles(table.file, KEY_ROLES, table.header, own);
   const columns = [...cells.values()];
   const periods = [...cells].flatMap(([name, own]) =>
     PERIOD_NAMES.flat().includes(nameKey(name)) ? own : [],
@@ -70,7 +74,7 @@ export class Frame {
 
   constructor(
     readonly length: number,
-    private readonly parts: Part[],
+    private readonly parts: PanelPart[],
     private joined?: Panel,
   ) {}
 
@@ -96,13 +100,13 @@ export class Frame {
     return (this.joined ??= joinParts(this.parts));
   }
 
-  variable(name: string, reading: Reading): Variable {
+  variable(name: string, reading: ColumnUse): Variable {
     const key = `${reading} ${name}`;
     if (!this.typed.has(key)) this.typed.set(key, this.read(name, reading));
     return this.typed.get(key)!;
   }
 
-  private holders(name: string): { part: Part; column: string }[] {
+  private holders(name: string): { part: PanelPart; column: string }[] {
     const all = this.parts.flatMap((part) => [...part.cells.keys()].map((column) => ({ part, column })));
     const exact = all.filter(({ column }) => column === name);
     return exact.length > 0 ? exact : all.filter(({ column }) => nameKey(column) === nameKey(name));
@@ -117,7 +121,7 @@ export class Frame {
     );
   }
 
-  private read(name: string, reading: Reading): Variable {
+  private read(name: string, reading: ColumnUse): Variable {
     const key = this.keyNamed(name);
     if (key !== undefined) {
       const variable = this.panel[key]!;
@@ -165,7 +169,7 @@ export async function readFrame(
   wanted: readonly string[],
 ): Promise<Frame> {
   const isSeveral = typeof data !== 'string' && (typeof data[0] === 'string' || Array.isArray(data[0]));
-  const parts: Part[] = [];
+  const parts: PanelPart[] = [];
   for (const table of (isSeveral ? data : [data]) as TableInput[])
     parts.push(await readPart(table, wanted, options));
   // From here on a file's name may reach a report, as that of a join or of why a row was left out.

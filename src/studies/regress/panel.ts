@@ -12,7 +12,7 @@ export const KEYS = ROLES.panel;
 export type Key = (typeof KEYS)[number];
 
 /** One file's columns, as cells. */
-export interface Part {
+export interface PanelPart {
   file: string;
   length: number;
   header: string[];
@@ -37,14 +37,14 @@ export interface Panel {
 }
 
 /** A part's rows: their firms as places in one list for all parts, and their periods in one unit. */
-type Keyed = { part: Part } & Partial<Record<Key, Float64Array>>;
+type Keyed = { part: PanelPart } & Partial<Record<Key, Float64Array>>;
 
-function keyCells(part: Part, key: Key): Cells | undefined {
+function keyCells(part: PanelPart, key: Key): Cells | undefined {
   const name = part.keys()[key];
   return name === undefined ? undefined : part.cells.get(name);
 }
 
-function matchFirms(parts: Part[]): { firms: string[]; codes: (Float64Array | undefined)[] } {
+function matchFirms(parts: PanelPart[]): { firms: string[]; codes: (Float64Array | undefined)[] } {
   const firms: string[] = [];
   const codes = parts.map((part) => {
     const ids = keyCells(part, 'firm')?.factor(firmsIn);
@@ -123,7 +123,7 @@ function lagsOf(firms: Float64Array, steps: Float64Array, firmCount: number): Pa
 }
 
 /** A part with only one of the two keys, such as firms' industries, gives its row to all that share that key. */
-export function joinParts(parts: Part[]): Panel {
+export function joinParts(parts: PanelPart[]): Panel {
   const { firms, codes } = matchFirms(parts);
   const dated = parts.flatMap((part, at) => {
     const cells = keyCells(part, 'period');

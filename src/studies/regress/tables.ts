@@ -1,5 +1,5 @@
-import type { Figure, Position } from '../../report/figure.js';
-import { type Cell, formatNumber, type Table } from '../../report/tables.js';
+import type { AxisEncoding, Figure } from '../../report/figure.js';
+import { formatNumber, type Table, type TableCell } from '../../report/tables.js';
 import type { Test } from '../../stats/instruments.js';
 import { type Coefficient, INTERCEPT } from '../../stats/least-squares.js';
 import type { Fit } from './fit.js';
@@ -14,7 +14,7 @@ interface ExhibitOptions {
   terms?: string[];
 }
 
-const BLANK: Cell = { value: '', text: '' };
+const BLANK: TableCell = { value: '', text: '' };
 const distinct = (names: string[]): string[] => [...new Set(names)];
 const starsOf = (p: number): string => '*'.repeat([0.1, 0.05, 0.01].filter((level) => p < level).length);
 
@@ -36,7 +36,7 @@ const coefficientIn = ({ coefficients }: Fit, term: string): Coefficient | undef
   Object.hasOwn(coefficients, term) ? coefficients[term] : undefined;
 
 /** Three decimals, or as many as show two digits of the error. */
-function estimateCells({ estimate, se, p }: Coefficient): [Cell, Cell] {
+function estimateCells({ estimate, se, p }: Coefficient): [TableCell, TableCell] {
   const digits = Math.max(3, 1 - Math.floor(Math.log10(se || Math.abs(estimate) || 1)));
   const shown = (value: number): string =>
     digits > 7 && Number.isFinite(value) ? value.toExponential(2) : formatNumber(value, { digits });
@@ -72,21 +72,21 @@ function notesOf(fits: Fit[]): string[] {
 
 /** A column for each fit, as journals print them. */
 export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Table {
-  const estimates = (options.terms ?? termsOf(fits)).flatMap((term): Cell[][] => {
+  const estimates = (options.terms ?? termsOf(fits)).flatMap((term): TableCell[][] => {
     const pairs = fits
       .map((fit) => coefficientIn(fit, term))
-      .map((own): [Cell, Cell] => (own ? estimateCells(own) : [BLANK, BLANK]));
+      .map((own): [TableCell, TableCell] => (own ? estimateCells(own) : [BLANK, BLANK]));
     return [
       [term, ...pairs.map(([estimate]) => estimate)],
       [{ value: `${term} (se)`, text: '' }, ...pairs.map(([, se]) => se)],
     ];
   });
   /** A row that no fit has a value for is left out. */
-  const row = (label: string, cellOf: (fit: Fit) => Cell | undefined): Cell[][] => {
+  const row = (label: string, cellOf: (fit: Fit) => TableCell | undefined): TableCell[][] => {
     const cells = fits.map((fit) => cellOf(fit) ?? BLANK);
     return cells.every((cell) => cell === BLANK) ? [] : [[label, ...cells]];
   };
-  const decimal = (value: number | null | undefined, digits = 3): Cell | undefined =>
+  const decimal = (value: number | null | undefined, digits = 3): TableCell | undefined =>
     typeof value === 'number' ? { value, digits } : undefined;
   const firstStageF = ({ iv }: Fit, name: string): Test | null | undefined =>
     iv?.firstStages.find(({ outcome }) => outcome === name)?.f;
@@ -148,7 +148,7 @@ export function coefficientFigure(fits: Fit[], options: Pick<ExhibitOptions, 'te
       return own ? { term, model: models[at], ...own } : [];
     }),
   );
-  const x: Position = { field: 'estimate', type: 'quantitative', title: 'Estimate and 95% interval' };
+  const x: AxisEncoding = { field: 'estimate', type: 'quantitative', title: 'Estimate and 95% interval' };
   // The order is that of the data: a list of users' names would be written into a Vega expression.
   const model = { field: 'model', type: 'nominal', scale: { domain: models } } as const;
   const encoding = {

@@ -3,7 +3,7 @@ import { InputError } from '../../errors.js';
 import type { NamedColumn } from '../../stats/least-squares.js';
 import { gather, product } from '../../stats/vectors.js';
 import { type Evaluator, isLevel } from './evaluate.js';
-import { MAX_COLUMNS, type Term, termKey } from './formula.js';
+import { type FormulaTerm, MAX_COLUMNS, termKey } from './formula.js';
 import { argumentsOf, constantsOf, type Expression, nameOf } from './syntax.js';
 import { TRUTH, type Variable } from './variable.js';
 
@@ -47,7 +47,11 @@ function ofIndicators(
 }
 
 /** R's rule: a factor loses its first level if the term without that factor is in the model. */
-export function multiplicandsOf(terms: Term[], hasConstant: boolean, evaluator: Evaluator): Multiplicand[][] {
+export function multiplicandsOf(
+  terms: FormulaTerm[],
+  hasConstant: boolean,
+  evaluator: Evaluator,
+): Multiplicand[][] {
   const present = new Set([...terms, ...(hasConstant ? [[]] : [])].map(termKey));
   return terms.map((term) =>
     term.flatMap((node): Multiplicand[] => {

@@ -18,7 +18,7 @@ export interface Variable {
 export type Factor = Variable & { levels: string[] };
 
 /** What an expression wants of a column. `either` gives a factor if the column is text. */
-export type Reading = 'numbers' | 'groups' | 'either';
+export type ColumnUse = 'numbers' | 'groups' | 'either';
 
 /** A factor with these very levels is also the numbers 0 and 1. */
 export const TRUTH = ['FALSE', 'TRUE'];
@@ -51,7 +51,7 @@ export function firmsIn(cells: string[], context: ColumnContext): Ids {
 
 const NUMBER_LIKE = /^[-+−(]?\p{Sc}?[\d.,'’\s]*\d(e[-+]?\d+)?\s*[%)\p{Sc}]?$/iu;
 
-export function readCells(cells: Cells, reading: Reading): Pick<Variable, 'values' | 'levels'> {
+export function readCells(cells: Cells, reading: ColumnUse): Pick<Variable, 'values' | 'levels'> {
   // One stray word must not turn a column of numbers into thousands of dummies.
   if (reading === 'groups' || !cells.hasPlainNumbers) {
     const { values, levels } = cells.factor((texts, context) => collectAll(asGroups, texts, context));

@@ -1,4 +1,4 @@
-import type { Cell, Column, Table } from '../../report/tables.js';
+import type { Column, Table, TableCell } from '../../report/tables.js';
 import type { DocumentTone, ToneResult, Trend } from './results.js';
 
 /** The General Inquirer has 180 categories, which fit only in documents.csv. */
@@ -13,7 +13,7 @@ const titled = (category: string): string =>
 
 export function documentsTable(tone: ToneResult): Table {
   const documents = tone.documents.slice(0, LISTED_DOCUMENTS);
-  const all: [Column, (document: DocumentTone) => Cell | undefined][] = [
+  const all: [Column, (document: DocumentTone) => TableCell | undefined][] = [
     [{ header: 'Document' }, ({ id }) => id],
     [{ header: 'Firm' }, ({ firm }) => firm],
     [{ header: 'Date' }, ({ date }) => date],
