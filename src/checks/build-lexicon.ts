@@ -4,7 +4,7 @@ import { BUILT_FROM_KEY, builtFromLines } from '../data/lexicon/built-from.js';
 import { contextsOf } from '../data/lexicon/contexts.js';
 import { readLexicons } from '../data/lexicon/lexicon.js';
 import { type Proposal, proposeWords } from '../data/lexicon/log-odds.js';
-import { parseName } from '../data/lexicon/names.js';
+import { lexiconFiles } from '../data/lexicon/names.js';
 import { reportNotes } from '../data/rows/notes.js';
 import { InputError } from '../errors.js';
 import { notify } from '../events.js';
@@ -48,12 +48,7 @@ export function proposalsCsv(words: Proposal[], builtFrom: string[]): string {
 function checkDestination(out: string, { data, lexicon }: Config, options: BuildLexiconOptions): void {
   if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
   // Only new words are written, so a dictionary that it replaced would lose its own.
-  const inputs = [
-    data.train,
-    data.validation,
-    options.config,
-    ...lexicon.map((name) => parseName(name).file),
-  ];
+  const inputs = [data.train, data.validation, options.config, lexiconFiles(lexicon)];
   requireWritable(out, { inputs, overwrite: options.overwrite });
 }
 

@@ -1,6 +1,5 @@
 import { fstatSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { parseName } from '../data/lexicon/names.js';
 import { InputError } from '../errors.js';
 import { PARTIAL_SUFFIX, readParsed, writeAtomically } from './files.js';
 import { STANDARD_INPUT } from './table/source.js';
@@ -115,7 +114,7 @@ function identityOf(file: string): string | undefined {
 /** The first of `files` that is one of the `inputs`. Those may be nested, and only their paths count. */
 export function inputAmong(files: readonly string[], inputs: readonly unknown[]): string | undefined {
   const paths = inputs.flat(3).filter((input) => typeof input === 'string');
-  const read = new Set(paths.flatMap((path) => [path, parseName(path).file]).map(identityOf));
+  const read = new Set(paths.map(identityOf));
   read.delete(undefined);
   return files.find((file) => read.has(identityOf(file)));
 }

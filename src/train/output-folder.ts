@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
+import { lexiconFiles } from '../data/lexicon/names.js';
 import { InputError } from '../errors.js';
 import { tryLockFolder } from '../io/lock.js';
 import { ownFiles, requireInputsSpared } from '../io/own-files.js';
@@ -74,7 +75,7 @@ export function inputsOf(
   { config }: Pick<TrainOptions, 'config'>,
 ): unknown[] {
   const models = [encoder.name, train.init ?? []].flat().map((folder) => runFile(folder, 'tokenizer'));
-  return [config, data.train, data.validation, lexicon, models];
+  return [config, data.train, data.validation, lexiconFiles(lexicon), models];
 }
 
 /** A run that is resumed may be given its own config, which it writes again with the same settings. */

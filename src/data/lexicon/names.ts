@@ -15,6 +15,11 @@ export function parseName(name: string): { file: string; category?: string } {
     : { file: name };
 }
 
+/** The files that these dictionaries are read from. */
+export function lexiconFiles(names: string | readonly string[] = []): string[] {
+  return [names].flat().map((name) => parseName(name).file);
+}
+
 /** The same dictionary, named so that it is found from any working folder. */
 export function resolveLexicon(name: string, folder: string): string {
   if (BUILTIN_FILES.has(name)) return name;

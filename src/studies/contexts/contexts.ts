@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { lexiconFiles } from '../../data/lexicon/names.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import type { ChosenColumns } from '../input/roles.js';
@@ -86,7 +87,7 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsR
     files,
     outcomes,
     options.metadata,
-    options.lexicon,
+    lexiconFiles(options.lexicon),
     apply,
     apply && join(apply, CONTEXTS_FILE),
   ];

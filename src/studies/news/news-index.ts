@@ -1,5 +1,6 @@
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { lexiconFiles } from '../../data/lexicon/names.js';
 import { InputError } from '../../errors.js';
 import { PARTIAL_SUFFIX } from '../../io/files.js';
 import { tryLock } from '../../io/lock.js';
@@ -50,7 +51,7 @@ export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
   const outs = [out, mentionsFile].filter((file) => file !== undefined);
   if (new Set(outs.map((file) => resolve(file))).size < outs.length)
     throw new InputError(`--out and --mentions are both ${out}. Give each a file of its own.`);
-  const inputs = [options.news, options.aliases, options.lexicon].flat();
+  const inputs = [options.news, options.aliases, lexiconFiles(options.lexicon)].flat();
   const requireFree = (): void => outs.forEach((file) => requireRowsFile({ out: file, overwrite }, inputs));
   requireFree();
   const journal = outs[0] && `${outs[0]}${PARTIAL_SUFFIX}.scores`;

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { lexiconFiles } from '../../data/lexicon/names.js';
 import { writeAtomically } from '../../io/files.js';
 import { cannotWrite } from '../../io/out-file.js';
 import { isEmptyFolder } from '../../io/own-files.js';
@@ -13,7 +14,7 @@ const SETTINGS_FILE = 'study-paper.json';
 export const DATA_FOLDER = 'data';
 
 function inputsOf({ news, prices, firms, ratings }: PaperConfig): string[] {
-  const tables = [news.file, news.aliases, news.lexicon, firms?.files, ratings?.file];
+  const tables = [news.file, news.aliases, lexiconFiles(news.lexicon), firms?.files, ratings?.file];
   return [
     ...tables.flatMap((files) => files ?? []),
     ...priceFiles([...prices.files, ...(prices.market ?? [])]),

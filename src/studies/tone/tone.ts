@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { scoresOf, vaderValences } from '../../ablate/baselines/vader.js';
+import { lexiconFiles } from '../../data/lexicon/names.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions } from '../../infer/engines/engine.js';
 import type { Model } from '../../infer/model.js';
@@ -133,7 +134,7 @@ export async function studyTone(options: ToneOptions): Promise<ToneResult> {
   checkOptions(options);
   requireFolder(
     options,
-    [options.files, options.metadata, lexicon, prices, options.market],
+    [options.files, options.metadata, lexiconFiles(lexicon), prices, options.market],
     ['documents.csv'],
   );
   const { lists, coverage, credits } = await readWordLists(lexiconsOf(options), options);
