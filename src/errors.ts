@@ -24,11 +24,24 @@ export function isDiskFull(error: unknown): error is NodeJS.ErrnoException {
   return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes((error as NodeJS.ErrnoException | undefined)?.code ?? '');
 }
 
+export function cannotWrite(
+  place: string,
+  cause: unknown,
+  advice = `${isDiskFull(cause) ? 'Make room, or choose' : 'Choose'} another --out.`,
+  Kind: typeof BertDcaError = InputError,
+): BertDcaError {
+  return new Kind(`Cannot write to ${place}: ${messageOf(cause)}. ${advice}`);
+}
+
+/** `cannotWrite` for a refusal of the file system's. Other errors stay as they are. */
+export function withWriteFailureWorded(...[place, error, ...rest]: Parameters<typeof cannotWrite>): unknown {
+  return (error as NodeJS.ErrnoException | undefined)?.syscall ? cannotWrite(place, error, ...rest) : error;
+}
+
 /** Any write can meet a full disk, so that is worded where errors leave the product. Others stay as they are. */
 export function withFullDiskWorded(error: unknown): unknown {
   if (!isDiskFull(error)) return error;
-  const where = error.path === undefined ? 'the disk' : error.path;
-  return new SetupError(`Cannot write to ${where}: ${error.message}. Make room, then run it again.`);
+  return cannotWrite(error.path ?? 'the disk', error, 'Make room, then run it again.', SetupError);
 }
 
 /** As libtorch and TensorFlow word it. */

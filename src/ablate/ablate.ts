@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Place } from '../cluster/ranks.js';
-import { placeOf, type ShardResult, tryWithoutTeam } from '../cluster/shards.js';
-import { InputError, messageOf, TrainingError } from '../errors.js';
+import { placeOf, type ShardResult, tryWithoutWorkers } from '../cluster/shards.js';
+import { InputError, TrainingError, withWriteFailureWorded } from '../errors.js';
 import { tryLock } from '../io/lock.js';
 import { STANDARD_INPUT } from '../io/table/source.js';
 import { conclude, type Conclusion } from './conclude.js';
@@ -71,7 +71,7 @@ async function runWhole(
   options: AblateOptions,
 ): Promise<AblateResult> {
   mkdirSync(plan.folder, { recursive: true });
-  const release = tryWithoutTeam(plan.folder);
+  const release = tryWithoutWorkers(plan.folder);
   if (!release) throw anotherIsTraining(options.out);
   try {
     if (!options.overwrite) requireStillStored(plan.folder, stored);
@@ -112,11 +112,8 @@ async function ablateIn(folder: string, options: AblateOptions, place?: Place): 
   try {
     return await (place ? runShare(plan, stored, options, place) : runWhole(plan, stored, options));
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
-    throw new TrainingError(
-      `Cannot write to ${folder}: ${messageOf(error)}. Finished cells are intact. ` +
-        'Make room or mend the disk, then run the same command again.',
-    );
+    const advice = 'Finished cells are intact. Make room or mend the disk, then run the same command again.';
+    throw withWriteFailureWorded(folder, error, advice, TrainingError);
   }
 }
 
@@ -139,11 +136,11 @@ export async function ablate(options: AblateOptions): Promise<AblateResult> {
     requireShareable(options);
     return ablateIn(resolve(out), options, placeOf(shard));
   }
-  const unlock = await tryLock(out);
+  const unlock = tryLock(out);
   if (!unlock) throw anotherIsTraining(out);
   try {
     return await ablateIn(resolve(out), options);
   } finally {
-    await unlock();
+    unlock();
   }
 }

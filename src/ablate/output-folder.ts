@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { TEAM_FILES } from '../cluster/shards.js';
+import { WORKER_FILES } from '../cluster/shards.js';
 import { InputError } from '../errors.js';
 import { PARTIAL_SUFFIX, writeAtomically } from '../io/files.js';
 import {
@@ -23,7 +23,7 @@ import type { Stored } from './plan/resume.js';
 import { removeCellLogs, SWEEP_REPORT_FILES } from './report/files.js';
 import { readSweepRecord, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
-const BEFORE_THE_RECORD = [TEAM_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX, ...LEDGER_FILES];
+const BEFORE_THE_RECORD = [WORKER_FILES.lock, SWEEP_FILES.record + PARTIAL_SUFFIX, ...LEDGER_FILES];
 
 /** The sweep that `folder` holds, if it has a cell to keep. A folder that holds anything else is refused. */
 export function findStored(folder: string, overwrite = false): Stored | undefined {

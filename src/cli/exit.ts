@@ -1,6 +1,13 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { CommanderError } from 'commander';
-import { BertDcaError, CheckError, InputError, isDiskFull, withFullDiskWorded } from '../errors.js';
+import {
+  BertDcaError,
+  cannotWrite,
+  CheckError,
+  InputError,
+  isDiskFull,
+  withFullDiskWorded,
+} from '../errors.js';
 import { finishProgress } from './progress.js';
 
 export const CHECK_FAILED = 3;
@@ -29,7 +36,7 @@ function watchOutput(): void {
       if (stream === process.stderr) return;
       const fix = isDiskFull(error) ? ' Make room, then run it again.' : '';
       console.error(
-        `error: Cannot write to standard output: ${error.message}. What it holds is cut short.${fix}`,
+        `error: ${cannotWrite('standard output', error, `What it holds is cut short.${fix}`).message}`,
       );
     });
   }

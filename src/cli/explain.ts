@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
 import type { Command } from 'commander';
+import { cannotWrite } from '../errors.js';
 import type { PictureFormat } from '../report/render-explanation.js';
 import { checkpointOption, collect, type ScoringFlags, withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
@@ -31,7 +32,7 @@ export function addExplainCommand(program: Command): void {
     .addOption(checkpointOption());
   withRuntimeFlags(command).action(async (model: string, flags: ExplainFlags) => {
     const { entity: entities, out } = flags;
-    const { cannotWrite, requireWritable, writeOutFile } = await import('../io/out-file.js');
+    const { requireWritable, writeOutFile } = await import('../io/out-file.js');
     const format = FORMATS[extname(out ?? '').toLowerCase()];
     if (out !== undefined) {
       if (!format) throw cannotWrite(out, 'its name must end in .png, .svg or .html');

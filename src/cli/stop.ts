@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { removeLockFiles } from '../io/lock-file.js';
+import { removeLockFiles } from '../io/lock.js';
 import { finishProgress } from './progress.js';
 
 /** On Ctrl-C or SIGTERM, calls `last` and then ends as that signal would have. */

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
 import { readParsed, writeAtomically } from '../io/files.js';
-import { LockFile, tryLockFile } from '../io/lock-file.js';
+import { type Release, tryLock } from '../io/lock.js';
 import { type Place, workerPlace } from './ranks.js';
 
 /** This worker among those that divide a job. `auto` reads it from torchrun's or Slurm's variables. */
@@ -18,12 +18,12 @@ export interface ShardResult extends Place {
   awaited: number[];
 }
 
-export const TEAM_FILES = { record: 'workers.json', lock: 'workers.lock' } as const;
+export const WORKER_FILES = { record: 'workers.json', lock: 'workers.lock' } as const;
 
 /** All that workers must agree on, by the names that a refusal gives. */
 export type Job = Record<string, unknown>;
 
-interface TeamRecord<Receipt> {
+interface JobRecord<Receipt> {
   /** A hash of each part of the job. */
   job: Record<string, string>;
   count: number;
@@ -42,9 +42,9 @@ export function placeOf(shard: Shard): Place {
 }
 
 /** For a process that does all the work in `folder`: keeps workers out, and ends their job. Undefined if any runs. */
-export function tryWithoutTeam(folder: string): (() => void) | undefined {
-  const release = tryLockFile(join(folder, TEAM_FILES.lock), { start: FIRST_WORKER, stay: true });
-  if (release) rmSync(join(folder, TEAM_FILES.record), { force: true });
+export function tryWithoutWorkers(folder: string): Release | undefined {
+  const release = tryLock({ file: join(folder, WORKER_FILES.lock), bytes: { start: FIRST_WORKER } });
+  if (release) rmSync(join(folder, WORKER_FILES.record), { force: true });
   return release;
 }
 
@@ -52,35 +52,35 @@ export function tryWithoutTeam(folder: string): (() => void) | undefined {
  * One worker's view of those that divide a job. They share only `folder`, and may never run at the same time. Each
  * does a fixed share, so they take turns only to join and to finish.
  */
-export class ShardTeam<Receipt> {
+export class WorkerGroup<Receipt> {
   private readonly file: string;
-  private readonly lock: LockFile;
+  private releasePlace?: Release;
   private readonly job: Record<string, string>;
 
   constructor(
-    folder: string,
+    private readonly folder: string,
     readonly place: Place,
     job: Job,
     private readonly watched: Observed & { out: string },
   ) {
-    this.file = join(folder, TEAM_FILES.record);
+    this.file = join(folder, WORKER_FILES.record);
     const hashed = Object.entries(job).map(([name, part]) => [name, hash('sha256', JSON.stringify([part]))]);
     this.job = Object.fromEntries(hashed) as Record<string, string>;
     mkdirSync(folder, { recursive: true });
-    this.lock = new LockFile(join(folder, TEAM_FILES.lock));
   }
 
   /** Runs `work` while no other worker joins or finishes. */
   async inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
     const { out, onEvent } = this.watched;
-    for (let tries = 1; !this.lock.tryLock(TURN, 1); tries++) {
+    let release: Release | undefined;
+    for (let tries = 1; !(release = this.tryLock(TURN, 1)); tries++) {
       if (tries === 100) notify(onEvent, `Waiting for another worker of ${out}`);
       await sleep(50);
     }
     try {
       return await work();
     } finally {
-      this.lock.unlock(TURN, 1);
+      release();
     }
   }
 
@@ -94,14 +94,16 @@ export class ShardTeam<Receipt> {
     const differing = Object.keys(this.job).filter((name) => earlier?.job[name] !== this.job[name]);
     const refusal = (who: string, fix: string): InputError =>
       new InputError(`${who} already working on ${this.watched.out}. ${fix}`);
-    if (this.lock.tryLock(FIRST_WORKER, 0)) this.lock.unlock(FIRST_WORKER, 0);
+    const releaseAll = this.tryLock(FIRST_WORKER);
+    if (releaseAll) releaseAll();
     else if (!earlier) throw refusal('A process without --shard is', 'Stop it, or choose another --out.');
     else if (differing.length > 0) {
       const fix = 'Give every worker the same command, or choose another --out.';
       throw refusal(`Workers that differ in their ${differing.join(' and ')} are`, fix);
     } else if (earlier.count !== count)
       throw refusal(`Shards of ${earlier.count}, not of ${count}, are`, 'Wait for them, or stop them.');
-    if (!this.lock.tryLock(FIRST_WORKER + index, 1))
+    this.releasePlace = this.tryLock(FIRST_WORKER + index, 1);
+    if (!this.releasePlace)
       throw refusal(`Shard ${index}/${count} is`, 'Give each worker a shard of its own.');
     return earlier && { receipt: earlier.receipt, difference: differing.join(' and ') || undefined };
   }
@@ -112,7 +114,7 @@ export class ShardTeam<Receipt> {
 
   /** In a turn, makes this worker's job the folder's: unfinished, or finished with that receipt. */
   record(receipt?: Receipt): void {
-    const record: TeamRecord<Receipt> = { job: this.job, count: this.place.count, receipt };
+    const record: JobRecord<Receipt> = { job: this.job, count: this.place.count, receipt };
     writeAtomically(this.file, `${JSON.stringify(record, null, 2)}\n`);
   }
 
@@ -127,11 +129,19 @@ export class ShardTeam<Receipt> {
   }
 
   close(): void {
-    this.lock.close();
+    this.releasePlace?.();
   }
 
-  private read(): TeamRecord<Receipt> | undefined {
+  private tryLock(start: number, length?: number): Release | undefined {
+    return tryLock({
+      file: join(this.folder, WORKER_FILES.lock),
+      bytes: { start, length },
+      acrossMachines: true,
+    });
+  }
+
+  private read(): JobRecord<Receipt> | undefined {
     if (!existsSync(this.file)) return undefined;
-    return readParsed(this.file, (text) => JSON.parse(text) as TeamRecord<Receipt>);
+    return readParsed(this.file, (text) => JSON.parse(text) as JobRecord<Receipt>);
   }
 }

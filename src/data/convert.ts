@@ -1,6 +1,7 @@
+import { cannotWrite } from '../errors.js';
 import type { Observed } from '../events.js';
 import { jsonLines } from '../io/json-lines.js';
-import { cannotWrite, requireWritable, writeOutFile } from '../io/out-file.js';
+import { requireWritable, writeOutFile } from '../io/out-file.js';
 import { csvLines } from '../io/table/write.js';
 import { ROLES } from './rows/columns.js';
 import { readDataset } from './rows/dataset.js';

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../errors.js';
+import { cannotWrite, InputError } from '../errors.js';
 import { type Content, writeTogether } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
-import { cannotWrite, requireWritable } from '../io/out-file.js';
+import { requireWritable } from '../io/out-file.js';
 import { claimFiles, ownFiles, removeOwn, requireInputsSpared } from '../io/own-files.js';
 import type { Dataset, Row } from './rows/example.js';
 import { recordTerms } from './rows/public-sets.js';

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SetupError } from '../errors.js';
+import { cannotWrite, SetupError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
-import { tryLock } from './lock.js';
+import { putInPlace } from './files.js';
+import { type Release, tryLock } from './lock.js';
 
 const SCRATCH_PREFIX = '.partial-';
 /** The machines of a cluster often share one cache. */
@@ -23,11 +24,11 @@ export async function createOnce(
 ): Promise<void> {
   if (existsSync(target)) return;
   const folder = dirname(target);
-  const tryTurn = (): ReturnType<typeof tryLock> => tryLock(folder, join(folder, LOCK_FILE));
-  let release: Awaited<ReturnType<typeof tryLock>>;
+  const tryTurn = (): Release | undefined => tryLock({ file: join(folder, LOCK_FILE) });
+  let release: Release | undefined;
   try {
     await mkdir(folder, { recursive: true });
-    release = await tryTurn();
+    release = tryTurn();
     if (!release) notify(onEvent, `Waiting for another process that is writing to ${folder}.`);
     while (!release) release = await sleep(100).then(tryTurn);
     if (existsSync(target)) return;
@@ -38,16 +39,15 @@ export async function createOnce(
     try {
       const draft = join(scratch, basename(target));
       await create(draft);
-      await rename(draft, target);
+      putInPlace({ draft, target });
     } finally {
       await discard(scratch);
     }
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    if (!DISK_ERRORS.includes(code)) throw error;
-    throw new SetupError(`Cannot write to ${folder} (${message}). It must be writable and have free space.`);
+    if (!DISK_ERRORS.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    throw cannotWrite(folder, error, 'It must be writable and have free space.', SetupError);
   } finally {
-    await release?.();
+    release?.();
   }
 }
 

@@ -1,5 +1,14 @@
 import { createHash } from 'node:crypto';
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
@@ -59,39 +68,58 @@ export function writeAtomically(file: string, content: Content): void {
   writeTogether([[file, content]]);
 }
 
-/** Replaces files that belong together. None changes until all are whole, and no new one ever stands beside an old. */
+/** Replaces files that belong together. None changes until all are whole. */
 export function writeTogether(files: [file: string, content: Content][]): void {
   const removeDrafts = (): void => files.forEach(([file]) => rmSync(file + PARTIAL_SUFFIX, { force: true }));
   // If an earlier draft's name is a link, writing to it would change another file.
   removeDrafts();
   try {
-    for (const [file, content] of files) writeDraft(file, content);
-    for (const [file] of files.slice(1)) rmSync(file, { force: true });
-    for (const [file] of files) renameSync(file + PARTIAL_SUFFIX, file);
+    for (const [file, content] of files) {
+      withDescriptor(file + PARTIAL_SUFFIX, 'wx', (descriptor) => {
+        for (const piece of typeof content === 'string' ? [content] : content)
+          writeFileSync(descriptor, piece);
+      });
+    }
+    putInPlace(...files.map(([file]) => ({ draft: file + PARTIAL_SUFFIX, target: file })));
   } catch (error) {
     removeDrafts();
     throw error;
   }
-  for (const folder of new Set(files.map(([file]) => dirname(file)))) synced(folder, 'r');
 }
 
-function writeDraft(file: string, content: Content): void {
+/** `writeAtomically` for content that takes a while to come. `fill` makes the file `draft`. */
+export async function writeThroughDraft<Result>(
+  target: string,
+  fill: (draft: string) => Promise<Result>,
+  draft: string = target + PARTIAL_SUFFIX,
+): Promise<Result> {
+  rmSync(draft, { force: true });
   try {
-    synced(file + PARTIAL_SUFFIX, 'wx', (descriptor) => {
-      for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(descriptor, piece);
-    });
-  } catch (error) {
-    // A write to a descriptor does not know its file.
-    if (isDiskFull(error)) error.path ??= file;
-    throw error;
+    const result = await fill(draft);
+    putInPlace({ draft, target });
+    return result;
+  } finally {
+    rmSync(draft, { force: true });
   }
 }
 
-function synced(path: string, flags: string, use?: (descriptor: number) => void): void {
+/** Gives whole files or folders their names, durably. Of several, no new one ever stands beside an old. */
+export function putInPlace(...moves: { draft: string; target: string }[]): void {
+  for (const { draft } of moves) if (lstatSync(draft).isFile()) withDescriptor(draft, 'r', fsyncSync);
+  for (const { target } of moves.slice(1)) rmSync(target, { force: true });
+  for (const { draft, target } of moves) renameSync(draft, target);
+  for (const folder of new Set(moves.map(({ target }) => dirname(target))))
+    withDescriptor(folder, 'r', fsyncSync);
+}
+
+function withDescriptor(path: string, flags: string, use: (descriptor: number) => void): void {
   const descriptor = openSync(path, flags);
   try {
-    use?.(descriptor);
-    fsyncSync(descriptor);
+    use(descriptor);
+  } catch (error) {
+    // A descriptor does not know its file, and the user does not know its draft.
+    if (isDiskFull(error)) error.path ??= path.replace(/\.partial$/, '');
+    throw error;
   } finally {
     closeSync(descriptor);
   }

@@ -1,15 +1,10 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { InputError, isDiskFull, messageOf } from '../errors.js';
+import { cannotWrite } from '../errors.js';
 import { type Content, PARTIAL_SUFFIX, writeAtomically } from './files.js';
 import { inputAmong } from './own-files.js';
 
 // The one file that a command's --out names.
-
-export function cannotWrite(out: string, cause: unknown): InputError {
-  const fix = isDiskFull(cause) ? 'Make room, or choose' : 'Choose';
-  return new InputError(`Cannot write to ${out}: ${messageOf(cause)}. ${fix} another --out.`);
-}
 
 interface OutFileOptions {
   /** What the command reads. Those that are paths are never replaced. */

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { dirname, extname, relative } from 'node:path';
-import { InputError } from '../errors.js';
+import { cannotWrite, InputError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { jsonLines } from '../io/json-lines.js';
-import { cannotWrite, requireWritable, writeOutFile } from '../io/out-file.js';
+import { requireWritable, writeOutFile } from '../io/out-file.js';
 import { claimFiles, isEmptyFolder, ownFiles, requireInputsSpared } from '../io/own-files.js';
 import { csvLines } from '../io/table/write.js';
 import type { Report } from '../report/write.js';

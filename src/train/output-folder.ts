@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { lexiconFiles } from '../data/lexicon/names.js';
 import { InputError } from '../errors.js';
-import { tryLockFolder } from '../io/lock.js';
+import { type Release, tryLock } from '../io/lock.js';
 import { ownFiles, requireInputsSpared } from '../io/own-files.js';
 import type { Config } from '../run/config.js';
 import { isRun, isVacant, RUN_FILES, runFile } from '../run/folder.js';
@@ -12,11 +12,11 @@ export interface OutputFolder {
   folder: string;
   /** Whether it holds a run to go on with. */
   resuming: boolean;
-  unlock(): Promise<void>;
+  unlock: Release;
 }
 
-type Lock = typeof tryLockFolder;
-const noLock: Lock = () => Promise.resolve(() => Promise.resolve());
+type Lock = typeof tryLock;
+const noLock: Lock = () => () => undefined;
 
 /** checkpoints/NAME, checkpoints/NAME-2, …, after the config or else the data. */
 function numberedFolder({ config, data }: TrainOptions, number: number): string {
@@ -24,7 +24,7 @@ function numberedFolder({ config, data }: TrainOptions, number: number): string 
   return join('checkpoints', parse(source).name + (number > 1 ? `-${number}` : ''));
 }
 
-async function claimDefault(options: TrainOptions, lock: Lock): Promise<OutputFolder> {
+function claimDefault(options: TrainOptions, lock: Lock): OutputFolder {
   for (let number = 1; ; number++) {
     const folder = numberedFolder(options, number);
     if (existsSync(folder)) {
@@ -32,7 +32,7 @@ async function claimDefault(options: TrainOptions, lock: Lock): Promise<OutputFo
         return claim(folder, options, lock);
       continue;
     }
-    const unlock = await lock(folder);
+    const unlock = lock(folder);
     if (unlock) return { folder: resolve(folder), resuming: false, unlock };
   }
 }
@@ -53,13 +53,13 @@ function obstacle(folder: string, { resume, overwrite }: TrainOptions): string |
   return undefined;
 }
 
-async function claim(folder: string, options: TrainOptions, lock: Lock): Promise<OutputFolder> {
-  const unlock = await lock(folder);
+function claim(folder: string, options: TrainOptions, lock: Lock): OutputFolder {
+  const unlock = lock(folder);
   if (!unlock)
     throw new InputError(`Another process is training in ${folder}. Stop it, or choose another --out.`);
   const problem = obstacle(folder, options);
   if (problem) {
-    await unlock();
+    unlock();
     throw new InputError(`${folder} ${problem}`);
   }
   return {
@@ -91,8 +91,8 @@ export async function requireRunSparesInputs(
 }
 
 /** Chooses the run's folder and locks it, unless another rank will write there. Nothing is written yet. */
-export async function claimOutputFolder(options: TrainOptions, writes = true): Promise<OutputFolder> {
-  const lock = writes ? tryLockFolder : noLock;
+export function claimOutputFolder(options: TrainOptions, writes = true): OutputFolder {
+  const lock = writes ? tryLock : noLock;
   if (options.resume && options.overwrite)
     throw new InputError('Pass either --resume or --overwrite, not both.');
   if (options.out?.trim() === '') throw new InputError('--out is empty. Name a folder for the run.');

@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { ablate } from '../../src/ablate/ablate.js';
 import type { AblateOptions } from '../../src/ablate/options.js';
 import { readSweep } from '../../src/ablate/sweep-folder.js';
-import { LockFile } from '../../src/io/lock-file.js';
 import { scratchFolder } from '../support/machine.js';
+import { LockFile } from '../support/other-machine.js';
 import { toyRows } from '../support/tiny.js';
 import { expectRefusal, stopAt, toyOptions } from '../train/toy.js';
 

@@ -4,9 +4,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createOnce } from '../../src/io/create-once.js';
-import { tryLock, tryLockFolder } from '../../src/io/lock.js';
-import { tryLockFile } from '../../src/io/lock-file.js';
+import { tryLock } from '../../src/io/lock.js';
 import { scratchFolder, startNode, writeFiles } from '../support/machine.js';
+import { tryLockFile } from '../support/other-machine.js';
 
 test('a lock excludes others until it is released, and only for its own path', async () => {
   const folder = scratchFolder();
@@ -42,20 +42,19 @@ test('a held lock does not keep the process alive', { timeout: 60_000 }, async (
   expect(await once(startNode(lockIn(scratchFolder())), 'exit')).toEqual([0, null]);
 });
 
-test('a lock with a file excludes a holder that sees only the file, and leaves nothing', async () => {
+test('a lock with a file of its own excludes others, and leaves nothing', async () => {
   const folder = scratchFolder();
   const file = join(folder, 'lock');
-  // Another machine has sockets of its own, as another path has here.
-  const release = await tryLock(join(folder, 'here'), file);
-  expect(await tryLock(join(folder, 'there'), file)).toBeUndefined();
+  const release = await tryLock({ file });
+  expect(await tryLock({ file })).toBeUndefined();
   await release!();
   expect(readdirSync(folder)).toEqual([]);
-  expect(await tryLock(join(folder, 'there'), file)).toBeDefined();
+  expect(await tryLock({ file })).toBeDefined();
 });
 
 test("a folder's lock is seen by other machines before its parents exist, and leaves nothing", async () => {
   const folder = scratchFolder();
-  const release = await tryLockFolder(join(folder, 'runs/new/news'));
+  const release = await tryLock(join(folder, 'runs/new/news'));
   expect(tryLockFile(join(folder, 'runs/new/.news.bert-dca.lock'))).toBeUndefined();
   await release!();
   expect(readdirSync(folder)).toEqual([]);
@@ -71,4 +70,17 @@ test("createOnce leaves another machine's draft alone, and waits for it", async 
   }
   await createOnce(join(folder, 'model'), (draft) => writeFile(draft, 'ours'), { onEvent });
   expect(readFileSync(join(folder, 'model'), 'utf8')).toBe('theirs');
+});
+
+test('where its file cannot be made, a lock still holds on this machine, but not for workers', () => {
+  const folder = scratchFolder();
+  writeFiles(folder, { plain: '' });
+  const file = join(folder, 'plain/lock');
+  const release = tryLock({ file });
+  expect(tryLock({ file })).toBeUndefined();
+  release!();
+  const again = tryLock({ file });
+  expect(again).toBeDefined();
+  again!();
+  expect(() => tryLock({ file, acrossMachines: true })).toThrow(/Cannot lock .*plain/);
 });

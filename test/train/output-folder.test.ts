@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { train, type TrainOptions } from '../../src/index.js';
-import { tryLockFile } from '../../src/io/lock-file.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
+import { tryLockFile } from '../support/other-machine.js';
 import { toyRows, writeRows } from '../support/tiny.js';
 import { expectRefusal, fileHashes, isStep, outcomeOf, stopAt, toyOptions, trainToy } from './toy.js';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { VERSION } from '../../base/version.js';
 import type { Place } from '../../cluster/ranks.js';
-import { type Job, type ShardResult, ShardTeam, TEAM_FILES } from '../../cluster/shards.js';
+import { type Job, type ShardResult, WorkerGroup, WORKER_FILES } from '../../cluster/shards.js';
 import { InputError } from '../../errors.js';
 import type { AblateOptions } from '../options.js';
 import { findStored, requireStillStored, writePlan } from '../output-folder.js';
@@ -32,10 +32,10 @@ function jobOf({ record, rows, folds, lexicon, runtime }: Plan, { baselines = tr
   };
 }
 
-/** One of the processes that divide a sweep's cells. Its team's receipt says that the sweep has been concluded. */
+/** One of the processes that divide a sweep's cells. Its group's receipt says that the sweep has been concluded. */
 export class Worker implements Share {
   private readonly keys: CellKey[];
-  private readonly team: ShardTeam<true>;
+  private readonly group: WorkerGroup<true>;
 
   constructor(
     private readonly plan: Plan,
@@ -43,62 +43,62 @@ export class Worker implements Share {
     options: AblateOptions,
   ) {
     this.keys = cellKeys(plan.record, plan.folds.length);
-    this.team = new ShardTeam(plan.folder, place, jobOf(plan, options), options);
+    this.group = new WorkerGroup(plan.folder, place, jobOf(plan, options), options);
   }
 
   owns(key: CellKey): boolean {
-    return this.ownerOf(key) === this.team.place.index;
+    return this.ownerOf(key) === this.group.place.index;
   }
 
   inTurn(write: () => void): Promise<void> {
-    return this.team.inTurn(write);
+    return this.group.inTurn(write);
   }
 
   /** The first worker of a job writes its plan, and the others must have the same. `stored` is what the plan saw. */
   async join(stored: Stored | undefined): Promise<void> {
-    const { plan, team } = this;
+    const { plan, group } = this;
     const { folder } = plan;
-    await team.inTurn(() => {
-      const earlier = team.join();
+    await group.inTurn(() => {
+      const earlier = group.join();
       if (earlier?.difference && !earlier.receipt && findStored(folder)) {
         throw new InputError(
           `${folder} holds the unfinished job of workers that differ in their ${earlier.difference}. Give every ` +
-            `worker the same command. To change the job and keep its cells, remove ${join(folder, TEAM_FILES.record)}.`,
+            `worker the same command. To change the job and keep its cells, remove ${join(folder, WORKER_FILES.record)}.`,
         );
       }
       const isNewJob = !earlier || earlier.difference !== undefined;
       if (isNewJob) {
         requireStillStored(folder, stored);
-        team.forget();
+        group.forget();
         writePlan(plan, stored !== undefined);
       }
       mkdirSync(sweepFile(folder, 'cells'), { recursive: true });
       const waiting = this.keys.filter((key) => this.owns(key) && readCell(folder, key)?.status !== 'done');
       // A failed cell is about to be tried again, so the others must not take it for ended.
       for (const key of waiting) rmSync(cellFile(folder, key), { force: true });
-      team.record(isNewJob || waiting.length > 0 ? undefined : earlier.receipt);
+      group.record(isNewJob || waiting.length > 0 ? undefined : earlier.receipt);
     });
   }
 
   /** Calls `conclude` if every cell has ended and no worker has yet. That says whether it got to its end. */
   async finish(conclude: () => Promise<boolean>): Promise<ShardResult> {
-    const { plan, team } = this;
-    return team.inTurn(async () => {
+    const { plan, group } = this;
+    return group.inTurn(async () => {
       const missing = this.keys.filter((key) => !existsSync(cellFile(plan.folder, key)));
-      const waiting = team.result(
+      const waiting = group.result(
         'waiting',
         missing.map((key) => this.ownerOf(key)),
       );
       if (missing.length > 0) return waiting;
-      if (team.receipt) return team.result('alreadyFinished');
+      if (group.receipt) return group.result('alreadyFinished');
       if (!(await conclude())) return waiting;
-      team.record(true);
-      return team.result('finished');
+      group.record(true);
+      return group.result('finished');
     });
   }
 
   close(): void {
-    this.team.close();
+    this.group.close();
   }
 
   /** Dealt out arm by arm, so that no worker gets all the cells of a slow one. */
@@ -106,6 +106,6 @@ export class Worker implements Share {
     const { record, folds } = this.plan;
     const round =
       record.arms.findIndex(({ id }) => id === arm) * record.seeds.length + record.seeds.indexOf(seed);
-    return (round * folds.length + fold) % this.team.place.count;
+    return (round * folds.length + fold) % this.group.place.count;
   }
 }

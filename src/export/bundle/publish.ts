@@ -10,8 +10,8 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../../errors.js';
-import { PARTIAL_SUFFIX } from '../../io/files.js';
-import { tryLockFolder } from '../../io/lock.js';
+import { PARTIAL_SUFFIX, putInPlace } from '../../io/files.js';
+import { tryLock } from '../../io/lock.js';
 import { ALL_BUNDLE_FILES, BUNDLE_FILES } from '../../run/manifest.js';
 
 /** Other tools keep a model.onnx beside a manifest.json too. A damaged bundle still counts. */
@@ -41,7 +41,7 @@ export async function publish<Result>(
   build: (draft: string) => Promise<Result>,
 ): Promise<Result> {
   const folder = existsSync(out) ? realpathSync(out) : resolve(out);
-  const release = await tryLockFolder(folder);
+  const release = tryLock(folder);
   if (!release)
     throw new InputError(`Another process is writing to ${folder}. Wait for it, or choose another --out.`);
   // Under the lock, anything here is what a killed export left.
@@ -61,7 +61,7 @@ export async function publish<Result>(
     signal?.throwIfAborted();
     requireReplaceable(folder, overwrite);
     if (existsSync(folder)) renameSync(folder, replaced);
-    renameSync(draft, folder);
+    putInPlace({ draft, target: folder });
     return result;
   } catch (error) {
     signal?.throwIfAborted();
@@ -72,6 +72,6 @@ export async function publish<Result>(
   } finally {
     signal?.removeEventListener('abort', clear);
     clear();
-    await release();
+    release();
   }
 }

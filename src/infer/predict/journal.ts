@@ -27,8 +27,8 @@ export function workFiles(out: string): Record<'lines' | 'journal' | 'final', st
 }
 
 /** Keeps any other process from the work files of `out`, until the function that it returns is called. */
-export async function lockOutput(out: string): Promise<() => Promise<void>> {
-  const unlock = await tryLock(out, `${workFiles(out).lines}.lock`);
+export function lockOutput(out: string): () => void {
+  const unlock = tryLock({ file: `${workFiles(out).lines}.lock` });
   if (unlock) return unlock;
   throw new InputError(
     `Another job is writing ${out}. Wait for it, or choose another --out. To divide one job, give every process --shard auto.`,

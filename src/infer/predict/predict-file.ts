@@ -108,7 +108,7 @@ export async function predictToFile(options: PredictFileOptions): Promise<Predic
     if (shard !== undefined) return predictShard(options, placeOf(shard));
     if (!whyNotShared(options)) return { ...(await predictShard(options, { index: 0, count: 1 })), shard };
   }
-  const unlock = await lockOutput(out);
+  const unlock = lockOutput(out);
   try {
     requireWritable(out, { inputs: inputsOf(options), overwrite, drafts: Object.values(workFiles(out)) });
     const journal = new Journal(out);
@@ -127,6 +127,6 @@ export async function predictToFile(options: PredictFileOptions): Promise<Predic
       release();
     }
   } finally {
-    await unlock();
+    unlock();
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, statSync } from 'node:fs';
 import { VERSION } from '../../base/version.js';
 import type { Place } from '../../cluster/ranks.js';
-import { type Job, ShardTeam } from '../../cluster/shards.js';
+import { type Job, WorkerGroup } from '../../cluster/shards.js';
 import { fetchIfPublic } from '../../data/rows/public-sets.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import { InputError } from '../../errors.js';
@@ -33,7 +33,7 @@ interface Worker {
   /** Their data is a plain file, and their aliases have been read. */
   options: PredictFileOptions & { data: string };
   model: Model;
-  team: ShardTeam<Receipt>;
+  group: WorkerGroup<Receipt>;
   folder: ShardFolder;
 }
 
@@ -68,10 +68,10 @@ const ifIntact = (receipt: Receipt | undefined, out: string): Receipt | undefine
 /** Joins the job in the folder, or begins it. It returns the receipt if the job is over. */
 async function join({
   options: { out, overwrite, onEvent },
-  team,
+  group,
   folder,
 }: Worker): Promise<Receipt | undefined> {
-  const earlier = team.join();
+  const earlier = group.join();
   const isSameJob = earlier !== undefined && earlier.difference === undefined;
   const receipt = ifIntact(earlier?.receipt, out);
   // The worker that merged them may have been killed before it could.
@@ -80,7 +80,7 @@ async function join({
   requireWritable(out, { overwrite });
 
   const journal = new Journal(out);
-  const unlock = await lockOutput(out);
+  const unlock = lockOutput(out);
   try {
     if (existsSync(journal.files.journal) && !overwrite) {
       throw new InputError(
@@ -98,16 +98,16 @@ async function join({
     }
     await journal.remove();
   } finally {
-    await unlock();
+    unlock();
   }
   if (!isSameJob) folder.clear();
-  team.record();
+  group.record();
   return undefined;
 }
 
 /** Scores this worker's chunks, but for the `finished`. It counts its share's rows, and the whole input's chunks. */
 async function scoreShare(
-  { options, model, team: { place }, folder }: Worker,
+  { options, model, group: { place }, folder }: Worker,
   finished: Set<number>,
   inputStamp: string,
 ): Promise<{ share: RowCounts[]; chunks: number }> {
@@ -132,7 +132,7 @@ async function scoreShare(
   return { share, chunks };
 }
 
-async function merge({ options, model, team, folder }: Worker, chunks: number[]): Promise<Receipt> {
+async function merge({ options, model, group, folder }: Worker, chunks: number[]): Promise<Receipt> {
   const { out, json, overwrite } = options;
   const counts: RowCounts[] = [];
   await writeAs(folder.draft, formatOf(out, json), model.labels, function* () {
@@ -146,24 +146,24 @@ async function merge({ options, model, team, folder }: Worker, chunks: number[])
   requireWritable(out, { overwrite });
   // The receipt comes first, and counts only once the file that it describes is in place.
   const receipt = { ...totalCounts(counts), stamp: fileStamp(folder.draft) };
-  team.record(receipt);
+  group.record(receipt);
   renameSync(folder.draft, out);
   folder.clear();
   return receipt;
 }
 
 async function work(worker: Worker, inputStamp: string): Promise<PredictFileResult> {
-  const { options, team, folder } = worker;
+  const { options, group, folder } = worker;
   const { out, onEvent } = options;
-  const { index, count } = team.place;
+  const { index, count } = group.place;
   let resumed = 0;
   const resultOf = (
     { rows, errors, firstError }: RowCounts,
-    ...state: Parameters<typeof team.result>
-  ): PredictFileResult => ({ out, rows, errors, firstError, resumed, shard: team.result(...state) });
+    ...state: Parameters<typeof group.result>
+  ): PredictFileResult => ({ out, rows, errors, firstError, resumed, shard: group.result(...state) });
 
   // In the same turn, as a merge would take the chunks away.
-  const { receipt, finished, kept } = await team.inTurn(async () => {
+  const { receipt, finished, kept } = await group.inTurn(async () => {
     const [receipt, finished] = [await join(worker), folder.finished()];
     const own = [...finished].filter((chunk) => chunk % count === index).sort((a, b) => a - b);
     return { receipt, finished, kept: own.map((chunk) => folder.read(chunk).counts) };
@@ -173,8 +173,8 @@ async function work(worker: Worker, inputStamp: string): Promise<PredictFileResu
   if (resumed > 0) notify(onEvent, `Resuming ${out} after ${resumed} rows of this shard`);
 
   const { share, chunks } = await scoreShare(worker, finished, inputStamp);
-  return team.inTurn(async () => {
-    const merged = ifIntact(team.receipt, out);
+  return group.inTurn(async () => {
+    const merged = ifIntact(group.receipt, out);
     if (merged) return resultOf(merged, 'alreadyFinished');
     const [all, present] = [[...Array(chunks).keys()], folder.finished()];
     const owners = all.filter((chunk) => !present.has(chunk)).map((chunk) => chunk % count);
@@ -205,8 +205,8 @@ export async function predictShard(given: PredictFileOptions, place: Place): Pro
 
   const { model, release } = await borrowModel(options.model, options);
   async function asWorker(): Promise<PredictFileResult> {
-    const team = new ShardTeam<Receipt>(folder.path, place, await jobOf(model, options), options);
-    return work({ options, model, team, folder }, inputStamp).finally(() => team.close());
+    const group = new WorkerGroup<Receipt>(folder.path, place, await jobOf(model, options), options);
+    return work({ options, model, group, folder }, inputStamp).finally(() => group.close());
   }
   return writing(out, asWorker()).finally(release);
 }

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Backend } from '../../backend/backend.js';
 import { openBackend } from '../../backend/open.js';
 import { InputError, BertDcaError } from '../../errors.js';
 import { notify } from '../../events.js';
 import { type Embedder, openEmbedder } from '../../infer/embed.js';
-import { PARTIAL_SUFFIX } from '../../io/files.js';
+import { writeThroughDraft } from '../../io/files.js';
 import { csvLines } from '../../io/table/write.js';
 import { rowOf } from '../../stats/points.js';
 import { type DocumentOptions, readDocuments } from '../filings/documents.js';
-import { type Assigned, assignClauses, type ClauseRow } from './assign.js';
+import { assignClauses } from './assign.js';
 import { clauseCutter, phrasesToKeep } from './clauses.js';
 import { type Clause, collectClauses, type Corpus, type DocumentEntry } from './collect.js';
 import { fitCentres, sampleOf } from './fit.js';
@@ -80,26 +80,6 @@ function differences(saved: Measurement, { sentiment, section }: Omit<Measuremen
   ].filter((message) => message !== false);
 }
 
-/** The file takes its name only when it is whole. */
-async function withClausesFile(
-  file: string,
-  work: (write: (rows: ClauseRow[]) => Promise<void>) => Promise<Assigned>,
-): Promise<Assigned> {
-  await rm(file + PARTIAL_SUFFIX, { force: true });
-  const handle = await open(file + PARTIAL_SUFFIX, 'wx');
-  let batches = 0;
-  try {
-    const assigned = await work((rows) =>
-      handle.appendFile([...csvLines(rows, { header: batches++ === 0 })].join('')),
-    );
-    await rename(file + PARTIAL_SUFFIX, file);
-    return assigned;
-  } finally {
-    await handle.close();
-    await rm(file + PARTIAL_SUFFIX, { force: true });
-  }
-}
-
 /** From documents to their clauses' contexts and sentiment, which it writes to `out` with the contexts themselves. */
 export async function measureContexts(job: Job, options: MeasureOptions): Promise<Measured> {
   const { files, out, settings, saved } = job;
@@ -131,8 +111,11 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
       values: Float32Array.from(saved!.contexts.flatMap(({ centre }) => centre)),
       width,
     };
-    const { counts, central } = await withClausesFile(join(out, CLAUSES_FILE), (write) =>
-      assignClauses(corpus, { ...fit, centres }, tools, write),
+    let batches = 0;
+    const { counts, central } = await writeThroughDraft(join(out, CLAUSES_FILE), (draft) =>
+      assignClauses(corpus, { ...fit, centres }, tools, (rows) =>
+        appendFile(draft, [...csvLines(rows, { header: batches++ === 0 })].join('')),
+      ),
     );
     const fitted: FittedContexts = {
       ...(saved ?? {

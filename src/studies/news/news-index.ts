@@ -55,7 +55,7 @@ export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
   const requireFree = (): void => outs.forEach((file) => requireRowsFile({ out: file, overwrite }, inputs));
   requireFree();
   const journal = outs[0] && `${outs[0]}${PARTIAL_SUFFIX}.scores`;
-  const unlock = outs[0] === undefined ? () => undefined : await tryLock(outs[0], `${journal}.lock`);
+  const unlock = outs[0] === undefined ? () => undefined : tryLock({ file: `${journal}.lock` });
   if (!unlock)
     throw new InputError(`Another job is writing ${outs[0]}. Wait for it, or choose another --out.`);
   try {
@@ -69,6 +69,6 @@ export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
     return { ...counts, mentions: mentions.row.length, firms: mentions.firms.length, rows };
   } finally {
     if (journal && statSync(journal, { throwIfNoEntry: false })?.size === 0) rmSync(journal);
-    await unlock();
+    unlock();
   }
 }

@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
 import { type FileHandle, open } from 'node:fs/promises';
 import { VERSION } from '../../base/version.js';
-import { InputError } from '../../errors.js';
-import { cannotWrite } from '../../io/out-file.js';
+import { cannotWrite, InputError } from '../../errors.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';
 

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { lexiconFiles } from '../../data/lexicon/names.js';
+import { cannotWrite } from '../../errors.js';
 import { writeAtomically } from '../../io/files.js';
-import { cannotWrite } from '../../io/out-file.js';
 import { isEmptyFolder } from '../../io/own-files.js';
 import { REPORT_FILE } from '../../report/write.js';
 import { type OutOptions, requireFolder } from '../output.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { RuntimeOptions } from '../../backend/runtime.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import { tryLockFolder } from '../../io/lock.js';
+import { tryLock } from '../../io/lock.js';
 import { scoreNews } from '../news/score-news.js';
 import { fitFormula } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
@@ -75,13 +75,13 @@ async function runPaper(config: PaperConfig, options: PaperOptions): Promise<Pap
 export async function studyPaper(options: PaperOptions): Promise<PaperResult> {
   const { out } = options;
   const config = readPaperConfig(options.config);
-  const release = await tryLockFolder(out);
+  const release = tryLock(out);
   if (!release)
     throw new InputError(`Another job is writing to ${out}. Wait for it, or choose another --out.`);
   try {
     claimFolder(config, options);
     return await runPaper(config, options);
   } finally {
-    await release();
+    release();
   }
 }
