@@ -123,10 +123,18 @@ describe('formats', () => {
     expect(unusable.map(({ place }) => place)).toEqual(['line 2']);
   });
 
+  it("does not take a decimal comma above a label for a row's end", async () => {
+    const story = 'Orb grew by 3,5\nKite did not';
+    const { examples } = await read('a.csv', `text,label\n"${story}",positive`);
+    expect(examples.map(({ text }) => text)).toEqual([story]);
+  });
+
   it.each([
     [',', 'Orb is up, positive\nKite too'],
     [',', '公司公告,利润增长\n股价上涨'],
     [',', 'Sales of 1,000\nrose'],
+    [',', 'Orb paid EUR4 ,000 .\nKite did not'],
+    [',', 'Orb rose by 0,2 7\nKite did not'],
     ['\t', '\tAn indented line\nand another'],
   ])('keeps a text of several lines that holds %j: %j', async (delimiter, story) => {
     const content = `text${delimiter}label\n"${story}"${delimiter}1`;

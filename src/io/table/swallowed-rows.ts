@@ -1,7 +1,8 @@
 /** Whether a cell holds a value that prose would not have between two delimiters, such as a label. */
 export type ValueTest = (cell: string) => boolean;
 
-const NUMBER_OR_DATE = /^[+-]?\d[\d.,/: T-]*$/;
+/** A space may come only before a time of day: "2 7" is what lies between the commas of "0,2 7,8". */
+const NUMBER_OR_DATE = /^[+-]?\d+(?:(?:[.,/:T-]| (?=\d\d?:))\d+)*$/;
 
 /** Prose has a space after its commas and semicolons, or a comma inside a number. */
 function cellsOf(line: string, delimiter: string): string[] {
@@ -26,9 +27,9 @@ export function areSwallowedRows(
   if (first.length < Math.max(2, width)) return false;
   const alike = rows.filter(({ length }) => length === first.length);
   if (alike.at(-1) !== rows.at(-1) || 2 * alike.length <= rows.length) return false;
-  const isValue: ValueTest = (cell) => NUMBER_OR_DATE.test(cell) || isLabel?.(cell) === true;
+  const kinds: ValueTest[] = [(cell) => NUMBER_OR_DATE.test(cell), (cell) => isLabel?.(cell) === true];
   // With no value to go by, only tabs tell: prose has few of them, except to indent.
-  if (![...first, ...rows.at(-1)!].some(isValue))
+  if (!kinds.some((isValue) => [...first, ...rows.at(-1)!].some(isValue)))
     return delimiter === '\t' && first.every((cell) => /[^"]/.test(cell));
-  return first.some((_, column) => alike.every((cells) => isValue(cells[column]!)));
+  return kinds.some((isValue) => first.some((_, column) => alike.every((cells) => isValue(cells[column]!))));
 }
