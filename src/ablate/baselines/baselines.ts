@@ -78,9 +78,14 @@ function learnedMethods(
 /** The sentences that hold a mention, as written: VADER reads capitals and punctuation. */
 function ownSentences({ text, spans }: Example): string {
   const ends = /[.!?;]\s+(?=\p{Lu})|;/u;
-  const { start, end } = spans[0]!;
-  const before = sliceCodePoints(text, { start: 0, end: start }).split(ends).at(-1);
-  return `${before} ${sliceCodePoints(text, { start: end, end: Infinity }).split(ends)[0]}`;
+  const gaps = [0, ...spans.map(({ end }) => end)].map((start, gap) =>
+    sliceCodePoints(text, { start, end: spans[gap]?.start ?? Infinity }).split(ends),
+  );
+  return gaps
+    .flatMap((pieces, gap) =>
+      pieces.filter((_, at) => (at === 0 && gap > 0) || (at === pieces.length - 1 && gap < spans.length)),
+    )
+    .join(' ');
 }
 
 /** Methods that learn nothing. Those that give a sign need the labels "positive" and "negative". */

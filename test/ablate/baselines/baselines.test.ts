@@ -108,3 +108,14 @@ it('reads the words around every mention of a long text, and not all between the
   ]);
   expect(words.length).toBeLessThan(1000);
 });
+
+it("gives VADER the sentence of every mention, and no other's", async () => {
+  const rows = [
+    row('Acme met. Bolt won a great, superb prize. Then Acme failed. Cog is happy', 'Acme', 'negative'),
+    row('Acme met. Bolt had an awful, tragic crisis. Then Acme won. Cog is sad', 'Acme', 'positive'),
+    row('Acme met. Bolt won. Then Acme said that Acme met', 'Acme', 'neutral'),
+  ];
+  const baselines = await runBaselines({ labels, lexicon, train: rows, validation: rows, test: rows });
+  const { test } = baselines.find(({ name }) => name.startsWith('VADER'))!;
+  expect(test.map((scores) => labels[likeliest(scores)])).toEqual(rows.map(({ label }) => label));
+});
