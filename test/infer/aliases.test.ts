@@ -80,6 +80,8 @@ test.each([
     ['Acme, Inc.=Acme, Inc.', 'Bolt, Nut & Co=Bolt, Nut & Co'],
   ],
   ['a.csv', 'Company\nAcme\n', ['Acme=Acme']],
+  ['a.txt', '```text\nAcme\n```\n', ['Acme=Acme']],
+  ['a.csv', '```csv\nentity,aliases\nAcme,ACM\n```\n', ['Acme=Acme|ACM']],
   ['a.csv', 'Acme\nBolt\n', ['Acme=Acme', 'Bolt=Bolt']],
   ['a.csv', ',Symbol,Entity\n0,A,"Acme, Inc., Acme"\n', ['A=Acme, Inc.|Acme']],
   ['a.csv', 'Our list\n\nentity;alias\nAcme;ACM\nAcme;Nut, Bolt\n', ['Acme=Acme|ACM', 'Acme=Acme|Nut, Bolt']],

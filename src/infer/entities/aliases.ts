@@ -150,7 +150,9 @@ export async function readAliases(file: string, options: AliasOptions = {}): Pro
     throw new InputError(
       `${file}: aliases cannot be JSON Lines. Give a table, a list of names or one JSON object.`,
     );
-  const entities = /\.json$/i.test(file) ? fromJson(file) : await fromGrid(file, options);
+  const listed = /\.json$/i.test(file) ? fromJson(file) : await fromGrid(file, options);
+  // A list that was copied from Markdown brings its fences along.
+  const entities = listed.filter(({ name }) => !name.startsWith('```'));
   if (entities.some(({ aliases }) => aliases.some(isFilled))) return entities;
   throw new InputError(`${file}: no names. Give one a line, or a table headed "entity" and "aliases".`);
 }
