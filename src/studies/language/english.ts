@@ -14,6 +14,8 @@ const ENDING = /(?:ies|ied|es|s|ed|ing|er|est|ly)$/;
 const WORD = /^[("'“‘«„¿¡[]*([\p{sc=Latin}\p{M}'’-]+)[)"'”»\].,;:!?…]*$/u;
 /** As in l'entreprise. */
 const ELIDED = /^(?:[ldjns]|qu|[dn]ell|all)['’]\p{L}{3}/u;
+/** As in Banco de la Nación. */
+const NAME_PARTICLES = /(\p{Lu}\p{L}{0,30} )(?:(?:d[aeiou]s?|de[ilnr]|della|l[ae]|v[ao]n) )+(?=\p{Lu})/gu;
 const POSSESSIVE = /['’]s?$/;
 /** How much an unknown word says for another language. Capitals mark names, unless all words have them or none. */
 const WEIGHTS = { word: 1, unmarked: 0.5, nameOrAbbreviation: 0.25 };
@@ -80,6 +82,10 @@ export function isEnglish(text: string): boolean | undefined {
     foreign += marksNames ? evidence.ifMarked : evidence.ifUnmarked;
     if (english - 2 * foreign >= safeLead) return true;
   }
-  if (foreign >= LEAST_EVIDENCE && foreign > english) return false;
+  if (foreign >= LEAST_EVIDENCE && foreign > english) {
+    // Otherwise a firm could lose all its short headlines to its own name.
+    const bare = text.replace(NAME_PARTICLES, '$1');
+    return bare === text || isEnglish(bare) === false ? false : undefined;
+  }
   return english > LEAST_EVIDENCE && english > 2 * foreign ? true : undefined;
 }
