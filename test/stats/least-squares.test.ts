@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { absorber } from '../../src/stats/absorb.js';
-import { groupsOf, groupSums, singletons } from '../../src/stats/groups.js';
+import { groupsOf, groupSums } from '../../src/stats/groups.js';
 import { fitLeastSquares, type NamedColumn } from '../../src/stats/least-squares.js';
+import { singletons } from '../../src/studies/regress/singletons.js';
 import { chainedPanel, normalDraws } from '../studies/regress/panels.js';
 
 const column = (name: string, values: ArrayLike<number>): NamedColumn => ({

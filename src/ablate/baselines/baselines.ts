@@ -5,13 +5,13 @@ import { sliceCodePoints } from '../../data/text/spans.js';
 import { computeMetrics } from '../../evaluate/metrics.js';
 import type { Observed } from '../../events.js';
 import { likeliest } from '../../infer/engines/engine.js';
-import { balancedWeights, type Classifier, type LabelledRows } from '../../stats/sparse.js';
 import { bestBy, sum } from '../../stats/summary.js';
 import { contextOf } from './context.js';
 import { type Features, featuresOf, NEAR, type PolarContext } from './features.js';
 import { fitForest } from './forest.js';
 import { fitLinearSvm, fitLogistic } from './linear.js';
 import { polarWordFinder, signOf } from './polar-words.js';
+import { balancedWeights, type Classifier, type LabelledRows } from './sparse.js';
 import { vaderScores } from './vader.js';
 
 interface BaselineTask {

@@ -1,7 +1,7 @@
-import { sideBySide, type SparseMatrix } from '../../stats/sparse.js';
-import { fitTfidf, withBigrams } from '../../stats/tfidf.js';
 import type { TargetContext } from './context.js';
 import { type PolarWord, signOf } from './polar-words.js';
+import { sideBySide, type SparseMatrix } from './sparse.js';
+import { fitTfidf, withBigrams } from './tfidf.js';
 
 export interface PolarContext extends TargetContext {
   polarWords: PolarWord[];

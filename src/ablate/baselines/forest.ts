@@ -1,6 +1,6 @@
 import { type Random, seededRandom } from '../../base/random.js';
 import { reshuffle } from '../../stats/shuffle.js';
-import { type Classifier, type LabelledRows, rowCount, type SparseMatrix } from '../../stats/sparse.js';
+import { type Classifier, type LabelledRows, rowCount, type SparseMatrix } from './sparse.js';
 import { type FeatureColumns, growTree, type Tree } from './tree.js';
 
 function sortedColumns({ width, starts, columns, values }: SparseMatrix): FeatureColumns {

@@ -1,6 +1,6 @@
 import { seededRandom } from '../../base/random.js';
 import { reshuffle } from '../../stats/shuffle.js';
-import { type Classifier, type LabelledRows, rowCount, type SparseMatrix } from '../../stats/sparse.js';
+import { type Classifier, type LabelledRows, rowCount, type SparseMatrix } from './sparse.js';
 
 /**
  * Moves one row's `scores` to the minimum of |scores − rest|² / 2 + reach × loss(scores), where `rest` is what

@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/group-by.js';
-import { rankCorrelation } from '../../stats/correlation.js';
 import { mean, variance } from '../../stats/summary.js';
 import { isoDate } from '../calendar.js';
 import { compounded } from '../prices/series.js';
+import { rankCorrelation } from './rank-correlation.js';
 import type { Stock } from './signals.js';
 import type { Simulation, TradingDay } from './simulate.js';
 

@@ -1,6 +1,7 @@
-import { countOf, nearestCentres, type Points } from '../../stats/points.js';
+import { countOf, type Points } from '../../stats/points.js';
 import type { Corpus } from './collect.js';
 import type { Placement, Tools } from './fit.js';
+import { nearestCentres } from './numerics/distances.js';
 import type { Counts } from './shares.js';
 
 export interface ClauseRow {

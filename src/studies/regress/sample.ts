@@ -1,9 +1,10 @@
 import { InputError } from '../../errors.js';
-import { type Groups, singletons } from '../../stats/groups.js';
+import type { Groups } from '../../stats/groups.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { gather } from '../../stats/vectors.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { combinedGroups } from './evaluate.js';
+import { singletons } from './singletons.js';
 import type { Variable } from './variable.js';
 
 /** The rows at or below, or at or above, a quantile of a moderator. */

@@ -1,5 +1,5 @@
+import { smoothedIdf } from '../../stats/idf.js';
 import { sum } from '../../stats/summary.js';
-import { smoothedIdf } from '../../stats/tfidf.js';
 import type { Counted } from './count.js';
 import type { ByCategory, DictionaryTone, TopWord } from './results.js';
 import type { Term } from './vocabulary.js';

@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { fitForest } from '../../../src/ablate/baselines/forest.js';
 import { fitLinearSvm, fitLogistic } from '../../../src/ablate/baselines/linear.js';
+import { balancedWeights } from '../../../src/ablate/baselines/sparse.js';
+import { fitTfidf, withBigrams } from '../../../src/ablate/baselines/tfidf.js';
 import { vaderScores } from '../../../src/ablate/baselines/vader.js';
 import { seededRandom } from '../../../src/base/random.js';
 import { computeMetrics } from '../../../src/evaluate/metrics.js';
-import { balancedWeights } from '../../../src/stats/sparse.js';
-import { fitTfidf, plainWords, withBigrams } from '../../../src/stats/tfidf.js';
 import { askClassical, type ClassicalReply } from '../../support/classical.js';
 
 const sentences = (words: string[], numRuns: number) =>
@@ -100,6 +100,8 @@ beforeAll(() => {
 });
 
 it.each([0, 1])("weighs terms as scikit-learn's TfidfVectorizer does: %i", (index) => {
+  // As scikit-learn cuts them.
+  const plainWords = (text: string) => text.toLowerCase().match(/[\p{L}\p{N}_]{2,}/gu) ?? [];
   const cut = (texts: string[]) => texts.map((text) => withBigrams(plainWords(text)));
   const { terms, matrix, transform } = fitTfidf(cut(train), weighings[index]);
   const ours = [matrix, transform(cut(others))].flatMap(({ starts, columns, values }) =>

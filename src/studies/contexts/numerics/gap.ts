@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { deriveSeed, type Random, seededRandom } from '../../../base/random.js';
-import type { Multiplier, Points } from '../../../stats/points.js';
+import type { Points } from '../../../stats/points.js';
 import { mean } from '../../../stats/summary.js';
+import type { Multiplier } from './distances.js';
 import { kMeansOn } from './kmeans.js';
 
 export interface GapPoint {

@@ -1,16 +1,15 @@
 import { type Random, seededRandom } from '../../../base/random.js';
+import { countOf, type Points } from '../../../stats/points.js';
+import { reshuffle } from '../../../stats/shuffle.js';
+import { sum } from '../../../stats/summary.js';
 import {
-  countOf,
   dotProducts,
   type Multiplier,
   type Nearest,
   nearestCentres,
-  type Points,
   pointsAt,
   squaredLengths,
-} from '../../../stats/points.js';
-import { reshuffle } from '../../../stats/shuffle.js';
-import { sum } from '../../../stats/summary.js';
+} from './distances.js';
 
 interface Clustering extends Nearest {
   centres: Points;

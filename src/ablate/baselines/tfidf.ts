@@ -1,3 +1,4 @@
+import { smoothedIdf } from '../../stats/idf.js';
 import { emptyMatrix, type SparseMatrix } from './sparse.js';
 
 interface TfidfOptions {
@@ -15,20 +16,10 @@ interface Tfidf {
   transform(documents: Iterable<readonly string[]>): SparseMatrix;
 }
 
-/** Lower-case words of two characters or more, as scikit-learn cuts them. */
-export function plainWords(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{N}_]{2,}/gu) ?? [];
-}
-
 export function withBigrams(words: readonly string[]): string[] {
   const terms = words.slice();
   for (let index = 1; index < words.length; index++) terms.push(`${words[index - 1]} ${words[index]}`);
   return terms;
-}
-
-/** Of a term that `held` of the documents hold. */
-export function smoothedIdf(held: number, documents: number): number {
-  return Math.log((1 + documents) / (1 + held)) + 1;
 }
 
 /** A document's distinct terms, by number, each followed by its count. */
