@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -98,9 +98,7 @@ export type ManifestSource = z.infer<typeof source>;
 
 /** Shows an edit or damage, such as labels in another order. It is no signature. */
 export function manifestDigest(manifest: object): string {
-  return createHash('sha256')
-    .update(JSON.stringify({ ...manifest, digest: undefined }))
-    .digest('hex');
+  return hash('sha256', JSON.stringify({ ...manifest, digest: undefined }));
 }
 
 export function isBundle(folder: string): boolean {

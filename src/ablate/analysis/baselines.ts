@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { VERSION } from '../../base/version.js';
@@ -20,9 +20,7 @@ export async function foldBaselines(
   options: Observed & { signal?: AbortSignal },
 ): Promise<Baseline[]> {
   const task = { labels, lexicon, namedLexicons: gridLexicons, ...folds[fold]! };
-  const sha256 = createHash('sha256')
-    .update(JSON.stringify([VERSION, task]))
-    .digest('hex');
+  const sha256 = hash('sha256', JSON.stringify([VERSION, task]));
   const file = join(folder, 'baselines', `fold${fold}.json`);
   const kept = existsSync(file) ? readParsed(file, (text) => JSON.parse(text) as Kept) : undefined;
   if (kept?.sha256 === sha256) return kept.baselines;

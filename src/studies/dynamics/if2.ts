@@ -1,5 +1,6 @@
-// Iterated filtering (Ionides, Nguyen, Atchadé, Stoev and King, 2015).
 import { mean } from '../../stats/summary.js';
+// Iterated filtering (Ionides, Nguyen, Atchadé, Stoev and King, 2015).
+import { addScaled } from '../../stats/vectors.js';
 import { particleFilter } from './filter.js';
 import { evaluate, type Likelihood } from './likelihood.js';
 import type { Parameter, Problem, Values } from './model.js';
@@ -41,10 +42,6 @@ function setValues(
   }
 }
 
-function addScaled(places: Float64Array, noise: Float64Array, scale: number): void {
-  for (let at = 0; at < places.length; at++) places[at]! += scale * noise[at]!;
-}
-
 export function search(problem: Problem, settings: Search): Found {
   const { start, free, particles, iterations, stepSize, cooling, seed } = settings;
   const periods = problem.counts.length;
@@ -63,7 +60,7 @@ export function search(problem: Problem, settings: Search): Found {
       if (period < 0 !== (parameter.isInitial ?? false)) continue;
       drawNormals(random, noise);
       // An initial value moves once, and as far as the others do in a whole pass.
-      addScaled(places, noise, period < 0 ? size * Math.sqrt(periods) : size);
+      addScaled(places, period < 0 ? size * Math.sqrt(periods) : size, noise);
       setValues(parameter, places, swarm[name]!);
     }
   }
