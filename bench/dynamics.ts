@@ -12,8 +12,8 @@ import type { ModelName, Values } from '../src/studies/dynamics/model.js';
 import type { DynamicsResult } from '../src/studies/dynamics/results.js';
 import { writeRows } from '../src/studies/output.js';
 import { monthlyRows, rickerCounts, sirCounts } from '../test/studies/dynamics/simulated.js';
-import { median, pythonOption, run } from './measure.js';
-import { ourCommand, race } from './process.js';
+import { median, pythonOption, race, run } from './measure.js';
+import { ourCommand } from './process.js';
 
 const { particles, periods, replicates, python } = new Command()
   .option('--particles <n>', 'in a filter', wholeNumber, 10_000)

@@ -5,6 +5,7 @@ import { Option } from 'commander';
 import type { Precision } from '../src/backend/runtime.js';
 import { packageFile } from '../src/base/paths.js';
 import type { TrainResult } from '../src/train/train.js';
+import { ourCommand, timeProcess, type Timing } from './process.js';
 
 export interface Workload {
   /** Canonical rows. */
@@ -40,8 +41,6 @@ export interface Floor {
 delete process.env.PYTHONDONTWRITEBYTECODE;
 
 export const WARMUP_STEPS = 2;
-/** Loaded into our process, so that it ends by printing its peak memory. */
-const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS*1024))`;
 
 export function pythonOption(): Option {
   return new Option(
@@ -53,6 +52,21 @@ export function pythonOption(): Option {
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(values.length - 1) >> 1]! + sorted[values.length >> 1]!) / 2;
+}
+
+/** The contenders take turns. Each gets its median time, its largest memory and its last output. */
+export function race<Name extends string>(
+  contenders: Record<Name, (string | number)[]>,
+  rounds = 3,
+): Record<Name, Timing> {
+  const commands = Object.entries<(string | number)[]>(contenders);
+  const turns = Array.from({ length: rounds }, () => commands.map(([, command]) => timeProcess(command)));
+  const summaries = commands.map(([name], at) => {
+    const own = turns.map((turn) => turn[at]!);
+    const peakMemoryBytes = Math.max(...own.map((timing) => timing.peakMemoryBytes));
+    return [name, { ...own.at(-1)!, seconds: median(own.map(({ seconds }) => seconds)), peakMemoryBytes }];
+  });
+  return Object.fromEntries(summaries) as Record<Name, Timing>;
 }
 
 /** The lines that a program prints. */
@@ -103,19 +117,15 @@ export function measureOurs(workload: Workload, backend: string, steps: number, 
   // `strict` fails where `auto` would go on uncaptured.
   const mode = capture && device === 'cuda' && backend === 'torch' ? 'strict' : 'off';
   const settings = { ...ourSettings(workload, steps), 'runtime.capture': mode };
-  const [result, memory] = run(process.execPath, [
-    ...['--import', REPORT_MEMORY, packageFile('dist/cli/main.js'), 'train', '--json'],
+  const { stdout, peakMemoryBytes } = timeProcess([
+    ...ourCommand('train', '--json'),
     ...['--data', data, '--encoder', encoder, '--out', out, '--backend', backend, '--device', device],
     ...['--precision', backend === 'tensorflow' ? 'fp32' : precision],
     ...Object.entries(settings).flatMap(([key, value]) => ['--set', `${key}=${value}`]),
   ]);
   rmSync(out, { recursive: true });
-  const { entitiesPerSecond, capturedSteps, steps: all } = JSON.parse(result!) as TrainResult;
-  return {
-    entitiesPerSecond: entitiesPerSecond!,
-    peakMemoryBytes: Number(memory),
-    capturedShare: capturedSteps / all,
-  };
+  const { entitiesPerSecond, capturedSteps, steps: all } = JSON.parse(stdout) as TrainResult;
+  return { entitiesPerSecond: entitiesPerSecond!, peakMemoryBytes, capturedShare: capturedSteps / all };
 }
 
 export function measurePeer(

@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { packageFile } from '../src/base/paths.js';
-import { median } from './measure.js';
 
 export interface Timing {
   seconds: number;
+  cpuSeconds: number;
+  /** Resident, of the process or else of its largest child. */
   peakMemoryBytes: number;
   stdout: string;
 }
@@ -14,29 +15,14 @@ export const ourCommand = (...args: (string | number)[]): (string | number)[] =>
   ...args,
 ];
 
-/** One whole process, from its start to its end. GNU time gives its peak memory. */
+/** One whole process, from its start to its end. */
 export function timeProcess(command: (string | number)[]): Timing {
-  const start = performance.now();
-  const { status, stdout, stderr, error } = spawnSync('time', ['-f', '%M', ...command.map(String)], {
+  const args = ['-I', '-S', packageFile('bench/usage.py'), ...command.map(String)];
+  const { status, stdout, stderr, output, error } = spawnSync('python3', args, {
     encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     maxBuffer: Infinity,
   });
-  const seconds = (performance.now() - start) / 1000;
   if (status !== 0) throw new Error(`${command.join(' ')} failed: ${error?.message ?? stderr}`);
-  return { seconds, peakMemoryBytes: Number(stderr.trim().split('\n').at(-1)) * 1024, stdout };
-}
-
-/** The contenders take turns. Each gets its median time, its largest memory and its last output. */
-export function race<Name extends string>(
-  contenders: Record<Name, (string | number)[]>,
-  rounds = 3,
-): Record<Name, Timing> {
-  const commands = Object.entries<(string | number)[]>(contenders);
-  const turns = Array.from({ length: rounds }, () => commands.map(([, command]) => timeProcess(command)));
-  const summaries = commands.map(([name], at) => {
-    const own = turns.map((turn) => turn[at]!);
-    const peakMemoryBytes = Math.max(...own.map((timing) => timing.peakMemoryBytes));
-    return [name, { ...own.at(-1)!, seconds: median(own.map(({ seconds }) => seconds)), peakMemoryBytes }];
-  });
-  return Object.fromEntries(summaries) as Record<Name, Timing>;
+  return { ...(JSON.parse(output[3]!) as Omit<Timing, 'stdout'>), stdout };
 }

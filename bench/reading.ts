@@ -1,6 +1,5 @@
 // CPU time and peak memory of reading 100,000 and 1,000,000 rows, whole and as a stream: `npx tsx bench/reading.ts`.
 // Each reading runs in a process of its own, on the built package, so that its peak is its own.
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,6 +8,7 @@ import { ByteWriter, ParquetWriter, schemaFromColumnData } from 'hyparquet-write
 import { packageFile } from '../src/base/paths.js';
 import { jsonLines } from '../src/io/json-lines.js';
 import { csvLines } from '../src/io/table/write.js';
+import { timeProcess } from './process.js';
 
 type Row = Record<'text' | 'entity' | 'label', string>;
 
@@ -68,9 +68,7 @@ const READER = `
   const chunks = mode === 'whole' ? [await readDataset(file, { labelled: true })] : streamDataset(file, { labelled: false });
   let rows = 0;
   for await (const { examples } of chunks) rows += examples.length;
-  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
-  const cpuSeconds = Math.round((userCPUTime + systemCPUTime) / 1e5) / 10;
-  console.log(JSON.stringify({ rows, cpuSeconds, peakMiB: Math.round(maxRSS / 1024) }));
+  console.log(rows);
 `;
 
 const folder = mkdtempSync(join(tmpdir(), 'bert-dca-reading-'));
@@ -81,11 +79,14 @@ try {
       const file = join(folder, `${size}.${format}`);
       WRITERS[format]!(file, size);
       for (const mode of ['stream', 'whole']) {
-        // Through a shell that forks: a child of this process would start with this one's peak as its own.
         const command = [process.execPath, '--input-type=module', '-e', READER, file, mode];
-        const output = execFileSync('sh', ['-c', '"$@"; exit $?', 'sh', ...command], { encoding: 'utf8' });
+        const { stdout, cpuSeconds, peakMemoryBytes } = timeProcess(command);
         const fileMiB = Math.round(statSync(file).size / 2 ** 20);
-        results.push({ format, mode, fileMiB, ...(JSON.parse(output) as object) });
+        const used = {
+          cpuSeconds: Number(cpuSeconds.toFixed(1)),
+          peakMiB: Math.round(peakMemoryBytes / 2 ** 20),
+        };
+        results.push({ format, mode, fileMiB, rows: Number(stdout), ...used });
       }
       rmSync(file);
     }

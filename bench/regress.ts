@@ -8,8 +8,8 @@ import { seededRandom } from '../src/base/random.js';
 import { wholeNumber } from '../src/cli/options.js';
 import { writeRows } from '../src/studies/output.js';
 import type { Fit } from '../src/studies/regress/fit.js';
-import { pythonOption, run } from './measure.js';
-import { ourCommand, race } from './process.js';
+import { pythonOption, race, run } from './measure.js';
+import { ourCommand } from './process.js';
 
 const REGRESSORS = ['tone', 'ret', 'sigma', 'size', 'leverage', 'roa'];
 const FORMULA = `ncskew ~ ${REGRESSORS.join(' + ')} | firm + year`;

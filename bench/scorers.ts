@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Runtime } from '../src/backend/runtime.js';
 import { packageFile } from '../src/base/paths.js';
+import { CHECK_FAILED } from '../src/cli/exit.js';
 import { resolveEncoder } from '../src/models/hub/hub.js';
 import { readRun } from '../src/run/folder.js';
 import { BUNDLE_FILES } from '../src/run/manifest.js';
@@ -116,7 +117,8 @@ export async function bundleMatch(setting: Setting): Promise<Match> {
   } catch (error) {
     // The gate's refusal is a result too, and the others are still worth timing.
     const { status, stderr } = error as { status?: number; stderr: string };
-    if (status !== 3) throw error;
+    const hasTooFewTexts = status === 2 && stderr.includes('int8 must be checked on');
+    if (status !== CHECK_FAILED && !hasTooFewTexts) throw error;
     notes.push(`int8 was refused: ${stderr.trim().split('\n').at(-1)}`);
   }
   return { scorers, notes };

@@ -5,7 +5,6 @@
  *
  * The default model is so small that nearly all the cost is the host's.
  */
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -14,8 +13,8 @@ import { packageFile } from '../src/base/paths.js';
 import { table } from '../src/cli/format.js';
 import { jsonLines } from '../src/io/json-lines.js';
 import { toyRows } from '../test/support/tiny.js';
+import { ourCommand, timeProcess } from './process.js';
 
-const REPORT_USAGE = `data:text/javascript,process.on('exit',()=>console.log(JSON.stringify(process.resourceUsage())))`;
 const TEXTS_IN_PIECE = 10_000;
 
 /** No text comes twice, which is the most that `evaluate` has to remember. */
@@ -25,18 +24,6 @@ function writeInput(file: string, count: number): void {
     for (const piece of jsonLines(rows)) appendFileSync(file, piece);
     left -= rows.length;
   }
-}
-
-function measure(args: string[]): NodeJS.ResourceUsage {
-  const output = execFileSync(
-    process.execPath,
-    ['--import', REPORT_USAGE, packageFile('dist/cli/main.js'), ...args],
-    {
-      encoding: 'utf8',
-      stdio: ['ignore', 'pipe', 'pipe'],
-    },
-  );
-  return JSON.parse(output.trim().split('\n').at(-1)!) as NodeJS.ResourceUsage;
 }
 
 const { values, positionals } = parseArgs({
@@ -53,16 +40,11 @@ try {
     const data = join(scratch, `${count}.jsonl`);
     writeInput(data, count);
     for (const [command, args] of Object.entries(commands)) {
-      const { maxRSS, userCPUTime, systemCPUTime } = measure([command, model, '--data', data, ...args]);
-      const ratio = maxRSS / (firstPeaks[command] ??= maxRSS);
-      const seconds = (userCPUTime + systemCPUTime) / 1e6;
-      lines.push([
-        command,
-        String(count),
-        ((maxRSS * 1024) / 1e6).toFixed(0),
-        ratio.toFixed(3),
-        seconds.toFixed(1),
-      ]);
+      const { peakMemoryBytes: peak, cpuSeconds } = timeProcess(
+        ourCommand(command, model, '--data', data, ...args),
+      );
+      const ratio = peak / (firstPeaks[command] ??= peak);
+      lines.push([command, String(count), (peak / 1e6).toFixed(0), ratio.toFixed(3), cpuSeconds.toFixed(1)]);
     }
   }
 } finally {

@@ -8,8 +8,8 @@ import { packageFile } from '../src/base/paths.js';
 import { seededRandom } from '../src/base/random.js';
 import { sum } from '../src/stats/summary.js';
 import type { ScoredDocument } from '../src/studies/tone/results.js';
-import { pythonOption } from './measure.js';
-import { ourCommand, race, timeProcess, type Timing } from './process.js';
+import { pythonOption, race } from './measure.js';
+import { ourCommand, timeProcess, type Timing } from './process.js';
 
 const command = new Command()
   .argument('[filings...]', 'real ones, which are copied to make many')
