@@ -1,3 +1,4 @@
+// Slow: it simulates many sweeps, and draws their figures.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';

@@ -1,3 +1,4 @@
+// Slow: it runs whole searches for parameters.
 import { expect, test } from 'vitest';
 import { studyDynamics } from '../../../src/studies/dynamics/dynamics.js';
 import { profileOf } from '../../../src/studies/dynamics/profile.js';
