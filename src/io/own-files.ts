@@ -25,17 +25,22 @@ const FOLDERS_BEFORE_LEDGERS = ['.', 'data', 'figures', 'parts', 'tables'];
 const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
 /** Nothing tells whose a file is in a folder from before ledgers, so there the commands go by their files' names alone. */
-function ledgerOf(folder: string): Set<string> {
-  const file = join(folder, LEDGER);
-  if (isThere(file)) return new Set(readParsed(file, (text) => text.split(/\r?\n/).filter(Boolean)));
+function liftFolder(folder: string): string[] {
   const bearsMark = (name: string): boolean =>
     statSync(join(folder, name), { throwIfNoEntry: false })?.isFile() === true &&
     MARKS_BEFORE_LEDGERS.get(name)!.test(readFileSync(join(folder, name), 'utf8'));
-  if (![...MARKS_BEFORE_LEDGERS.keys()].some(bearsMark)) return new Set();
+  if (![...MARKS_BEFORE_LEDGERS.keys()].some(bearsMark)) return [];
   const names = FOLDERS_BEFORE_LEDGERS.flatMap((name) => filesLike(join(folder, name), /^[^.]/)).map((path) =>
     relative(folder, path),
   );
-  return new Set(names.filter((name) => !MARKS_BEFORE_LEDGERS.has(name) || bearsMark(name)));
+  return names.filter((name) => !MARKS_BEFORE_LEDGERS.has(name) || bearsMark(name));
+}
+
+function ledgerOf(folder: string): Set<string> {
+  const file = join(folder, LEDGER);
+  return new Set(
+    isThere(file) ? readParsed(file, (text) => text.split(/\r?\n/).filter(Boolean)) : liftFolder(folder),
+  );
 }
 
 function writeLedger(folder: string, names: Iterable<string>): void {
@@ -77,7 +82,7 @@ export function removeOwn(folder: string, names: readonly string[]): void {
   const ledger = ledgerOf(folder);
   const own = names.filter((name) => ledger.has(name));
   if (own.length === 0) return;
-  // One of them may be what marks a folder from before ledgers.
+  // A lifted ledger follows from files that may be about to go.
   if (!isThere(join(folder, LEDGER))) writeLedger(folder, ledger);
   for (const name of own) {
     rmSync(join(folder, name), { force: true });
