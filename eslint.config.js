@@ -12,6 +12,7 @@ const folders = [
   'stats',
   'data',
   'run',
+  'losses',
   'infer',
   'evaluate',
   'report',

@@ -20,7 +20,7 @@ import type { Target } from '../src/data/batch/targets.js';
 import { architectureSchema } from '../src/models/architecture.js';
 import { Batches } from '../src/train/batches.js';
 import { AllReduce } from '../src/train/distributed/all-reduce.js';
-import { sampleLearner, sampleTargets } from '../src/train/sample.js';
+import { sampleTrainer, sampleTargets } from '../src/train/sample.js';
 import { Stepper } from '../src/train/stepper.js';
 import { median, pythonOption, WARMUP_STEPS } from './measure.js';
 
@@ -72,30 +72,30 @@ async function measure(): Promise<void> {
   const rank = launchedRank();
   const backend = await openBackend({ backend: 'torch', device, capture });
   const group = await Group.join(rank, rendezvousOf(rank.count), device, {});
-  const alone = sampleLearner(backend, { runtime: { capture } }, BERT_BASE);
-  const exchange = new AllReduce(group, alone);
-  const stepper = new Stepper({ ...alone, exchange }, {});
+  const alone = sampleTrainer(backend, { runtime: { capture } }, BERT_BASE);
+  const allReduce = new AllReduce(group, alone.weights);
+  const stepper = new Stepper({ ...alone, ranks: group, allReduce }, {});
   const batches = new Batches(makeTargets(batchSize * (WARMUP_STEPS + steps)), batchSize, 0);
-  await stepper.capture(batches, WARMUP_STEPS + steps);
+  stepper.capture(batches, WARMUP_STEPS + steps);
 
   /** From when all ranks are ready until the device has finished, so that no wait for a slower rank is counted. */
   function seconds(work: () => void): number {
     group.any(false);
     const start = performance.now();
     backend.tidy(work);
-    exchange.totals.losses.dataSync();
+    allReduce.totals.losses.dataSync();
     return (performance.now() - start) / 1000;
   }
 
   // Terms of the types that a backward pass gives.
   const own = {
     gradients: alone.optimizer.trained.map(({ working }) => working),
-    losses: exchange.totals.losses,
+    losses: allReduce.totals.losses,
   };
   const timings = Array.from({ length: WARMUP_STEPS + steps }, (_, step) => ({
     step: seconds(() => void stepper.step(batches.at(step), step, 1)),
-    copy: seconds(() => void exchange.offer(own)),
-    sum: seconds(() => exchange.sum(batches.at(step))),
+    copy: seconds(() => void allReduce.offer(own)),
+    sum: seconds(() => allReduce.sum(batches.at(step))),
     agreement: seconds(() => void group.any(false)),
     rows: new Set(passagesOf(batches.at(step)).flatMap(({ ids }) => ids)).size,
   })).slice(WARMUP_STEPS);
@@ -111,7 +111,7 @@ async function measure(): Promise<void> {
     median(timings.map((timing) => timing[name]));
   const { vocabulary, width } = BERT_BASE.encoder;
   const parameters = own.gradients.reduce((sum, { size }) => sum + size, 0);
-  const exchangeSeconds = typical('copy') + typical('sum') + typical('agreement');
+  const allReduceSeconds = typical('copy') + typical('sum') + typical('agreement');
   const stepSeconds = typical('step') + typical('agreement');
   const result = {
     ...{

@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs';
 import { aten, scoped } from '../src/backend/torch/aten.js';
 import { handleOf } from '../src/backend/torch/storage.js';
 import { passagesOf } from '../src/data/batch/shape.js';
-import { parameterSpecs } from '../src/models/parameters.js';
+import { parameterSpecs } from '../src/models/bert-dca.js';
 import { Batches } from '../src/train/batches.js';
 import { givenSettings } from '../src/train/options.js';
 import { prepareNew } from '../src/train/prepare/prepare.js';

@@ -12,13 +12,13 @@ import { runCommand } from '../src/cli/exit.js';
 import { table } from '../src/cli/format.js';
 import { wholeNumber } from '../src/cli/options.js';
 import { Batches } from '../src/train/batches.js';
-import { Optimizer } from '../src/train/optimizer.js';
 import { givenSettings } from '../src/train/options.js';
-import { loadWeights, prepareNew } from '../src/train/prepare/prepare.js';
+import { prepareNew } from '../src/train/prepare/prepare.js';
 import { prepareTrainingData } from '../src/train/prepare/training-data.js';
 import { hostStep, stagesOf } from '../src/train/step.js';
 import { uploadStep } from '../src/train/step-inputs.js';
 import { Stepper } from '../src/train/stepper.js';
+import { createTrainer } from '../src/train/trainer.js';
 import { PEER_MODEL, type Workload } from './measure.js';
 
 const STEPS = 40;
@@ -61,22 +61,25 @@ await runCommand(async () => {
   const set = { ...PEER_MODEL, 'train.batchSize': batchSize, 'runtime.capture': 'strict' };
   const given = givenSettings({ data, encoder, device, precision, backend: 'torch', set });
   const prepared = await prepareNew(tmpdir(), given, {});
-  const { backend, config } = prepared;
+  const { backend } = prepared;
   const { training, lossSettings } = await prepareTrainingData(prepared, {});
-  const weights = loadWeights(prepared);
-  const learner = { weights, optimizer: new Optimizer(weights, config), config, lossSettings };
+  const trainer = createTrainer({
+    ...prepared,
+    architecture: prepared.run.record.architecture,
+    lossSettings,
+  });
   const batches = new Batches(training, batchSize, 0);
 
   backend.tidy(() => {
-    const host = hostStep(learner, [batches.at(0)], 0, 1);
+    const host = hostStep(trainer, { passes: [batches.at(0)], step: 0, rateFactor: 1 });
     const { uploads, result } = countCalls(() => uploadStep(host));
-    const { launches } = countCalls(stagesOf(learner, result.inputs)[0]!);
+    const { launches } = countCalls(stagesOf(trainer, result.inputs)[0]!);
     console.log(`A step makes ${launches} calls that launch kernels, and ${uploads} uploads.`);
   });
   if (backend.runtime.device === 'cpu') return;
 
   const cuda = cudaBinding() as CudaBinding;
-  const stepper = new Stepper(learner, {});
+  const stepper = new Stepper(trainer, {});
   const started = performance.now();
   stepper.capture(batches, 1000);
   console.log(`Capturing takes ${((performance.now() - started) / 1000).toFixed(1)} s.`);

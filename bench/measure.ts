@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Option } from 'commander';
 import type { Precision } from '../src/backend/runtime.js';
 import { packageFile } from '../src/base/paths.js';
-import type { TrainResult } from '../src/train/train.js';
+import type { TrainResult } from '../src/train/finish.js';
 import { ourCommand, timeProcess, type Timing } from './process.js';
 
 export interface Workload {

@@ -55,3 +55,8 @@ export function outOfMemory(when: string): TrainingError {
       'or choose a smaller --encoder.',
   );
 }
+
+/** Words a backend's own out-of-memory error, and leaves any other as it is. */
+export function withOutOfMemoryWorded(error: unknown, when: string): unknown {
+  return isOutOfMemory(error) && !(error instanceof BertDcaError) ? outOfMemory(when) : error;
+}

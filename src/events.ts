@@ -1,11 +1,13 @@
+/** The name of a term of the loss. */
+export type LossName = 'crossEntropy' | `${string}Loss`;
+
 /** A line of metrics.jsonl: means over the steps since the line before. */
-export interface StepMetrics {
+export interface StepMetrics extends Record<LossName, number> {
   type: 'train';
   step: number;
   epoch: number;
-  /** crossEntropy + λ × dictionaryLoss */
+  /** The weighted sum of the terms, as in crossEntropy + λ × dictionaryLoss. */
   loss: number;
-  crossEntropy: number;
   dictionaryLoss: number;
   gradientNorm: number;
   learningRate: number;

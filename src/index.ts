@@ -33,7 +33,7 @@ export type { BuildLexiconOptions, BuiltLexicon } from './checks/build-lexicon.j
 export type { CheckDataOptions, DataReport } from './checks/check-data.js';
 export type { CheckLexiconOptions, LexiconReport } from './checks/check-lexicon.js';
 export type { TrainOptions } from './train/options.js';
-export type { TrainResult } from './train/train.js';
+export type { TrainResult } from './train/finish.js';
 export type { Shard, ShardResult } from './cluster/shards.js';
 export type { BacktestOptions } from './studies/backtest/backtest.js';
 export type { BacktestResult } from './studies/backtest/results.js';

@@ -2,8 +2,8 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { seededRandom } from '../../src/base/random.js';
 import { writeAtomically } from '../../src/io/files.js';
-import { readEncoderArchitecture, transformersNames } from '../../src/models/encoders/pretrained.js';
-import { encoderSpecs } from '../../src/models/parameters.js';
+import { encoderSpecs } from '../../src/models/encoders/encoder.js';
+import { readEncoderConfig } from '../../src/models/encoders/families.js';
 import { safetensorsBytes } from '../../src/models/weight-files/safetensors.js';
 
 const DEVIATION = 0.02;
@@ -23,8 +23,9 @@ export function writeRandomEncoder(template: string, folder: string, changes: ob
   cpSync(template, folder, { recursive: true });
   const config = JSON.parse(readFileSync(join(template, 'config.json'), 'utf8')) as object;
   writeFileSync(join(folder, 'config.json'), JSON.stringify({ ...config, ...changes }));
-  const tensors = encoderSpecs(readEncoderArchitecture(folder)).flatMap((spec) =>
-    transformersNames(spec.name).map((name, _, parts) => {
+  const { architecture, storedNames } = readEncoderConfig(folder);
+  const tensors = encoderSpecs(architecture).flatMap((spec) =>
+    storedNames(spec.name).map(([name = ''], _, parts) => {
       const shape = spec.shape.with(0, spec.shape[0]! / parts.length);
       return { name, shape, values: () => randomValues(name, shape) };
     }),

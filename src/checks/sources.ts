@@ -3,7 +3,7 @@ import { Matcher } from '../data/lexicon/matching.js';
 import { readEncoderTokenizer } from '../data/tokenizer/encoder-tokenizer.js';
 import { SetupError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
-import { readEncoderConfig } from '../models/encoders/config.js';
+import { readEncoderConfig } from '../models/encoders/families.js';
 import { resolveEncoder } from '../models/hub/hub.js';
 import type { Config } from '../run/config.js';
 import type { TrainOptions } from '../train/options.js';

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { launchedRank } from '../cluster/ranks.js';
 import { TrainingError } from '../errors.js';
 import type { ProgressEvent } from '../events.js';
+import type { TrainResult } from '../train/finish.js';
 import type { TrainOptions } from '../train/options.js';
-import type { TrainResult } from '../train/train.js';
 import { formatMetrics } from './format.js';
 import {
   collect,

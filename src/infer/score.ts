@@ -42,7 +42,7 @@ export async function scoreTargets(
           architecture,
           upload(inputs),
           NO_DROPOUT,
-          options.cache?.layers,
+          weights.tuning,
         );
         return Object.fromEntries(wanted.flatMap((name) => (all[name] ? [[name, all[name]]] : [])));
       });

@@ -8,6 +8,8 @@ export const ENTITY_PASSES = ['shared', 'separate'] as const;
 /** All that fixes the model's tensors and arithmetic. A run stores it. */
 export const architectureSchema = z.object({
   encoder: z.object({
+    /** Absent for BERT's. */
+    family: z.string().optional(),
     vocabulary: size,
     positions: size,
     tokenTypes: z.int().nonnegative(),

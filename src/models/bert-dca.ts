@@ -1,9 +1,9 @@
 import type { Ops } from '../backend/ops.js';
 import { type Architecture, type DropoutRates, fusesEntity, NO_DROPOUT } from './architecture.js';
 import { dictionaryChannel, semanticChannel } from './channels.js';
-import { encode } from './encoders/encoder.js';
+import { encode, encoderSpecs } from './encoders/encoder.js';
 import type { ModelInputs } from './inputs.js';
-import { affine, type Parameters } from './parameters.js';
+import { affine, headSpecs, type Parameters, type ParameterSpec, type Tuning } from './parameters.js';
 
 export interface ModelOutputs<Value> {
   /** [E, C] */
@@ -16,6 +16,10 @@ export interface ModelOutputs<Value> {
   dictionaryAttention?: Value;
 }
 
+export function parameterSpecs(architecture: Architecture, tuning?: Tuning): ParameterSpec[] {
+  return [...encoderSpecs(architecture.encoder, tuning), ...headSpecs(architecture)];
+}
+
 /** BERT-DCA and its variants. */
 export function forward<Value>(
   ops: Ops<Value>,
@@ -23,9 +27,9 @@ export function forward<Value>(
   architecture: Architecture,
   inputs: ModelInputs<Value>,
   dropout: DropoutRates = NO_DROPOUT,
-  frozenLayers?: number,
+  tuning: Tuning = {},
 ): ModelOutputs<Value> {
-  const tokens = encode(ops, parameters, architecture, inputs, dropout, frozenLayers); // [N, H]
+  const tokens = encode(ops, parameters, architecture, inputs, dropout, tuning); // [N, H]
   const entities = ops.weightedSum(inputs.targetWeights, ops.gather(tokens, inputs.targetTokens)); // [E, H]
   const encoded = { tokens, entities };
   const semantic =

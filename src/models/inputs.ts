@@ -48,15 +48,3 @@ export interface ModelInputs<Value> {
   /** [N, H] The output of the frozen layers, where it is known already. */
   frozenStates?: Value;
 }
-
-/** Every mean's divisor is already in the weights, so the losses of a step's passes simply add up. */
-export interface LossInputs<Value> {
-  /** [E, C] The entity's share of the cross-entropy at its label, and 0 elsewhere. */
-  labelWeights: Value;
-  /** [E, T] The attention that the dictionary loss asks for: v. */
-  wantedAttention: Value;
-  /** [E] The entity's share of the dictionary loss. */
-  dictionaryWeights: Value;
-  /** [1, E, E] If v is to fit the mean attention of a text's entities: the weights of that mean. */
-  averaging?: Value;
-}

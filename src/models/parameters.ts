@@ -1,5 +1,5 @@
 import type { Affine } from '../backend/ops.js';
-import { type Architecture, type EncoderArchitecture, fusesEntity } from './architecture.js';
+import { type Architecture, fusesEntity } from './architecture.js';
 import { Category, MAX_DISTANCE } from './inputs.js';
 
 /** Looks a parameter up by name. */
@@ -12,8 +12,11 @@ export function affine<Value>(parameters: Parameters<Value>, name: string): Affi
 export interface ParameterSpec {
   name: string;
   shape: number[];
-  /** In the encoder: 0 for the embeddings, then 1 for the lowest layer. Absent in the head. */
-  depth?: number;
+  /** Whether it starts from the encoder's checkpoint, and not at random. */
+  pretrained?: boolean;
+  frozen?: boolean;
+  /** The setting that gives its peak rate, and how many times `layerDecay` lowers that. By default, the head's rate. */
+  rate?: { peak: 'learningRate'; decays: number };
   /** Whether weight decay applies: to matrices, but not to tables, biases or norms. */
   decays?: boolean;
   /** Whether it feeds a product large enough to be worth running in half precision. */
@@ -24,7 +27,13 @@ export interface ParameterSpec {
   initialBound?: number;
 }
 
-function dense(
+/** Which of the encoder's parameters train. */
+export interface Tuning {
+  /** How many layers are frozen along with the embeddings. Absent if even those train. */
+  frozenLayers?: number;
+}
+
+export function dense(
   name: string,
   outputs: number,
   inputs: number,
@@ -36,29 +45,8 @@ function dense(
   ];
 }
 
-export function encoderSpecs(encoder: EncoderArchitecture): ParameterSpec[] {
-  const { width, expandedWidth } = encoder;
-  const norm = (name: string, depth: number): ParameterSpec[] =>
-    ['weight', 'bias'].map((part) => ({ name: `${name}.${part}`, shape: [width], depth, normalizes: true }));
-  const specs: ParameterSpec[] = [
-    { name: 'encoder.embeddings.word', shape: [encoder.vocabulary, width], depth: 0 },
-    { name: 'encoder.embeddings.position', shape: [encoder.positions, width], depth: 0 },
-    { name: 'encoder.embeddings.tokenType', shape: [encoder.tokenTypes, width], depth: 0 },
-    ...norm('encoder.embeddings.norm', 0),
-  ].filter(({ shape }) => shape[0]! > 0); // DistilBERT has no token types.
-  for (let layer = 0; layer < encoder.layers; layer++) {
-    const prefix = `encoder.layers.${layer}`;
-    const traits = { depth: layer + 1, reducible: true };
-    specs.push(
-      ...dense(`${prefix}.qkv`, 3 * width, width, traits),
-      ...dense(`${prefix}.attentionOutput`, width, width, traits),
-      ...norm(`${prefix}.attentionNorm`, traits.depth),
-      ...dense(`${prefix}.expand`, expandedWidth, width, traits),
-      ...dense(`${prefix}.contract`, width, expandedWidth, traits),
-      ...norm(`${prefix}.outputNorm`, traits.depth),
-    );
-  }
-  return specs;
+export function layerNorm(name: string, width: number): ParameterSpec[] {
+  return ['weight', 'bias'].map((part) => ({ name: `${name}.${part}`, shape: [width], normalizes: true }));
 }
 
 /** They start as PyTorch's layers do: within ± 1/√inputs, and the GRU within ± 1/√G. */
@@ -98,8 +86,4 @@ export function headSpecs(architecture: Architecture): ParameterSpec[] {
   const channels = Number(semantic !== 'entity') + Number(dictionaryChannel);
   layer('output', labelCount, channels * channel + (fusesEntity(architecture) ? width : 0));
   return specs;
-}
-
-export function parameterSpecs(architecture: Architecture): ParameterSpec[] {
-  return [...encoderSpecs(architecture.encoder), ...headSpecs(architecture)];
 }

@@ -3,7 +3,8 @@ import type { Backend } from '../backend/backend.js';
 import { seededRandom } from '../base/random.js';
 import { InputError } from '../errors.js';
 import type { Architecture } from './architecture.js';
-import { type Parameters, type ParameterSpec, parameterSpecs } from './parameters.js';
+import { parameterSpecs } from './bert-dca.js';
+import { type Parameters, type ParameterSpec, type Tuning } from './parameters.js';
 
 export interface Weight {
   spec: ParameterSpec;
@@ -18,7 +19,8 @@ export function initialValues({ name, shape, initialBound }: ParameterSpec, seed
   return new Float32Array(tf.util.sizeFromShape(shape)).map(() => (2 * random() - 1) * initialBound!);
 }
 
-interface Sharing {
+interface Loading {
+  tuning?: Tuning;
   /** Some of the architecture's parameters, to load no others. */
   specs?: ParameterSpec[];
   /** Its parameters are used where they lie and stay its own, so they must not be trained. */
@@ -27,6 +29,7 @@ interface Sharing {
 
 /** A model's parameters on a backend. */
 export class Weights {
+  readonly tuning: Tuning;
   private readonly byName = new Map<string, Weight>();
   private readonly owned: Weight[] = [];
   readonly parameters: Parameters<tf.Tensor> = (name) => {
@@ -39,8 +42,9 @@ export class Weights {
     readonly architecture: Architecture,
     read: (spec: ParameterSpec) => Float32Array,
     purpose: 'training' | 'scoring',
-    { specs = parameterSpecs(architecture), lender }: Sharing = {},
+    { tuning = {}, specs = parameterSpecs(architecture, tuning), lender }: Loading = {},
   ) {
+    this.tuning = tuning;
     try {
       for (const spec of specs) {
         const lent = lender?.byName.get(spec.name);

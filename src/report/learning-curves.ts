@@ -1,4 +1,5 @@
 import type { StepMetrics, ValidationMetrics } from '../events.js';
+import { LOSS_TERMS } from '../losses/losses.js';
 import type { AxisEncoding, Figure } from './figure.js';
 import { COLOURS, INK } from './theme.js';
 
@@ -97,18 +98,15 @@ export function learningCurves(log: LogLine[]): Figure[] {
   const validation = log.filter((line) => line.type === 'validation');
   const points = <Line extends LogLine>(lines: Line[], value: (line: Line) => number): Point[] =>
     lines.map((line) => [line.epoch, value(line)]);
+  const [first, ...others] = LOSS_TERMS.map(([name, { figure }]): Chart => {
+    const values = points(training, (line) => line[name] ?? 0);
+    const series = { Training: values.some(([, value]) => value > 0) ? values : [] };
+    // Validation measures no other term.
+    const checked = name === 'crossEntropy' && { Validation: points(validation, (line) => line[name]) };
+    return { ...figure, series: { ...series, ...checked }, zero: true };
+  });
   const charts: Chart[] = [
-    {
-      name: 'loss',
-      caption:
-        'Cross-entropy, before calibration. Training values are means over neighbouring steps, with dropout on.',
-      title: 'Cross-entropy',
-      series: {
-        Training: points(training, (line) => line.crossEntropy),
-        Validation: points(validation, (line) => line.crossEntropy),
-      },
-      zero: true,
-    },
+    first!,
     {
       name: 'validation-scores',
       caption: 'Scores on the validation rows. The dashed line marks the best checkpoint.',
@@ -119,18 +117,7 @@ export function learningCurves(log: LogLine[]): Figure[] {
       },
       zero: false,
     },
-    {
-      name: 'dictionary-loss',
-      caption:
-        'The dictionary loss, before it is multiplied by λ. It falls as attention moves to dictionary words.',
-      title: 'Dictionary loss',
-      series: {
-        Training: training.some((line) => line.dictionaryLoss > 0)
-          ? points(training, (line) => line.dictionaryLoss)
-          : [],
-      },
-      zero: true,
-    },
+    ...others,
   ];
   const bestEpoch = validation.findLast((line) => line.best)?.epoch;
   return charts.flatMap((chart) => curveFigure(chart, log.at(-1)?.epoch ?? 0, bestEpoch));

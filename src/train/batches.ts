@@ -70,6 +70,7 @@ export function intoPasses<Item>(batch: Item[], count: number): Item[][] {
 
 /** Deals whole texts out to `count` ranks, longest first, each to the rank with the fewest tokens so far. */
 export function intoShares(targets: Target[], count: number): Target[][] {
+  if (count === 1) return [targets];
   const texts = byText(targets).map((entities) => ({
     entities,
     tokens: passagesOf(entities).reduce((sum, { ids }) => sum + ids.length, 0),

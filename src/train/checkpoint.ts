@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import type * as tf from '@tensorflow/tfjs';
 import { InputError, TrainingError } from '../errors.js';
 import type { Metrics } from '../evaluate/metrics.js';
+import type { LossName } from '../events.js';
 import { writeAtomically } from '../io/files.js';
 import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/weight-files/safetensors.js';
 import type { Weights } from '../models/weights.js';
 import { type CheckpointName, runFile } from '../run/folder.js';
 import { MOMENTS, type Optimizer } from './optimizer.js';
-import type { Learner } from './step.js';
+import type { Trainer } from './trainer.js';
 
 /** With the weights and moments, all that the loop needs to go on as if it had never stopped. */
 export interface LoopState {
@@ -17,7 +18,7 @@ export interface LoopState {
   /** The length of metrics.jsonl at this step. */
   metricsBytes: number;
   /** Sums over the steps since the last line of metrics.jsonl. */
-  unlogged: { steps: number; crossEntropy: number; dictionaryLoss: number; gradientNorm: number };
+  unlogged: { steps: number } & Partial<Record<LossName | 'gradientNorm', number>>;
   timed: { entities: number; seconds: number };
   validatedStep: number;
   bestValidation?: Pick<Metrics, 'macroF1' | 'crossEntropy'>;
@@ -86,7 +87,7 @@ export function saveBest(folder: string, weights: Weights, state: BestState): vo
 }
 
 /** One file holds weights, moments and state, so they can never be from different steps. */
-export function saveLast(folder: string, { weights, optimizer }: Learner, state: LoopState): void {
+export function saveLast(folder: string, { weights, optimizer }: Trainer, state: LoopState): void {
   // The moments are twice the size of the weights, and of no use once the run has ended.
   save(folder, 'last', weights, state, state.ended ? [] : namedMoments(optimizer));
 }

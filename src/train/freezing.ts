@@ -1,16 +1,11 @@
 import type { Target } from '../data/batch/targets.js';
 import type { Architecture } from '../models/architecture.js';
-import type { ParameterSpec } from '../models/parameters.js';
+import type { Tuning } from '../models/parameters.js';
 import type { Config } from '../run/config.js';
 
-/** How many layers are frozen along with the embeddings; nothing if even those train. */
-export function frozenLayers({ encoder: { freeze } }: Config, { encoder }: Architecture): number | undefined {
-  if (freeze === false) return undefined;
-  return freeze === true ? encoder.layers : freeze;
-}
-
-export function isFrozen({ depth }: ParameterSpec, layers: number | undefined): boolean {
-  return depth !== undefined && layers !== undefined && depth <= layers;
+export function tuningOf({ encoder: { freeze } }: Config, { encoder }: Architecture): Tuning {
+  if (freeze === false) return {};
+  return { frozenLayers: freeze === true ? encoder.layers : freeze };
 }
 
 /**
@@ -24,5 +19,5 @@ export function cachedLayers(
 ): number | undefined {
   const { maxSteps = Infinity, batchSize } = config.train;
   if (architecture.entityPass === 'separate' || maxSteps * batchSize < training.length) return undefined;
-  return frozenLayers(config, architecture) || undefined;
+  return tuningOf(config, architecture).frozenLayers || undefined;
 }

@@ -1,12 +1,20 @@
 import type * as tf from '@tensorflow/tfjs';
 import type { StepMetrics } from '../events.js';
+import { LOSS_TERMS } from '../losses/losses.js';
+import type { LossSettings } from '../losses/term.js';
 import { type LoopState, notFinite } from './checkpoint.js';
+
+/** What a step returns, in its order. */
+export const STEP_FIGURES = [...LOSS_TERMS.map(([name]) => name), 'gradientNorm' as const];
 
 /** Collects each step's figures, which stay on the device until they are needed. */
 export class TrainingLog {
   private pending: tf.Tensor[] = [];
 
-  constructor(private readonly state: LoopState) {}
+  constructor(
+    private readonly state: LoopState,
+    private readonly settings: LossSettings,
+  ) {}
 
   /** Takes over the result of `trainStep`. */
   add(figures: tf.Tensor): void {
@@ -15,45 +23,31 @@ export class TrainingLog {
 
   /** Waits for the device, and stops the run if any step so far has diverged. */
   settle(): void {
-    const steps = this.pending.map((figures) => [...figures.dataSync()] as [number, number, number]);
+    const steps = this.pending.map((figures) => figures.dataSync());
     this.dispose();
     const { unlogged } = this.state;
-    steps.forEach(([crossEntropy, dictionaryLoss, gradientNorm], index) => {
+    steps.forEach((figures, index) => {
       const step = this.state.step - steps.length + index + 1;
-      if (!Number.isFinite(crossEntropy + dictionaryLoss)) throw notFinite(`the loss of step ${step}`);
-      if (!Number.isFinite(gradientNorm)) throw notFinite(`the gradient of step ${step}`);
+      STEP_FIGURES.forEach((name, place) => {
+        if (!Number.isFinite(figures[place]))
+          throw notFinite(`the ${name === 'gradientNorm' ? 'gradient' : 'loss'} of step ${step}`);
+        unlogged[name] = (unlogged[name] ?? 0) + figures[place]!;
+      });
       unlogged.steps++;
-      unlogged.crossEntropy += crossEntropy;
-      unlogged.dictionaryLoss += dictionaryLoss;
-      unlogged.gradientNorm += gradientNorm;
     });
   }
 
   /** The means since it was last called. */
-  means(epoch: number, learningRate: number, lambda: number): StepMetrics {
+  means(epoch: number, learningRate: number): StepMetrics {
     this.settle();
-    const { steps, ...sums } = this.state.unlogged;
-    const [crossEntropy, dictionaryLoss] = [sums.crossEntropy / steps, sums.dictionaryLoss / steps];
-    const loss = crossEntropy + lambda * dictionaryLoss;
-    const gradientNorm = sums.gradientNorm / steps;
-    this.state.unlogged = nothingUnlogged();
-    return {
-      type: 'train',
-      step: this.state.step,
-      epoch,
-      loss,
-      crossEntropy,
-      dictionaryLoss,
-      gradientNorm,
-      learningRate,
-    };
+    const { unlogged, step } = this.state;
+    this.state.unlogged = { steps: 0 };
+    const means = Object.fromEntries(STEP_FIGURES.map((name) => [name, unlogged[name]! / unlogged.steps]));
+    const loss = LOSS_TERMS.reduce((sum, [name, term]) => sum + term.weight(this.settings) * means[name]!, 0);
+    return { type: 'train', step, epoch, loss, ...means, learningRate } as StepMetrics;
   }
 
   dispose(): void {
     for (const figures of this.pending.splice(0)) figures.dispose();
   }
-}
-
-export function nothingUnlogged(): LoopState['unlogged'] {
-  return { steps: 0, crossEntropy: 0, dictionaryLoss: 0, gradientNorm: 0 };
 }

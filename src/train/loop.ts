@@ -4,10 +4,10 @@ import { computeMetrics, type Metrics, type Outcome, outcomesOf } from '../evalu
 import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite } from './checkpoint.js';
-import { nothingUnlogged, TrainingLog } from './log.js';
+import { TrainingLog } from './log.js';
 import { rateFactor, warmupSteps } from './schedule.js';
-import type { Learner } from './step.js';
 import { Stepper } from './stepper.js';
+import type { Trainer } from './trainer.js';
 import { validationScores } from './validation.js';
 
 /** Where the loop's results go: a run's folder, or a cell of a sweep. */
@@ -19,7 +19,9 @@ export interface Store {
   checkpoint(): void;
 }
 
-export interface LoopOptions extends Observed {
+export const NO_STORE: Store = { record() {}, keepBest() {}, checkpoint() {} };
+
+interface LoopOptions extends Observed {
   store: Store;
   training: Target[];
   validation: Target[];
@@ -34,7 +36,7 @@ export function initialState(): LoopState {
   return {
     step: 0,
     metricsBytes: 0,
-    unlogged: nothingUnlogged(),
+    unlogged: { steps: 0 },
     timed,
     validatedStep: 0,
     staleValidations: 0,
@@ -50,19 +52,19 @@ export function beats(
 }
 
 /** Trains from `state`, which it updates, until the run ends or the signal stops it. */
-export async function runLoop(learner: Learner, state: LoopState, options: LoopOptions): Promise<void> {
+export async function runLoop(trainer: Trainer, state: LoopState, options: LoopOptions): Promise<void> {
   const { store, validation, signal, onEvent } = options;
-  const { train: settings, loss } = learner.config;
+  const { config, ranks, lossSettings } = trainer;
+  const settings = config.train;
   const batches = new Batches(
     options.training,
     settings.batchSize,
     settings.seed,
-    learner.config.encoder.freeze === true,
+    config.encoder.freeze === true,
   );
   const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
-  const log = new TrainingLog(state);
-  const stepper = new Stepper(learner, options);
-  const group = learner.exchange?.group;
+  const log = new TrainingLog(state, lossSettings);
+  const stepper = new Stepper(trainer, options);
   const firstStep = state.step;
   let savedAt = performance.now();
   let timedUntil = savedAt;
@@ -104,7 +106,7 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
     state.step++;
     if (stepper.wasReplayed) state.capturedSteps = (state.capturedSteps ?? 0) + 1;
     if (isDue(settings.logEvery) || validationIsDue()) {
-      const means = log.means(epoch(), factor * settings.learningRate, loss.lambda);
+      const means = log.means(epoch(), factor * settings.learningRate);
       record(means);
       detail = `loss ${means.loss.toFixed(3)}`;
     }
@@ -116,8 +118,8 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
   }
 
   async function validate(): Promise<void> {
-    const { labels } = learner.lossSettings;
-    const scores = await validationScores(learner, validation, signal);
+    const { labels } = lossSettings;
+    const scores = await validationScores(trainer, validation, signal);
     if (!scores) return;
     const outcomes = outcomesOf(labels, validation, scores);
     const metrics = computeMetrics(labels, outcomes);
@@ -136,22 +138,17 @@ export async function runLoop(learner: Learner, state: LoopState, options: LoopO
 
   function checkpoint(): void {
     log.settle();
-    // A GPU whose exchange was cut short has gone on with what it had.
-    group?.check();
+    // A GPU whose all-reduce was cut short has gone on with what it had.
+    ranks.check();
     store.checkpoint();
     timedUntil = savedAt = performance.now();
-  }
-
-  /** Ranks must stop before the same step, whichever of them had the signal. */
-  function mustStop(): boolean {
-    const signalled = signal?.aborted ?? false;
-    return group ? group.any(signalled) : signalled;
   }
 
   try {
     stepper.capture(batches, totalSteps);
     report();
-    while (!state.ended && !mustStop()) {
+    // Ranks must stop before the same step, whichever of them had the signal.
+    while (!state.ended && !ranks.any(signal?.aborted ?? false)) {
       if (validationIsDue()) await validate();
       else if (state.step === totalSteps) state.ended = 'completed';
       else if (settings.patience > 0 && state.staleValidations >= settings.patience)

@@ -1,10 +1,9 @@
 import * as tf from '@tensorflow/tfjs';
 import type { AdamWGroup } from '../backend/adamw.js';
-import { isOutOfMemory, outOfMemory } from '../errors.js';
+import { withOutOfMemoryWorded } from '../errors.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import type { Weight, Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
-import { frozenLayers, isFrozen } from './freezing.js';
 
 export const MOMENTS = ['firstMoment', 'secondMoment'] as const;
 type Moment = (typeof MOMENTS)[number];
@@ -24,8 +23,7 @@ export class Optimizer {
     private readonly weights: Weights,
     private readonly config: Config,
   ) {
-    const frozen = frozenLayers(config, weights.architecture);
-    for (const weight of weights.all.filter(({ spec }) => !isFrozen(spec, frozen))) {
+    for (const weight of weights.all.filter(({ spec }) => !spec.frozen)) {
       weights.backend.tidy(() => {
         const zeros = (): tf.Variable => tf.variable(tf.zerosLike(weight.master));
         this.trained.push({ ...weight, firstMoment: zeros(), secondMoment: zeros() });
@@ -67,14 +65,13 @@ export class Optimizer {
         lossScale,
       });
     } catch (error) {
-      throw isOutOfMemory(error) ? outOfMemory('while updating the weights') : error;
+      throw withOutOfMemoryWorded(error, 'while updating the weights');
     }
   }
 
-  private peakRate({ depth }: ParameterSpec): number {
-    const { learningRate, headLearningRate, layerDecay } = this.config.train;
-    if (depth === undefined) return headLearningRate;
-    return learningRate * layerDecay ** (this.weights.architecture.encoder.layers - depth);
+  private peakRate({ rate }: ParameterSpec): number {
+    const { train } = this.config;
+    return rate ? train[rate.peak] * train.layerDecay ** rate.decays : train.headLearningRate;
   }
 
   dispose(): void {

@@ -1,18 +1,31 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import type { Target } from '../data/batch/targets.js';
+import { notesOf } from '../data/rows/notes.js';
 import { computeMetrics } from '../evaluate/metrics.js';
 import { writeAtomically } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
 import { tensorboardListener } from '../report/run-tensorboard.js';
-import { runFile } from '../run/folder.js';
+import { isRun, runFile, writeConfig, writeRun } from '../run/folder.js';
 import { fitTemperature, tempered } from './calibration.js';
 import { type LoopState, readState, saveBest, saveLast } from './checkpoint.js';
 import { beats, type Store } from './loop.js';
-import type { Learner } from './step.js';
+import type { Prepared } from './prepare/prepare.js';
+import type { Trainer } from './trainer.js';
+
+/** Writes all of the run but its weights. */
+export async function openRun({ run, config, datasets }: Prepared, resuming: boolean): Promise<void> {
+  // The data may have moved, and the next resume should find it.
+  if (resuming) return writeConfig(run.folder, config);
+  const notes = [datasets.train, datasets.validation].flatMap((dataset) =>
+    dataset ? notesOf(dataset).map((note) => ({ file: dataset.file, ...note })) : [],
+  );
+  if (isRun(run.folder)) (await import('../report/run-report.js')).removeRunReport(run.folder);
+  writeRun(run, config, notes);
+}
 
 /** Keeps what the loop produces in a run's folder. */
-export function runStore(folder: string, learner: Learner, state: LoopState, validation: Target[]): Store {
-  const { weights, config, lossSettings } = learner;
+export function runStore(folder: string, trainer: Trainer, state: LoopState, validation: Target[]): Store {
+  const { weights, config, lossSettings } = trainer;
   const metricsFile = runFile(folder, 'metrics');
   // Lines from after the checkpoint are about to be written again.
   const kept = existsSync(metricsFile)
@@ -57,7 +70,7 @@ export function runStore(folder: string, learner: Learner, state: LoopState, val
     checkpoint() {
       if (state.ended && validation.length === 0)
         saveBest(folder, weights, { step: state.step, validation: null });
-      saveLast(folder, learner, state);
+      saveLast(folder, trainer, state);
     },
   };
 }

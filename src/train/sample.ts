@@ -5,12 +5,11 @@ import type { Target } from '../data/batch/targets.js';
 import { SENTIMENT_LABELS as LABELS } from '../data/rows/labels.js';
 import { architectureSchema } from '../models/architecture.js';
 import type { ParameterSpec } from '../models/parameters.js';
-import { initialValues, Weights } from '../models/weights.js';
+import { initialValues } from '../models/weights.js';
 import { type ConfigInput, configSchema } from '../run/config.js';
 import { Batches } from './batches.js';
-import { Optimizer } from './optimizer.js';
-import type { Learner } from './step.js';
 import { Stepper } from './stepper.js';
+import { createTrainer, type Trainer } from './trainer.js';
 
 /** Its head is as wide as BERT-base's, so libtorch picks the same attention kernel. */
 const ARCHITECTURE = architectureSchema.parse({
@@ -48,28 +47,28 @@ export function sampleTargets(lengths = [5, 19, 8, 12, 23, 6]): Target[] {
   });
 }
 
-export function sampleLearner(
+export function sampleTrainer(
   backend: Backend,
   settings: ConfigInput = {},
   architecture = ARCHITECTURE,
-): Learner {
+): Trainer {
   function draw(spec: ParameterSpec): Float32Array {
     const centre = /norm\.weight$/i.test(spec.name) ? 1 : 0;
     return initialValues({ initialBound: 0.15, ...spec }, 0).map((value) => centre + value);
   }
   const config = configSchema.parse(settings);
-  const weights = new Weights(backend, architecture, draw, 'training');
-  const lossSettings = { labels: LABELS, classWeights: LABELS.map(() => 1), target: config.loss.target };
-  return { weights, optimizer: new Optimizer(weights, config), config, lossSettings };
+  const lossSettings = { ...config.loss, labels: LABELS, classWeights: LABELS.map(() => 1) };
+  return createTrainer({ backend, architecture, config, lossSettings, source: (use) => use(draw) });
 }
 
 /** Throws unless the sample model's step can be captured, and then replays as the uncaptured one runs. */
 export function captureSample(backend: Backend): void {
-  const learner = sampleLearner(backend, { runtime: { capture: 'strict' } });
-  const stepper = new Stepper(learner, {});
+  const trainer = sampleTrainer(backend, { runtime: { capture: 'strict' } });
+  const stepper = new Stepper(trainer, {});
   try {
     stepper.capture(new Batches(sampleTargets(), 6, 0), 2);
   } finally {
-    for (const owner of [stepper, learner.optimizer, learner.weights]) owner.dispose();
+    stepper.dispose();
+    trainer.dispose();
   }
 }

@@ -1,15 +1,22 @@
 import * as tf from '@tensorflow/tfjs';
 import { groupBy } from '../base/group-by.js';
 import { type HostTensor, mapTensors } from '../data/batch/batch.js';
-import type { LossInputs, ModelInputs } from '../models/inputs.js';
-
-export type PassInputs<Value = tf.Tensor> = ModelInputs<Value> & LossInputs<Value>;
+import type { ModelInputs } from '../models/inputs.js';
 
 /** All that differs from one step to the next. */
 export interface StepInputs<Value = tf.Tensor> {
-  passes: PassInputs<Value>[];
+  /** Each holds the inputs of the loss's terms too. */
+  passes: ModelInputs<Value>[];
   schedule: Record<'stepNumber' | 'rateFactor', Value>;
 }
+
+/** What a backward pass gives. */
+export type Differentiated = {
+  /** The value of each of the loss's terms. */
+  losses: tf.Tensor;
+  /** One for each weight that is trained. */
+  gradients: tf.Tensor[];
+};
 
 /** The integer tensors and the float ones. */
 function byType({ passes, schedule }: StepInputs<HostTensor>): HostTensor[][] {

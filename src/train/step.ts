@@ -1,40 +1,29 @@
 import * as tf from '@tensorflow/tfjs';
 import { deriveSeed } from '../base/random.js';
 import { type HostTensor, modelInputs } from '../data/batch/batch.js';
-import { lossInputs, type LossSettings } from '../data/batch/loss-inputs.js';
 import { type BatchShape, shapeOf } from '../data/batch/shape.js';
 import type { Target } from '../data/batch/targets.js';
-import type { FrozenCache } from '../infer/frozen.js';
+import { loss, lossInputs } from '../losses/losses.js';
 import type { DropoutRates } from '../models/architecture.js';
 import { forward } from '../models/bert-dca.js';
-import { loss } from '../models/loss.js';
-import type { Weights } from '../models/weights.js';
-import type { Config } from '../run/config.js';
+import type { ModelInputs } from '../models/inputs.js';
 import type { Passes } from './capture/buckets.js';
-import type { AllReduce } from './distributed/all-reduce.js';
-import { frozenLayers } from './freezing.js';
-import type { Optimizer } from './optimizer.js';
-import { type PassInputs, type StepInputs, uploadStep } from './step-inputs.js';
+import { type Differentiated, type StepInputs, uploadStep } from './step-inputs.js';
+import type { Trainer } from './trainer.js';
 
-export interface Learner {
-  weights: Weights;
-  optimizer: Optimizer;
-  config: Config;
-  lossSettings: LossSettings;
-  /** It holds all of the training passages or none, since a captured step has fixed inputs. */
-  cache?: FrozenCache;
-  /** With several ranks. */
-  exchange?: AllReduce;
+/** What to train on, and when. */
+export interface Step {
+  passes: Passes;
+  /** Counts from 0. */
+  step: number;
+  rateFactor: number;
+  /** Of every pass. By default, each takes the smallest that holds it. */
+  shape?: BatchShape;
+  /** All ranks' shares together. Without it, the step is this rank's own trial, and there is no all-reduce. */
+  globalBatch?: Target[];
 }
 
-export type Differentiated = {
-  /** [2] The cross-entropy and the dictionary loss. */
-  losses: tf.Tensor;
-  /** One for each weight that is trained. */
-  gradients: tf.Tensor[];
-};
-
-function dropoutRates({ weights, config }: Learner): DropoutRates {
+function dropoutRates({ weights, config }: Trainer): DropoutRates {
   const { hiddenDropout, attentionDropout } = weights.architecture.encoder;
   return {
     hidden: config.encoder.dropout ?? hiddenDropout,
@@ -43,41 +32,36 @@ function dropoutRates({ weights, config }: Learner): DropoutRates {
   };
 }
 
-/** Each pass takes the smallest shape that holds it, unless one is given. `batch` includes the other ranks' shares. */
 export function hostStep(
-  learner: Learner,
-  passes: Passes,
-  step: number,
-  rateFactor: number,
-  shape?: BatchShape,
-  batch = passes.flat(),
+  trainer: Trainer,
+  { passes, step, rateFactor, shape, globalBatch }: Step,
 ): StepInputs<HostTensor> {
+  const batch = globalBatch ?? passes.flat();
   const scalar = (value: number): HostTensor => ({ shape: [], values: Float32Array.of(value) });
   return {
     passes: passes.map((targets) => {
       const sizes = shape ?? shapeOf(targets);
       const inputs = modelInputs(targets, sizes);
-      learner.cache?.supply(inputs, targets);
-      return { ...inputs, ...lossInputs(targets, batch, learner.lossSettings, sizes) };
+      trainer.cache?.supply(inputs, targets);
+      return { ...inputs, ...lossInputs({ targets, batch, shape: sizes }, trainer.lossSettings) };
     }),
     schedule: { stepNumber: scalar(step + 1), rateFactor: scalar(rateFactor) },
   };
 }
 
-function differentiatePass(learner: Learner, inputs: PassInputs): Differentiated {
-  const { backend, parameters, architecture } = learner.weights;
-  const frozen = frozenLayers(learner.config, architecture);
-  const { lossScale } = learner.optimizer;
+function differentiatePass(trainer: Trainer, inputs: ModelInputs<tf.Tensor>): Differentiated {
+  const { backend, parameters, architecture, tuning } = trainer.weights;
+  const { lossScale } = trainer.optimizer;
   let losses: tf.Tensor | undefined;
   try {
     const gradients = backend.gradients(
       () => {
-        const outputs = forward(backend.ops, parameters, architecture, inputs, dropoutRates(learner), frozen);
-        const { crossEntropy, dictionary, total } = loss(outputs, inputs, learner.config.loss.lambda);
-        losses = tf.keep(tf.stack([crossEntropy, dictionary]));
+        const outputs = forward(backend.ops, parameters, architecture, inputs, dropoutRates(trainer), tuning);
+        const { values, total } = loss(outputs, inputs, trainer.lossSettings);
+        losses = tf.keep(values);
         return lossScale ? tf.mul(total, lossScale) : total;
       },
-      learner.optimizer.trained.map(({ working }) => working),
+      trainer.optimizer.trained.map(({ working }) => working),
     );
     return { losses: losses!.clone(), gradients };
   } finally {
@@ -86,10 +70,10 @@ function differentiatePass(learner: Learner, inputs: PassInputs): Differentiated
 }
 
 /** The losses and gradients of a batch, summed over its passes. */
-export function differentiate(learner: Learner, passes: PassInputs[]): Differentiated {
-  const total = tf.tidy(() => differentiatePass(learner, passes[0]!));
+export function differentiate(trainer: Trainer, passes: ModelInputs<tf.Tensor>[]): Differentiated {
+  const total = tf.tidy(() => differentiatePass(trainer, passes[0]!));
   for (const pass of passes.slice(1)) {
-    const { losses, gradients } = tf.tidy(() => differentiatePass(learner, pass));
+    const { losses, gradients } = tf.tidy(() => differentiatePass(trainer, pass));
     // Terms are freed one by one, so that there are never three sets of gradients.
     const added = (a: tf.Tensor, b: tf.Tensor): tf.Tensor => {
       const sum = tf.tidy(() => tf.add(tf.cast(a, 'float32'), b));
@@ -103,11 +87,11 @@ export function differentiate(learner: Learner, passes: PassInputs[]): Different
 }
 
 function update(
-  learner: Learner,
+  trainer: Trainer,
   { losses, gradients }: Differentiated,
   { schedule }: StepInputs,
 ): tf.Tensor {
-  const norm = learner.optimizer.update(gradients, schedule.stepNumber, schedule.rateFactor);
+  const norm = trainer.optimizer.update(gradients, schedule.stepNumber, schedule.rateFactor);
   return tf.concat([losses, tf.reshape(norm, [1])]);
 }
 
@@ -115,45 +99,37 @@ function update(
 export type Stage = () => tf.Tensor;
 
 /**
- * Forward, backward, clipping and AdamW: one stage, or with several ranks, one on each side of the exchange. A stage
+ * Forward, backward, clipping and AdamW: one stage, or with several ranks, one on each side of the all-reduce. A stage
  * uploads nothing, reads nothing back and depends on its inputs' shapes alone, which is what recording it as a CUDA
  * graph requires.
  */
-export function stagesOf(learner: Learner, inputs: StepInputs): Stage[] {
-  const { exchange } = learner;
-  const own = (): Differentiated => differentiate(learner, inputs.passes);
-  if (!exchange) return [() => update(learner, own(), inputs)];
+export function stagesOf(trainer: Trainer, inputs: StepInputs): Stage[] {
+  const { allReduce } = trainer;
+  const own = (): Differentiated => differentiate(trainer, inputs.passes);
+  if (!allReduce) return [() => update(trainer, own(), inputs)];
   return [
-    () => tf.tidy(() => exchange.offer(inputs.passes.length > 0 ? own() : undefined)),
-    () => update(learner, exchange.totals, inputs),
+    () => tf.tidy(() => allReduce.offer(inputs.passes.length > 0 ? own() : undefined)),
+    () => update(trainer, allReduce.totals, inputs),
   ];
 }
 
 /** Each rank has its own masks. Rank 0's are those of a lone process. */
-export function seedStep({ weights, config, exchange }: Learner, step: number): void {
-  const rank = exchange?.group.index ? [exchange.group.index] : [];
+export function seedStep({ weights, config, ranks }: Trainer, step: number): void {
+  const rank = ranks.index > 0 ? [ranks.index] : [];
   weights.backend.seed(deriveSeed(config.train.seed, 'dropout', step, ...rank));
 }
 
-/** Without the ranks' whole `batch`, it is this rank's own trial, and nothing is exchanged. */
-export function runStages(learner: Learner, stages: Stage[], step: number, batch?: Target[]): tf.Tensor {
-  seedStep(learner, step);
+export function runStages(trainer: Trainer, stages: Stage[], { step, globalBatch }: Step): tf.Tensor {
+  seedStep(trainer, step);
   const result = stages[0]!();
-  if (batch) learner.exchange?.sum(batch);
+  if (globalBatch) trainer.allReduce?.sum(globalBatch);
   return stages[1]?.() ?? result;
 }
 
-/** Trains on one batch. Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
-export function trainStep(
-  learner: Learner,
-  passes: Passes,
-  step: number,
-  rateFactor: number,
-  shape?: BatchShape,
-  batch?: Target[],
-): tf.Tensor {
-  return learner.weights.backend.tidy(() => {
-    const { inputs } = uploadStep(hostStep(learner, passes, step, rateFactor, shape, batch));
-    return runStages(learner, stagesOf(learner, inputs), step, batch);
+/** Trains on one batch. Returns the value of each loss term and then the gradient norm, still on the device. */
+export function trainStep(trainer: Trainer, step: Step): tf.Tensor {
+  return trainer.weights.backend.tidy(() => {
+    const { inputs } = uploadStep(hostStep(trainer, step));
+    return runStages(trainer, stagesOf(trainer, inputs), step);
   });
 }

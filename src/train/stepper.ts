@@ -5,7 +5,8 @@ import { notify, type Observed } from '../events.js';
 import { type Batches, byText, intoPasses, intoShares } from './batches.js';
 import { type Passes, planBuckets } from './capture/buckets.js';
 import { CapturedSteps, SpoiltProcessError } from './capture/capture.js';
-import { type Learner, trainStep } from './step.js';
+import { trainStep } from './step.js';
+import type { Trainer } from './trainer.js';
 
 /** Steps whose shapes decide the buckets. A later one that fits none runs uncaptured. */
 const PLANNED_STEPS = 1000;
@@ -18,16 +19,16 @@ export class Stepper {
   private passCount: number;
 
   constructor(
-    private readonly learner: Learner,
+    private readonly trainer: Trainer,
     private readonly observer: Observed,
   ) {
-    this.passCount = learner.config.train.accumulationSteps;
+    this.passCount = trainer.config.train.accumulationSteps;
   }
 
   /** Records the step as graphs, where the backend has them. */
   capture(batches: Batches, totalSteps: number): void {
-    const { backend } = this.learner.weights;
-    const { capture } = this.learner.config.runtime;
+    const { backend } = this.trainer.weights;
+    const { capture } = this.trainer.config.runtime;
     const { graphs, runtime } = backend;
     if (capture === 'off' || (!graphs && capture === 'auto')) return;
     try {
@@ -37,7 +38,7 @@ export class Stepper {
         this.passesOf(batches.at(step)),
       ).filter(({ length }) => length > 0);
       const buckets = planBuckets(steps.filter(({ length }) => length === steps[0]!.length));
-      const captured = new CapturedSteps(this.learner, graphs);
+      const captured = new CapturedSteps(this.trainer, graphs);
       backend.tidy(() => captured.capture(buckets));
       this.captured = captured;
       const kind = runtime.device === 'cuda' ? 'CUDA graphs' : 'rehearsals of CUDA graphs';
@@ -54,14 +55,14 @@ export class Stepper {
     }
   }
 
-  /** Returns [cross-entropy, dictionary loss, gradient norm], still on the device. */
+  /** Returns what `trainStep` does. */
   step(batch: Target[], step: number, rateFactor: number): tf.Tensor {
-    const { backend } = this.learner.weights;
-    const passes = this.passesOf(batch);
+    const { backend } = this.trainer.weights;
+    const given = { passes: this.passesOf(batch), step, rateFactor, globalBatch: batch };
     try {
-      const replayed = backend.tidy(() => this.captured?.step(passes, step, rateFactor, batch));
+      const replayed = backend.tidy(() => this.captured?.step(given));
       this.wasReplayed = replayed !== undefined;
-      return replayed ?? trainStep(this.learner, passes, step, rateFactor, undefined, batch);
+      return replayed ?? trainStep(this.trainer, given);
     } catch (error) {
       // The optimiser reports its own failure, since a step that has begun to update cannot be tried again.
       if (error instanceof BertDcaError || !isOutOfMemory(error)) throw error;
@@ -86,12 +87,12 @@ export class Stepper {
 
   /** That loss averages over a text's entities, so a cut between them would change the update. */
   private get keepsTextsWhole(): boolean {
-    return this.learner.lossSettings.target === 'averaged';
+    return this.trainer.lossSettings.target === 'averaged';
   }
 
   private passesOf(batch: Target[], count = this.passCount): Passes {
-    const group = this.learner.exchange?.group;
-    const own = group ? intoShares(batch, group.count)[group.index]! : batch;
+    const { ranks } = this.trainer;
+    const own = intoShares(batch, ranks.count)[ranks.index]!;
     return this.keepsTextsWhole
       ? intoPasses(byText(own), count).map((texts) => texts.flat())
       : intoPasses(own, count);

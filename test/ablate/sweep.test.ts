@@ -8,9 +8,9 @@ import { type Arm, cellFile, type DoneCell, readSweep } from '../../src/ablate/s
 import { splitData } from '../../src/data/split.js';
 import { evaluate, predict, train } from '../../src/index.js';
 import { FrozenCache } from '../../src/infer/frozen.js';
-import { expectClose } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
+import { expectClose } from '../support/trainer.js';
 import {
   expectRefusal,
   fileHashes,

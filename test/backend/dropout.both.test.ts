@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { describe, expect, test } from 'vitest';
-import { expectClose, KERNELS, openKernels } from '../support/learner.js';
+import { expectClose, KERNELS, openKernels } from '../support/trainer.js';
 
 const SIZE = 200_000;
 const RATE = 0.25;

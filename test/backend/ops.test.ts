@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { javascriptBackend } from '../../src/backend/javascript.js';
 import { binding } from '../../src/backend/torch/aten.js';
 import { OP_CASES, runOpCase } from '../../src/checks/doctor/op-cases.js';
-import { expectClose, KERNELS, openKernels } from '../support/learner.js';
+import { expectClose, KERNELS, openKernels } from '../support/trainer.js';
 
 const reference = javascriptBackend();
 

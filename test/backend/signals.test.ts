@@ -2,7 +2,7 @@ import { Session } from 'node:inspector/promises';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../src/base/random.js';
-import { openKernels } from '../support/learner.js';
+import { openKernels } from '../support/trainer.js';
 
 // Ctrl-C can arrive in the middle of any kernel. V8's profiler sends thousands of signals a second.
 test('large fp32 products and their gradients are unharmed by signals', async () => {

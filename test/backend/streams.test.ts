@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { aten, binding, type Handle, release, retain, scoped } from '../../src/backend/torch/aten.js';
 import { aside, overlapped } from '../../src/backend/torch/streams.js';
-import { openKernels } from '../support/learner.js';
+import { openKernels } from '../support/trainer.js';
 
 await openKernels('cuda', 'fp32');
 

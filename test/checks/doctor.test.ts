@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { probeCapture } from '../../src/backend/torch/probe.js';
 import { deviceChecks } from '../../src/checks/doctor/checks.js';
 import { doctor } from '../../src/index.js';
-import { openKernels } from '../support/learner.js';
 import { scratchFolder, setVariables } from '../support/machine.js';
+import { openKernels } from '../support/trainer.js';
 
 test('a sound CPU passes every check', async () => {
   const { passed, verdict, checks } = await doctor({ backend: 'torch', device: 'cpu', precision: 'bf16' });

@@ -11,9 +11,9 @@ import { OnnxEngine } from '../../src/infer/engines/onnx-engine.js';
 import { manifestDigest } from '../../src/run/manifest.js';
 import { STORED_PREDICTIONS, STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
 import { cli, expectFailure } from '../support/cli.js';
-import { expectClose } from '../support/learner.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
+import { expectClose } from '../support/trainer.js';
 import { expectRefusal, fileHashes, listener, trainToy } from '../train/toy.js';
 import { exportTo, manifestOf, probabilitiesOf, toyBundle } from './bundles.js';
 

@@ -10,10 +10,10 @@ import { loadModel, train } from '../../src/index.js';
 import { prepareOnnxRuntime } from '../../src/infer/engines/onnx-runtime.js';
 import { scoreWindows } from '../../src/infer/windows.js';
 import { cli } from '../support/cli.js';
-import { expectClose } from '../support/learner.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { DEMO_ROWS, RUNTIME, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
 import { TOKENIZER_FILES } from '../support/tokenizers.js';
+import { expectClose } from '../support/trainer.js';
 import { parseLines, toyOptions } from '../train/toy.js';
 import { exportTo, linesFrom, probabilitiesOf, python, toyBundle } from './bundles.js';
 

@@ -12,9 +12,9 @@ import { matchDictionary } from '../../src/export/onnx/matching.js';
 import { buildTrie, DEAD, ROOT } from '../../src/export/onnx/trie.js';
 import { verify } from '../../src/index.js';
 import { loadOnnxRuntime } from '../../src/infer/engines/onnx-runtime.js';
-import { expectClose } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { DEMO_ROWS, toyRows, writeRows, writeTinyEncoder } from '../support/tiny.js';
+import { expectClose } from '../support/trainer.js';
 import { probabilitiesOf, python, toyBundle } from './bundles.js';
 
 const { InferenceSession, Tensor } = await loadOnnxRuntime();

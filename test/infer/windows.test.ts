@@ -8,8 +8,8 @@ import { combined } from '../../src/infer/windows.js';
 import { explanationText } from '../../src/report/attention-text.js';
 import { tempered } from '../../src/train/calibration.js';
 import { exportTo, probabilitiesOf } from '../export/bundles.js';
-import { expectClose } from '../support/learner.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
+import { expectClose } from '../support/trainer.js';
 import { linesOf, parseLines, stopAt, toyOptions, trainToy } from '../train/toy.js';
 
 const LABELS = ['negative', 'neutral', 'positive'];

@@ -18,12 +18,12 @@ import { openPretrained } from '../../src/models/encoders/pretrained.js';
 import { resolveEncoder } from '../../src/models/hub/hub.js';
 import { SafetensorsFile } from '../../src/models/weight-files/safetensors.js';
 import { initialValues, Weights } from '../../src/models/weights.js';
-import { pretrainedOrigin } from '../../src/train/prepare/initial-weights.js';
+import { pretrainedWeights } from '../../src/train/prepare/initial-weights.js';
 import { train } from '../../src/train/train.js';
-import { expectClose, openKernels } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';
 import { type TokenizerKind, writeTokenizer } from '../support/tokenizers.js';
+import { expectClose, openKernels } from '../support/trainer.js';
 
 const TEXTS = [
   'Acme gained as Bolt fell (a loss) on its EBITDA and ebitda warning.',
@@ -75,7 +75,7 @@ beforeAll(async () => {
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 test.each(NAMES)("%s gives transformers' tokens and hidden states", async (name) => {
-  const origin = await pretrainedOrigin({ name: prepared.get(name)!.folder }, {});
+  const origin = await pretrainedWeights({ name: prepared.get(name)!.folder }, {});
   const { tokenizer, architecture: encoder } = origin;
   const matcher = await Matcher.build({ positive: [], negative: [], neutral: [] }, tokenizer);
   const examples = TEXTS.map((text) => ({ text, spans: [{ start: 0, end: 4 }] }));

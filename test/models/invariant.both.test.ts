@@ -9,8 +9,8 @@ import { toTargets } from '../../src/data/batch/targets.js';
 import { datasetFromRows } from '../../src/data/rows/dataset.js';
 import { forward } from '../../src/models/bert-dca.js';
 import { preprocessorFor } from '../../src/run/reading.js';
-import { expectClose, makeLearner } from '../support/learner.js';
 import { DEMO_ROWS, toyRows, writeTinyEncoder } from '../support/tiny.js';
+import { expectClose, makeTrainer } from '../support/trainer.js';
 import { MODEL_VARIANTS } from '../support/variants.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));
@@ -27,7 +27,7 @@ const encoder = writeTinyEncoder(folder);
 
 async function scorerFor(variant: Record<string, unknown>) {
   const set = { 'model.gruSize': 8, 'data.maxLength': 40, ...variant };
-  const { backend, weights, run, dispose } = await makeLearner({ data: rows, encoder, set });
+  const { backend, weights, run, dispose } = await makeTrainer({ data: rows, encoder, set });
   onTestFinished(dispose);
   const preprocessor = await preprocessorFor(run);
   return async (asked: typeof rows) => {

@@ -4,12 +4,12 @@ import { expect, test } from 'vitest';
 import { InputError } from '../../src/errors.js';
 import { readLicence } from '../../src/models/hub/model-card.js';
 import { withSafetensors } from '../../src/models/weight-files/safetensors.js';
-import { pretrainedOrigin } from '../../src/train/prepare/initial-weights.js';
+import { pretrainedWeights } from '../../src/train/prepare/initial-weights.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { writeTinyEncoder } from '../support/tiny.js';
 
 async function expectRefusal(folder: string, message: string) {
-  const attempt = pretrainedOrigin({ name: folder }, {});
+  const attempt = pretrainedWeights({ name: folder }, {});
   await expect(attempt).rejects.toThrow(InputError);
   await expect(attempt).rejects.toThrow(message);
 }
@@ -90,7 +90,7 @@ test.each([
 
 test("a run's record takes the licence", async () => {
   const folder = writeTinyEncoder(scratchFolder());
-  expect((await pretrainedOrigin({ name: folder }, {})).encoder.licence).toBeUndefined();
+  expect((await pretrainedWeights({ name: folder }, {})).encoder.licence).toBeUndefined();
   writeFiles(folder, { 'README.md': '---\nlicense: mit\n---\n' });
-  expect((await pretrainedOrigin({ name: folder }, {})).encoder.licence).toBe('mit');
+  expect((await pretrainedWeights({ name: folder }, {})).encoder.licence).toBe('mit');
 });

@@ -8,9 +8,9 @@ import { scoreTargets } from '../../src/infer/score.js';
 import { NO_DROPOUT as NO_RATES } from '../../src/models/architecture.js';
 import { encode } from '../../src/models/encoders/encoder.js';
 import { trainStep } from '../../src/train/step.js';
-import { expectClose, KERNELS, makeLearner, NO_DROPOUT, openKernels } from '../support/learner.js';
 import { askOracle, expectGradients, expectOutputs, gradientsOf } from '../support/oracle.js';
 import { BACKEND, DEMO_ROWS } from '../support/tiny.js';
+import { expectClose, KERNELS, makeTrainer, NO_DROPOUT, openKernels } from '../support/trainer.js';
 
 const ENCODER = process.env.TEST_ENCODER ?? 'sentence-transformers/all-MiniLM-L6-v2';
 const ROWS = [
@@ -48,14 +48,14 @@ const answers = await askOracle(folder, { data: ROWS, encoder: ENCODER }, CASES)
 const expected = answers('normalized');
 
 describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
-  async function learnerFor(set: Record<string, unknown>) {
+  async function trainerFor(set: Record<string, unknown>) {
     const backend = await openKernels(kernelsFor, 'fp32');
-    return makeLearner({ data: ROWS, encoder: ENCODER, set }, backend);
+    return makeTrainer({ data: ROWS, encoder: ENCODER, set }, backend);
   }
 
   test("the encoder gives transformers' output, and the channels the reference's attention", async () => {
-    const learner = await learnerFor(CASES.normalized.set);
-    const { backend, weights, targets } = learner;
+    const trainer = await trainerFor(CASES.normalized.set);
+    const { backend, weights, targets } = trainer;
     const { parameters, architecture } = weights;
     const { width } = architecture.encoder;
     const host = modelInputs(targets);
@@ -68,8 +68,8 @@ describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
         expectClose(ours, expected(`hidden.${entity}`, [ids.length, width]), 1e-4);
       });
     });
-    expectOutputs(learner, expected);
-    learner.dispose();
+    expectOutputs(trainer, expected);
+    trainer.dispose();
   });
 
   test.each([
@@ -77,35 +77,39 @@ describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
     ['binary', 1],
     ['binary', 3],
   ] as const)('the %s loss and every gradient match, in %i passes', async (name, passes) => {
-    const learner = await learnerFor(CASES[name].set);
-    expect(learner.optimizer.trained).toHaveLength(learner.weights.all.length);
-    expectGradients(learner, answers(name), passes);
-    learner.dispose();
+    const trainer = await trainerFor(CASES[name].set);
+    expect(trainer.optimizer.trained).toHaveLength(trainer.weights.all.length);
+    expectGradients(trainer, answers(name), passes);
+    trainer.dispose();
   });
 
   test("steps of clipping and AdamW follow PyTorch's", async () => {
-    const learner = await learnerFor(CASES.normalized.set);
+    const trainer = await trainerFor(CASES.normalized.set);
     const losses = Array.from({ length: STEPS }, (_, step) => {
-      const [crossEntropy, dictionary, norm] = trainStep(learner, [learner.targets], step, 1).dataSync();
+      const [crossEntropy, dictionary, norm] = trainStep(trainer, {
+        passes: [trainer.targets],
+        step,
+        rateFactor: 1,
+      }).dataSync();
       expect(norm).toBeGreaterThan(CLIP_NORM);
       return crossEntropy + LAMBDA * dictionary;
     });
     expectClose(losses, expected('training/losses', [STEPS]), 1e-4);
-    const probabilities = (await scoreTargets(learner.weights, learner.targets)).flatMap(
+    const probabilities = (await scoreTargets(trainer.weights, trainer.targets)).flatMap(
       (scores) => scores.probabilities,
     );
     expectClose(probabilities, expected('training/probabilities', [ROWS.length, 3]), 1e-4);
-    learner.dispose();
+    trainer.dispose();
   });
 
   test.runIf(BACKEND === 'torch')(
     'in bf16, every gradient points the way that the reference does',
     async () => {
       const backend = await openKernels(kernelsFor, 'bf16');
-      const learner = await makeLearner({ data: ROWS, encoder: ENCODER, set: CASES.normalized.set }, backend);
+      const trainer = await makeTrainer({ data: ROWS, encoder: ENCODER, set: CASES.normalized.set }, backend);
       backend.tidy(() => {
-        const { gradients } = gradientsOf(learner);
-        learner.optimizer.trained.forEach(({ spec }, index) => {
+        const { gradients } = gradientsOf(trainer);
+        trainer.optimizer.trained.forEach(({ spec }, index) => {
           const [ours, theirs] = [gradients[index].dataSync(), expected(`gradient/${spec.name}`, spec.shape)];
           const error = theirs.reduce((sum, value, place) => sum + (value - ours[place]) ** 2, 0);
           expect(
@@ -114,7 +118,7 @@ describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
           ).toBeLessThan(0.1);
         });
       });
-      learner.dispose();
+      trainer.dispose();
     },
   );
 });

@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { train } from '../../src/index.js';
-import { DEVICE, KERNELS, makeLearner, NO_DROPOUT, openKernels } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { askOracle, expectGradients, expectOutputs } from '../support/oracle.js';
 import { BACKEND, toyRows, writeTinyEncoder } from '../support/tiny.js';
+import { DEVICE, KERNELS, makeTrainer, NO_DROPOUT, openKernels } from '../support/trainer.js';
 import { MODEL_VARIANTS } from '../support/variants.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));
@@ -57,13 +57,13 @@ const answers = await askOracle(
 describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
   test.each(NAMES)('%s: outputs, losses and every gradient match', async (name) => {
     const backend = await openKernels(kernelsFor, 'fp32');
-    const learner = await makeLearner({ data, encoder, ...exactly(name) }, backend);
-    const untrained = learner.weights.all.length - learner.optimizer.trained.length;
+    const trainer = await makeTrainer({ data, encoder, ...exactly(name) }, backend);
+    const untrained = trainer.weights.all.length - trainer.optimizer.trained.length;
     // The embeddings have 5 tensors and a layer 12.
     expect(untrained).toBe('encoder.freeze' in VARIANTS[name] ? 17 : 0);
-    expectOutputs(learner, answers(name));
-    expectGradients(learner, answers(name));
-    learner.dispose();
+    expectOutputs(trainer, answers(name));
+    expectGradients(trainer, answers(name));
+    trainer.dispose();
   });
 });
 

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { packageFile } from '../../src/base/paths.js';
 import { evaluate, predict, train } from '../../src/index.js';
 import { STORED_PREDICTIONS, STORED_ROWS, STORED_RUN } from '../fixtures/stored-run.js';
-import { expectClose } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
+import { expectClose } from '../support/trainer.js';
 
 async function expectStoredPredictions(model: string, expected = STORED_PREDICTIONS) {
   const predictions = await predict({ ...RUNTIME, model, data: STORED_ROWS });

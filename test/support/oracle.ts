@@ -1,4 +1,4 @@
-// Asks the PyTorch reference, test/reference/oracle.py, and compares a learner with its answers.
+// Asks the PyTorch reference, test/reference/oracle.py, and compares a trainer with its answers.
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,9 +15,9 @@ import { intoPasses } from '../../src/train/batches.js';
 import type { TrainOptions } from '../../src/train/options.js';
 import { differentiate, hostStep } from '../../src/train/step.js';
 import { uploadStep } from '../../src/train/step-inputs.js';
-import { expectClose, makeLearner } from './learner.js';
+import { expectClose, makeTrainer } from './trainer.js';
 
-type Learner = Awaited<ReturnType<typeof makeLearner>>;
+type Trainer = Awaited<ReturnType<typeof makeTrainer>>;
 /** One case's result, by its name and shape. */
 type Answers = (name: string, shape: number[]) => Float32Array;
 interface OracleCase {
@@ -34,7 +34,7 @@ export async function askOracle<Name extends string>(
 ): Promise<(name: Name) => Answers> {
   const request = { encoder: (await resolveEncoder(encoder)).folder, cases: [] as object[] };
   for (const [name, { set, steps }] of Object.entries<OracleCase>(cases)) {
-    const { run, config, targets, lossSettings, dispose } = await makeLearner({ data, encoder, set });
+    const { run, config, targets, lossSettings, dispose } = await makeTrainer({ data, encoder, set });
     dispose();
     const head = join(folder, `head-${request.cases.length}`);
     const specs = headSpecs(run.record.architecture);
@@ -64,13 +64,13 @@ export async function askOracle<Name extends string>(
   return (name) => (result, shape) => answers.read(`${name}/${result}`, shape);
 }
 
-export function gradientsOf(learner: Learner, passes = 1) {
-  const inputs = hostStep(learner, intoPasses(learner.targets, passes), 0, 1);
-  return differentiate(learner, uploadStep(inputs).inputs.passes);
+export function gradientsOf(trainer: Trainer, passes = 1) {
+  const inputs = hostStep(trainer, { passes: intoPasses(trainer.targets, passes), step: 0, rateFactor: 1 });
+  return differentiate(trainer, uploadStep(inputs).inputs.passes);
 }
 
 /** The probabilities, and the attention of each channel that the model has. */
-export function expectOutputs({ backend, weights, targets }: Learner, expected: Answers): void {
+export function expectOutputs({ backend, weights, targets }: Trainer, expected: Answers): void {
   const host = modelInputs(targets);
   const longest = host.textTokens.shape[1]!;
   backend.tidy(() => {
@@ -88,11 +88,11 @@ export function expectOutputs({ backend, weights, targets }: Learner, expected: 
 }
 
 /** Both losses, and the gradient of every weight that is trained. */
-export function expectGradients(learner: Learner, expected: Answers, passes = 1): void {
-  learner.backend.tidy(() => {
-    const { losses, gradients } = gradientsOf(learner, passes);
+export function expectGradients(trainer: Trainer, expected: Answers, passes = 1): void {
+  trainer.backend.tidy(() => {
+    const { losses, gradients } = gradientsOf(trainer, passes);
     expectClose(losses.dataSync(), expected('losses', [2]), 1e-5);
-    learner.optimizer.trained.forEach(({ spec: { name, shape } }, index) =>
+    trainer.optimizer.trained.forEach(({ spec: { name, shape } }, index) =>
       expectClose(gradients[index]!.dataSync(), expected(`gradient/${name}`, shape), 1e-8, 1e-4, name),
     );
   });

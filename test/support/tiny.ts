@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { packageFile } from '../../src/base/paths.js';
 import { seededRandom } from '../../src/base/random.js';
 import { writeAtomically } from '../../src/io/files.js';
-import { readEncoderConfig } from '../../src/models/encoders/config.js';
-import { transformersNames } from '../../src/models/encoders/pretrained.js';
-import { encoderSpecs } from '../../src/models/parameters.js';
+import { encoderSpecs } from '../../src/models/encoders/encoder.js';
+import { readEncoderConfig } from '../../src/models/encoders/families.js';
 import { safetensorsBytes } from '../../src/models/weight-files/safetensors.js';
 
 /** The backend of this run of a `*.both.test.ts` file. */
@@ -62,10 +61,10 @@ export function writeTinyEncoder(folder: string, config: object = {}): string {
     JSON.stringify({ model_type: 'bert', vocab_size, max_position_embeddings: 128, ...sizes, ...config }),
   );
   const random = seededRandom('tiny');
-  const { architecture, module, unusedPositions } = readEncoderConfig(folder);
+  const { architecture, storedNames, unusedPositions } = readEncoderConfig(folder);
   const positions = architecture.positions + unusedPositions;
   const tensors = encoderSpecs({ ...architecture, positions }).flatMap((spec) =>
-    transformersNames(spec.name, module).map((name, _, parts) => {
+    storedNames(spec.name).map(([name], _, parts) => {
       const shape = spec.shape.with(0, spec.shape[0]! / parts.length);
       const centre = /layer_?norm.weight$/i.test(name) ? 1 : 0;
       const size = shape.reduce((a, b) => a * b);

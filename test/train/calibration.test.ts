@@ -6,8 +6,8 @@ import { seededRandom } from '../../src/base/random.js';
 import { evaluate, predict } from '../../src/index.js';
 import { likeliest } from '../../src/infer/engines/engine.js';
 import { fitTemperature, tempered } from '../../src/train/calibration.js';
-import { expectClose } from '../support/learner.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
+import { expectClose } from '../support/trainer.js';
 import { linesOf, parseLines, trainToy, weightHashes } from './toy.js';
 
 const softmax = (logits: number[]) =>

@@ -10,20 +10,20 @@ import { train } from '../../src/index.js';
 import type { ConfigInput } from '../../src/run/config.js';
 import { Batches, intoPasses } from '../../src/train/batches.js';
 import { planBuckets } from '../../src/train/capture/buckets.js';
-import { sampleLearner, sampleTargets } from '../../src/train/sample.js';
+import { sampleTrainer, sampleTargets } from '../../src/train/sample.js';
 import { Stepper } from '../../src/train/stepper.js';
-import { DEVICE, expectClose, openKernels } from '../support/learner.js';
 import { scratchFolder } from '../support/machine.js';
 import { toyRows, writeTinyEncoder } from '../support/tiny.js';
+import { DEVICE, expectClose, openKernels } from '../support/trainer.js';
 
 const STEPS = 12;
 const NO_DROPOUT = { encoder: { dropout: 0 }, model: { dropout: 0 } };
 const batches = new Batches(sampleTargets([5, 19, 8, 12, 23, 6, 4, 9, 30, 7, 11]), 6, 0);
 
 async function trainOn(backend: Backend, config: ConfigInput) {
-  const learner = sampleLearner(backend, config);
+  const trainer = sampleTrainer(backend, config);
   const notices: string[] = [];
-  const stepper = new Stepper(learner, {
+  const stepper = new Stepper(trainer, {
     onEvent: (event) => event.type === 'notice' && notices.push(event.message),
   });
   try {
@@ -36,7 +36,7 @@ async function trainOn(backend: Backend, config: ConfigInput) {
     tf.dispose(results);
     return { figures, notices };
   } finally {
-    [stepper, learner.optimizer, learner.weights].forEach((owner) => owner.dispose());
+    [stepper, trainer.optimizer, trainer.weights].forEach((owner) => owner.dispose());
   }
 }
 

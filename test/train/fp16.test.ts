@@ -3,9 +3,9 @@ import * as tf from '@tensorflow/tfjs';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Precision } from '../../src/backend/runtime.js';
 import { Batches } from '../../src/train/batches.js';
-import { sampleLearner, sampleTargets } from '../../src/train/sample.js';
+import { sampleTrainer, sampleTargets } from '../../src/train/sample.js';
 import { Stepper } from '../../src/train/stepper.js';
-import { expectClose, openKernels } from '../support/learner.js';
+import { expectClose, openKernels } from '../support/trainer.js';
 
 const batches = new Batches(sampleTargets(), 12, 0);
 
@@ -14,15 +14,15 @@ async function start(
   { lossScale, clipNorm = 1 }: { lossScale?: number; clipNorm?: number } = {},
 ) {
   const backend = await openKernels('cuda', precision);
-  const learner = sampleLearner(backend, {
+  const trainer = sampleTrainer(backend, {
     encoder: { dropout: 0 },
     model: { dropout: 0 },
     train: { learningRate: 1e-3, clipNorm },
     runtime: { capture: 'strict' },
   });
-  const { optimizer, weights } = learner;
+  const { optimizer, weights } = trainer;
   if (lossScale) backend.tidy(() => optimizer.lossScale!.assign(tf.scalar(lossScale)));
-  const stepper = new Stepper(learner, {});
+  const stepper = new Stepper(trainer, {});
   onTestFinished(() => [stepper, optimizer, weights].forEach((owner) => owner.dispose()));
   stepper.capture(batches, 1);
   return {
@@ -30,7 +30,7 @@ async function start(
     scale: () => optimizer.lossScale!.dataSync()[0],
     state: () =>
       optimizer.trained.flatMap(({ master, firstMoment }) => [master.dataSync(), firstMoment.dataSync()]),
-    learner,
+    trainer,
   };
 }
 
@@ -58,7 +58,7 @@ test('a step that overflows changes nothing but the scale, which halves until tr
 });
 
 test('a gradient that is not finite even unscaled is reported, so that the run stops', async () => {
-  const { learner, step } = await start('fp16', { lossScale: 1 });
-  learner.lossSettings.classWeights[0] = NaN;
+  const { trainer, step } = await start('fp16', { lossScale: 1 });
+  trainer.lossSettings.classWeights[0] = NaN;
   expect(step(0)[2]).toBeNaN();
 });

@@ -3,26 +3,27 @@ import { FrozenCache } from '../../src/infer/frozen.js';
 import { scoreTargets } from '../../src/infer/score.js';
 import { Batches } from '../../src/train/batches.js';
 import { cachedLayers } from '../../src/train/freezing.js';
-import { differentiate, hostStep, type Learner, seedStep } from '../../src/train/step.js';
+import { differentiate, hostStep, seedStep } from '../../src/train/step.js';
 import { uploadStep } from '../../src/train/step-inputs.js';
 import { Stepper } from '../../src/train/stepper.js';
-import { expectClose, makeLearner } from '../support/learner.js';
+import { type Trainer } from '../../src/train/trainer.js';
 import { BACKEND } from '../support/tiny.js';
+import { expectClose, makeTrainer } from '../support/trainer.js';
 import { listener, toyOptions } from './toy.js';
 
-const frozenLearner = (freeze: boolean | number, set = {}) =>
-  makeLearner(toyOptions({ set: { 'encoder.freeze': freeze, 'train.maxSteps': 50, ...set } }));
+const frozenTrainer = (freeze: boolean | number, set = {}) =>
+  makeTrainer(toyOptions({ set: { 'encoder.freeze': freeze, 'train.maxSteps': 50, ...set } }));
 
 test.each([1, true])(
   'with freeze %s and dropout on, the cache changes no gradient or score',
   async (freeze) => {
-    const learner = await frozenLearner(freeze);
-    const { weights, targets, backend, config } = learner;
+    const trainer = await frozenTrainer(freeze);
+    const { weights, targets, backend, config } = trainer;
     const cache = await FrozenCache.of(weights, cachedLayers(config, weights.architecture, targets)!, [
       targets,
     ]);
-    function gradients(given: Learner) {
-      const host = hostStep(given, [targets.slice(3, 14)], 0, 1);
+    function gradients(given: Trainer) {
+      const host = hostStep(given, { passes: [targets.slice(3, 14)], step: 0, rateFactor: 1 });
       expect('frozenStates' in host.passes[0]!).toBe(given.cache !== undefined);
       const tensors = backend.tidy(() => {
         seedStep(given, 0);
@@ -30,16 +31,16 @@ test.each([1, true])(
       });
       return tensors.flatMap((tensor) => [...tensor.dataSync()]);
     }
-    expectClose(gradients({ ...learner, cache }), gradients(learner), 1e-6, 1e-4);
+    expectClose(gradients({ ...trainer, cache }), gradients(trainer), 1e-6, 1e-4);
     const scores = async (options: object) =>
       (await scoreTargets(weights, targets, options)).flatMap(({ probabilities }) => probabilities);
     expectClose(await scores({ cache }), await scores({}), 1e-5);
-    learner.dispose();
+    trainer.dispose();
   },
 );
 
 test('the cache holds whole parts within its limit, and says what it left out', async () => {
-  const { weights, targets, dispose } = await frozenLearner(true);
+  const { weights, targets, dispose } = await frozenTrainer(true);
   const parts = [targets.slice(0, 10), targets.slice(20)];
   const { bytes } = await FrozenCache.of(weights, 2, parts);
   const { notices, onEvent } = listener();
@@ -52,19 +53,19 @@ test('the cache holds whole parts within its limit, and says what it left out', 
 test.each([{ 'model.entityPass': 'separate' }, { 'train.maxSteps': 2 }, { 'encoder.freeze': 0 }])(
   'nothing is cached with %o',
   async (set) => {
-    const { config, weights, targets, dispose } = await frozenLearner(true, set);
+    const { config, weights, targets, dispose } = await frozenTrainer(true, set);
     expect(cachedLayers(config, weights.architecture, targets)).toBeUndefined();
     dispose();
   },
 );
 
 test.runIf(BACKEND === 'torch')('a step that reads the cache can be captured', async () => {
-  const learner = await frozenLearner(1, { 'runtime.capture': 'strict' });
-  const cache = await FrozenCache.of(learner.weights, 1, [learner.targets]);
+  const trainer = await frozenTrainer(1, { 'runtime.capture': 'strict' });
+  const cache = await FrozenCache.of(trainer.weights, 1, [trainer.targets]);
   const { notices, onEvent } = listener();
-  const stepper = new Stepper({ ...learner, cache }, { onEvent });
-  await stepper.capture(new Batches(learner.targets, 8, 0), 4);
+  const stepper = new Stepper({ ...trainer, cache }, { onEvent });
+  stepper.capture(new Batches(trainer.targets, 8, 0), 4);
   expect(notices).toEqual([expect.stringContaining('Captured the step')]);
   stepper.dispose();
-  learner.dispose();
+  trainer.dispose();
 });

@@ -5,14 +5,13 @@ import { beforeAll, expect, test } from 'vitest';
 import { prepareGroup, prepareTorch } from '../../src/backend/torch/setup/setup.js';
 import { train, type TrainOptions } from '../../src/index.js';
 import { readState } from '../../src/train/checkpoint.js';
-import type { AllReduce } from '../../src/train/distributed/all-reduce.js';
-import { sampleLearner } from '../../src/train/sample.js';
+import { sampleTrainer } from '../../src/train/sample.js';
 import { seedStep } from '../../src/train/step.js';
 import { expectFailure, RUNTIME_FLAGS, trainArguments } from '../support/cli.js';
-import { expectClose, NO_DROPOUT, openKernels } from '../support/learner.js';
 import { setVariables } from '../support/machine.js';
 import { beforeStep, srun, torchrun } from '../support/ranks.js';
 import { toyRows, writeRows } from '../support/tiny.js';
+import { expectClose, NO_DROPOUT, openKernels } from '../support/trainer.js';
 import { expectRefusal, linesOf, outcomeOf, tensorsOf, toyOptions } from './toy.js';
 
 beforeAll(async () => void (await prepareGroup(await prepareTorch({ cuda: false }), {})), 300_000);
@@ -122,13 +121,10 @@ test("one rank's failure is told to the other", async () => {
 });
 
 test('each rank draws its own dropout masks, and rank 0 those of a lone process', async () => {
-  const learner = sampleLearner(await openKernels('cpu', 'fp32'));
-  const { backend } = learner.weights;
+  const trainer = sampleTrainer(await openKernels('cpu', 'fp32'));
+  const { backend } = trainer.weights;
   const masksOf = (index?: number) => {
-    seedStep(
-      { ...learner, exchange: index === undefined ? undefined : ({ group: { index } } as AllReduce) },
-      3,
-    );
+    seedStep(index === undefined ? trainer : { ...trainer, ranks: { ...trainer.ranks, index } }, 3);
     return backend.tidy(() =>
       backend.ops
         .dropout(tf.ones([64]), 0.5)

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { predict, type TrainOptions } from '../../src/index.js';
 import { classWeights } from '../../src/train/prepare/training-data.js';
-import { expectClose, NO_DROPOUT } from '../support/learner.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
+import { expectClose, NO_DROPOUT } from '../support/trainer.js';
 import { changedWeights, expectRefusal, linesOf, stopAt, tensorsOf, trainToy, weightHashes } from './toy.js';
 
 /** A run stopped after `steps`, at full rates from the start. */

@@ -1,19 +1,20 @@
 import { rmSync } from 'node:fs';
-import { isOutOfMemory, messageOf, outOfMemory, BertDcaError } from '../../errors.js';
+import { messageOf, withOutOfMemoryWorded } from '../../errors.js';
 import { outcomesOf } from '../../evaluate/metrics.js';
 import type { Observed } from '../../events.js';
 import type { Engine } from '../../infer/engines/engine.js';
 import { scoreTargets } from '../../infer/score.js';
 import { scoreWindows, type TargetScores } from '../../infer/windows.js';
 import { writeAtomically } from '../../io/files.js';
-import { parameterSpecs } from '../../models/parameters.js';
-import { initialValues, Weights } from '../../models/weights.js';
+import { parameterSpecs } from '../../models/bert-dca.js';
+import { Weights } from '../../models/weights.js';
 import { fitTemperature, tempered } from '../../train/calibration.js';
 import { SpoiltProcessError } from '../../train/capture/capture.js';
 import { restoreMoments } from '../../train/checkpoint.js';
+import { tuningOf } from '../../train/freezing.js';
 import { runLoop } from '../../train/loop.js';
-import { Optimizer } from '../../train/optimizer.js';
-import { classWeights } from '../../train/prepare/training-data.js';
+import { lossSettingsFor } from '../../train/prepare/training-data.js';
+import { createTrainer } from '../../train/trainer.js';
 import { type Cell, cellFile, type CellKey, type DoneCell, type PartScores } from '../sweep-folder.js';
 import { cellStore, pause, type Progress, resumed } from './cell-store.js';
 import { attentionMass, dictionaryShare } from './coverage.js';
@@ -31,29 +32,20 @@ async function trainCell(
   const started = performance.now();
   const { architecture, labels } = record;
   const config = { ...arm.config, train: { ...arm.config.train, seed } };
-  const { progress, latest } = resumed(pauseFile, parameterSpecs(architecture));
-  const weights = initial.weights(
-    (stored) =>
-      new Weights(
-        backend,
-        architecture,
-        (spec) => latest.get(spec.name) ?? stored(spec) ?? initialValues(spec, seed),
-        'training',
-        { lender: frozen },
-      ),
+  const { progress, latest } = resumed(
+    pauseFile,
+    parameterSpecs(architecture, tuningOf(config, architecture)),
   );
+  const trainer = createTrainer({
+    ...{ backend, architecture, config, lender: frozen },
+    lossSettings: lossSettingsFor(config, labels, targets.train),
+    source: (use) => initial.weights((stored) => use((spec) => latest.get(spec.name) ?? stored(spec))),
+  });
   latest.clear();
-  let optimizer: Optimizer | undefined;
   try {
-    optimizer = new Optimizer(weights, config);
+    const { optimizer } = trainer;
     if (progress.state.step > 0) restoreMoments(pauseFile, optimizer);
-    const rowLabels = targets.train.map(({ example }) => example.label!);
-    const lossSettings = {
-      labels,
-      classWeights: classWeights(config.loss.classWeights, labels, rowLabels),
-      target: config.loss.target,
-    };
-    await runLoop({ weights, optimizer, config, lossSettings, cache }, progress.state, {
+    await runLoop({ ...trainer, cache }, progress.state, {
       store: cellStore(progress, optimizer),
       training: targets.train,
       validation: targets.validation,
@@ -63,8 +55,7 @@ async function trainCell(
     if (!progress.state.ended && progress.state.step > 0) pause(pauseFile, progress, optimizer);
     return progress;
   } finally {
-    optimizer?.dispose();
-    weights.dispose();
+    trainer.dispose();
   }
 }
 
@@ -77,6 +68,7 @@ async function scoreBest(
   { best }: Progress,
 ): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test'>> {
   const weights = new Weights(backend, record.architecture, ({ name }) => best.get(name)!, 'scoring', {
+    tuning: tuningOf(arm.config, record.architecture),
     lender: frozen,
   });
   best.clear();
@@ -132,8 +124,7 @@ export async function runCell(
   } catch (error) {
     // Every later cell would fail too.
     if (error instanceof SpoiltProcessError || (error as NodeJS.ErrnoException).syscall) throw error;
-    const isBare = isOutOfMemory(error) && !(error instanceof BertDcaError);
-    const cause = messageOf(isBare ? outOfMemory('outside a training step') : error);
+    const cause = messageOf(withOutOfMemoryWorded(error, 'outside a training step'));
     cell = { ...key, status: 'failed', seconds: elapsed(), cause };
   }
   writeAtomically(cellFile(folder, key), `${JSON.stringify(cell)}\n`);

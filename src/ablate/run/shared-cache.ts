@@ -10,9 +10,9 @@ import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { FROZEN_CACHE_BYTES, FrozenCache } from '../../infer/frozen.js';
 import { writeAtomically } from '../../io/files.js';
-import { encoderSpecs } from '../../models/parameters.js';
+import { encoderSpecs } from '../../models/encoders/encoder.js';
 import { Weights } from '../../models/weights.js';
-import { cachedLayers, frozenLayers, isFrozen } from '../../train/freezing.js';
+import { cachedLayers, tuningOf } from '../../train/freezing.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import { countWords, drawPlacebo, type WordCounts } from '../plan/placebo.js';
 import type { Plan, Setup } from '../plan/plan.js';
@@ -148,13 +148,13 @@ export class SharedCache {
   }
 
   private frozenWeights({ arm, initial, record }: Setup, backend: Backend): Weights | undefined {
-    const layers = frozenLayers(arm.config, record.architecture);
-    const key = JSON.stringify([initial.encoder, layers, backend.runtime.precision]);
+    const tuning = tuningOf(arm.config, record.architecture);
+    const key = JSON.stringify([initial.encoder, tuning, backend.runtime.precision]);
     if (this.frozen?.key === key) return this.frozen.weights;
     this.frozen?.weights.dispose();
     this.frozen = undefined;
-    if (layers === undefined) return undefined;
-    const specs = encoderSpecs(initial.architecture).filter((spec) => isFrozen(spec, layers));
+    const specs = encoderSpecs(initial.architecture, tuning).filter(({ frozen }) => frozen);
+    if (specs.length === 0) return undefined;
     const weights = initial.weights(
       (read) => new Weights(backend, record.architecture, (spec) => read(spec)!, 'scoring', { specs }),
     );

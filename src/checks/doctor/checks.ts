@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import type { Backend } from '../../backend/backend.js';
 import { javascriptBackend } from '../../backend/javascript.js';
 import { modelInputs, upload } from '../../data/batch/batch.js';
-import { captureSample, sampleLearner, sampleTargets } from '../../train/sample.js';
+import { captureSample, sampleTrainer, sampleTargets } from '../../train/sample.js';
 import { trainStep } from '../../train/step.js';
 import { FULL_SIZE_CASES, inWorkingPrecision, OP_CASES, REAL_LENGTHS, runOpCase } from './op-cases.js';
 
@@ -75,7 +75,7 @@ function checkAttentionDropout(backend: Backend): string {
 
 /** The two losses and the gradient norm of each step. */
 function trainingFigures(backend: Backend): Float32Array[] {
-  const learner = sampleLearner(backend, {
+  const trainer = sampleTrainer(backend, {
     encoder: { dropout: 0 },
     model: { dropout: 0 },
     train: { learningRate: 1e-3 },
@@ -83,11 +83,10 @@ function trainingFigures(backend: Backend): Float32Array[] {
   try {
     const passes = [sampleTargets()];
     return Array.from({ length: STEPS }, (_, step) =>
-      backend.tidy(() => trainStep(learner, passes, step, 1).dataSync<'float32'>()),
+      backend.tidy(() => trainStep(trainer, { passes, step, rateFactor: 1 }).dataSync<'float32'>()),
     );
   } finally {
-    learner.optimizer.dispose();
-    learner.weights.dispose();
+    trainer.dispose();
   }
 }
 

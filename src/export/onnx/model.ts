@@ -1,6 +1,5 @@
 import type { Preprocessor } from '../../data/batch/targets.js';
-import { forward } from '../../models/bert-dca.js';
-import { parameterSpecs } from '../../models/parameters.js';
+import { forward, parameterSpecs } from '../../models/bert-dca.js';
 import type { RunRecord } from '../../run/folder.js';
 import { OUTPUT_NAMES } from '../../run/manifest.js';
 import { Graph } from './graph.js';

@@ -1,50 +1,64 @@
 import type { Ops } from '../../backend/ops.js';
-import { type Architecture, type DropoutRates, NO_DROPOUT } from '../architecture.js';
+import {
+  type Architecture,
+  type DropoutRates,
+  type EncoderArchitecture,
+  NO_DROPOUT,
+} from '../architecture.js';
 import type { ModelInputs } from '../inputs.js';
-import { affine, type Parameters } from '../parameters.js';
+import { affine, type Parameters, type ParameterSpec, type Tuning } from '../parameters.js';
+import { familyOf } from './families.js';
+import type { EncoderTools } from './family.js';
+
+const prefixOf = (layer: number): string => `encoder.layers.${layer}`;
+
+/** A depth is 0 for the embeddings, then 1 for the lowest layer. */
+const isFrozenAt = (depth: number, { frozenLayers = -1 }: Tuning): boolean => depth <= frozenLayers;
+
+export function encoderSpecs(encoder: EncoderArchitecture, tuning: Tuning = {}): ParameterSpec[] {
+  const family = familyOf(encoder);
+  const layers = Array.from({ length: encoder.layers }, (_, layer) =>
+    family.layerSpecs(encoder, prefixOf(layer)),
+  );
+  return [family.embeddingSpecs(encoder), ...layers].flatMap((specs, depth) =>
+    specs.map((spec) => ({
+      ...spec,
+      pretrained: true,
+      frozen: isFrozenAt(depth, tuning),
+      rate: { peak: 'learningRate', decays: encoder.layers - depth },
+    })),
+  );
+}
 
 /**
- * BERT over packed texts. Returns [N, H]. Given `frozenLayers`, they and the embeddings run without dropout, so
- * that their output is the same whether it is computed here or comes as `frozenStates`.
+ * The encoder over packed texts. Returns [N, H]. Frozen layers run without dropout, so that their output is the same
+ * whether it is computed here or comes as `frozenStates`.
  */
 export function encode<Value>(
   ops: Ops<Value>,
   parameters: Parameters<Value>,
-  { encoder: { layers, heads, normEpsilon, tokenTypes }, entityPass }: Architecture,
+  { encoder, entityPass }: Architecture,
   inputs: ModelInputs<Value>,
-  rates: DropoutRates,
-  frozenLayers?: number,
+  dropout: DropoutRates,
+  tuning: Tuning = {},
 ): Value {
-  const { tokenIds, positions, marks, segments, frozenStates } = inputs;
-  if (frozenStates && frozenLayers === layers) return frozenStates;
-  const ratesAt = (depth: number): DropoutRates => (depth <= (frozenLayers ?? -1) ? NO_DROPOUT : rates);
-  const linear = (x: Value, name: string, activation?: 'gelu'): Value =>
-    ops.linear(x, affine(parameters, name), activation);
-  const norm = (x: Value, name: string): Value => ops.layerNorm(x, affine(parameters, name), normEpsilon);
-
+  const { frozenStates, marks, segments } = inputs;
+  if (frozenStates && tuning.frozenLayers === encoder.layers) return frozenStates;
+  const family = familyOf(encoder);
   const layout = { ...inputs, mask: ops.attentionMask(segments) };
+  const toolsAt = (depth: number): EncoderTools<Value> => ({
+    ...{ ops, parameters, encoder, layout },
+    dropout: isFrozenAt(depth, tuning) ? NO_DROPOUT : dropout,
+    linear: (x, name, activation) => ops.linear(x, affine(parameters, name), activation),
+    norm: (x, name) => ops.layerNorm(x, affine(parameters, name), encoder.normEpsilon),
+  });
+  const mark = (sum: Value): Value =>
+    entityPass === 'separate'
+      ? ops.add(sum, ops.linear(marks, { weight: parameters('marker.weight') }))
+      : sum;
 
-  function embed(dropout: DropoutRates): Value {
-    const table = (name: string, rows: Value): Value =>
-      ops.gather(parameters(`encoder.embeddings.${name}`), rows);
-    let sum = table('word', tokenIds); // [N, H]
-    if (tokenTypes > 0) sum = ops.add(sum, table('tokenType', ops.zerosLike(tokenIds)));
-    sum = ops.add(sum, table('position', positions));
-    if (entityPass === 'separate')
-      sum = ops.add(sum, ops.linear(marks, { weight: parameters('marker.weight') }));
-    return ops.dropout(norm(sum, 'encoder.embeddings.norm'), dropout.hidden);
-  }
-
-  function transform(x: Value, layer: string, dropout: DropoutRates): Value {
-    const context = ops.attention(linear(x, `${layer}.qkv`), layout, heads, dropout.attention); // [N, H]
-    const attended = linear(context, `${layer}.attentionOutput`);
-    const mixed = norm(ops.addDropout(x, attended, dropout.hidden), `${layer}.attentionNorm`);
-    const transformed = linear(linear(mixed, `${layer}.expand`, 'gelu'), `${layer}.contract`);
-    return norm(ops.addDropout(mixed, transformed, dropout.hidden), `${layer}.outputNorm`);
-  }
-
-  let x = frozenStates ?? ops.scope(() => embed(ratesAt(0)));
-  for (let layer = frozenStates ? frozenLayers! : 0; layer < layers; layer++)
-    x = ops.scope(() => transform(x, `encoder.layers.${layer}`, ratesAt(layer + 1)));
+  let x = frozenStates ?? ops.scope(() => family.embed(toolsAt(0), inputs, mark));
+  for (let layer = frozenStates ? tuning.frozenLayers! : 0; layer < encoder.layers; layer++)
+    x = ops.scope(() => family.layer(toolsAt(layer + 1), x, prefixOf(layer)));
   return x;
 }

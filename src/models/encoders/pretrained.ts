@@ -2,49 +2,12 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../errors.js';
 import type { EncoderArchitecture } from '../architecture.js';
-import { encoderSpecs, type ParameterSpec } from '../parameters.js';
+import type { ParameterSpec } from '../parameters.js';
 import { withSafetensors } from '../weight-files/safetensors.js';
 import { checkTensor, readTensor, type StoredTensor } from '../weight-files/stored-tensor.js';
-import { type EncoderConfig, readEncoderConfig } from './config.js';
+import { encoderSpecs } from './encoder.js';
+import { readEncoderConfig } from './families.js';
 import { weightFiles } from './files.js';
-
-export function readEncoderArchitecture(folder: string): EncoderArchitecture {
-  return readEncoderConfig(folder).architecture;
-}
-
-/** Our name for each part, and the transformers modules that are stacked to make it. */
-const MODULES: Record<string, string[]> = {
-  word: ['word_embeddings'],
-  position: ['position_embeddings'],
-  tokenType: ['token_type_embeddings'],
-  norm: ['LayerNorm'],
-  qkv: ['attention.self.query', 'attention.self.key', 'attention.self.value'],
-  attentionOutput: ['attention.output.dense'],
-  attentionNorm: ['attention.output.LayerNorm'],
-  expand: ['intermediate.dense'],
-  contract: ['output.dense'],
-  outputNorm: ['output.LayerNorm'],
-};
-
-const DISTILBERT_MODULES: typeof MODULES = {
-  ...MODULES,
-  qkv: ['attention.q_lin', 'attention.k_lin', 'attention.v_lin'],
-  attentionOutput: ['attention.out_lin'],
-  attentionNorm: ['sa_layer_norm'],
-  expand: ['ffn.lin1'],
-  contract: ['ffn.lin2'],
-  outputNorm: ['output_layer_norm'],
-};
-
-export function transformersNames(name: string, family: EncoderConfig['module'] = 'bert'): string[] {
-  const [, layer, part, kind = 'weight'] = /^encoder\.(?:embeddings|layers\.(\d+))\.(\w+)(?:\.(\w+))?$/.exec(
-    name,
-  )!;
-  const [stack, modules] =
-    family === 'distilbert' ? ['transformer', DISTILBERT_MODULES] : ['encoder', MODULES];
-  const prefix = layer === undefined ? 'embeddings' : `${stack}.layer.${layer}`;
-  return modules[part!]!.map((module) => `${prefix}.${module}.${kind}`);
-}
 
 async function indexWeights(folder: string): Promise<Map<string, StoredTensor>> {
   const tensors = new Map<string, StoredTensor>();
@@ -74,22 +37,17 @@ interface Pretrained {
 
 /** Checks that a transformers folder has every weight that its config calls for. Their values are read later. */
 export async function openPretrained(folder: string): Promise<Pretrained> {
-  const { architecture, module, unusedPositions } = readEncoderConfig(folder);
+  const { architecture, storedNames, unusedPositions } = readEncoderConfig(folder);
   const tensors = await indexWeights(folder);
   const skippedRows = (name: string): number =>
     name === 'encoder.embeddings.position' ? unusedPositions : 0;
 
   function partsOf({ name, shape }: ParameterSpec): StoredTensor[] {
-    return transformersNames(name, module).map((usual, _, all) => {
-      const older = usual
-        .replace('LayerNorm.weight', 'LayerNorm.gamma')
-        .replace('LayerNorm.bias', 'LayerNorm.beta');
-      const tensor = [usual, older, `${module}.${usual}`, `${module}.${older}`]
-        .map((spelling) => tensors.get(spelling))
-        .find(Boolean);
+    return storedNames(name).map((spellings, _, all) => {
+      const tensor = spellings.map((spelling) => tensors.get(spelling)).find(Boolean);
       if (!tensor) {
         throw new InputError(
-          `${folder} has no tensor ${usual}, which its config.json calls for. Use the weights that came with that config.`,
+          `${folder} has no tensor ${spellings[0]}, which its config.json calls for. Use the weights that came with that config.`,
         );
       }
       checkTensor(tensor, shape.with(0, shape[0]! / all.length + skippedRows(name)));

@@ -5,7 +5,7 @@ import { BertDcaError, InputError, SetupError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { downloader, downloadFailure } from '../../io/download.js';
 import { withoutCredentials } from '../../io/proxy.js';
-import { readEncoderConfig } from '../encoders/config.js';
+import { readEncoderConfig } from '../encoders/families.js';
 import {
   ENCODER_NEEDS,
   type EncoderPart,

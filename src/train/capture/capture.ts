@@ -1,19 +1,18 @@
 import * as tf from '@tensorflow/tfjs';
 import type { Graphs, Snapshot } from '../../backend/graphs.js';
 import { type BatchShape, fits } from '../../data/batch/shape.js';
-import type { Target } from '../../data/batch/targets.js';
 import { messageOf, TrainingError } from '../../errors.js';
+import { STEP_FIGURES } from '../log.js';
 import { MOMENTS } from '../optimizer.js';
-import { hostStep, type Learner, runStages, type Stage, stagesOf, trainStep } from '../step.js';
+import { hostStep, runStages, type Stage, stagesOf, type Step, trainStep } from '../step.js';
 import { bufferValues, type StepInputs, uploadStep } from '../step-inputs.js';
+import type { Trainer } from '../trainer.js';
 import type { Bucket, Passes } from './buckets.js';
 
 /** Atomic sums make two runs of a step differ on a GPU, though by far less than a frozen input would. */
 const TOLERANCE = 0.02;
 const MEASURES = [
-  'cross-entropy',
-  'dictionary loss',
-  'gradient norm',
+  ...STEP_FIGURES,
   'change in the weights',
   'change in the half-precision weights',
   'change in the first moments',
@@ -40,13 +39,13 @@ export class CapturedSteps {
   private readonly staticInputs: tf.Tensor[] = [];
 
   constructor(
-    private readonly learner: Learner,
+    private readonly trainer: Trainer,
     private readonly graphs: Graphs,
   ) {}
 
   /** Records and checks each bucket. Whether or not that succeeds, weights and moments end as they began. */
   capture(buckets: Bucket[]): void {
-    const { trained, lossScale } = this.learner.optimizer;
+    const { trained, lossScale } = this.trainer.optimizer;
     const parts = [
       trained.map(({ master }) => master),
       trained.flatMap(({ master, working }) => (working === master ? [] : working)),
@@ -73,12 +72,13 @@ export class CapturedSteps {
   }
 
   /** Like `trainStep`. Gives nothing if no bucket holds the batch. */
-  step(passes: Passes, step: number, rateFactor: number, batch?: Target[]): tf.Tensor | undefined {
+  step(step: Step): tf.Tensor | undefined {
+    const { passes } = step;
     const recording = this.recordings.find(
       ({ shape, inputs }) =>
         passes.length === inputs.passes.length && passes.every((targets) => fits(targets, shape)),
     );
-    return recording && this.replay(recording, passes, step, rateFactor, batch);
+    return recording && this.replay(recording, step);
   }
 
   dispose(): void {
@@ -88,7 +88,9 @@ export class CapturedSteps {
   }
 
   private allocate({ shape, examples }: Bucket): Slot {
-    const { buffers, inputs } = uploadStep(hostStep(this.learner, examples[0], 0, 0, shape));
+    const { buffers, inputs } = uploadStep(
+      hostStep(this.trainer, { passes: examples[0], step: 0, rateFactor: 0, shape }),
+    );
     const views = [...inputs.passes, inputs.schedule].flatMap((tensors) =>
       Object.values<tf.Tensor>({ ...tensors }),
     );
@@ -97,32 +99,25 @@ export class CapturedSteps {
   }
 
   private record(slot: Slot): void {
-    const stages = stagesOf(this.learner, slot.inputs).map((stage) => this.graphs.record(stage));
+    const stages = stagesOf(this.trainer, slot.inputs).map((stage) => this.graphs.record(stage));
     this.recordings.unshift({ ...slot, stages });
   }
 
-  private replay(
-    recording: Recording,
-    passes: Passes,
-    step: number,
-    rateFactor: number,
-    batch?: Target[],
-  ): tf.Tensor {
-    const { shape, buffers, stages } = recording;
-    const values = bufferValues(hostStep(this.learner, passes, step, rateFactor, shape, batch));
+  private replay({ shape, buffers, stages }: Recording, step: Step): tf.Tensor {
+    const values = bufferValues(hostStep(this.trainer, { ...step, shape }));
     buffers.forEach((buffer, index) => this.graphs.overwrite(buffer, values[index]!));
-    return runStages(this.learner, stages, step, batch);
+    return runStages(this.trainer, stages, step);
   }
 
   /** With another batch, step number and rate than were recorded, so that anything frozen by mistake shows. */
   private check(recording: Recording, passes: Passes, snapshots: Snapshot[], restore: () => void): void {
-    const [step, rateFactor] = [6, 0.5];
+    const step = { passes, step: 6, rateFactor: 0.5, shape: recording.shape };
     const measure = (run: () => tf.Tensor): number[] => {
       restore();
       return [...tf.tidy(() => run().dataSync()), ...snapshots.map((snapshot) => snapshot.distance())];
     };
-    const expected = measure(() => trainStep(this.learner, passes, step, rateFactor, recording.shape));
-    measure(() => this.replay(recording, passes, step, rateFactor)).forEach((actual, index) => {
+    const expected = measure(() => trainStep(this.trainer, step));
+    measure(() => this.replay(recording, step)).forEach((actual, index) => {
       if (Math.abs(actual - expected[index]!) <= TOLERANCE * Math.abs(expected[index]!)) return;
       throw new Error(
         `a replayed step's ${MEASURES[index]} was ${actual}, but the uncaptured step's was ${expected[index]}`,
@@ -135,7 +130,7 @@ export class CapturedSteps {
     try {
       this.dispose();
       restore();
-      tf.tidy(() => this.learner.weights.backend.ops.dropout(tf.ones([2]), 0.5).dataSync());
+      tf.tidy(() => this.trainer.weights.backend.ops.dropout(tf.ones([2]), 0.5).dataSync());
     } catch {
       throw new SpoiltProcessError(
         `Capturing the step failed and left the GPU unusable for this process: ${messageOf(cause)}\n` +

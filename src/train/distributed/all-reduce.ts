@@ -3,8 +3,10 @@ import type { Group } from '../../backend/torch/distributed/group.js';
 import { Totals } from '../../backend/torch/distributed/totals.js';
 import { passagesOf } from '../../data/batch/shape.js';
 import type { Target } from '../../data/batch/targets.js';
-import { BertDcaError, isOutOfMemory, outOfMemory } from '../../errors.js';
-import type { Differentiated, Learner } from '../step.js';
+import { withOutOfMemoryWorded } from '../../errors.js';
+import { LOSS_TERMS } from '../../losses/losses.js';
+import type { Weights } from '../../models/weights.js';
+import type { Differentiated } from '../step-inputs.js';
 
 /** What a batch's unused places hold. */
 const PADDING_ID = 0;
@@ -17,15 +19,13 @@ export class AllReduce {
   readonly totals: Differentiated;
   private readonly buffer: Totals;
 
-  constructor(
-    readonly group: Group,
-    { weights, optimizer }: Pick<Learner, 'weights' | 'optimizer'>,
-  ) {
-    const specs = optimizer.trained.map(({ spec }) => spec);
+  constructor(group: Group, weights: Weights) {
+    const specs = weights.all.map(({ spec }) => spec).filter(({ frozen }) => !frozen);
     const words = specs.findIndex(({ name }) => name === 'encoder.embeddings.word');
     let buffer!: Totals;
     weights.backend.tidy(
-      () => void (buffer = new Totals(group, [...specs.map(({ shape }) => shape), [2]], words)),
+      () =>
+        void (buffer = new Totals(group, [...specs.map(({ shape }) => shape), [LOSS_TERMS.length]], words)),
     );
     this.buffer = buffer;
     this.totals = { gradients: buffer.tensors.slice(0, -1), losses: buffer.tensors.at(-1)! };
@@ -34,7 +34,7 @@ export class AllReduce {
   /** Takes this rank's terms, if it has a share of the batch. A captured stage needs a result, so it gives one. */
   offer(own?: Differentiated): tf.Tensor {
     this.buffer.set(own && [...own.gradients, own.losses]);
-    return own?.losses ?? tf.zeros([2]);
+    return own?.losses ?? tf.zeros([LOSS_TERMS.length]);
   }
 
   /** Every rank knows the whole `batch`, and so the few rows of the word table that have a gradient anywhere. */
@@ -45,9 +45,7 @@ export class AllReduce {
       this.buffer.sum([...rows]);
     } catch (error) {
       // The other ranks have begun, so the step cannot be tried again.
-      throw isOutOfMemory(error) && !(error instanceof BertDcaError)
-        ? outOfMemory('while exchanging gradients')
-        : error;
+      throw withOutOfMemoryWorded(error, 'while exchanging gradients');
     }
   }
 

@@ -10,12 +10,11 @@ import type { Rank } from '../../cluster/ranks.js';
 import { InputError } from '../../errors.js';
 import { type Listener, notify, type Observed } from '../../events.js';
 import type { Weights } from '../../models/weights.js';
-import { type Config, settings } from '../../run/config.js';
+import { settings } from '../../run/config.js';
 import { settingOf } from '../../run/resolve-config.js';
-import type { LoopState } from '../checkpoint.js';
-import type { LoopOptions } from '../loop.js';
+import type { Job } from '../job.js';
 import type { Prepared } from '../prepare/prepare.js';
-import type { Learner } from '../step.js';
+import type { Role } from '../role.js';
 import { AllReduce } from './all-reduce.js';
 
 /** Files may lie elsewhere on another machine, so they are compared by content. The rest is each rank's own affair. */
@@ -44,50 +43,40 @@ function requireSame(group: Group, facts: Record<string, unknown>, fix: string):
   });
 }
 
-/** One rank's part in a run of several. Rank 0 leads: it alone reports and saves. */
-export class Team {
-  /** For the other ranks' loops. They tell only of their own troubles, and when they can be stopped. */
-  readonly follower?: Pick<LoopOptions, 'store' | 'onEvent'>;
+/** Ranks exchange only gradients, so they must start alike and draw the same batches. */
+function requireAlike(group: Group, { run, config }: Prepared, weights: Weights): void {
+  const keys = [...settings().keys()].filter((key) => !MAY_DIFFER.test(key));
+  const facts = {
+    ...Object.fromEntries(keys.map((key) => [key, settingOf(config, key)])),
+    'the training data': run.record.data.train.sha256,
+    'the validation data': run.record.data.validation?.sha256,
+    'the texts held out': digest(run.seen.validation),
+    'the dictionary': digest([JSON.stringify(run.lexicon)]),
+    'the tokenizer': digest([run.tokenizer.json]),
+    'the architecture': run.record.architecture,
+    'the first weights': digest(valuesOf(weights)),
+  };
+  requireSame(group, facts, 'Give every rank the same command and the same files.');
+}
 
-  constructor(
-    private readonly group: Group,
-    onEvent?: Listener,
-  ) {
-    if (group.index === 0) return;
-    this.follower = {
-      store: { record() {}, keepBest() {}, checkpoint() {} },
-      onEvent(event) {
-        if (event.type === 'notice')
-          onEvent?.({ ...event, message: `Rank ${group.index}: ${event.message}` });
-        else if (event.type === 'progress') onEvent?.(event);
-      },
-    };
-  }
-
-  /** Ranks exchange only gradients, so they must start alike and draw the same batches. */
-  requireAlike({ run, config }: Prepared, weights: Weights): void {
-    const keys = [...settings().keys()].filter((key) => !MAY_DIFFER.test(key));
-    const facts = {
-      ...Object.fromEntries(keys.map((key) => [key, settingOf(config, key)])),
-      'the training data': run.record.data.train.sha256,
-      'the validation data': run.record.data.validation?.sha256,
-      'the texts held out': digest(run.seen.validation),
-      'the dictionary': digest([JSON.stringify(run.lexicon)]),
-      'the tokenizer': digest([run.tokenizer.json]),
-      'the architecture': run.record.architecture,
-      'the first weights': digest(valuesOf(weights)),
-    };
-    requireSame(this.group, facts, 'Give every rank the same command and the same files.');
-  }
-
-  exchangeFor(learner: Pick<Learner, 'weights' | 'optimizer'>): AllReduce {
-    return new AllReduce(this.group, learner);
-  }
-
-  /** Rank 0 does `work`, and all get its result. */
-  async fromLeader<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.group.gather(this.follower ? undefined : await work())[0]!;
-  }
+/** Ranks above 0 forward the loop's notices and progress, and save nothing. */
+function roleIn(group: Group, { onEvent }: Observed): Role {
+  const isFirst = group.index === 0;
+  const forward: Listener = (event) => {
+    if (event.type === 'notice') notify(onEvent, `Rank ${group.index}: ${event.message}`);
+    else if (event.type === 'progress') onEvent?.(event);
+  };
+  return {
+    onEvent: isFirst ? onEvent : undefined,
+    onLoopEvent: isFirst ? onEvent : forward,
+    saves: isFirst,
+    join(trainer, prepared) {
+      requireAlike(group, prepared, trainer.weights);
+      trainer.ranks = group;
+      trainer.allReduce = new AllReduce(group, trainer.weights);
+    },
+    once: async (work) => group.gather(isFirst ? await work() : undefined)[0]!,
+  };
 }
 
 function requireOwnGpus(group: Group): void {
@@ -107,36 +96,35 @@ function threadAdvice(device: Device): string | undefined {
   return `Each rank has one thread, as torchrun sets OMP_NUM_THREADS=1 unless you set it. Try OMP_NUM_THREADS=${threads}.`;
 }
 
-type Start = Config['runtime'] & Observed & { folder: string; resuming: boolean; saved?: LoopState };
-
 /** The ranks meet before they read or download anything, so that from then on one's failure stops all. */
-export async function inTeam<Result>(
+export async function dataParallel<Result>(
   rank: Rank,
-  start: Start,
-  work: (team: Team) => Promise<Result>,
+  { config, folder, resumed }: Job,
+  { onEvent }: Observed,
+  work: (role: Role) => Promise<Result>,
 ): Promise<Result> {
-  const { backend, folder, resuming, saved, onEvent } = start;
-  if (backend === 'tensorflow') {
+  if (config.runtime.backend === 'tensorflow') {
     throw new InputError(
       `This is one of ${rank.count} ranks, but the tensorflow backend trains in one process only. Use --backend torch, or start one process.`,
     );
   }
-  const meeting = rendezvousOf(rank.count);
-  const { device, precision } = (await startBackend({ ...start, backend: 'torch' })).runtime;
+  const rendezvous = rendezvousOf(rank.count);
+  const { device, precision } = (await startBackend({ ...config.runtime, backend: 'torch', onEvent }))
+    .runtime;
   const advice = rank.index === 0 && threadAdvice(device);
   if (advice) notify(onEvent, advice);
-  const group = await Group.join(rank, meeting, device, { onEvent });
+  const group = await Group.join(rank, rendezvous, device, { onEvent });
   let result: Result;
   try {
     requireSame(group, { 'the release': VERSION }, 'Install the same bert-dca on every machine.');
     requireSame(group, { device, precision }, 'Name them with --device and --precision.');
     if (device === 'cuda') requireOwnGpus(group);
     const progress = {
-      'the step to resume at': resuming ? (saved?.step ?? 0) : undefined,
-      "the run's end": saved?.ended,
+      'the step to resume at': resumed && (resumed.state?.step ?? 0),
+      "the run's end": resumed?.state?.ended,
     };
     requireSame(group, progress, `To resume, every rank must be able to read ${folder}.`);
-    result = await work(new Team(group, onEvent));
+    result = await work(roleIn(group, { onEvent }));
   } catch (error) {
     const failure = firstFailure(group, error);
     group.leave(failure);

@@ -7,7 +7,8 @@ import { isWholeText, readData, readDataFor, respellLabels, type Task } from '..
 import type { TrainOptions } from '../options.js';
 import type { Datasets } from './holdout.js';
 
-type DataOptions = Pick<TrainOptions, 'data' | 'validation' | 'onEvent'>;
+/** All that preparing needs beyond the config: rows given in memory, and whom to tell. */
+export type DataOptions = Pick<TrainOptions, 'data' | 'validation' | 'onEvent'>;
 
 export async function readTrainingData(
   config: Config,

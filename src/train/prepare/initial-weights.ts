@@ -41,7 +41,7 @@ export async function pretrainedWeights(
     encoder: { name, revision: resolved.revision, licence: readLicence(resolved.folder) },
     architecture,
     tokenizer,
-    weights: (use) => use((spec) => (spec.depth === undefined ? undefined : read(spec))),
+    weights: (use) => use((spec) => (spec.pretrained ? read(spec) : undefined)),
   };
 }
 

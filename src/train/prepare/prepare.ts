@@ -13,16 +13,13 @@ import type { Dataset } from '../../data/rows/example.js';
 import { labelKey, labelOrder } from '../../data/rows/labels.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
-import type { ParameterSpec } from '../../models/parameters.js';
-import { initialValues, Weights } from '../../models/weights.js';
 import type { Config } from '../../run/config.js';
 import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../../run/folder.js';
 import type { Task } from '../../run/reading.js';
 import { type Layer, resolveConfig } from '../../run/resolve-config.js';
 import { shapingOf } from '../../run/stored-config.js';
 import type { LoopState } from '../checkpoint.js';
-import type { TrainOptions } from '../options.js';
-import { readTrainingData, taskOf, withValidation } from './datasets.js';
+import { type DataOptions, readTrainingData, taskOf, withValidation } from './datasets.js';
 import { assignTexts, type Datasets, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
 import {
@@ -42,14 +39,6 @@ export interface Prepared {
   datasets: Datasets;
   backend: Backend;
   source: WeightSource;
-}
-
-export function loadWeights({ run, config, backend, source }: Prepared): Weights {
-  return source((stored) => {
-    const read = (spec: ParameterSpec): Float32Array =>
-      stored(spec) ?? initialValues(spec, config.train.seed);
-    return new Weights(backend, run.record.architecture, read, 'training');
-  });
 }
 
 export function describeData({ file, sha256, terms }: Dataset): RunRecord['data']['train'] {
@@ -82,7 +71,7 @@ export interface Inputs {
   dictionaries: BuiltFrom[];
 }
 
-export async function readInputs(given: Layer, options: TrainOptions): Promise<Inputs> {
+export async function readInputs(given: Layer, options: DataOptions): Promise<Inputs> {
   const { init } = resolveConfig(given).train;
   const earlier = init === undefined ? undefined : readRun(init);
   const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
@@ -107,7 +96,7 @@ export async function readInputs(given: Layer, options: TrainOptions): Promise<I
 
 export async function initialWeightsOf(
   { config, earlier, task }: Inputs,
-  options: TrainOptions,
+  options: DataOptions,
 ): Promise<InitialWeights> {
   return earlier
     ? runWeights(earlier, task.labels === earlier.record.labels)
@@ -141,7 +130,7 @@ export function recordOf(
   };
 }
 
-export async function prepareNew(folder: string, given: Layer, options: TrainOptions): Promise<Prepared> {
+export async function prepareNew(folder: string, given: Layer, options: DataOptions): Promise<Prepared> {
   const inputs = await readInputs(given, options);
   const { config, datasets, lexicon } = inputs;
   const seen = withDictionaryTexts(
@@ -157,7 +146,7 @@ export async function prepareNew(folder: string, given: Layer, options: TrainOpt
 }
 
 /** The weights of a run that was killed before its first checkpoint are still where it first took them. */
-async function firstSource({ record }: Run, config: Config, options: TrainOptions): Promise<WeightSource> {
+async function firstSource({ record }: Run, config: Config, options: DataOptions): Promise<WeightSource> {
   if (config.train.init === undefined) {
     return (
       await pretrainedWeights({ name: config.encoder.name, revision: record.encoder.revision }, options)
@@ -171,7 +160,7 @@ export async function prepareResumed(
   run: Run,
   config: Config,
   state: LoopState | undefined,
-  options: TrainOptions,
+  options: DataOptions,
 ): Promise<Prepared> {
   const datasets = await withValidation(
     await readTrainingData(config, options, run.record.columns),

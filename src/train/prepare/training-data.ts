@@ -1,9 +1,9 @@
-import type { LossSettings } from '../../data/batch/loss-inputs.js';
 import { firstWindowOf, type Target, windowsOf } from '../../data/batch/targets.js';
 import { labelKey } from '../../data/rows/labels.js';
 import { reportNotes } from '../../data/rows/notes.js';
 import { InputError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
+import type { LossSettings } from '../../losses/term.js';
 import type { Config } from '../../run/config.js';
 import { preprocessorFor } from '../../run/reading.js';
 import { inspect } from './inspect/inspect.js';
@@ -39,6 +39,11 @@ export function classWeights(
   return weights;
 }
 
+export function lossSettingsFor({ loss }: Config, labels: string[], training: Target[]): LossSettings {
+  const rowLabels = training.map(({ example }) => example.label!);
+  return { ...loss, labels, classWeights: classWeights(loss.classWeights, labels, rowLabels) };
+}
+
 /** Tokenises the data and runs the checks of `data check` on it. */
 export async function prepareTrainingData(
   { run, config, datasets }: Prepared,
@@ -64,15 +69,5 @@ export async function prepareTrainingData(
   );
   warnings.forEach(notice);
 
-  const weights = classWeights(
-    config.loss.classWeights,
-    labels,
-    training.map(({ example }) => example.label!),
-  );
-  return {
-    trainingRows,
-    training,
-    validation,
-    lossSettings: { labels, classWeights: weights, target: config.loss.target },
-  };
+  return { trainingRows, training, validation, lossSettings: lossSettingsFor(config, labels, training) };
 }

@@ -2,10 +2,10 @@ import { expect } from 'vitest';
 import type { Backend } from '../../src/backend/backend.js';
 import { openBackend } from '../../src/backend/open.js';
 import type { Device, Precision } from '../../src/backend/runtime.js';
-import { Optimizer } from '../../src/train/optimizer.js';
 import { givenSettings, type TrainOptions } from '../../src/train/options.js';
-import { loadWeights, prepareNew } from '../../src/train/prepare/prepare.js';
+import { prepareNew } from '../../src/train/prepare/prepare.js';
 import { prepareTrainingData } from '../../src/train/prepare/training-data.js';
+import { createTrainer } from '../../src/train/trainer.js';
 import { BACKEND, RUNTIME } from './tiny.js';
 
 /** Where the device tests run. */
@@ -25,16 +25,19 @@ export function openKernels(kernelsFor: Device, precision: Precision): Promise<B
 export const NO_DROPOUT = { 'encoder.dropout': 0, 'model.dropout': 0 };
 
 /** A model and its optimiser as `train` builds them, with every row as a training target and nothing written. */
-export async function makeLearner(options: TrainOptions, otherBackend?: Backend) {
+export async function makeTrainer(options: TrainOptions, otherBackend?: Backend) {
   const all = { ...RUNTIME, device: DEVICE, ...options, set: { 'data.validationShare': 0, ...options.set } };
   const prepared = await prepareNew('unused', givenSettings(all), all);
-  const { run, config } = prepared;
+  const { run } = prepared;
   const { training: targets, lossSettings } = await prepareTrainingData(prepared, {});
   const backend = otherBackend ?? prepared.backend;
-  const weights = loadWeights({ ...prepared, backend });
-  const optimizer = new Optimizer(weights, config);
-  const dispose = () => [optimizer, weights].forEach((owner) => owner.dispose());
-  return { weights, optimizer, config, lossSettings, backend, targets, run, dispose };
+  const trainer = createTrainer({
+    ...prepared,
+    backend,
+    architecture: run.record.architecture,
+    lossSettings,
+  });
+  return { ...trainer, backend, targets, run };
 }
 
 /** The largest difference is within `absolute` + `relative` × the largest expected magnitude. */

@@ -1,0 +1,36 @@
+import { type Observed, notify } from '../events.js';
+import type { Config } from '../run/config.js';
+import { readRun, type Run } from '../run/folder.js';
+import { type Layer, resolveConfig } from '../run/resolve-config.js';
+import { type LoopState, readState } from './checkpoint.js';
+import { givenSettings, type TrainOptions } from './options.js';
+import { inputsOf, type OutputFolder, requireRunSparesInputs } from './output-folder.js';
+import { type Prepared, prepareNew, prepareResumed } from './prepare/prepare.js';
+import { resumedConfig } from './prepare/resume.js';
+
+/** `train`'s options, resolved. Only rows that were given in memory are still as they came. */
+export interface Job extends Pick<TrainOptions, 'data' | 'validation' | 'resume' | 'signal'> {
+  folder: string;
+  /** What the user set, as against what `--init` hands down and the defaults. */
+  given: Layer;
+  config: Config;
+  /** The run to go on with. It has no state if it stopped before its first checkpoint. */
+  resumed?: { run: Run; state?: LoopState };
+}
+
+export async function resolveJob(options: TrainOptions, { folder, resuming }: OutputFolder): Promise<Job> {
+  const given = givenSettings(options);
+  const resumed = resuming ? { state: readState(folder, 'last'), run: readRun(folder) } : undefined;
+  const config = resumed ? await resumedConfig(resumed.run, given) : resolveConfig(given);
+  await requireRunSparesInputs({ folder, resuming }, inputsOf(config, options));
+  const { data, validation, resume, signal } = options;
+  return { folder, given, config, resumed, data, validation, resume, signal };
+}
+
+/** Reads and checks the job's files, and opens its backend. */
+export function prepareJob(job: Job, { onEvent }: Observed): Promise<Prepared> {
+  const { folder, given, config, resumed, data, validation } = job;
+  if (resumed) return prepareResumed(resumed.run, config, resumed.state, { data, validation, onEvent });
+  if (job.resume) notify(onEvent, `There is no run to resume in ${folder}; starting one`);
+  return prepareNew(folder, given, { data, validation, onEvent });
+}
