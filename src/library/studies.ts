@@ -127,6 +127,7 @@ export const studyRegress = checked(regressions.studyRegress, {
   columns: columnsFor(ROLES.panel),
   formula: required(oneOrMoreTexts),
   filter: text,
+  jackknife: flag,
   split: text,
   quantiles: listOf(number, 'numbers', 2),
 });

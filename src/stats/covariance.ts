@@ -22,27 +22,17 @@ export function effectParameters(
     .reduce((total, { count }) => total + count - 1, Math.min(1, effects.length));
 }
 
-/** The covariance of the coordinates on the basis, with fixest's small-sample corrections. */
-function ofCoordinates(
-  { vectors, size }: Basis,
+const scaled = (matrix: Float64Array[], factor: number): Float64Array[] =>
+  matrix.map((row) => row.map((value) => value * factor));
+
+/** The covariance of the sums of each vector times the residuals, with fixest's small-sample corrections. */
+export function clusteredCovariance(
+  vectors: Float64Array[],
   residuals: Float64Array,
   effects: Groups[],
-  errors: StandardErrors,
+  errors: Groups[],
 ): Covariance {
-  const rows = residuals.length;
-  const scaled = (matrix: Float64Array[], factor: number): Float64Array[] =>
-    matrix.map((row) => row.map((value) => value * factor));
-  if (typeof errors === 'string') {
-    const df = rows - size - effectParameters(effects);
-    if (errors === 'robust')
-      return {
-        matrix: scaled(crossProducts(vectors.map((vector) => product(vector, residuals))), rows / df),
-        df,
-      };
-    const identity = vectors.map((_, at) => new Float64Array(size).fill(1, at, at + 1));
-    return { matrix: scaled(identity, dot(residuals, residuals) / df), df };
-  }
-
+  const [rows, size] = [residuals.length, vectors.length];
   // Two ways count the pairs of rows that share both clusters twice (Cameron, Gelbach and Miller, 2011).
   const ways = errors.length === 2 ? [...errors, crossGroups(errors[0]!, errors[1]!)] : errors;
   const scores = new Float64Array(rows);
@@ -61,6 +51,25 @@ function ofCoordinates(
     matrix: scaled(matrix, ((rows - 1) / (rows - parameters)) * (fewest / (fewest - 1))),
     df: fewest - 1,
   };
+}
+
+/** The covariance of the coordinates on the basis. */
+function ofCoordinates(
+  { vectors, size }: Basis,
+  residuals: Float64Array,
+  effects: Groups[],
+  errors: StandardErrors,
+): Covariance {
+  if (typeof errors !== 'string') return clusteredCovariance(vectors, residuals, effects, errors);
+  const rows = residuals.length;
+  const df = rows - size - effectParameters(effects);
+  if (errors === 'robust')
+    return {
+      matrix: scaled(crossProducts(vectors.map((vector) => product(vector, residuals))), rows / df),
+      df,
+    };
+  const identity = vectors.map((_, at) => new Float64Array(size).fill(1, at, at + 1));
+  return { matrix: scaled(identity, dot(residuals, residuals) / df), df };
 }
 
 /** Of the coefficients on the columns of `basis`, from which the `effects` have been absorbed. */

@@ -73,6 +73,17 @@ interface Absorbed extends NamedColumn {
   negligible: number;
 }
 
+/** A fit with its working, all less the fixed effects, for an estimator that builds on it. */
+export interface Solution {
+  fit: LinearFit;
+  residuals: Float64Array;
+  /** One for each coefficient, and the regressors that were collinear. */
+  columns: Absorbed[];
+  leftOut: Absorbed[];
+  /** It spans the columns, or for those that are endogenous, their first stages' fitted values. */
+  basis: Basis;
+}
+
 interface Solved {
   summary: RegressionStage;
   estimates: Float64Array;
@@ -89,7 +100,7 @@ function spreadOf(values: Float64Array): number {
 
 const namesOf = (columns: NamedColumn[]): string[] => columns.map(({ name }) => name);
 
-function coefficientsOf(
+export function coefficientsOf(
   names: string[],
   estimates: Float64Array,
   { matrix, df }: Covariance,
@@ -107,7 +118,10 @@ function coefficientsOf(
 }
 
 /** Ordinary or two-stage least squares with any number of fixed effects. Singletons are the caller's to remove. */
-export function fitLeastSquares(design: Design): LinearFit {
+export const fitLeastSquares = (design: Design): LinearFit => solveLeastSquares(design).fit;
+
+/** In a part of a sample the outcome need not vary. */
+export function solveLeastSquares(design: Design, { isPart = false } = {}): Solution {
   const { effects = [], intercept = true, errors = 'iid' } = design;
   const rows = design.outcome.values.length;
   const absorb = absorber(effects);
@@ -134,11 +148,14 @@ export function fitLeastSquares(design: Design): LinearFit {
     );
   }
 
+  const exogenousBasis = new Basis();
   const collinear: string[] = [];
+  const leftOut: Absorbed[] = [];
   function extend(basis: Basis, columns: NamedColumn[]): Absorbed[] {
-    return columns.map(absorbed).filter(({ name, values, negligible }) => {
-      const isNew = basis.add(values, negligible);
-      if (!isNew) collinear.push(name);
+    return columns.map(absorbed).filter((column) => {
+      const isNew = basis.add(column.values, column.negligible);
+      if (!isNew) collinear.push(column.name);
+      if (!isNew && basis === exogenousBasis) leftOut.push(column);
       return isNew;
     });
   }
@@ -165,15 +182,15 @@ export function fitLeastSquares(design: Design): LinearFit {
 
   requireRows(1);
   const outcome = absorbed(design.outcome);
-  if (spreadOf(outcome.values) <= outcome.negligible)
+  if (!isPart && spreadOf(outcome.values) <= outcome.negligible)
     throw new InputError(`${outcome.name} does not vary${within}, so there is nothing to explain.`);
   const constant = intercept && !within ? [{ name: INTERCEPT, values: new Float64Array(rows).fill(1) }] : [];
-  const exogenousBasis = new Basis();
   const exogenous = extend(exogenousBasis, [...constant, ...design.regressors]);
   if (!design.endogenous?.length) {
     if (collinear.length > 0 && exogenous.length === constant.length)
       throw new InputError(`no regressor varies${within}: ${collinear.join(', ')}.`);
-    return { ...stage(outcome, exogenous, exogenousBasis).summary, collinear };
+    const { summary, residuals } = stage(outcome, exogenous, exogenousBasis);
+    return { fit: { ...summary, collinear }, residuals, columns: exogenous, leftOut, basis: exogenousBasis };
   }
 
   const [endogenousBasis, firstBasis, secondBasis] = [1, 2, 3].map(() => exogenousBasis.branch()) as [
@@ -206,9 +223,10 @@ export function fitLeastSquares(design: Design): LinearFit {
       );
     return { ...summary, f: waldTest(estimates, covariance, instruments.length) };
   });
-  const { summary, residuals } = stage(outcome, [...exogenous, ...endogenous], secondBasis);
+  const columns = [...exogenous, ...endogenous];
+  const { summary, residuals } = stage(outcome, columns, secondBasis);
   const added = ({ vectors }: Basis): Float64Array[] => vectors.slice(exogenous.length);
-  return {
+  const fit: LinearFit = {
     ...summary,
     collinear,
     iv: {
@@ -218,4 +236,5 @@ export function fitLeastSquares(design: Design): LinearFit {
       sargan: sarganTest(residuals, firstBasis.vectors, instruments.length - endogenous.length),
     },
   };
+  return { fit, residuals, columns, leftOut, basis: secondBasis };
 }

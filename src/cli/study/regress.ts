@@ -39,6 +39,10 @@ export function addRegressStudy(study: Command): void {
       'keep the rows that meet it, as in "st == 0 & year >= 2010"; repeatable',
       (text, earlier?: string) => (earlier ? `(${earlier}) & (${text})` : text),
     )
+    .option(
+      '--jackknife',
+      'correct the bias that firm effects give lags and other regressors that react to earlier outcomes',
+    )
     .option('--split <moderator>', 'fit each model on the low and on the high rows of this column')
     .option('--quantiles <low,high>', 'where --split cuts; 0.3,0.7 by default', quantiles);
   withStudyFlags(

@@ -1,22 +1,41 @@
 import { counted } from '../../base/counted.js';
 import type { Table } from '../../report/tables.js';
+import type { Coefficient } from '../../stats/least-squares.js';
+import type { Fit } from '../regress/fit.js';
 import type { PaperTable } from './results.js';
 
 /** Of the news, and not of a control. */
 export const isSentiment = (term: string): boolean =>
   /^(l\()?(index|equal|positive|negative)(,|\)|$)/.test(term);
 
-/** The baseline's models with controls. */
-export const mainModels = ([baseline]: PaperTable[]): PaperTable['models'] =>
-  baseline!.models.filter((_, at) => at % 2 === 1);
+/** Those of the baseline's models that have controls. */
+export const mainModels = (baseline: Fit[]): Fit[] => baseline.filter((_, at) => at % 2 === 1);
+
+const sentimentsIn = (fit?: Fit): Coefficient[] =>
+  Object.entries(fit?.coefficients ?? {}).flatMap(([term, own]) => (isSentiment(term) ? own : []));
+
+function verdictOf(fit?: Fit): string {
+  const [own] = sentimentsIn(fit);
+  if (!fit) return 'cannot tell';
+  if (!own) return 'the index is collinear';
+  if (Number.isNaN(own.p)) return 'cannot tell';
+  return own.p < 0.05 ? `better news, ${own.estimate < 0 ? 'less' : 'more'} risk` : 'no effect shown';
+}
+
+function tallyOf(tables: PaperTable[]): string[] {
+  const all = tables.flatMap(({ models, isSamePeriod }) =>
+    isSamePeriod ? [] : models.flatMap(sentimentsIn),
+  );
+  if (all.length === 0) return [];
+  return [
+    `Over all tables of earlier news, ${all.filter(({ p }) => p < 0.05).length} of ${counted(all.length, 'corrected coefficient')} of sentiment have p < 0.05. ` +
+      `With no effect, about ${Math.round(all.length / 20)} would on average, though the models overlap, so the count varies widely.`,
+  ];
+}
 
 /** What the sequence finds, significant or not. */
 export function findingsTable(tables: PaperTable[]): Table {
-  const levels = tables
-    .flatMap(({ models }) => models)
-    .flatMap(({ coefficients }) =>
-      Object.entries(coefficients).flatMap(([term, { p }]) => (isSentiment(term) ? p : [])),
-    );
+  const { models, uncorrected } = tables[0]!;
   return {
     name: 'findings',
     caption: "Crash risk on the year before's index, with controls and firm and year effects",
@@ -25,19 +44,32 @@ export function findingsTable(tables: PaperTable[]): Table {
       ...['Estimate', 'Error', 'p'].map((header) => ({ header, digits: 3 })),
       { header: 'N' },
       { header: 'At 5%' },
+      ...['Uncorrected', 'Its error'].map((header) => ({ header, digits: 3 })),
     ],
-    rows: mainModels(tables).map(({ outcome, coefficients, observations }) => {
-      const [, own] = Object.entries(coefficients).find(([term]) => isSentiment(term)) ?? [];
-      if (!own) return [outcome, null, null, null, observations, 'the index is collinear'];
-      const verdict =
-        own.p < 0.05 ? `better news, ${own.estimate < 0 ? 'less' : 'more'} risk` : 'no effect shown';
-      return [outcome, own.estimate, own.se, own.p, observations, verdict];
+    rows: mainModels(uncorrected).map((plain, at) => {
+      const fit = mainModels(models)[at];
+      const [[own], [biased]] = [sentimentsIn(fit), sentimentsIn(plain)];
+      return [
+        plain.outcome,
+        ...[
+          own?.estimate,
+          own?.se,
+          own?.p,
+          fit?.observations,
+          verdictOf(fit),
+          biased?.estimate,
+          biased?.se,
+        ].map((cell) => cell ?? null),
+      ];
     }),
     notes: [
-      `Over all tables, ${levels.filter((p) => p < 0.05).length} of ${counted(levels.length, 'coefficient')} of sentiment have p < 0.05. ` +
-        `With no effect, about ${Math.round(levels.length / 20)} would on average, though the models overlap, so the count varies widely.`,
-      ...tables.flatMap(({ name, skipped }) =>
-        skipped === undefined ? [] : `No "${name}" table: ${skipped}`,
+      'The estimate is corrected by the half-panel jackknife. "Uncorrected" is the paper\'s own estimator, which ' +
+        'finds an effect even in news that only reports past returns.',
+      ...tallyOf(tables),
+      ...tables.flatMap(({ name, skipped, uncorrected }) =>
+        skipped === undefined
+          ? []
+          : `No ${uncorrected.length > 0 ? 'corrected ' : ''}"${name}" table: ${skipped}`,
       ),
     ],
   };

@@ -4,15 +4,13 @@ import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { tryLock } from '../../io/lock.js';
 import { scoreNews } from '../news/score-news.js';
-import { fitFormula } from '../regress/fit.js';
-import type { Frame } from '../regress/frame.js';
 import { inSection, type PaperConfig, type PaperConfigInput, readPaperConfig } from './config.js';
-import { modelOptionsOf, type PaperDesign } from './design.js';
+import { fitStep } from './fit-step.js';
 import { claimFolder, DATA_FOLDER } from './folder.js';
 import { layGroundwork, panelOf, requirePrices } from './panels.js';
 import { writePaperReport } from './report.js';
-import type { PaperResult, PaperTable } from './results.js';
-import { type PaperStep, sequenceFor } from './sequence.js';
+import type { PaperResult } from './results.js';
+import { sequenceFor } from './sequence.js';
 
 export interface PaperOptions extends Observed, RuntimeOptions {
   /** A YAML file, or its settings. */
@@ -20,27 +18,6 @@ export interface PaperOptions extends Observed, RuntimeOptions {
   out: string;
   overwrite?: boolean;
   signal?: AbortSignal;
-}
-
-/** Only the first table is essential. Another that the data is too thin for does not cost the rest. */
-function fitStep(
-  { models, lacks, ...table }: PaperStep,
-  frame: Frame,
-  design: PaperDesign,
-  isEssential: boolean,
-): PaperTable {
-  if (lacks) return { ...table, models: [], skipped: `the data lacks ${lacks}.` };
-  try {
-    return {
-      ...table,
-      models: models.flatMap(({ formula, subsample }) =>
-        fitFormula(frame, formula, { ...modelOptionsOf(design), subsample }),
-      ),
-    };
-  } catch (error) {
-    if (isEssential || !(error instanceof InputError)) throw error;
-    return { ...table, models: [], skipped: error.message };
-  }
 }
 
 async function runPaper(config: PaperConfig, options: PaperOptions): Promise<PaperResult> {

@@ -6,6 +6,7 @@ import { correlation } from '../../stats/correlation.js';
 import { describeDropped } from '../dropped.js';
 import { writeStudyReport } from '../output.js';
 import { Evaluator } from '../regress/evaluate.js';
+import type { Fit } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
 import { joinedTable } from '../regress/regress.js';
 import { parseExpression } from '../regress/syntax.js';
@@ -57,23 +58,44 @@ function correlationTable(variables: Variables): Table {
   };
 }
 
-function blocksOf({ name, caption, models, skipped }: PaperTable): Block[] {
-  if (skipped !== undefined) return [`${caption}: not run, as ${skipped}`];
+const uncorrectedName = (name: string): string => `${name}-uncorrected`;
+
+function tableOf(models: Fit[], name: string, caption: string, notes: string[]): Table {
   const headers = models.map(
     ({ outcome, subsample }) => outcome + (subsample ? (/[≤<]/.test(subsample) ? ', low' : ', high') : ''),
   );
   const all = [...new Set(models.flatMap(({ coefficients }) => Object.keys(coefficients)))];
   const terms = all.sort((a, b) => Number(isSentiment(b)) - Number(isSentiment(a)));
   const table = regressionTable(models, { name, caption, headers, terms });
-  return [table, firstStageTable(models) ?? []].flat();
+  return { ...table, notes: [...table.notes!, ...notes] };
+}
+
+function blocksOf({ name, caption, models, uncorrected, skipped, isSamePeriod }: PaperTable): Block[] {
+  if (uncorrected.length === 0) return [`${caption}: not run, as ${skipped}`];
+  const notes = isSamePeriod
+    ? ["News reports the year's own returns, so this table is no evidence that it predicts them."]
+    : [];
+  return [
+    skipped === undefined
+      ? tableOf(models, name, caption, notes)
+      : `${caption}: not corrected, as ${skipped}`,
+    tableOf(uncorrected, uncorrectedName(name), `${caption}: the paper's estimator, uncorrected`, [
+      ...notes,
+      'For comparison with the paper alone. Where news reacts to returns, these estimates are biased.',
+    ]),
+    firstStageTable(skipped === undefined ? models : uncorrected) ?? [],
+  ].flat();
 }
 
 function appendix({ tables, dropped }: Omit<PaperResult, 'report'>, frame: Frame): Block[] {
   const prose = (...headers: string[]): Table['columns'] =>
     headers.map((header) => ({ header, prose: true }));
-  const byModel = tables.flatMap(({ name, models }) =>
-    models.map((model, at) => ({ label: `${name} (${at + 1})`, ...model })),
-  );
+  const labelled = (name: string, models: Fit[]): (Fit & { label: string })[] =>
+    models.map((model, at) => ({ label: `${name} (${at + 1})`, ...model }));
+  const byModel = tables.flatMap(({ name, models, uncorrected }) => [
+    ...labelled(name, models),
+    ...labelled(uncorrectedName(name), uncorrected),
+  ]);
   return [
     {
       name: 'dropped',
@@ -105,10 +127,10 @@ export function writePaperReport(
 ): Promise<string> {
   const { tables, design, news, scorer } = result;
   const variables = variablesOf(yearly, design);
-  const main = mainModels(tables);
-  const terms = Object.keys(main[0]!.coefficients).filter(isSentiment);
+  const main = mainModels(tables[0]!.models);
+  const figure = main.length > 0 ? [coefficientFigure(main, { terms: ['l(index, 1)'] })] : [];
   const sections = [
-    { heading: 'Findings', blocks: [findingsTable(tables), coefficientFigure(main, { terms })] },
+    { heading: 'Findings', blocks: [findingsTable(tables), ...figure] },
     {
       heading: 'Sample',
       blocks: [summaryTable('summary', 'Firm-years', variables), correlationTable(variables)],
@@ -121,7 +143,11 @@ export function writePaperReport(
   ];
   // An earlier config may have had tables that this one lacks.
   const channels = Array.from({ length: MAX_MODERATORS }, (_, place) => channelName(place));
-  const optional = { tables: [...tables.map(({ name }) => name), ...channels, 'first-stages'] };
+  const names = [...tables.map(({ name }) => name), ...channels];
+  const optional = {
+    tables: [...names, ...names.map(uncorrectedName), 'first-stages'],
+    figures: ['coefficients'],
+  };
   const subtitle =
     `${news.scored} of ${news.read} news items scored by a ${scorer}` +
     (design.filter ? `; rows where ${design.filter}` : '');

@@ -5,9 +5,12 @@ import type { PaperDesign } from './design.js';
 import type { PaperStep } from './sequence.js';
 
 export interface PaperTable extends Omit<PaperStep, 'models' | 'lacks'> {
+  /** By the half-panel jackknife. */
   models: Fit[];
   /** Why it has no models. */
   skipped?: string;
+  /** The same by the paper's own estimator, which is biased where news reacts to returns. */
+  uncorrected: Fit[];
 }
 
 export interface PaperResult {

@@ -12,6 +12,8 @@ export interface PaperStep {
   caption: string;
   period: CrashPeriod;
   models: (Pick<ModelOptions, 'subsample'> & { formula: string })[];
+  /** Whether the news is of the outcome's own period, so that it may only report the returns. */
+  isSamePeriod?: boolean;
   /** What the data lacks for it, if anything. */
   lacks?: string;
 }
@@ -63,7 +65,10 @@ export function sequenceFor({ controls, instruments, moderators, rating }: Paper
       'Positive and negative news apart',
       on('l(positive)', 'l(negative)'),
     ),
-    yearly('Timing', 'same-year', "On the same year's sentiment", on('index')),
+    {
+      ...yearly('Timing', 'same-year', "On the same year's sentiment", on('index')),
+      isSamePeriod: true,
+    },
     {
       section: 'Timing',
       name: 'quarters',

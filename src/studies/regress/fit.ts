@@ -1,4 +1,5 @@
 import { InputError } from '../../errors.js';
+import { fitJackknife, type JackknifeFit } from '../../stats/jackknife.js';
 import { type Design, fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
 import { gather } from '../../stats/vectors.js';
 import { VCOVS } from '../choices.js';
@@ -7,6 +8,7 @@ import { requireChoices } from '../options.js';
 import { Evaluator } from './evaluate.js';
 import { type Formula, groupingsOf, parseFormula } from './formula.js';
 import type { Frame } from './frame.js';
+import { keepHalvable, requireTimeline, type Timeline } from './halves.js';
 import { Sample, type Subsample } from './sample.js';
 import { columnsIn, type Expression, isExpression, nameOf, parseExpression, within } from './syntax.js';
 import { columnsOf, multiplicandsOf } from './terms.js';
@@ -20,9 +22,14 @@ export interface ModelOptions {
   /** A condition such as `st == 0 & industry != "J"`. Lags, means and scales still see the other rows. */
   filter?: string;
   subsample?: Subsample;
+  /**
+   * Corrects by the half-panel jackknife for the bias that firm effects give a regressor that reacts to earlier
+   * outcomes. The errors are then clustered by firm by default.
+   */
+  jackknife?: boolean;
 }
 
-export interface Fit extends LinearFit {
+export interface Fit extends LinearFit, Partial<Pick<JackknifeFit, 'jackknife'>> {
   formula: string;
   observations: number;
   vcov: 'iid' | 'robust' | 'clustered';
@@ -45,15 +52,20 @@ interface Model extends Formula {
 
 const contextOf = (formula: string): string => `in "${formula.trim().replace(/\s+/g, ' ')}"`;
 
-function parseModel(formula: string, { cluster = [], vcov, filter, subsample }: ModelOptions): Model {
+function parseModel(formula: string, options: ModelOptions): Model {
+  const { vcov, filter, subsample, jackknife } = options;
+  const given = [options.cluster ?? []].flat();
+  const cluster = jackknife && given.length === 0 ? ['firm'] : given;
   const parsed = (source?: string): Expression | undefined =>
     source === undefined ? undefined : within(contextOf(source), () => parseExpression(source));
   const column = (source: string): Expression =>
     isExpression(source) ? parsed(source)! : { kind: 'name', text: source.trim() };
-  const clusters = [cluster].flat().flatMap((source) => groupingsOf(column(source.replace(/^\s*~/, ''))));
+  const clusters = cluster.flatMap((source) => groupingsOf(column(source.replace(/^\s*~/, ''))));
   if (clusters.length > 2)
     throw new InputError(`errors are clustered in one or two ways, not ${clusters.length}.`);
   requireChoices({ vcov }, { vcov: VCOVS });
+  if (jackknife && vcov)
+    throw new InputError('with --jackknife the errors are clustered, by firm by default. Leave --vcov out.');
   if (clusters.length > 0 && vcov === 'iid') throw new InputError('give --cluster or --vcov iid, not both.');
   return {
     ...within(contextOf(formula), () => parseFormula(formula)),
@@ -89,6 +101,8 @@ export interface PreparedModel {
   /** The frame's row for each of the design's. */
   rows: Int32Array;
   facts: Omit<Fit, keyof LinearFit>;
+  /** With the jackknife. */
+  timeline?: Timeline;
 }
 
 function prepareOutcome(
@@ -98,6 +112,7 @@ function prepareOutcome(
   options: ModelOptions,
   required: Variable[] = [],
 ): PreparedModel {
+  if (options.jackknife) requireTimeline(frame);
   const evaluator = new Evaluator(frame);
   const outcome = evaluator.numbers(node);
   const hasConstant = model.intercept || model.effects.length > 0;
@@ -125,6 +140,7 @@ function prepareOutcome(
     sample.require(variable);
   const subsample =
     model.moderator && sample.keepSide(evaluator.numbers(model.moderator), options.subsample!);
+  const timeline = options.jackknife ? keepHalvable(frame, sample, effects!) : undefined;
   sample.dropSingletons(effects!);
 
   const [effectGroups, clusterGroups] = [effects!, clusters!].map((own) =>
@@ -167,7 +183,7 @@ function prepareOutcome(
     subsample,
     lagStep: evaluator.step,
   };
-  return { design, rows: sample.rows, facts };
+  return { design, rows: sample.rows, facts, timeline };
 }
 
 /** For a study that adds regressors of its own. Rows that lack a `required` variable are dropped first. */
@@ -190,8 +206,9 @@ export function fitFormula(frame: Frame, formula: string, options: ModelOptions 
     const { subsample } = options;
     const context = contextOf(formula) + (subsample ? `, for ${subsample.side} ${subsample.moderator}` : '');
     return within(context, () => {
-      const { design, facts } = prepareOutcome(frame, model, outcome, options);
-      return { ...fitLeastSquares(design), ...facts };
+      const { design, facts, timeline } = prepareOutcome(frame, model, outcome, options);
+      const fit = timeline ? fitJackknife(design, timeline.firms, timeline.periods) : fitLeastSquares(design);
+      return { ...fit, ...facts };
     });
   });
 }

@@ -30,6 +30,8 @@ export interface Panel {
   period?: Variable;
   /** What a lag of one is, such as "1 year". */
   step: string;
+  /** Each row's period, in lags from the first. */
+  steps: Float64Array;
   /** For each part, its row at each of the panel's, or -1. */
   sources: Int32Array[];
   /** For each row, that of the same firm so many periods before, or -1. */
@@ -167,6 +169,7 @@ export function joinParts(parts: PanelPart[]): Panel {
       ? { ...period, levels: period.levels.map((level) => labelOf(Number(level), unit)) }
       : undefined,
     step,
+    steps,
     sources,
     rowsBefore: lagsOf(rowFirms, steps, firmCount),
   };

@@ -53,9 +53,12 @@ function errorsOf({ vcov, clusters }: Fit): string {
 /** What the numbers do not show: how long a lag is, and why a coefficient or an error is absent. */
 export function cautionsOf(fits: Fit[]): string[] {
   const steps = distinct(fits.flatMap(({ lagStep }) => lagStep ?? []));
-  const faults = fits.flatMap(({ collinear, coefficients }, at) => {
+  const faults = fits.flatMap(({ collinear, coefficients, jackknife }, at) => {
     const negative = Object.keys(coefficients).filter((term) => Number.isNaN(coefficients[term]!.se));
+    const unidentified = jackknife?.unidentified ?? [];
     return [
+      unidentified.length > 0 &&
+        `(${at + 1}) holds fixed, but cannot estimate in both halves of the panel: ${unidentified.join(', ')}.`,
       collinear.length > 0 && `(${at + 1}) leaves out as collinear: ${collinear.join(', ')}.`,
       negative.length > 0 &&
         `(${at + 1}) has a negative two-way variance for ${negative.join(', ')}: cluster one way.`,
@@ -97,6 +100,7 @@ export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
         Object.hasOwn(fixedEffects, effect) ? 'Yes' : 'No',
       ),
     ),
+    ...row('Half-panel jackknife', ({ jackknife }) => jackknife && 'Yes'),
     ...(distinct(fits.map(errorsOf)).length > 1 ? row('Standard errors', errorsOf) : []),
   ];
   const statistics = [
@@ -124,7 +128,7 @@ export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
 export function firstStageTable(fits: Fit[]): Table | undefined {
   const stages = fits.flatMap((fit, at) =>
     (fit.iv?.firstStages ?? []).map((stage) => ({
-      fit: { ...fit, ...stage, iv: undefined, collinear: [] },
+      fit: { ...fit, ...stage, iv: undefined, jackknife: undefined, collinear: [] },
       header: `${stage.outcome}, for (${at + 1})`,
     })),
   );

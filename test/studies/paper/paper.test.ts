@@ -36,7 +36,11 @@ test('finds a planted effect, and each kind of table is what pandas and pyfixest
     rating: true,
   });
   expect(news.scored).toBe(40 * 6 * 20);
-  expect(tables.filter(({ skipped }) => skipped)).toEqual([]);
+  // Few firms stay on one side of a moderator that is drawn anew each year.
+  expect(tables.flatMap(({ name, skipped }) => (skipped ? name : []))).toEqual(['channel-1', 'channel-2']);
+  expect(readFileSync(join(out, 'tables/baseline-uncorrected.md'), 'utf8')).toMatch(
+    /paper's estimator.*biased/s,
+  );
   const [, controlled] = tables[0]!.models;
   const [effect] = Object.values(controlled!.coefficients);
   // The index runs from -0.8 to 0.8 as the chance of a crash falls from 1 to 0.
@@ -51,7 +55,7 @@ test('finds a planted effect, and each kind of table is what pandas and pyfixest
   const near = (value: number) => expect.closeTo(value, 6 - Math.log10(Math.max(1, Math.abs(value))));
   expect(expected).toHaveLength(8);
   for (const [name, place, observations, estimates, errors] of expected) {
-    const model = tables.find((table) => table.name === name)!.models[place]!;
+    const model = tables.find((table) => table.name === name)!.uncorrected[place]!;
     const sorted = (key: 'estimate' | 'se') =>
       Object.values(model.coefficients)
         .map((own) => own[key])
@@ -79,9 +83,12 @@ test('keeps its scores, replaces a report only when asked, and leaves no table o
   };
   const { tables, news } = await studyPaper({ config: bare, out, overwrite: true });
   expect(news.resumed).toBe(news.scored);
-  expect(tables.flatMap(({ name, skipped }) => (skipped ? name : []))).toEqual(['instruments', 'ratings']);
+  expect(tables.flatMap(({ name, uncorrected }) => (uncorrected.length === 0 ? name : []))).toEqual([
+    'instruments',
+    'ratings',
+  ]);
   expect(
-    ['channel-1', 'channel-2', 'ratings', 'first-stages'].map((name) =>
+    ['channel-1-uncorrected', 'channel-2-uncorrected', 'ratings', 'first-stages'].map((name) =>
       existsSync(join(out, `tables/${name}.tex`)),
     ),
   ).toEqual([true, false, false, false]);
