@@ -98,7 +98,7 @@ export async function studyContexts(options: ContextsOptions): Promise<ContextsR
     const job = { files: [files].flat(), out: out!, settings, saved, check: baselineFor };
     measured = await measureContexts(job, { ...options, columns: textColumns(options) });
   } else {
-    measured = { fitted: saved!, counts: await readShares(reuse, saved!.contexts.length) };
+    measured = { fitted: saved!, counts: await readShares(reuse, saved!) };
   }
   const study = summaryOf(measured);
   if (!saved && study.gap?.k === null) notify(onEvent, describeChoice(study));

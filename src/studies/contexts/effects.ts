@@ -4,13 +4,13 @@ import type { Observed } from '../../events.js';
 import { effectParameters } from '../../stats/covariance.js';
 import { type Groups, groupsOf } from '../../stats/groups.js';
 import { fitLeastSquares, type NamedColumn } from '../../stats/least-squares.js';
-import { type Side, SIDES } from '../choices.js';
+import { SIDES } from '../choices.js';
 import type { Fit } from '../regress/fit.js';
 import { mergeAtRandom, type MergedEffect } from './merging.js';
 import type { BaseModel } from './outcomes.js';
 import { type Selection, selectShares, settingOf } from './selection.js';
 import type { ContextsSettings } from './settings.js';
-import { type Counts, shareName, totalAt } from './shares.js';
+import { type Counts, shareName, sharesWithin, type Tallies, totalAt } from './shares.js';
 
 /** What one assignment of the clauses to contexts gives. */
 export interface Yield {
@@ -36,17 +36,22 @@ export interface Effects {
 
 const LEVEL = 0.05;
 
-/** Each document keeps its negative and its positive clauses, and each of those gets any context with equal chance. */
-function reassigned(counts: Counts, random: Random): Pick<Counts, Side> {
-  const [negative, positive] = SIDES.map((side) => {
-    const columns = counts[side].map(({ length }) => new Int32Array(length));
-    for (const document of counts.documents.keys()) {
-      for (let left = totalAt(counts[side], document); left > 0; left--)
-        columns[Math.floor(random() * columns.length)]![document]!++;
+/** Each document keeps its clauses and their sentiment, and each clause gets any context with equal chance. */
+function reassigned(tallies: Tallies, random: Random): Tallies {
+  const empty = (): Int32Array[] => tallies.all.map(({ length }) => new Int32Array(length));
+  const drawn: Tallies = { all: empty(), negative: empty(), positive: empty() };
+  for (const document of tallies.all[0]!.keys()) {
+    const [negative, positive, all] = [tallies.negative, tallies.positive, tallies.all].map((columns) =>
+      totalAt(columns, document),
+    ) as [number, number, number];
+    for (let clause = 0; clause < all; clause++) {
+      const context = Math.floor(random() * drawn.all.length);
+      drawn.all[context]![document]!++;
+      if (clause < negative + positive)
+        drawn[clause < negative ? 'negative' : 'positive'][context]![document]!++;
     }
-    return columns;
-  });
-  return { negative: negative!, positive: positive! };
+  }
+  return drawn;
 }
 
 /** A document of no known firm is a group of its own. */
@@ -63,16 +68,19 @@ export async function estimateEffects(
   { onEvent }: Observed = {},
 ): Promise<Effects> {
   const setting = settingOf(design, seed, firmsOf(counts, documents));
-  const share = (name: string, countOf: (document: number) => number): NamedColumn => ({
-    name,
-    values: Float64Array.from(
-      documents,
-      (document) => countOf(document) / counts.documents[document]!.clauses,
-    ),
-  });
-  const sharesOf = (of: Pick<Counts, Side>): NamedColumn[] =>
+  const inSample = (columns: Int32Array[]): Int32Array[] =>
+    columns.map((column) => documents.map((document) => column[document]!));
+  const tallies = {
+    all: inSample(counts.all),
+    negative: inSample(counts.negative),
+    positive: inSample(counts.positive),
+  };
+  const sharesOf = (of: Tallies): NamedColumn[] =>
     SIDES.flatMap((side) =>
-      of[side].map((column, context) => share(shareName(side, context), (at) => column[at]!)),
+      of[side].map((column, context) => ({
+        name: shareName(side, context),
+        values: sharesWithin(column, of.all[context]!),
+      })),
     );
   // The controls come first, so that it is a share that is left out as collinear.
   const fitWith = (columns: NamedColumn[]): Fit => ({
@@ -90,9 +98,12 @@ export async function estimateEffects(
   }
 
   const documentLevel = fitWith(
-    SIDES.map((side) => share(side, (document) => totalAt(counts[side], document))),
+    SIDES.map((side) => ({
+      name: side,
+      values: Float64Array.from(documents, (at) => totalAt(counts[side], at) / counts.documents[at]!.clauses),
+    })),
   );
-  const shares = sharesOf(counts);
+  const shares = sharesOf(tallies);
   const selection = selectShares(setting, shares);
   const { penalty, coefficients, selected } = selection;
   const postLasso = refit(selected);
@@ -101,7 +112,7 @@ export async function estimateEffects(
   const random: Yield[] = [];
   while (random.length < draws) {
     await setImmediate();
-    const drawn = reassigned(counts, seededRandom(seed, 'assignment', random.length));
+    const drawn = reassigned(tallies, seededRandom(seed, 'assignment', random.length));
     const done = random.push(yieldOf(selectShares(setting, sharesOf(drawn))));
     onEvent?.({ type: 'progress', task: 'Random contexts', done, total: draws, unit: 'draws' });
   }
@@ -111,6 +122,6 @@ export async function estimateEffects(
     postLasso,
     doubleLasso,
     assignment: { real: yieldOf(selection, postLasso), random },
-    merged: mergeAtRandom(setting, shares, seed),
+    merged: mergeAtRandom(setting, tallies, seed),
   };
 }

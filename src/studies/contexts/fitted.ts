@@ -7,13 +7,14 @@ import { requireKnownFormat } from '../../run/format-version.js';
 import { SECTIONS } from '../choices.js';
 import { CONTEXTS_FILE } from './folder.js';
 
-export const CONTEXTS_FORMAT = 1;
+export const CONTEXTS_FORMAT = 2;
 
 const pattern = z.string().refine((source) => new RegExp(source, 'gu'));
 
 const fittedSchema = z
   .object({
-    format: z.literal(CONTEXTS_FORMAT),
+    /** They differ only in what the shares beside this file are of. */
+    format: z.literal([1, CONTEXTS_FORMAT]),
     encoder: z.object({ name: z.string(), revision: z.string().optional(), sha256: z.string() }),
     /** No cut into clauses falls inside one of these. */
     phrases: z.array(z.string()),

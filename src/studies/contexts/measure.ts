@@ -132,6 +132,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
           centre: Array.from(rowOf(centres, context), (value) => Number(value.toPrecision(9))),
         })),
       }),
+      format: CONTEXTS_FORMAT,
       shares: { ...method, dropped: corpus.dropped },
     };
     removeContextsReport(out);

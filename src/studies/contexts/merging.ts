@@ -1,10 +1,10 @@
 import { seededRandom, shuffled } from '../../base/random.js';
-import type { NamedColumn } from '../../stats/least-squares.js';
 import { quantileOf } from '../../stats/sorted.js';
 import { mean } from '../../stats/summary.js';
-import { crossProducts } from '../../stats/vectors.js';
+import { dot } from '../../stats/vectors.js';
 import { type Side, SIDES } from '../choices.js';
 import type { Setting } from './selection.js';
+import { KINDS, sharesWithin, type Tallies } from './shares.js';
 
 /** A side's coefficient over the draws in which `contexts` contexts were merged. */
 export interface MergedEffect {
@@ -18,7 +18,7 @@ export interface MergedEffect {
   above: number;
 }
 
-const DRAWS = 500;
+const DRAWS = 200;
 
 /** OLS on two columns, from their products. One that adds nothing is left out, and its coefficient is NaN. */
 function solvePair(aa: number, ab: number, bb: number, ay: number, by: number): [number, number] {
@@ -29,48 +29,41 @@ function solvePair(aa: number, ab: number, bb: number, ay: number, by: number): 
 }
 
 /**
- * For each n, the outcome's OLS on the negative and the positive share of n random contexts taken as one. With all
- * of them it is the document-level model. `shares` are the negative ones and then the positive.
+ * The outcome's OLS on the negative and the positive share of n random contexts taken as one, for n of 1, 2, 4 and so
+ * on. With all of them it is the document-level model.
  */
-export function mergeAtRandom(
-  { partial, outcome }: Setting,
-  shares: NamedColumn[],
-  seed: number,
-): MergedEffect[] {
-  const k = shares.length / 2;
-  // A sum's products are sums of products, so no draw reads the rows.
-  const products = crossProducts([...shares.map(({ values }) => partial(values)), outcome]);
-  const withOutcome = products[2 * k]!;
-  const contexts = Array.from({ length: k }, (_, context) => context);
-  const estimates = SIDES.map(() => contexts.map((): number[] => []));
+export function mergeAtRandom({ partial, outcome }: Setting, tallies: Tallies, seed: number): MergedEffect[] {
+  const contexts = [...tallies.all.keys()];
+  const sizes = contexts
+    .map((at) => at + 1)
+    .filter((size) => size === contexts.length || Number.isInteger(Math.log2(size)));
+  const estimates = SIDES.map(() => sizes.map((): number[] => []));
   const random = seededRandom(seed, 'merging');
 
   for (let draw = 0; draw < DRAWS; draw++) {
     const order = shuffled(contexts, random);
-    let [aa, ab, bb, ay, by] = [0, 0, 0, 0, 0];
-    order.forEach((context, size) => {
-      const [negative, positive] = [products[context]!, products[k + context]!];
-      for (let at = 0; at <= size; at++) {
-        // The new context meets each earlier one twice, and itself once.
-        const [other, times] = [order[at]!, at < size ? 2 : 1];
-        aa += times * negative[other]!;
-        bb += times * positive[k + other]!;
-        ab += (times * (negative[k + other]! + positive[other]!)) / 2;
-      }
-      ay += withOutcome[context]!;
-      by += withOutcome[k + context]!;
-      solvePair(aa, ab, bb, ay, by).forEach(
-        (value, side) => Number.isFinite(value) && estimates[side]![size]!.push(value),
+    const sums = KINDS.map(() => new Int32Array(outcome.length));
+    // All the contexts are the same in every draw.
+    (draw === 0 ? sizes : sizes.slice(0, -1)).forEach((size, place) => {
+      for (const context of order.slice(sizes[place - 1] ?? 0, size))
+        KINDS.forEach((kind, at) => {
+          const [sum, column] = [sums[at]!, tallies[kind][context]!];
+          for (let row = 0; row < sum.length; row++) sum[row]! += column[row]!;
+        });
+      const [negative, positive, all] = sums as [Int32Array, Int32Array, Int32Array];
+      const [a, b] = [partial(sharesWithin(negative, all)), partial(sharesWithin(positive, all))];
+      solvePair(dot(a, a), dot(a, b), dot(b, b), dot(a, outcome), dot(b, outcome)).forEach(
+        (value, side) => Number.isFinite(value) && estimates[side]![place]!.push(value),
       );
     });
   }
   return SIDES.flatMap((side, at) =>
-    estimates[at]!.flatMap((values, size) => {
+    estimates[at]!.flatMap((values, place) => {
       if (values.length === 0) return [];
       const sorted = Float64Array.from(values).sort();
       return {
         side,
-        contexts: size + 1,
+        contexts: sizes[place]!,
         low: quantileOf(sorted, 0.1),
         median: quantileOf(sorted, 0.5),
         high: quantileOf(sorted, 0.9),

@@ -118,9 +118,7 @@ export function assignmentTable({ assignment: { real, random } }: Effects): Tabl
   };
 }
 
-/** Its rows are at 1, 2, 4, 8 … and all contexts. */
 export function mergingTable(merged: MergedEffect[]): Table {
-  const most = Math.max(...merged.map(({ contexts }) => contexts));
   return {
     name: 'merging',
     caption: 'The coefficient as random contexts are merged',
@@ -128,8 +126,13 @@ export function mergingTable(merged: MergedEffect[]): Table {
       ...['Share', 'Contexts', '10%', 'Median', '90%'].map((header) => ({ header })),
       { header: 'Above zero', percent: true },
     ],
-    rows: merged
-      .filter(({ contexts }) => contexts === most || Number.isInteger(Math.log2(contexts)))
-      .map(({ side, contexts, low, median, high, above }) => [side, contexts, low, median, high, above]),
+    rows: merged.map(({ side, contexts, low, median, high, above }) => [
+      side,
+      contexts,
+      low,
+      median,
+      high,
+      above,
+    ]),
   };
 }

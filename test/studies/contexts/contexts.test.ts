@@ -5,7 +5,10 @@ import { parse } from 'csv-parse/sync';
 import { afterAll, describe, expect, it } from 'vitest';
 import { packageFile } from '../../../src/base/paths.js';
 import { predict } from '../../../src/infer/predict/predict.js';
+import { mean } from '../../../src/stats/summary.js';
 import { type ContextsOptions, studyContexts } from '../../../src/studies/contexts/contexts.js';
+import { readFitted } from '../../../src/studies/contexts/fitted.js';
+import { readShares } from '../../../src/studies/contexts/shares.js';
 import { studyRegress } from '../../../src/studies/regress/regress.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { scratchFolder, writeFiles } from '../../support/machine.js';
@@ -46,7 +49,7 @@ describe('from texts to the table', () => {
     const [first] = rowsOf(out, 'shares.csv');
     const count = (phrase: string) => rows[0]!.text.split(phrase).length - 1;
     expect(Number(first!.negative)).toBe(count('fell') / 20);
-    expect(Number(first![raising])).toBe(count('supply fell') / 20);
+    expect(Number(first![raising])).toBe(count('supply fell') / count(TOPICS[0]!));
     expect(Number(first![`context_${contextOf(3)}`])).toBe(count(TOPICS[3]!) / 20);
   });
 
@@ -67,6 +70,10 @@ describe('from texts to the table', () => {
 
   it('agrees with study regress on the shares file', async () => {
     const data = rowsOf(out, 'shares.csv').map((shares, at) => ({ ...shares, ...rows[at] }));
+    for (const name of Object.keys(effects.lasso.coefficients)) {
+      const usual = mean(data.filter((row) => row[name] !== '').map((row) => Number(row[name])));
+      for (const row of data) row[name] ||= usual;
+    }
     const formula = `y ~ size + ${Object.keys(effects.lasso.coefficients).join(' + ')} | firm`;
     const expected = (await studyRegress({ data, formula, cluster: 'firm' })).coefficients![raising]!;
     expect(effects.postLasso!.coefficients[raising]!.estimate).toBeCloseTo(expected.estimate, 8);
@@ -77,7 +84,7 @@ describe('from texts to the table', () => {
     const { real, random } = effects.assignment;
     expect(real.heldOutR2).toBeGreaterThan(0.8);
     expect(random.map(({ heldOutR2 }) => heldOutR2 < 0.1)).toEqual([true, true, true, true, true]);
-    const [single, , , all] = effects.merged.filter(({ side }) => side === 'negative');
+    const [single, , all] = effects.merged.filter(({ side }) => side === 'negative');
     expect([single!.low < -8, single!.high > 8]).toEqual([true, true]);
     expect(all!.median).toBeCloseTo(effects.documentLevel.coefficients.negative!.estimate, 8);
   });
@@ -104,15 +111,49 @@ describe('saved contexts', () => {
     expect(rowsOf(again, 'shares.csv')).toEqual(rowsOf(out, 'shares.csv').slice(100, 130));
   });
 
-  it('of format 1 still give their clauses and contexts, and their shares still open', async () => {
-    const stored = packageFile('test/fixtures/contexts-format-1');
-    const again = scratchFolder();
-    const texts = [join(stored, 'texts.jsonl')];
-    await run({ apply: stored, encoder: join(stored, 'encoder'), files: texts, out: again });
-    const placed = (from: string) =>
-      rowsOf(from, 'clauses.csv').map(({ context, clause }) => [context, clause]);
-    expect(placed(again)).toEqual(placed(stored));
-    expect((await studyContexts({ reuse: stored })).clauses).toBe(placed(stored).length);
+  it.each([1, 2])(
+    'of format %i still give their clauses and contexts, and their shares still open',
+    async (format) => {
+      const [first, stored] = [1, format].map((own) => packageFile(`test/fixtures/contexts-format-${own}`));
+      const again = scratchFolder();
+      await run({
+        apply: stored,
+        encoder: join(first, 'encoder'),
+        files: [join(first, 'texts.jsonl')],
+        out: again,
+      });
+      const placed = (from: string) =>
+        rowsOf(from, 'clauses.csv').map(({ context, clause }) => [context, clause]);
+      expect(placed(again)).toEqual(placed(first));
+
+      for (const [folder, listed] of [
+        [stored, first],
+        [again, again],
+      ]) {
+        const counts = await readShares(folder, readFitted(folder));
+        const clauses = rowsOf(listed, 'clauses.csv');
+        for (const kind of ['all', 'negative', 'positive']) {
+          const countOf = (id: string, context: number) =>
+            clauses.filter(
+              (row) =>
+                row.document === id &&
+                Number(row.context) === context &&
+                [row.sentiment, 'all'].includes(kind),
+            ).length;
+          expect(counts[kind].map((column) => [...column])).toEqual(
+            [1, 2, 3, 4].map((context) => counts.documents.map(({ id }) => countOf(id, context))),
+          );
+        }
+      }
+      expect((await studyContexts({ reuse: stored })).clauses).toBe(placed(first).length);
+    },
+  );
+
+  it('refuse the shares of another format', async () => {
+    const mixed = scratchFolder();
+    cpSync(packageFile('test/fixtures/contexts-format-2/contexts.json'), join(mixed, 'contexts.json'));
+    cpSync(packageFile('test/fixtures/contexts-format-1/shares.csv'), join(mixed, 'shares.csv'));
+    await expect(run({ reuse: mixed })).rejects.toThrow(/not the sum of its 4/);
   });
 
   it('say when the shares are measured another way, and do not look for a moved folder on the Hub', async () => {
@@ -141,8 +182,8 @@ describe('saved contexts', () => {
       /not those of the saved contexts/,
     );
     const file = join(scratchFolder(), 'contexts.json');
-    writeFileSync(file, '{"format": 2}');
-    await expect(run({ apply: file, files })).rejects.toThrow(/format 2 is newer/);
+    writeFileSync(file, '{"format": 3}');
+    await expect(run({ apply: file, files })).rejects.toThrow(/format 3 is newer/);
     writeFileSync(file, readFileSync(join(out, 'contexts.json'), 'utf8').replace('"pattern": "', '$&('));
     await expect(run({ apply: file, files })).rejects.toThrow(/contexts\.json: .*regular expression/);
   });

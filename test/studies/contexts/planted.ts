@@ -18,8 +18,10 @@ export function plantedStudy(folder: string) {
       topic: pick(TOPICS),
       verb: pick(['fell', 'rose', 'said']),
     }));
-    const bad = (topic: number) =>
-      clauses.filter((clause) => clause.topic === TOPICS[topic] && clause.verb === 'fell').length / 20;
+    const bad = (topic: number) => {
+      const own = clauses.filter((clause) => clause.topic === TOPICS[topic]);
+      return own.length > 0 ? own.filter(({ verb }) => verb === 'fell').length / own.length : 1 / 3;
+    };
     const text = clauses
       .map(
         ({ topic, verb }, place) =>

@@ -50,7 +50,11 @@ it("takes the firms of the folds from the documents' own", async () => {
     return noise().map((x, row) => 100 * (1 + levels[row % 30]! + x / 5));
   };
   const columns = () => Array.from({ length: 20 }, () => Int32Array.from(lasting()));
-  const counts = { all: [], negative: columns(), positive: columns() };
+  const counts = {
+    all: Array(20).fill(new Int32Array(ROWS).fill(450)),
+    negative: columns(),
+    positive: columns(),
+  };
   const rows = new Int32Array(ROWS).map((_, row) => row);
   const baseline = { design: { outcome: { name: 'y', values: lasting() }, regressors: [] }, documents: rows };
   async function heldOut(firmOf) {
@@ -85,4 +89,24 @@ it('finds for the double LASSO a share that explains a selected one', () => {
     named([signal, hidden]),
   );
   expect([selected, confounders()].map((shares) => shares.map(({ name }) => name))).toEqual([['x0'], ['x1']]);
+});
+
+it('takes no topic for tone, neither its amount nor its absence', async () => {
+  // Half of the first context's clauses are negative, whatever the outcome. Only how much is said of it matters.
+  const amounts = new Int32Array(ROWS).map(() => (random() < 0.4 ? 0 : 1 + 20 * random()));
+  const all = [amounts, amounts.map((amount) => 40 - amount)];
+  const negative = all.map((column, context) =>
+    column.map(
+      (count) => Array.from({ length: count }, random).filter((draw) => draw < [0.5, 0.1][context]).length,
+    ),
+  );
+  const documents = Array.from(amounts, (_, row) => ({ id: `d${row}`, clauses: 40 }));
+  const outcome = { name: 'y', values: noise().map((x, row) => x + amounts[row] / 5) };
+  const { documentLevel, assignment } = await estimateEffects(
+    { all, negative, positive: all.map(() => new Int32Array(ROWS)), documents },
+    { design: { outcome, regressors: [] }, documents: amounts.map((_, row) => row) },
+    { seed: 0, draws: 0 },
+  );
+  expect(documentLevel.coefficients.negative.p).toBeLessThan(1e-10);
+  expect(assignment.real.heldOutR2).toBeLessThan(0.02);
 });
