@@ -4,7 +4,7 @@ import type { Placement, Tools } from './fit.js';
 import { nearestCentres } from './numerics/distances.js';
 import type { Counts } from './shares.js';
 
-export interface ClauseRow {
+interface ClauseRow {
   document: string;
   /** From 1. */
   context: number;
@@ -12,7 +12,7 @@ export interface ClauseRow {
   clause: string;
 }
 
-export interface Assigned {
+interface Assigned {
   counts: Counts;
   /** For each context, the clauses nearest to its centre, no two alike once masked. */
   central: string[][];
