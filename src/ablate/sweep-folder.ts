@@ -8,9 +8,10 @@ import { InputError } from '../errors.js';
 import type { StepMetrics, ValidationMetrics } from '../events.js';
 import { readJson, readParsed } from '../io/files.js';
 import type { Config } from '../run/config.js';
-import type { RunRecord } from '../run/folder.js';
+import type { RunRecord, TrainingRules } from '../run/folder.js';
 import { requireKnownFormat } from '../run/format-version.js';
 
+/** Raise it, with a step in `liftSweep` and a stored example in test/fixtures, when old sweeps would be misread. */
 export const SWEEP_FORMAT = 2;
 
 export const SWEEP_FILES = {
@@ -71,7 +72,7 @@ export interface PartScores {
   probabilities: number[][];
   /** Σ α over words of the arm's real dictionary outside the target, in a placebo arm too. Null for a model without α. */
   attentionMass: number[] | null;
-  /** Those words' share of the tokens. A cell that 0.3.0 ran has none, and measured α on the sweep's dictionary. */
+  /** Those words' share of the tokens. A cell that has none measured α on the sweep's dictionary. */
   dictionaryShare?: number[];
 }
 
@@ -108,6 +109,8 @@ export type Cell = DoneCell | FailedCell;
 
 export interface SweepRecord {
   format: number;
+  /** So that its new cells have the rows and the windows of its old ones. `bySpelling` tells which texts are one. */
+  rules?: TrainingRules & { bySpelling?: boolean };
   createdBy: string;
   labels: string[];
   wholeText: boolean;
@@ -115,7 +118,7 @@ export interface SweepRecord {
   /** Rows of the validation and test files whose texts are also in an earlier part. */
   setAside: Record<'validation' | 'test', number>;
   encoder: RunRecord['encoder'];
-  /** The SHA-256 of the weights in each encoder's folder, or in the `--init` run. 0.3.0 kept none. */
+  /** The SHA-256 of the weights in each encoder's folder, or in the `--init` run, if known. */
   startingWeights?: Record<string, string>;
   lexicons: RunRecord['lexicons'];
   /** The dictionaries that the grid gives the arms, named as in the arms' names. */
@@ -159,6 +162,12 @@ export function cellKeys({ arms, seeds }: Pick<SweepRecord, 'arms' | 'seeds'>, f
 
 const readOwn = <Content>(file: string): Content => readParsed(file, (text) => JSON.parse(text) as Content);
 
+/** The migration of sweeps: what an old format implies, as facts. */
+function liftSweep(record: SweepRecord): SweepRecord {
+  if (record.format > 1) return record;
+  return { ...record, rules: { firstWindowOnly: true, isAdmitted: true, bySpelling: true } };
+}
+
 export function readSweepRecord(folder: string): SweepRecord {
   const file = sweepFile(folder, 'record');
   if (!existsSync(file)) {
@@ -168,7 +177,7 @@ export function readSweepRecord(folder: string): SweepRecord {
   }
   const record = readJson(file, z.looseObject({ format: z.int(), arms: z.array(z.unknown()) }));
   requireKnownFormat(file, record.format, SWEEP_FORMAT);
-  return record as unknown as SweepRecord;
+  return liftSweep(record as unknown as SweepRecord);
 }
 
 export function readStoredRows(folder: string): StoredRows {

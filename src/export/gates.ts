@@ -105,7 +105,7 @@ const storedRow = z.object({
   probabilities: z.record(z.string(), z.number()),
 });
 
-/** As the best checkpoint scored them. A run of format 1 keeps none. */
+/** As the best checkpoint scored them. Not every run keeps them. */
 function validationRows({ folder }: Run): z.infer<typeof storedRow>[] {
   const file = runFile(folder, 'validation');
   if (!existsSync(file)) return [];

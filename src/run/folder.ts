@@ -12,7 +12,7 @@ import { architectureSchema } from '../models/architecture.js';
 import type { Config } from './config.js';
 import { requireKnownFormat } from './format-version.js';
 
-/** Raise it, with a migration and a stored example in test/fixtures, when old runs would be misread. */
+/** Raise it, with a step in `liftRun` and a stored example in test/fixtures, when old runs would be misread. */
 export const RUN_FORMAT = 3;
 
 export const RUN_FILES = {
@@ -47,13 +47,27 @@ const recordSchema = z.object({
   maxLength: z.int(),
   architecture: architectureSchema,
   encoder: z.object({ name: z.string(), revision: z.string().optional(), ...terms }),
-  /** Absent in format 1. A built-in one has no hash. */
+  /** Absent if they are not known. A built-in one has no hash. */
   lexicons: z.array(dataFile.partial({ sha256: true })).optional(),
   data: z.object({ train: dataFile, validation: dataFile.optional() }),
   /** What trained the runs that this one started from. Its terms still hold for the weights. */
   earlierData: z.array(dataFile).optional(),
 });
-export type RunRecord = z.infer<typeof recordSchema>;
+
+/** Where stored training differs from a new one. It goes on as it began. */
+export interface TrainingRules {
+  /** A row is one passage, however far apart its mentions lie. */
+  firstWindowOnly?: boolean;
+  /** Its data has been admitted, though today's checks may refuse it. */
+  isAdmitted?: boolean;
+}
+
+export type RunRecord = z.infer<typeof recordSchema> & { rules?: TrainingRules };
+
+/** The migration of runs: what an old format implies, as facts. Its missing settings have defaults in the schemas. */
+function liftRun(record: RunRecord): RunRecord {
+  return record.format < 3 ? { ...record, rules: { firstWindowOnly: true, isAdmitted: true } } : record;
+}
 
 /** Hashes of texts; see `textHash`. */
 const seenSchema = z.object({
@@ -103,7 +117,7 @@ export function readRun(folder: string): Run {
   requireKnownFormat(file, format, RUN_FORMAT);
   return {
     folder,
-    record: readJson(file, recordSchema),
+    record: liftRun(readJson(file, recordSchema)),
     tokenizer: Tokenizer.fromFile(runFile(folder, 'tokenizer')),
     lexicon: readJson(runFile(folder, 'lexicon'), storedLexiconSchema),
     seen: readJson(runFile(folder, 'seen'), seenSchema),

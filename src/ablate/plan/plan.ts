@@ -91,16 +91,15 @@ function originFinder(options: AblateOptions, stored?: Stored): (inputs: Inputs)
   };
 }
 
-/** A sweep of format 1 keeps the test rows that it began with, though fewer texts counted as unreadable then. */
+/** Test rows that have been admitted stay, even those that count as unreadable today. */
 async function testTargets(test: Dataset, preprocessor: Preprocessor, stored?: Stored): Promise<Target[]> {
-  if (stored?.record.format !== 1) return usableTargets(test, preprocessor);
+  if (!stored?.record.rules?.isAdmitted) return usableTargets(test, preprocessor);
   const kept = new Set(readStoredRows(stored.folder).rows.map(({ text }) => text));
   const readable = new Set(
     (await usableTargets({ ...test, unusable: [] }, preprocessor)).map(({ example }) => example),
   );
-  return (await trainingTargets(test, preprocessor))
-    .filter(({ example }) => readable.has(example) || kept.has(example.text))
-    .map(firstWindowOf);
+  const targets = await trainingTargets(test, preprocessor);
+  return targets.filter(({ example }) => readable.has(example) || kept.has(example.text));
 }
 
 export async function planSweep(folder: string, options: AblateOptions, stored?: Stored): Promise<Plan> {
@@ -129,9 +128,8 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
 
   const reading = { ...readingOf(config.data), labelled: true, onEvent };
   const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
-  // A sweep keeps its format, so that its new cells have the rows and the windows of its old ones.
-  const format = stored?.record.format ?? SWEEP_FORMAT;
-  const parts = splitParts(inputs, test, foldCount, format === 1 ? BY_SPELLING : BY_WORDS, options);
+  const { format = SWEEP_FORMAT, rules } = stored?.record ?? {};
+  const parts = splitParts(inputs, test, foldCount, rules?.bySpelling ? BY_SPELLING : BY_WORDS, options);
   const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.test.examples];
   requireUnseenByDictionaries(
     [inputs, ...lexicons.values()].flatMap(({ dictionaries }) => dictionaries),
@@ -153,7 +151,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const record = recordOf(inputs, initial);
   const run = {
     folder,
-    record: format === 1 ? { ...record, format: 2 } : record,
+    record: { ...record, rules },
     tokenizer: initial.tokenizer,
     lexicon,
     seen: parts.seen,
@@ -164,7 +162,11 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   reportNotes(parts.test, options);
   if (tested.length === 0)
     throw new InputError(`${parts.test.file}: no test row can be scored. Give other rows.`);
-  const targets = [...trainingRows, ...validation, ...tested];
+  const targets = [
+    ...trainingRows,
+    ...validation,
+    ...(rules?.firstWindowOnly ? tested.map(firstWindowOf) : tested),
+  ];
 
   const examples = targets.map(({ example }) => example);
   const places = new Map(examples.map((example, index) => [example, index]));
@@ -199,6 +201,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     folder,
     record: {
       format,
+      ...(rules && { rules }),
       createdBy: `bert-dca ${VERSION}`,
       labels: task.labels,
       wholeText: task.wholeText,

@@ -127,7 +127,7 @@ export class SharedCache {
         `${encoder.name}, "${lost.entity ?? lost.text}": ${NO_TOKENS}. Every arm needs the same rows, so remove that one.`,
       );
     }
-    return this.plan.record.format === 1 ? targets.map(firstWindowOf) : targets;
+    return this.plan.record.rules?.firstWindowOnly ? targets.map(firstWindowOf) : targets;
   }
 
   /** It is written too, for people to read and for `train --lexicon`. */

@@ -28,7 +28,6 @@ export function windowsOf<Source extends Example>(target: Target<Source>): Targe
   return [first, ...laterWindows];
 }
 
-/** As runs of formats 1 and 2 and sweeps of format 1 read it, which go on as they began. */
 export function firstWindowOf(target: Target): Target {
   return windowsOf(target)[0]!;
 }

@@ -47,7 +47,7 @@ export function textHash(text: string): string {
 
 export const BY_WORDS: Sameness = { key: textKey, hash: textHash };
 
-/** What runs of formats 1 and 2, sweeps of format 1 and the dictionaries built with them went by. */
+/** Stricter. Only what was stored under it still goes by it. */
 export const BY_SPELLING: Sameness = {
   key: spellingKey,
   hash: (text) => hash('sha256', spellingKey(text)).slice(0, SPELLING_DIGITS),

@@ -54,13 +54,12 @@ export async function prepareTrainingData(
   const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };
   const { targets, files, shared, warnings, refusals } = await inspect(datasets, run.seen, labels, reader);
   for (const dataset of [datasets.train, datasets.validation]) if (dataset) reportNotes(dataset, observer);
-  // Such a run is being resumed. It passed the checks of its day, and goes on with the passages that it began with.
-  const isEarlier = run.record.format < 3;
-  if (refusals[0] !== undefined && !isEarlier) throw new InputError(refusals[0]);
+  const { isAdmitted, firstWindowOnly } = run.record.rules ?? {};
+  if (refusals[0] !== undefined && !isAdmitted) throw new InputError(refusals[0]);
   // They have had a notice of their own, and the run's notes list them with the rest.
   for (const note of shared) datasets.validation!.unusable.push(note);
 
-  const asRead = (side: Target[]): Target[] => (isEarlier ? side.map(firstWindowOf) : side);
+  const asRead = (side: Target[]): Target[] => (firstWindowOnly ? side.map(firstWindowOf) : side);
   const [trainingRows, validation] = [asRead(targets.training), asRead(targets.validation)];
   const training = trainingRows.flatMap(windowsOf);
   notice(
