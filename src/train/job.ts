@@ -9,7 +9,7 @@ import { type Prepared, prepareNew, prepareResumed } from './prepare/prepare.js'
 import { resumedConfig } from './prepare/resume.js';
 
 /** `train`'s options, resolved. Only rows that were given in memory are still as they came. */
-export interface Job extends Pick<TrainOptions, 'data' | 'validation' | 'resume' | 'signal'> {
+export interface TrainJob extends Pick<TrainOptions, 'data' | 'validation' | 'resume' | 'signal'> {
   folder: string;
   /** What the user set, as against what `--init` hands down and the defaults. */
   given: Layer;
@@ -18,7 +18,10 @@ export interface Job extends Pick<TrainOptions, 'data' | 'validation' | 'resume'
   resumed?: { run: Run; state?: LoopState };
 }
 
-export async function resolveJob(options: TrainOptions, { folder, resuming }: OutputFolder): Promise<Job> {
+export async function resolveJob(
+  options: TrainOptions,
+  { folder, resuming }: OutputFolder,
+): Promise<TrainJob> {
   const given = givenSettings(options);
   const resumed = resuming ? { state: readState(folder, 'last'), run: readRun(folder) } : undefined;
   const config = resumed ? await resumedConfig(resumed.run, given) : resolveConfig(given);
@@ -28,7 +31,7 @@ export async function resolveJob(options: TrainOptions, { folder, resuming }: Ou
 }
 
 /** Reads and checks the job's files, and opens its backend. */
-export function prepareJob(job: Job, { onEvent }: Observed): Promise<Prepared> {
+export function prepareJob(job: TrainJob, { onEvent }: Observed): Promise<Prepared> {
   const { folder, given, config, resumed, data, validation } = job;
   if (resumed) return prepareResumed(resumed.run, config, resumed.state, { data, validation, onEvent });
   if (job.resume) notify(onEvent, `There is no run to resume in ${folder}; starting one`);

@@ -3,7 +3,7 @@ import type { Prepared } from './prepare/prepare.js';
 import type { Trainer } from './trainer.js';
 
 /** A process's part in a run. Its `onEvent` hears of what every rank does alike, so ranks above 0 have none. */
-export interface Role extends Observed {
+export interface RankRole extends Observed {
   /** Hears of the loop, where each rank has notices of its own. */
   onLoopEvent?: Listener;
   /** Whether it writes to the run's folder. */
@@ -14,6 +14,6 @@ export interface Role extends Observed {
   once<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
-export function alone({ onEvent }: Observed): Role {
+export function alone({ onEvent }: Observed): RankRole {
   return { onEvent, onLoopEvent: onEvent, saves: true, join() {}, once: (work) => work() };
 }

@@ -12,7 +12,7 @@ import { type Differentiated, type StepInputs, uploadStep } from './step-inputs.
 import type { Trainer } from './trainer.js';
 
 /** What to train on, and when. */
-export interface Step {
+export interface StepPlan {
   passes: Passes;
   /** Counts from 0. */
   step: number;
@@ -34,7 +34,7 @@ function dropoutRates({ weights, config }: Trainer): DropoutRates {
 
 export function hostStep(
   trainer: Trainer,
-  { passes, step, rateFactor, shape, globalBatch }: Step,
+  { passes, step, rateFactor, shape, globalBatch }: StepPlan,
 ): StepInputs<HostTensor> {
   const batch = globalBatch ?? passes.flat();
   const scalar = (value: number): HostTensor => ({ shape: [], values: Float32Array.of(value) });
@@ -119,7 +119,7 @@ export function seedStep({ weights, config, ranks }: Trainer, step: number): voi
   weights.backend.seed(deriveSeed(config.train.seed, 'dropout', step, ...rank));
 }
 
-export function runStages(trainer: Trainer, stages: Stage[], { step, globalBatch }: Step): tf.Tensor {
+export function runStages(trainer: Trainer, stages: Stage[], { step, globalBatch }: StepPlan): tf.Tensor {
   seedStep(trainer, step);
   const result = stages[0]!();
   if (globalBatch) trainer.allReduce?.sum(globalBatch);
@@ -127,7 +127,7 @@ export function runStages(trainer: Trainer, stages: Stage[], { step, globalBatch
 }
 
 /** Trains on one batch. Returns the value of each loss term and then the gradient norm, still on the device. */
-export function trainStep(trainer: Trainer, step: Step): tf.Tensor {
+export function trainStep(trainer: Trainer, step: StepPlan): tf.Tensor {
   return trainer.weights.backend.tidy(() => {
     const { inputs } = uploadStep(hostStep(trainer, step));
     return runStages(trainer, stagesOf(trainer, inputs), step);

@@ -6,12 +6,12 @@ import { isRun, runFile } from '../run/folder.js';
 import { restoreMoments } from './checkpoint.js';
 import { finishRun, type TrainResult } from './finish.js';
 import { cachedLayers } from './freezing.js';
-import { type Job, prepareJob, resolveJob } from './job.js';
+import { type TrainJob, prepareJob, resolveJob } from './job.js';
 import { initialState, NO_STORE, runLoop } from './loop.js';
 import type { TrainOptions } from './options.js';
 import { claimOutputFolder } from './output-folder.js';
 import { prepareTrainingData } from './prepare/training-data.js';
-import { alone, type Role } from './role.js';
+import { alone, type RankRole } from './role.js';
 import { openRun, runStore } from './run-store.js';
 import { createTrainer } from './trainer.js';
 
@@ -31,7 +31,7 @@ export async function train(options: TrainOptions): Promise<TrainResult> {
   }
 }
 
-async function runJob(job: Job, role: Role): Promise<TrainResult> {
+async function runJob(job: TrainJob, role: RankRole): Promise<TrainResult> {
   const { folder, resumed, signal } = job;
   const { onEvent } = role;
   const prepared = await prepareJob(job, role);

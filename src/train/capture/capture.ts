@@ -4,7 +4,7 @@ import { type BatchShape, fits } from '../../data/batch/shape.js';
 import { messageOf, TrainingError } from '../../errors.js';
 import { STEP_FIGURES } from '../log.js';
 import { MOMENTS } from '../optimizer.js';
-import { hostStep, runStages, type Stage, stagesOf, type Step, trainStep } from '../step.js';
+import { hostStep, runStages, type Stage, stagesOf, type StepPlan, trainStep } from '../step.js';
 import { bufferValues, type StepInputs, uploadStep } from '../step-inputs.js';
 import type { Trainer } from '../trainer.js';
 import type { Bucket, Passes } from './buckets.js';
@@ -72,7 +72,7 @@ export class CapturedSteps {
   }
 
   /** Like `trainStep`. Gives nothing if no bucket holds the batch. */
-  step(step: Step): tf.Tensor | undefined {
+  step(step: StepPlan): tf.Tensor | undefined {
     const { passes } = step;
     const recording = this.recordings.find(
       ({ shape, inputs }) =>
@@ -103,7 +103,7 @@ export class CapturedSteps {
     this.recordings.unshift({ ...slot, stages });
   }
 
-  private replay({ shape, buffers, stages }: Recording, step: Step): tf.Tensor {
+  private replay({ shape, buffers, stages }: Recording, step: StepPlan): tf.Tensor {
     const values = bufferValues(hostStep(this.trainer, { ...step, shape }));
     buffers.forEach((buffer, index) => this.graphs.overwrite(buffer, values[index]!));
     return runStages(this.trainer, stages, step);

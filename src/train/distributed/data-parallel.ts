@@ -12,9 +12,9 @@ import { type Listener, notify, type Observed } from '../../events.js';
 import type { Weights } from '../../models/weights.js';
 import { settings } from '../../run/config.js';
 import { settingOf } from '../../run/resolve-config.js';
-import type { Job } from '../job.js';
+import type { TrainJob } from '../job.js';
 import type { Prepared } from '../prepare/prepare.js';
-import type { Role } from '../role.js';
+import type { RankRole } from '../role.js';
 import { AllReduce } from './all-reduce.js';
 
 /** Files may lie elsewhere on another machine, so they are compared by content. The rest is each rank's own affair. */
@@ -60,7 +60,7 @@ function requireAlike(group: Group, { run, config }: Prepared, weights: Weights)
 }
 
 /** Ranks above 0 forward the loop's notices and progress, and save nothing. */
-function roleIn(group: Group, { onEvent }: Observed): Role {
+function roleIn(group: Group, { onEvent }: Observed): RankRole {
   const isFirst = group.index === 0;
   const forward: Listener = (event) => {
     if (event.type === 'notice') notify(onEvent, `Rank ${group.index}: ${event.message}`);
@@ -99,9 +99,9 @@ function threadAdvice(device: Device): string | undefined {
 /** The ranks meet before they read or download anything, so that from then on one's failure stops all. */
 export async function dataParallel<Result>(
   rank: Rank,
-  { config, folder, resumed }: Job,
+  { config, folder, resumed }: TrainJob,
   { onEvent }: Observed,
-  work: (role: Role) => Promise<Result>,
+  work: (role: RankRole) => Promise<Result>,
 ): Promise<Result> {
   if (config.runtime.backend === 'tensorflow') {
     throw new InputError(
