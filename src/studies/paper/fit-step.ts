@@ -1,4 +1,5 @@
 import { InputError } from '../../errors.js';
+import { withoutFolders } from '../../report/local-paths.js';
 import { type Fit, fitFormula } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
 import { modelOptionsOf, type PaperDesign } from './design.js';
@@ -27,7 +28,7 @@ export function fitStep(
     table.models = fitAll(true);
   } catch (error) {
     if (!(error instanceof InputError) || (isEssential && table.uncorrected.length === 0)) throw error;
-    table.skipped = error.message;
+    table.skipped = withoutFolders(error.message);
   }
   return table;
 }
