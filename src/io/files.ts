@@ -1,14 +1,5 @@
 import { createHash } from 'node:crypto';
-import {
-  closeSync,
-  fsyncSync,
-  lstatSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
@@ -17,7 +8,7 @@ import { InputError, isDiskFull, messageOf } from '../errors.js';
 /** Reads a small text file and parses it. Any failure becomes a message that names the file. */
 export function readParsed<Value>(file: string, parse: (text: string) => Value): Value {
   try {
-    return parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+    return parse(new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file)));
   } catch (error) {
     const causes: Record<string, string> = {
       ENOENT: 'there is no such file.',
@@ -40,6 +31,12 @@ export function describeIssues({ issues }: z.ZodError): string {
   return issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
     .join('; ');
+}
+
+/** Changes when the file is written to, and is quick to get. A copy has another. */
+export function fileStamp(file: string): string {
+  const { size, mtimeMs } = fs.statSync(file);
+  return `${size}-${mtimeMs}`;
 }
 
 export async function fileSha256(file: string): Promise<string> {
@@ -70,14 +67,15 @@ export function writeAtomically(file: string, content: Content): void {
 
 /** Replaces files that belong together. None changes until all are whole. */
 export function writeTogether(files: [file: string, content: Content][]): void {
-  const removeDrafts = (): void => files.forEach(([file]) => rmSync(file + PARTIAL_SUFFIX, { force: true }));
+  const removeDrafts = (): void =>
+    files.forEach(([file]) => fs.rmSync(file + PARTIAL_SUFFIX, { force: true }));
   // If an earlier draft's name is a link, writing to it would change another file.
   removeDrafts();
   try {
     for (const [file, content] of files) {
       withDescriptor(file + PARTIAL_SUFFIX, 'wx', (descriptor) => {
         for (const piece of typeof content === 'string' ? [content] : content)
-          writeFileSync(descriptor, piece);
+          fs.writeFileSync(descriptor, piece);
       });
     }
     putInPlace(...files.map(([file]) => ({ draft: file + PARTIAL_SUFFIX, target: file })));
@@ -93,27 +91,27 @@ export async function writeThroughDraft<Result>(
   fill: (draft: string) => Promise<Result>,
   draft: string = target + PARTIAL_SUFFIX,
 ): Promise<Result> {
-  rmSync(draft, { force: true });
+  fs.rmSync(draft, { force: true });
   try {
     const result = await fill(draft);
     putInPlace({ draft, target });
     return result;
   } finally {
-    rmSync(draft, { force: true });
+    fs.rmSync(draft, { force: true });
   }
 }
 
 /** Gives whole files or folders their names, durably. Of several, no new one ever stands beside an old. */
 export function putInPlace(...moves: { draft: string; target: string }[]): void {
-  for (const { draft } of moves) if (lstatSync(draft).isFile()) withDescriptor(draft, 'r', fsyncSync);
-  for (const { target } of moves.slice(1)) rmSync(target, { force: true });
-  for (const { draft, target } of moves) renameSync(draft, target);
+  for (const { draft } of moves) if (fs.lstatSync(draft).isFile()) withDescriptor(draft, 'r', fs.fsyncSync);
+  for (const { target } of moves.slice(1)) fs.rmSync(target, { force: true });
+  for (const { draft, target } of moves) fs.renameSync(draft, target);
   for (const folder of new Set(moves.map(({ target }) => dirname(target))))
-    withDescriptor(folder, 'r', fsyncSync);
+    withDescriptor(folder, 'r', fs.fsyncSync);
 }
 
 function withDescriptor(path: string, flags: string, use: (descriptor: number) => void): void {
-  const descriptor = openSync(path, flags);
+  const descriptor = fs.openSync(path, flags);
   try {
     use(descriptor);
   } catch (error) {
@@ -121,6 +119,6 @@ function withDescriptor(path: string, flags: string, use: (descriptor: number) =
     if (isDiskFull(error)) error.path ??= path.replace(/\.partial$/, '');
     throw error;
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }

@@ -1,7 +1,8 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { cannotWrite } from '../errors.js';
+import { cannotWrite, InputError, withWriteFailureWorded } from '../errors.js';
 import { type Content, PARTIAL_SUFFIX, writeAtomically } from './files.js';
+import { type Release, tryLock } from './lock.js';
 import { inputAmong } from './own-files.js';
 
 // The one file that a command's --out names.
@@ -46,4 +47,18 @@ export function writeOutFile(out: string, content: Content): void {
   } catch (error) {
     throw cannotWrite(out, error);
   }
+}
+
+/** Keeps any other process from the work files of `out`. */
+export function lockOutFile(out: string, hint = ''): Release {
+  const release = tryLock({ file: `${out}${PARTIAL_SUFFIX}.lock` });
+  if (release) return release;
+  throw new InputError(`Another job is writing ${out}. Wait for it, or choose another --out.${hint}`);
+}
+
+/** Words a failure of the disk during the `work` of a job that can be resumed. */
+export async function writing<Result>(out: string, work: Promise<Result>): Promise<Result> {
+  return work.catch((error: unknown) => {
+    throw withWriteFailureWorded(out, error, 'Put that right and run the same command again to go on.');
+  });
 }

@@ -19,16 +19,15 @@ const arrayTask = (id: number) => ({
   SLURM_ARRAY_TASK_COUNT: '2',
 });
 
-/** A module that kills its process just before the `count`th file whose path matches is put in place. */
+/** A module that kills its process just before the `count`th time that a file whose path matches is put in place or added to. */
 const killedAt = (pattern: RegExp, count: number) => `
   import fs from 'node:fs';
   import { syncBuiltinESMExports } from 'node:module';
-  const rename = fs.renameSync;
+  const [rename, append] = [fs.renameSync, fs.promises.appendFile];
   let seen = 0;
-  fs.renameSync = (from, to) => {
-    if (${pattern}.test(to) && ++seen === ${count}) process.kill(process.pid, 'SIGKILL');
-    rename(from, to);
-  };
+  const see = (file) => ${pattern}.test(file) && ++seen === ${count} && process.kill(process.pid, 'SIGKILL');
+  fs.renameSync = (from, to) => (see(to), rename(from, to));
+  fs.promises.appendFile = (file, ...rest) => (see(file), append(file, ...rest));
   syncBuiltinESMExports();`;
 
 function manyRows() {
@@ -48,7 +47,8 @@ async function scoredAlone(data: string) {
 
 test('under torchrun, predict survives a killed rank and writes the bytes of one process', async () => {
   const [cwd, data] = [scratchFolder(), manyRows()];
-  writeFileSync(join(cwd, 'kill.mjs'), killedAt(/chunks\/\d+$/, 2));
+  // Between the second chunk and its entry.
+  writeFileSync(join(cwd, 'kill.mjs'), killedAt(/chunks\/\d+\.journal$/, 3));
   const firstTry = `if (process.env.RANK + process.env.TORCHELASTIC_RESTART_COUNT === '10') await import('./kill.mjs');`;
   writeFileSync(join(cwd, 'first-try.mjs'), firstTry);
   const { stdout, stderr } = await promisify(execFile)(

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Journal } from '../../src/infer/predict/journal.js';
+import { OutputFile } from '../../src/infer/predict/output-file.js';
 import { predict } from '../../src/infer/predict/predict.js';
 import { predictToFile } from '../../src/infer/predict/predict-file.js';
 import { scratchFolder } from '../support/machine.js';
@@ -82,7 +82,7 @@ test('wherever either file is cut, the journal keeps exactly the chunks that are
   const facts = { model: 'm', input: 'i', rows: 1, errors: 0 };
   const share = fc.nat(10).map((tenths) => tenths / 10);
   const property = fc.asyncProperty(share, share, async (...shares) => {
-    const first = new Journal(out);
+    const first = new OutputFile(out).journal;
     await first.keep(0);
     const files = [first.files.lines, first.files.journal];
     const ends: number[][] = [];
@@ -94,7 +94,7 @@ test('wherever either file is cut, the journal keeps exactly the chunks that are
     const cuts = files.map((file, at) => Math.floor(statSync(file).size * shares[at]!));
     files.forEach((file, at) => truncateSync(file, cuts[at]));
 
-    const second = new Journal(out);
+    const second = new OutputFile(out).journal;
     await second.recover();
     const whole = ends.filter((sizes) => sizes.every((size, at) => size <= cuts[at]!)).length;
     expect(second.entries).toHaveLength(whole);

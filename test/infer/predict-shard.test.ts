@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   appendFileSync,
   cpSync,
@@ -10,13 +11,14 @@ import {
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { VERSION } from '../../src/base/version.js';
 import type { ProgressEvent } from '../../src/events.js';
 import type { ModelParts } from '../../src/infer/engines/engine.js';
 import { EntityFinder } from '../../src/infer/entities/entity-finder.js';
 import { Model } from '../../src/infer/model.js';
 import { type PredictFileOptions, predictToFile } from '../../src/infer/predict/predict-file.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
-import { scratchFolder } from '../support/machine.js';
+import { scratchFolder, writeFiles } from '../support/machine.js';
 import { RUNTIME, writeRows } from '../support/tiny.js';
 import { expectRefusal } from '../train/toy.js';
 import { countingModel } from './counting-model.js';
@@ -179,6 +181,24 @@ test('one process finishes what workers left, and workers do not destroy its own
   await expect(predictToFile({ ...other, model: stoppingAt(1) })).rejects.toThrow('stopped');
   await expectRefusal(predictToFile({ ...other, ...shard(0, 2) }), 'a stopped job of one process');
   expect((await predictToFile(other)).resumed).toBe(2048);
+});
+
+test('chunks that workers of 0.3.0 left are neither read nor lost, unless they are given up', async () => {
+  const { model, stoppingAt } = await quickModel();
+  const job = newJob(model);
+  await expect(predictToFile({ ...job, model: stoppingAt(0), ...shard(0, 2) })).rejects.toThrow('stopped');
+  const folder = `${job.out}.shards`;
+  const record = JSON.parse(readFileSync(join(folder, 'workers.json'), 'utf8'));
+  record.job['version of bert-dca'] = hash('sha256', JSON.stringify([VERSION]));
+  const chunk = '{"rows":1,"errors":0}\n{"id":0}\n';
+  rmSync(join(folder, 'chunks'), { recursive: true });
+  writeFiles(folder, { 'workers.json': JSON.stringify(record), 'chunks/0': chunk, 'chunks/2': chunk });
+  for (const place of [{}, shard(0, 2)])
+    await expectRefusal(predictToFile({ ...job, ...place }), 'differ in their version of bert-dca');
+  expect(readFileSync(join(folder, 'chunks/0'), 'utf8')).toBe(chunk);
+  expect(await predictToFile({ ...job, overwrite: true })).toMatchObject({ rows: 4200, resumed: 0 });
+  expect(readFileSync(job.out).equals(await alone(job))).toBe(true);
+  expect(readdirSync(folder)).toEqual(['workers.json', 'workers.lock']);
 });
 
 test('input that workers cannot each read whole is refused', async () => {

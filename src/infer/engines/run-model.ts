@@ -1,7 +1,6 @@
 import { openBackend } from '../../backend/open.js';
 import type { Preprocessor } from '../../data/batch/targets.js';
-import { fileStamp } from '../../io/file-stamp.js';
-import { fileSha256 } from '../../io/files.js';
+import { fileSha256, fileStamp } from '../../io/files.js';
 import { Weights } from '../../models/weights.js';
 import { checkpointFile, readRun, type Run } from '../../run/folder.js';
 import { preprocessorFor } from '../../run/reading.js';

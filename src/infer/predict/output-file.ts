@@ -1,40 +1,69 @@
-import { open, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../../errors.js';
+import { z } from 'zod';
+import { ChunkStore, readChunk, ShardStores, type StoredChunk } from '../../io/chunk-store.js';
+import { PARTIAL_SUFFIX } from '../../io/files.js';
+import { jsonLines } from '../../io/json-lines.js';
+import { lockOutFile, requireWritable } from '../../io/out-file.js';
 import { RUN_FILES } from '../../run/folder.js';
 import { ALL_BUNDLE_FILES } from '../../run/manifest.js';
-import { asJsonObject, asTable, type OutputFormat, type Pieces } from './output-formats.js';
-import type { PredictFileOptions } from './predict-file.js';
+import { asJsonObject, asTable, formatOf, type OutputFormat } from './output-formats.js';
+import type { PredictOptions } from './predict.js';
+import { countRows, type Prediction, type RowCounts } from './prediction.js';
 
-/** What a job's output must never replace. Other files in the model's folder may be earlier outputs. */
-export function inputsOf({ data, aliases, model }: PredictFileOptions): unknown[] {
-  const names = [...Object.values(RUN_FILES), ...ALL_BUNDLE_FILES];
-  return [data, aliases, typeof model === 'string' ? names.map((name) => join(model, name)) : []];
+const counts = z.object({ rows: z.int(), errors: z.int(), firstError: z.string().optional() });
+
+/** A file of predictions, and the work files that lie beside it until it is whole. */
+export class OutputFile {
+  readonly format: OutputFormat;
+  /** One process's chunks, with hashes of the model and its runtime, and of their rows. */
+  readonly journal: ChunkStore<RowCounts & { model: string; input: string }>;
+  /** Where one process makes a table or a JSON object of them. */
+  readonly draft: string;
+  readonly workersFolder: string;
+  readonly shards: ShardStores<RowCounts & { number: number }>;
+
+  constructor(
+    readonly path: string,
+    json?: boolean,
+  ) {
+    const lines = path + PARTIAL_SUFFIX;
+    this.format = formatOf(path, json);
+    this.journal = new ChunkStore(lines, counts.extend({ model: z.string(), input: z.string() }), 'hashed');
+    this.draft = `${lines}.final`;
+    this.workersFolder = `${path}.shards`;
+    this.shards = new ShardStores(join(this.workersFolder, 'chunks'), counts.extend({ number: z.int() }));
+  }
+
+  /** Keeps any other process from the journal. */
+  lock(): () => void {
+    return lockOutFile(this.path, ' To divide one job, give every process --shard auto.');
+  }
+
+  /** Only the model's own files count as inputs, since others in its folder may be earlier outputs. */
+  requireFree({ data, aliases, model }: PredictOptions, overwrite?: boolean): void {
+    const names = [...Object.values(RUN_FILES), ...ALL_BUNDLE_FILES];
+    const inputs = [data, aliases, typeof model === 'string' ? names.map((name) => join(model, name)) : []];
+    const drafts = [...Object.values(this.journal.files), this.draft];
+    requireWritable(this.path, { inputs, overwrite, drafts });
+  }
+
+  /** Writes chunks to `draft` in their final format. */
+  async merge(chunks: StoredChunk[], labels: string[], draft: string): Promise<void> {
+    async function* lines(): AsyncGenerator<Buffer> {
+      for (const chunk of chunks) yield await readChunk(chunk);
+    }
+    const { format } = this;
+    const table = (): AsyncIterable<string> => asTable(lines, labels, format === 'csv' ? ',' : '\t');
+    const pieces = format === 'jsonl' ? lines() : format === 'json' ? asJsonObject(lines()) : table();
+    await writeFile(draft, pieces, { flush: true });
+  }
 }
 
-/** Words a failure of the disk during `work`. */
-export async function writing<Result>(out: string, work: Promise<Result>): Promise<Result> {
-  return work.catch((error: NodeJS.ErrnoException) => {
-    if (error.syscall === undefined) throw error;
-    throw new InputError(
-      `Cannot write to ${out}: ${error.message}. Put that right and run the same command again to go on.`,
-    );
-  });
-}
-
-/** Writes chunks of JSON Lines in their final format. */
-export async function writeAs(
-  file: string,
-  format: OutputFormat,
-  labels: string[],
-  chunks: () => Pieces<Buffer>,
+export function appendPredictions<Facts>(
+  store: ChunkStore<RowCounts & Facts>,
+  rows: Prediction[],
+  facts: Facts,
 ): Promise<void> {
-  if (format === 'jsonl') await writeFile(file, chunks());
-  else if (format === 'json') await writeFile(file, asJsonObject(chunks()));
-  else await writeFile(file, asTable(chunks, labels, format === 'csv' ? ',' : '\t'));
-}
-
-export async function sync(file: string): Promise<void> {
-  const handle = await open(file);
-  await handle.sync().finally(() => handle.close());
+  return store.append([...jsonLines(rows)].join(''), { ...facts, ...countRows(rows) });
 }

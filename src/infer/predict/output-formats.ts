@@ -7,8 +7,6 @@ import { clearOf, type Prediction } from './prediction.js';
 /** `json` is one object, `{"predictions": [...]}`. */
 export type OutputFormat = 'jsonl' | 'json' | 'csv' | 'tsv';
 
-export type Pieces<Piece> = AsyncIterable<Piece> | Iterable<Piece>;
-
 /** Names under which no program would look for JSON Lines. */
 const OTHER_FORMATS = /^(xls[xmb]?|ods|parquet|feather|arrow|dta|sav|rds|pkl|sqlite|db|zip|gz|bz2|xz|zst)$/;
 
@@ -26,7 +24,7 @@ export function formatOf(out: string, json = false): OutputFormat {
 }
 
 /** Pieces of whole JSON Lines as one object. Nothing comes before the first row, in case the input is refused. */
-export async function* asJsonObject(pieces: Pieces<string | Buffer>): AsyncGenerator<string> {
+export async function* asJsonObject(pieces: AsyncIterable<string | Buffer>): AsyncGenerator<string> {
   const opening = '{"predictions":[';
   let lead = opening;
   for await (const piece of pieces) {
@@ -39,7 +37,7 @@ export async function* asJsonObject(pieces: Pieces<string | Buffer>): AsyncGener
 
 /** Pieces of whole JSON Lines as a table. They are read twice, as the last row may bring a new column. */
 export async function* asTable(
-  pieces: () => Pieces<Buffer>,
+  pieces: () => AsyncIterable<Buffer>,
   labels: string[],
   delimiter: string,
 ): AsyncGenerator<string> {

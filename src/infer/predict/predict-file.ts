@@ -1,20 +1,16 @@
 import { hash } from 'node:crypto';
-import { rename } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
 import { VERSION } from '../../base/version.js';
 import { placeOf, type Shard, type ShardResult } from '../../cluster/shards.js';
-import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
-import { jsonLines } from '../../io/json-lines.js';
-import { requireWritable } from '../../io/out-file.js';
+import { putInPlace, writeThroughDraft } from '../../io/files.js';
+import { requireWritable, writing } from '../../io/out-file.js';
 import type { Model } from '../model.js';
 import { borrowModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
-import { Journal, lockOutput, workFiles } from './journal.js';
-import { inputsOf, sync, writeAs, writing } from './output-file.js';
-import { formatOf, type OutputFormat } from './output-formats.js';
+import { appendPredictions, OutputFile } from './output-file.js';
 import { inputChunks, type PredictOptions } from './predict.js';
-import { countRows, predictionsOf, type RowCounts, totalCounts } from './prediction.js';
-import { ShardFolder } from './shard-folder.js';
+import { predictionsOf, type RowCounts, totalCounts } from './prediction.js';
 
 export interface PredictFileOptions extends PredictOptions {
   /** JSON Lines, unless it is named .csv or .tsv. */
@@ -42,56 +38,54 @@ const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(value
  * if the same model made it from the same rows, as they are after reading. So the file, the settings and the
  * aliases need no check of their own, and a pipe resumes as a file does.
  */
-async function completeJournal(journal: Journal, model: Model, options: PredictFileOptions): Promise<number> {
+async function completeJournal(
+  { journal }: OutputFile,
+  model: Model,
+  options: PredictFileOptions,
+): Promise<number> {
   const { out, overwrite, onEvent } = options;
   const withMentions = options.aliases !== undefined;
   const { backend, device, precision } = model.runtime;
   const modelDigest = digestOf([VERSION, model.parts.fingerprint, backend, device, precision]);
   let resumed: number | undefined;
 
-  async function goOnAfter(chunks: number): Promise<void> {
-    const different = journal.entries[chunks];
-    if (different && !overwrite) {
-      const what =
-        different.model === modelDigest ? 'input, aliases or settings' : 'model, version or runtime';
-      throw new InputError(
-        `${journal.files.lines} holds ${totalCounts(journal.entries).rows} rows of a stopped job whose ${what} ` +
-          'differed. Run that job again to finish it, or pass --overwrite to give it up.',
-      );
-    }
-    await writing(out, journal.keep(chunks));
+  function describe(different: { model: string }): string {
+    const what = different.model === modelDigest ? 'input, aliases or settings' : 'model, version or runtime';
+    return `${totalCounts(journal.entries).rows} rows of a stopped job whose ${what}`;
+  }
+
+  async function isFinished(sources?: { model: string; input: string }): Promise<boolean> {
+    if (resumed !== undefined) return false;
+    if (await writing(out, journal.reuse(sources, { overwrite, describe }))) return true;
     resumed = totalCounts(journal.entries).rows;
     if (resumed > 0) notify(onEvent, `Resuming ${out} after ${resumed} rows`);
+    return false;
   }
 
   async function* unfinished(): AsyncGenerator<InputChunk & { digest: string }> {
-    let finished = 0;
     for await (const chunk of inputChunks(model, options)) {
       const digest = digestOf([withMentions, chunk.examples, chunk.unusable]);
-      const entry = resumed === undefined ? journal.entries[finished] : undefined;
-      if (entry?.model === modelDigest && entry.input === digest) finished++;
-      else {
-        if (resumed === undefined) await goOnAfter(finished);
-        yield { ...chunk, digest };
-      }
+      if (!(await isFinished({ model: modelDigest, input: digest }))) yield { ...chunk, digest };
     }
-    if (resumed === undefined) await goOnAfter(finished);
+    await isFinished();
   }
 
   for await (const scored of scoreChunks(model, unfinished(), options)) {
     const predictions = predictionsOf(model.labels, scored, withMentions);
-    const facts = { model: modelDigest, input: scored.chunk.digest, ...countRows(predictions) };
-    await writing(out, journal.append([...jsonLines(predictions)].join(''), facts));
+    await writing(
+      out,
+      appendPredictions(journal, predictions, { model: modelDigest, input: scored.chunk.digest }),
+    );
   }
   return resumed!;
 }
 
-async function publish(journal: Journal, out: string, format: OutputFormat, labels: string[]): Promise<void> {
-  const whole = format === 'jsonl' ? journal.files.lines : journal.files.final;
-  if (format !== 'jsonl') await writeAs(whole, format, labels, () => journal.chunks());
-  await sync(whole);
-  await rename(whole, out);
-  await journal.remove();
+async function publish(file: OutputFile, labels: string[]): Promise<void> {
+  const { journal, path: target } = file;
+  // The chunks of one process lie in order, so as JSON Lines they need no copy.
+  if (file.format === 'jsonl') putInPlace({ draft: journal.files.lines, target });
+  else await writeThroughDraft(target, (draft) => file.merge(journal.entries, labels, draft), file.draft);
+  journal.remove();
 }
 
 /**
@@ -100,28 +94,29 @@ async function publish(journal: Journal, out: string, format: OutputFormat, labe
  */
 export async function predictToFile(options: PredictFileOptions): Promise<PredictFileResult> {
   const { out, overwrite, shard } = options;
-  const format = formatOf(out, options.json);
-  // A job that workers left unfinished is a team's, even if the team is now of one.
-  const wasShared = new ShardFolder(out).finished().size > 0;
-  if (shard !== undefined || wasShared) {
+  const file = new OutputFile(out, options.json);
+  // What workers left unfinished, one process finishes as shard 0 of 1.
+  if (shard !== undefined || !file.shards.isEmpty) {
     const { predictShard, whyNotShared } = await import('./predict-shard.js');
-    if (shard !== undefined) return predictShard(options, placeOf(shard));
-    if (!whyNotShared(options)) return { ...(await predictShard(options, { index: 0, count: 1 })), shard };
+    if (shard !== undefined) return predictShard(file, options, placeOf(shard));
+    if (!whyNotShared(options))
+      return { ...(await predictShard(file, options, { index: 0, count: 1 })), shard };
   }
-  const unlock = lockOutput(out);
+  const unlock = file.lock();
   try {
-    requireWritable(out, { inputs: inputsOf(options), overwrite, drafts: Object.values(workFiles(out)) });
-    const journal = new Journal(out);
-    await writing(out, journal.recover());
+    file.requireFree(options, overwrite);
+    // A job that was killed while it made a table leaves this.
+    rmSync(file.draft, { force: true });
+    const journal = await writing(out, file.journal.recover());
     const { model, release } = await borrowModel(options.model, options);
     try {
-      const resumed = await completeJournal(journal, model, options);
+      const resumed = await completeJournal(file, model, options);
       // Hours may have passed since the first look.
       requireWritable(out, { overwrite });
-      await writing(out, publish(journal, out, format, model.labels));
+      await writing(out, publish(file, model.labels));
       return { out, ...totalCounts(journal.entries), resumed };
     } catch (error) {
-      if (journal.entries.length === 0) await journal.remove();
+      if (journal.entries.length === 0) journal.remove();
       throw error;
     } finally {
       release();

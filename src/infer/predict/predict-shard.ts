@@ -1,4 +1,5 @@
-import { existsSync, renameSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { VERSION } from '../../base/version.js';
 import type { Place } from '../../cluster/ranks.js';
 import { type Job, WorkerGroup } from '../../cluster/shards.js';
@@ -6,22 +7,22 @@ import { fetchIfPublic } from '../../data/rows/public-sets.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
-import { fileStamp } from '../../io/file-stamp.js';
-import { fileSha256 } from '../../io/files.js';
-import { requireWritable } from '../../io/out-file.js';
+import type { ChunkStore } from '../../io/chunk-store.js';
+import { fileSha256, fileStamp, writeThroughDraft } from '../../io/files.js';
+import { requireWritable, writing } from '../../io/out-file.js';
 import { openSource, sourceName, STANDARD_INPUT } from '../../io/table/source.js';
 import { readAliases } from '../entities/aliases.js';
 import { EntityFinder } from '../entities/entity-finder.js';
 import type { Model } from '../model.js';
 import { borrowModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
-import { Journal, lockOutput, workFiles } from './journal.js';
-import { inputsOf, sync, writeAs, writing } from './output-file.js';
-import { formatOf } from './output-formats.js';
+import { appendPredictions, type OutputFile } from './output-file.js';
 import { inputChunks } from './predict.js';
 import type { PredictFileOptions, PredictFileResult } from './predict-file.js';
 import { predictionsOf, type RowCounts, totalCounts } from './prediction.js';
-import { ShardFolder } from './shard-folder.js';
+
+/** Workers that lay out their chunks in another way must never join. */
+const STORE_FORMAT = 2;
 
 /** It outlives the chunks, so that a worker that starts after the merge neither fails nor begins the job anew. */
 interface Receipt extends RowCounts {
@@ -34,7 +35,9 @@ interface Worker {
   options: PredictFileOptions & { data: string };
   model: Model;
   group: WorkerGroup<Receipt>;
-  folder: ShardFolder;
+  file: OutputFile;
+  /** Of the data, before any of it was read. */
+  inputStamp: string;
 }
 
 /** Every worker must be able to read the input for itself, and to show that it is the same. */
@@ -49,16 +52,16 @@ export function whyNotShared({ data, aliases }: PredictFileOptions): string | un
 }
 
 /** By content, since each machine may have its own copy of the model and the data. */
-async function jobOf(model: Model, options: Worker['options']): Promise<Job> {
+async function jobOf({ format }: OutputFile, model: Model, options: Worker['options']): Promise<Job> {
   const { backend, device, precision } = model.runtime;
   const [weights, input] = await Promise.all([model.parts.identity(), fileSha256(options.data)]);
   return {
     input,
     model: weights,
     aliases: options.aliases,
-    settings: [Object.entries(readingOf(options)).sort(), formatOf(options.out, options.json)],
+    settings: [Object.entries(readingOf(options)).sort(), format],
     'backend, device or precision': [backend, device, precision],
-    'version of bert-dca': VERSION,
+    'version of bert-dca': [VERSION, STORE_FORMAT],
   };
 }
 
@@ -66,21 +69,17 @@ const ifIntact = (receipt: Receipt | undefined, out: string): Receipt | undefine
   receipt && existsSync(out) && fileStamp(out) === receipt.stamp ? receipt : undefined;
 
 /** Joins the job in the folder, or begins it. It returns the receipt if the job is over. */
-async function join({
-  options: { out, overwrite, onEvent },
-  group,
-  folder,
-}: Worker): Promise<Receipt | undefined> {
+function joinJob({ options: { out, overwrite, onEvent }, group, file }: Worker): Receipt | undefined {
+  const { journal, shards } = file;
   const earlier = group.join();
   const isSameJob = earlier !== undefined && earlier.difference === undefined;
   const receipt = ifIntact(earlier?.receipt, out);
   // The worker that merged them may have been killed before it could.
-  if (receipt) folder.clear();
+  if (receipt) shards.clear();
   if (receipt && isSameJob) return receipt;
   requireWritable(out, { overwrite });
 
-  const journal = new Journal(out);
-  const unlock = lockOutput(out);
+  const unlock = file.lock();
   try {
     if (existsSync(journal.files.journal) && !overwrite) {
       throw new InputError(
@@ -88,30 +87,29 @@ async function join({
           'Run that job again without --shard to finish it, or pass --overwrite to give it up.',
       );
     }
-    if (!isSameJob && folder.finished().size > 0) {
-      const what = `${folder.path} holds the rows of workers that differ in their ${earlier?.difference ?? 'job'}`;
+    if (!isSameJob && !shards.isEmpty) {
+      const what = `${file.workersFolder} holds the rows of workers that differ in their ${earlier?.difference ?? 'job'}`;
       if (!overwrite)
         throw new InputError(
           `${what}. Give every worker the same command, or pass --overwrite to give them up.`,
         );
       notify(onEvent, `${what}; --overwrite gives them up`);
     }
-    await journal.remove();
+    journal.remove();
   } finally {
     unlock();
   }
-  if (!isSameJob) folder.clear();
+  if (!isSameJob) shards.clear();
   group.record();
   return undefined;
 }
 
-/** Scores this worker's chunks, but for the `finished`. It counts its share's rows, and the whole input's chunks. */
+/** Scores the chunks that are wanted into this worker's store, and counts those of the whole input. */
 async function scoreShare(
-  { options, model, group: { place }, folder }: Worker,
-  finished: Set<number>,
-  inputStamp: string,
-): Promise<{ share: RowCounts[]; chunks: number }> {
-  const isWanted = (chunk: number): boolean => chunk % place.count === place.index && !finished.has(chunk);
+  { options, model, inputStamp }: Worker,
+  store: ChunkStore<RowCounts & { number: number }>,
+  isWanted: (chunk: number) => boolean,
+): Promise<number> {
   function requireSameInput(): void {
     if (fileStamp(options.data) === inputStamp) return;
     throw new InputError(
@@ -122,77 +120,66 @@ async function scoreShare(
   async function* wanted(): AsyncGenerator<InputChunk> {
     for await (const chunk of inputChunks(model, options, isWanted)) if (isWanted(chunks++)) yield chunk;
   }
-  const share: RowCounts[] = [];
   for await (const scored of scoreChunks(model, wanted(), options)) {
     requireSameInput();
     const predictions = predictionsOf(model.labels, scored, options.aliases !== undefined);
-    share.push(folder.write(scored.chunk.number, predictions));
+    await appendPredictions(store, predictions, { number: scored.chunk.number });
   }
   requireSameInput();
-  return { share, chunks };
+  return chunks;
 }
 
-async function merge({ options, model, group, folder }: Worker, chunks: number[]): Promise<Receipt> {
-  const { out, json, overwrite } = options;
-  const counts: RowCounts[] = [];
-  await writeAs(folder.draft, formatOf(out, json), model.labels, function* () {
-    for (const chunk of chunks) {
-      const read = folder.read(chunk);
-      counts[chunk] = read.counts;
-      yield read.lines;
-    }
-  });
-  await sync(folder.draft);
-  requireWritable(out, { overwrite });
-  // The receipt comes first, and counts only once the file that it describes is in place.
-  const receipt = { ...totalCounts(counts), stamp: fileStamp(folder.draft) };
-  group.record(receipt);
-  renameSync(folder.draft, out);
-  folder.clear();
-  return receipt;
-}
-
-async function work(worker: Worker, inputStamp: string): Promise<PredictFileResult> {
-  const { options, group, folder } = worker;
-  const { out, onEvent } = options;
-  const { index, count } = group.place;
+async function work(worker: Worker): Promise<PredictFileResult> {
+  const { options, model, group, file } = worker;
+  const [{ out, overwrite, onEvent }, { shards }, { index, count }] = [options, file, group.place];
   let resumed = 0;
   const resultOf = (
     { rows, errors, firstError }: RowCounts,
     ...state: Parameters<typeof group.result>
   ): PredictFileResult => ({ out, rows, errors, firstError, resumed, shard: group.result(...state) });
+  const isOwn = ({ number }: { number: number }): boolean => number % count === index;
 
   // In the same turn, as a merge would take the chunks away.
-  const { receipt, finished, kept } = await group.inTurn(async () => {
-    const [receipt, finished] = [await join(worker), folder.finished()];
-    const own = [...finished].filter((chunk) => chunk % count === index).sort((a, b) => a - b);
-    return { receipt, finished, kept: own.map((chunk) => folder.read(chunk).counts) };
-  });
-  if (receipt) return resultOf(receipt, 'alreadyFinished');
-  resumed = totalCounts(kept).rows;
+  const joined = await group.inTurn(
+    async () => joinJob(worker) ?? { store: await shards.open(index), earlier: await shards.finished() },
+  );
+  if (!('store' in joined)) return resultOf(joined, 'alreadyFinished');
+  resumed = totalCounts(joined.earlier.filter(isOwn)).rows;
   if (resumed > 0) notify(onEvent, `Resuming ${out} after ${resumed} rows of this shard`);
+  const total = await scoreShare(
+    worker,
+    joined.store,
+    (number) => isOwn({ number }) && !joined.earlier[number],
+  );
 
-  const { share, chunks } = await scoreShare(worker, finished, inputStamp);
   return group.inTurn(async () => {
     const merged = ifIntact(group.receipt, out);
     if (merged) return resultOf(merged, 'alreadyFinished');
-    const [all, present] = [[...Array(chunks).keys()], folder.finished()];
-    const owners = all.filter((chunk) => !present.has(chunk)).map((chunk) => chunk % count);
-    if (owners.length > 0) return resultOf(totalCounts([...kept, ...share]), 'waiting', owners);
-    return resultOf(await merge(worker, all), 'finished');
+    const chunks = await shards.finished();
+    const owners = [...Array(total).keys()].filter((at) => !chunks[at]).map((at) => at % count);
+    if (owners.length > 0) return resultOf(totalCounts(chunks.filter(isOwn)), 'waiting', owners);
+    async function merge(draft: string): Promise<void> {
+      await file.merge(chunks, model.labels, draft);
+      requireWritable(out, { overwrite });
+      // The receipt comes first, and counts only once the file that it describes is in place.
+      group.record({ ...totalCounts(chunks), stamp: fileStamp(draft) });
+    }
+    await writeThroughDraft(out, merge, join(shards.folder, 'merged'));
+    shards.clear();
+    return resultOf(totalCounts(chunks), 'finished');
   });
 }
 
 /** One worker's part of `predictToFile`: every `count`th chunk, and the merge if it is the last to end. */
-export async function predictShard(given: PredictFileOptions, place: Place): Promise<PredictFileResult> {
-  const { out, overwrite } = given;
+export async function predictShard(
+  file: OutputFile,
+  given: PredictFileOptions,
+  place: Place,
+): Promise<PredictFileResult> {
   const fault = whyNotShared(given);
   if (fault) throw new InputError(`--shard: ${fault}`);
-  const folder = new ShardFolder(out);
   // If workers have been here, `out` may be this job's own.
-  const mayExist = overwrite || existsSync(folder.path);
-  const inputs = inputsOf(given);
-  requireWritable(out, { inputs, overwrite: mayExist, drafts: Object.values(workFiles(out)) });
+  file.requireFree(given, given.overwrite || existsSync(file.workersFolder));
   const data = await fetchIfPublic(given.data as string, given);
   // For its messages about a file that cannot be read.
   (await openSource(data)).close();
@@ -205,8 +192,9 @@ export async function predictShard(given: PredictFileOptions, place: Place): Pro
 
   const { model, release } = await borrowModel(options.model, options);
   async function asWorker(): Promise<PredictFileResult> {
-    const group = new WorkerGroup<Receipt>(folder.path, place, await jobOf(model, options), options);
-    return work({ options, model, group, folder }, inputStamp).finally(() => group.close());
+    const job = await jobOf(file, model, options);
+    const group = new WorkerGroup<Receipt>(file.workersFolder, place, job, options);
+    return work({ options, model, group, file, inputStamp }).finally(() => group.close());
   }
-  return writing(out, asWorker()).finally(release);
+  return writing(file.path, asWorker()).finally(release);
 }

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { lexiconFiles } from '../../data/lexicon/names.js';
 import { InputError } from '../../errors.js';
 import { PARTIAL_SUFFIX } from '../../io/files.js';
-import { tryLock } from '../../io/lock.js';
+import { lockOutFile } from '../../io/out-file.js';
 import { FREQUENCIES, type Frequency } from '../calendar.js';
 import { momentText } from '../input/moments.js';
 import { requireChoices } from '../options.js';
@@ -55,9 +55,7 @@ export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
   const requireFree = (): void => outs.forEach((file) => requireRowsFile({ out: file, overwrite }, inputs));
   requireFree();
   const journal = outs[0] && `${outs[0]}${PARTIAL_SUFFIX}.scores`;
-  const unlock = outs[0] === undefined ? () => undefined : tryLock({ file: `${journal}.lock` });
-  if (!unlock)
-    throw new InputError(`Another job is writing ${outs[0]}. Wait for it, or choose another --out.`);
+  const unlock = outs[0] === undefined ? undefined : lockOutFile(outs[0]);
   try {
     const { mentions, firmDays, ...counts } = await scoreNews({ ...options, journal });
     // Hours may have passed since the first look.
@@ -69,6 +67,6 @@ export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
     return { ...counts, mentions: mentions.row.length, firms: mentions.firms.length, rows };
   } finally {
     if (journal && statSync(journal, { throwIfNoEntry: false })?.size === 0) rmSync(journal);
-    unlock();
+    unlock?.();
   }
 }

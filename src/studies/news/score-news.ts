@@ -13,7 +13,7 @@ import { dictionaryScorer } from './dictionary-scorer.js';
 import { type FilterOptions, itemsOf } from './items.js';
 import { knownFirms, linkerFor, type LinkOptions } from './linking.js';
 import { type NewsFile, type NewsFileOptions, openNews } from './news-file.js';
-import { ScoreLog } from './score-log.js';
+import { withJournal } from './score-journal.js';
 import type { Scorer } from './scorer.js';
 
 export interface ScoreNewsOptions
@@ -102,35 +102,31 @@ async function scoreWith(scorer: Scorer, options: ScoreNewsOptions): Promise<Sco
   const all: Scores = { names: [], rows: [], scores: [], languages: [] };
   const dropped: Dropped = {};
 
-  const log = journal === undefined ? undefined : await ScoreLog.open(journal, scorer, options.overwrite);
-  try {
-    for await (const chunk of itemsOf(file, link, options, dropped)) {
-      signal?.throwIfAborted();
-      const items = chunk.flatMap(({ row, text, firms, found }) => {
-        const language = languageOf(text);
-        const problem = scorer.coverage.problemOf(language, firms);
-        if (problem) countDropped(dropped, problem);
-        return problem ? [] : { row, text, firms, found, language };
-      });
-      const verdicts = items.length > 0 ? await (log ?? scorer).score(items) : [];
-      let next = 0;
-      for (const { row, firms, language } of items) {
-        for (const firm of firms) {
-          const verdict = verdicts[next++];
-          if (!verdict) continue;
-          all.names.push(firm);
-          all.rows.push(row);
-          all.scores.push(verdict[part]);
-          all.languages.push(language);
-        }
-        if (all.rows.at(-1) !== row) countDropped(dropped, 'the model cannot read it');
+  const log = journal === undefined ? undefined : await withJournal(scorer, journal, options.overwrite);
+  for await (const chunk of itemsOf(file, link, options, dropped)) {
+    signal?.throwIfAborted();
+    const items = chunk.flatMap(({ row, text, firms, found }) => {
+      const language = languageOf(text);
+      const problem = scorer.coverage.problemOf(language, firms);
+      if (problem) countDropped(dropped, problem);
+      return problem ? [] : { row, text, firms, found, language };
+    });
+    const verdicts = items.length > 0 ? await (log ?? scorer).score(items) : [];
+    let next = 0;
+    for (const { row, firms, language } of items) {
+      for (const firm of firms) {
+        const verdict = verdicts[next++];
+        if (!verdict) continue;
+        all.names.push(firm);
+        all.rows.push(row);
+        all.scores.push(verdict[part]);
+        all.languages.push(language);
       }
-      report(chunk.at(-1)!.row);
+      if (all.rows.at(-1) !== row) countDropped(dropped, 'the model cannot read it');
     }
-    report(file.length);
-  } finally {
-    await log?.close();
+    report(chunk.at(-1)!.row);
   }
+  report(file.length);
   const mentions = mentionsOf(file, withoutUnclear(all, scorer, dropped));
   const scored = mentions.row.filter((row, at) => row !== mentions.row[at - 1]).length;
   if (scored === 0)
