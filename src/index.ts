@@ -23,7 +23,7 @@ export type { ClassScores, Metrics } from './evaluate/metrics.js';
 export type { LoadOptions } from './infer/engines/engine.js';
 export type { Model } from './infer/model.js';
 export type { ScoringOptions } from './infer/options.js';
-export type { PredictFileOptions, PredictFileResult } from './infer/predict/predict-file.js';
+export type { PredictFileOptions, PredictFileResult } from './infer/predict/output-file.js';
 export type { Prediction, PredictOptions } from './infer/predict/predict.js';
 export type { PictureFormat } from './report/render-explanation.js';
 export type { ConfigInput } from './run/config.js';

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { Shard, ShardResult } from '../../cluster/shards.js';
 import { ChunkStore, readChunk, ShardStores, type StoredChunk } from '../../io/chunk-store.js';
 import { PARTIAL_SUFFIX } from '../../io/files.js';
 import { jsonLines } from '../../io/json-lines.js';
@@ -66,4 +67,23 @@ export function appendPredictions<Facts>(
   facts: Facts,
 ): Promise<void> {
   return store.append([...jsonLines(rows)].join(''), { ...facts, ...countRows(rows) });
+}
+
+export interface PredictFileOptions extends PredictOptions {
+  /** JSON Lines, unless it is named .csv or .tsv. */
+  out: string;
+  /** Replace that file, or the unfinished output of a different job. */
+  overwrite?: boolean;
+  /** Write one object, `{"predictions": [...]}`. */
+  json?: boolean;
+  /** Score one worker's share of a file's rows. The last worker to end writes `out`. */
+  shard?: Shard;
+}
+
+export interface PredictFileResult extends RowCounts {
+  out: string;
+  /** The rows that an earlier, stopped job had finished. They count in `rows` and `errors` too. */
+  resumed: number;
+  /** Only with that option. While it is `waiting`, `out` is not written and the counts are of this worker's share. */
+  shard?: ShardResult;
 }

@@ -1,35 +1,16 @@
 import { hash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { VERSION } from '../../base/version.js';
-import { placeOf, type Shard, type ShardResult } from '../../cluster/shards.js';
+import { placeOf } from '../../cluster/shards.js';
 import { notify } from '../../events.js';
 import { putInPlace, writeThroughDraft } from '../../io/files.js';
 import { requireWritable, writing } from '../../io/out-file.js';
 import type { Model } from '../model.js';
 import { borrowModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
-import { appendPredictions, OutputFile } from './output-file.js';
-import { inputChunks, type PredictOptions } from './predict.js';
-import { predictionsOf, type RowCounts, totalCounts } from './prediction.js';
-
-export interface PredictFileOptions extends PredictOptions {
-  /** JSON Lines, unless it is named .csv or .tsv. */
-  out: string;
-  /** Replace that file, or the unfinished output of a different job. */
-  overwrite?: boolean;
-  /** Write one object, `{"predictions": [...]}`. */
-  json?: boolean;
-  /** Score one worker's share of a file's rows. The last worker to end writes `out`. */
-  shard?: Shard;
-}
-
-export interface PredictFileResult extends RowCounts {
-  out: string;
-  /** The rows that an earlier, stopped job had finished. They count in `rows` and `errors` too. */
-  resumed: number;
-  /** Only with that option. While it is `waiting`, `out` is not written and the counts are of this worker's share. */
-  shard?: ShardResult;
-}
+import { appendPredictions, OutputFile, PredictFileOptions, PredictFileResult } from './output-file.js';
+import { inputChunks } from './predict.js';
+import { predictionsOf, totalCounts } from './prediction.js';
 
 const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(value));
 

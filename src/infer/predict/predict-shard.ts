@@ -16,9 +16,13 @@ import { EntityFinder } from '../entities/entity-finder.js';
 import type { Model } from '../model.js';
 import { borrowModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
-import { appendPredictions, type OutputFile } from './output-file.js';
+import {
+  appendPredictions,
+  type OutputFile,
+  type PredictFileOptions,
+  type PredictFileResult,
+} from './output-file.js';
 import { inputChunks } from './predict.js';
-import type { PredictFileOptions, PredictFileResult } from './predict-file.js';
 import { predictionsOf, type RowCounts, totalCounts } from './prediction.js';
 
 /** Workers that lay out their chunks in another way must never join. */
