@@ -8,7 +8,12 @@ import { requireWritable, writing } from '../../io/out-file.js';
 import type { Model } from '../model.js';
 import { borrowModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
-import { appendPredictions, OutputFile, PredictFileOptions, PredictFileResult } from './output-file.js';
+import {
+  appendPredictions,
+  OutputFile,
+  type PredictFileOptions,
+  type PredictFileResult,
+} from './output-file.js';
 import { inputChunks } from './predict.js';
 import { predictionsOf, totalCounts } from './prediction.js';
 
