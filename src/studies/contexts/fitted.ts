@@ -13,7 +13,6 @@ const pattern = z.string().refine((source) => new RegExp(source, 'gu'));
 
 const fittedSchema = z
   .object({
-    /** They differ only in what the shares beside this file are of. */
     format: z.literal([1, CONTEXTS_FORMAT]),
     encoder: z.object({ name: z.string(), revision: z.string().optional(), sha256: z.string() }),
     /** No cut into clauses falls inside one of these. */
@@ -46,15 +45,23 @@ const fittedSchema = z
   );
 
 /** All that it takes to give new clauses their contexts. */
-export type FittedContexts = z.infer<typeof fittedSchema>;
+export type FittedContexts = z.infer<typeof fittedSchema> & {
+  /** Whether a side's share in a context is of all the document's clauses, and not of that context's. */
+  sharesOfDocument?: boolean;
+};
 export type Measurement = FittedContexts['shares'];
+
+/** The migration of saved contexts: what an old format implies, as facts. */
+function liftContexts(fitted: FittedContexts): FittedContexts {
+  return fitted.format === 1 ? { ...fitted, sharesOfDocument: true } : fitted;
+}
 
 /** From the file, or from the folder that holds it. */
 export function readFitted(path: string): FittedContexts {
   const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, CONTEXTS_FILE) : path;
   const stored = readParsed(file, (text) => z.looseObject({ format: z.int() }).parse(JSON.parse(text)));
   requireKnownFormat(file, stored.format, CONTEXTS_FORMAT);
-  return readParsed(file, () => fittedSchema.parse(stored));
+  return liftContexts(readParsed(file, () => fittedSchema.parse(stored)));
 }
 
 export function writeFitted(folder: string, fitted: FittedContexts): void {

@@ -119,7 +119,6 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
     );
     const fitted: FittedContexts = {
       ...(saved ?? {
-        format: CONTEXTS_FORMAT,
         encoder: identity,
         phrases,
         masks,
@@ -133,6 +132,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
         })),
       }),
       format: CONTEXTS_FORMAT,
+      sharesOfDocument: undefined,
       shares: { ...method, dropped: corpus.dropped },
     };
     removeContextsReport(out);

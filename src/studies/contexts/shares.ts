@@ -87,8 +87,9 @@ export async function readShares(folder: string, fitted: FittedContexts): Promis
   }
   requireSum('clauses', clauses, all);
   const [negative, positive] = SIDES.map((side) => {
-    // In format 1 every share is of all the document's clauses.
-    const columns = namesOf(side).map((name, at) => countsOf(name, fitted.format === 1 ? clauses : all[at]));
+    const columns = namesOf(side).map((name, at) =>
+      countsOf(name, fitted.sharesOfDocument ? clauses : all[at]),
+    );
     requireSum(side, countsOf(side), columns);
     return columns;
   });
