@@ -25,7 +25,7 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
   temperature: number;
 }
 
-/** Writes the result and the report, if the run has ended. */
+/** @internal Writes the result and the report, if the run has ended. */
 export async function finishRun(
   { run: { folder }, config, backend: { runtime } }: Prepared,
   state: LoopState,
