@@ -36,6 +36,8 @@ export function tryLock(target: string | LockFile): Release | undefined {
   try {
     return lockBytes(target);
   } catch (error) {
+    // The caller words a folder that cannot be written.
+    if (target.acrossMachines && (error as NodeJS.ErrnoException).syscall === 'open') throw error;
     const advice = 'Choose an --out on a file system that has locks.';
     if (target.acrossMachines)
       throw new SetupError(`Cannot lock ${target.file}: ${messageOf(error)}. ${advice}`);

@@ -82,5 +82,5 @@ test('where its file cannot be made, a lock still holds on this machine, but not
   const again = tryLock({ file });
   expect(again).toBeDefined();
   again!();
-  expect(() => tryLock({ file, acrossMachines: true })).toThrow(/Cannot lock .*plain/);
+  expect(() => tryLock({ file, acrossMachines: true })).toThrow(/ENOTDIR/);
 });
