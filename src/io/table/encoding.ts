@@ -4,58 +4,39 @@ import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 
-const WESTERN = 'windows-1252';
-const CHINESE = 'gb18030';
+/** Python's names, which the detector uses too, where the web has others. */
+const WEB_NAMES = new Map(Object.entries({ cp874: 'tis-620', cp932: 'sjis', cp936: 'gbk', cp949: 'euc-kr' }));
+/** What spreadsheets and databases write. Each rarer candidate, such as EUC-JP, costs wrong guesses among these. */
+const CANDIDATES = (
+  'utf-8 utf-16le utf-16be gb18030 big5 cp932 cp949 cp874 koi8-r iso-8859-2 iso-8859-5 iso-8859-7 ' +
+  'cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258'
+).split(' ');
 
-/** The WHATWG name of an encoding that the user gave. */
+/** The WHATWG name of an encoding. */
 export function namedEncoding(label: string): string {
-  // Python's spellings are as common as the web's.
-  const python = label
-    .toLowerCase()
-    .replace(/[-_]sig$/, '')
-    .replace(/^cp936$/, 'gbk')
-    .replace(/[-_]/g, '');
-  const name = [label, python, python.replace(/^utf/, 'utf-')].map(normalizeEncoding).find(Boolean);
+  const python = label.toLowerCase().replace(/[-_]sig$|[-_]/g, '');
+  const spellings = [label, WEB_NAMES.get(python) ?? python, python.replace(/^utf/, 'utf-')];
+  const name = spellings.map(normalizeEncoding).find(Boolean);
   if (name && name !== 'replacement') return name;
   throw new InputError(
     `${quoted(label)} is not an encoding. Give --encoding a name such as utf-8, gbk, big5, latin1 or utf-16le.`,
   );
 }
 
-function isMostlyUtf8(sample: Buffer): boolean {
-  const decoded = sample.toString().replace(/[\0-\x7f]+/g, '');
-  return 2 * decoded.replaceAll('\ufffd', '').length >= decoded.length;
-}
-
-/** The encoding of bytes that are not all ASCII. Where chardet has too little to go on, the user is asked. */
+/** The encoding of bytes that are not all ASCII. */
 export async function guessEncoding(file: string, sample: Buffer): Promise<string> {
   if (isUtf8(sample) && !sample.includes(0)) return 'utf-8';
-  const { analyse } = await import('chardet');
-  const matches = analyse(sample).map(({ name, confidence }) => ({
-    name: normalizeEncoding(name),
-    confidence,
-  }));
-  const confidenceOf = (name: string): number =>
-    matches.find((match) => match.name === name)?.confidence ?? 0;
-  const best = matches[0]?.name;
-  // A UTF-8 file with a damaged byte is still one: any other reading would garble the rest of it.
-  if (!best || confidenceOf('utf-8') > 10) return 'utf-8';
-
-  const isUnsure = confidenceOf(best) < 75;
-  const reading = (name: string): string => new TextDecoder(name).decode(sample);
-  // Ten Chinese characters or fewer get chardet's lowest score. Western text seldom has two such bytes in a row.
-  const hasPairs = /[\x80-\xff]{2}/.test(sample.toString('latin1'));
-  const isRival = (name: string): boolean =>
-    confidenceOf(name) >= 0.8 * confidenceOf(best) ||
-    (name !== WESTERN && hasPairs && confidenceOf(name) > 0 && isUnsure);
-  const rival = [WESTERN, CHINESE].find((name) => isRival(name) && reading(name) !== reading(best));
-  if (rival === undefined && isUnsure && isMostlyUtf8(sample)) return 'utf-8';
-  if (rival === undefined)
-    return confidenceOf(WESTERN) > 0 && reading(WESTERN) === reading(best) ? WESTERN : best;
-  const [first, second] = [best, rival].map(
-    (name) => `${name} (${quoted(/[ -~]{0,8}[^\0-~].{0,12}/.exec(reading(name))?.[0])})`,
-  );
+  const { detect } = await import('jschardet');
+  // It weighs only the start of what it is given.
+  const first = sample.findIndex((byte) => byte === 0 || byte > 0x7f);
+  const telling = sample.subarray(Math.max(0, first - 100));
+  const guess = namedEncoding(detect(telling, { detectEncodings: CANDIDATES }).encoding ?? 'utf-8');
+  // Detectors rule out UTF-8 at one damaged byte, though any other reading garbles the rest of such a file.
+  const asUtf8 = sample.toString().replace(/[\0-\x7f]+/g, '');
+  if (guess.startsWith('utf') || 2 * asUtf8.replaceAll('\ufffd', '').length < asUtf8.length) return guess;
+  if (guess !== 'gb18030') return 'utf-8';
+  const start = /[ -~]{0,8}[^\0-~].{0,12}/.exec(new TextDecoder(guess).decode(sample))?.[0];
   throw new InputError(
-    `${file}: not UTF-8, and it could be ${first} or ${second}. Name its encoding with --encoding, or save it as UTF-8.`,
+    `${file}: it could be damaged UTF-8 or ${guess} (${quoted(start)}). Name its encoding with --encoding, or save it as UTF-8.`,
   );
 }

@@ -308,3 +308,13 @@ describe('times', () => {
     );
   });
 });
+
+it('takes the padding off cells, but not out of quotes', () => {
+  const lines = [', a\r\n', ' "b, c", " d"\r', '"e\r\n', ' f", g\n', ' '];
+  expect(new CsvRows({ delimiter: ',', ltrim: true }).read(lines, true).map(({ cells }) => cells)).toEqual([
+    ['', 'a'],
+    ['b, c', ' d'],
+    ['e\r\n f', 'g'],
+    [''],
+  ]);
+});

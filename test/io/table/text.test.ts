@@ -14,6 +14,11 @@ it.each([
   ['gbk', CHINESE, 'gb18030'],
   ['big5', 'text,entity\n台積電大漲，鴻海下跌,台積電\n台積電大漲，鴻海下跌,鴻海\n', 'big5'],
   ['cp1252', WESTERN, 'windows-1252'],
+  ['gbk', 'firm,close\n招商银行,35.2\n', 'gb18030'],
+  ['cp932', 'text\nトヨタの株価が上昇した\n', 'shift_jis'],
+  ['cp949', 'text\n삼성전자 주가가 올랐다\n', 'euc-kr'],
+  ['cp1250', 'text\nZysk spółki wzrósł, a sprzedaż się zmniejszyła\n', 'windows-1250'],
+  ['cp1251', 'text\nПрибыль банка выросла\n', 'windows-1251'],
   ['gbk', `${'plain,row\n'.repeat(20_000)}${CHINESE.repeat(3)}`, 'gb18030'],
 ])('guesses %s, and says so', async (encoding, text, name) => {
   const events: unknown[] = [];
