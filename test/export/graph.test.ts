@@ -4,12 +4,13 @@ import fc from 'fast-check';
 import { fromBinary } from '@bufbuild/protobuf';
 import { ModelProtoSchema } from 'onnx-buf';
 import { expect, test } from 'vitest';
-import { Matcher } from '../../src/data/lexicon/matching.js';
+import { nodeAt } from '../../src/base/trie.js';
+import { Matcher, type TokenTrie } from '../../src/data/lexicon/matching.js';
 import { Tokenizer } from '../../src/data/tokenizer/tokenizer.js';
 import { writeOnnx } from '../../src/export/onnx/file.js';
 import { Graph } from '../../src/export/onnx/graph.js';
 import { matchDictionary } from '../../src/export/onnx/matching.js';
-import { buildTrie, DEAD, ROOT } from '../../src/export/onnx/trie.js';
+import { DEAD, doubleArrayOf, ROOT } from '../../src/export/onnx/trie.js';
 import { verify } from '../../src/index.js';
 import { loadOnnxRuntime } from '../../src/infer/engines/onnx-runtime.js';
 import { scratchFolder } from '../support/machine.js';
@@ -95,7 +96,9 @@ test('a trie holds its entries and nothing else', () => {
   });
   fc.assert(
     fc.property(entries, fc.array(ids), (held, others) => {
-      const { base, check, categories } = buildTrie(held, 12);
+      const root: TokenTrie = {};
+      for (const entry of held) nodeAt(root, entry.ids).category = entry.category;
+      const { base, check, categories } = doubleArrayOf(root, 12);
       expect(Math.min(...base)).toBeGreaterThanOrEqual(0);
       expect(Math.max(...base) + 12).toBeLessThan(check.length);
       for (const path of [...held.map((entry) => entry.ids), ...others]) {

@@ -1,3 +1,4 @@
+import { nodeAt, type Trie } from '../../base/trie.js';
 import { type Lexicon, POLARITIES, type Polarity } from '../../data/lexicon/lexicon.js';
 import { wordLength, wordsOf } from './context.js';
 
@@ -26,19 +27,12 @@ const NEGATION_REACH = 3;
 const SIGNS = { positive: 1, negative: -1, neutral: 0 };
 const PAUSE = /^[,.;:!?。]$/;
 
-interface Phrases {
-  role?: Role;
-  next: Map<string, Phrases>;
-}
+type Phrases = Trie<string, { role: Role }>;
 
 function phrasesOf(lexicon?: Lexicon): Phrases {
-  const root: Phrases = { next: new Map() };
+  const root: Phrases = {};
   const add = (entries: string[], role: Role): void => {
-    for (const entry of entries) {
-      const follow = ({ next }: Phrases, word: string): Phrases =>
-        next.get(word) ?? next.set(word, { next: new Map() }).get(word)!;
-      wordsOf(entry).reduce(follow, root).role = role;
-    }
+    for (const entry of entries) nodeAt(root, wordsOf(entry)).role = role;
   };
   if (lexicon) for (const polarity of POLARITIES) add(lexicon[polarity], polarity);
   // General dictionaries list "no" and "not" as negative words, which would then negate nothing.
@@ -57,8 +51,8 @@ function findPhrases(words: string[], root: Phrases): { place: number; end: numb
   const found = [];
   for (let place = 0; place < words.length;) {
     let longest;
-    let node = root.next.get(words[place]!);
-    for (let end = place + 1; node; node = node.next.get(words[end++] ?? '')) {
+    let node = root.next?.get(words[place]!);
+    for (let end = place + 1; node; node = node.next?.get(words[end++] ?? '')) {
       if (node.role) longest = { place, end, role: node.role };
     }
     if (longest) found.push(longest);

@@ -1,12 +1,10 @@
+import { nodeAt, type Trie } from '../../base/trie.js';
 import { Category } from '../../models/inputs.js';
 import { piecesHolding, spellingsOf } from '../text/spellings.js';
 import type { Tokenizer } from '../tokenizer/tokenizer.js';
 import { type Lexicon, POLARITIES } from './lexicon.js';
 
-interface TrieNode {
-  next: Map<number, TrieNode>;
-  category?: number;
-}
+export type TokenTrie = Trie<number, { category: number }>;
 
 interface MatcherEntry {
   ids: number[];
@@ -24,7 +22,7 @@ export interface Matches {
 export class Matcher {
   /** Entries that hold an unknown token. One of those would mark every unknown token of every text. */
   readonly dropped: string[] = [];
-  private readonly root: TrieNode = { next: new Map() };
+  readonly root: TokenTrie = {};
 
   private constructor(private readonly tokenizer: Tokenizer) {}
 
@@ -34,34 +32,26 @@ export class Matcher {
       lexicon[polarity].map((entry): [string, number] => [entry, Category[polarity]]),
     );
     // First, so that an entry which is the whole piece overrules this.
-    for (const [id, category] of piecesHolding(new Map(entries), tokenizer)) matcher.insert([id], category);
+    for (const [id, category] of piecesHolding(new Map(entries), tokenizer))
+      nodeAt(matcher.root, [id]).category = category;
     const spellings = await spellingsOf(
       entries.map(([entry]) => entry),
       tokenizer,
     );
     entries.forEach(([entry, category], index) => {
       if (spellings[index]!.length === 0) matcher.dropped.push(entry);
-      for (const ids of spellings[index]!) matcher.insert(ids, category);
+      for (const ids of spellings[index]!) nodeAt(matcher.root, ids).category = category;
     });
     return matcher;
   }
 
   /** The distinct token sequences that match. */
   get entries(): MatcherEntry[] {
-    const below = ({ next, category }: TrieNode, ids: number[]): MatcherEntry[] => [
+    const below = ({ next, category }: TokenTrie, ids: number[]): MatcherEntry[] => [
       ...(category === undefined ? [] : [{ ids, category }]),
-      ...[...next].flatMap(([id, node]) => below(node, [...ids, id])),
+      ...[...(next ?? [])].flatMap(([id, node]) => below(node, [...ids, id])),
     ];
     return below(this.root, []);
-  }
-
-  private insert(ids: number[], category: number): void {
-    let node = this.root;
-    for (const id of ids) {
-      if (!node.next.has(id)) node.next.set(id, { next: new Map() });
-      node = node.next.get(id)!;
-    }
-    node.category = category;
   }
 
   /** Entries match whole words. A token goes to the longest entry that covers it, or on a tie the earliest. */
@@ -69,14 +59,14 @@ export class Matcher {
     const categories = new Uint8Array(ids.length);
     const owners = new Int32Array(ids.length);
     const ownerLengths = new Int32Array(ids.length);
-    if (this.root.next.size === 0) return { categories, owners };
+    if (!this.root.next) return { categories, owners };
     const { starts, ends } = this.tokenizer.wordEdges;
     const isBoundary = (place: number): boolean =>
       place === 0 || place === ids.length || !(ends[ids[place - 1]!] && starts[ids[place]!]);
     for (let start = 0; start < ids.length; start++) {
       if (!isBoundary(start)) continue;
       let node = this.root.next.get(ids[start]!);
-      for (let end = start + 1; node; node = node.next.get(ids[end++] ?? -1)) {
+      for (let end = start + 1; node; node = node.next?.get(ids[end++] ?? -1)) {
         if (node.category === undefined || !isBoundary(end)) continue;
         for (let token = start; token < end; token++) {
           if (ownerLengths[token]! >= end - start) continue;

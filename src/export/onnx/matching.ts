@@ -1,6 +1,6 @@
 import type { Preprocessor } from '../../data/batch/targets.js';
 import type { Graph, Value } from './graph.js';
-import { buildTrie, DEAD, ROOT } from './trie.js';
+import { DEAD, doubleArrayOf, ROOT } from './trie.js';
 
 /** More than any `Category`. */
 const CATEGORY_SPAN = 8;
@@ -24,7 +24,7 @@ export function matchDictionary(
 
   // Padding, and all beyond a text's ends, is an id that no entry holds and no word runs into.
   const nothing = tokenizer.size;
-  const trie = buildTrie(matcher.entries, nothing);
+  const trie = doubleArrayOf(matcher.root, nothing);
   const depth = Math.max(trie.depth, 1);
   const [base, check, categories] = (['base', 'check', 'categories'] as const).map((name) =>
     table(name, trie[name]),

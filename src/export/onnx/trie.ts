@@ -1,15 +1,10 @@
-import { groupBy } from '../../base/group-by.js';
-
-interface Entry {
-  ids: number[];
-  category: number;
-}
+import type { TokenTrie } from '../../data/lexicon/matching.js';
 
 /**
  * A double-array trie. From `state`, token `id` leads to `next = base[state] + id` if `check[next] === state`.
  * That sum is within the arrays for any state and any id up to the vocabulary's size.
  */
-interface Trie {
+interface DoubleArray {
   base: Int32Array;
   check: Int32Array;
   /** Of the entry that ends at a state, or 0. */
@@ -22,32 +17,28 @@ interface Trie {
 export const DEAD = 0;
 export const ROOT = 1;
 
-export function buildTrie(entries: Entry[], vocabulary: number): Trie {
-  const [bases, parents, categories] = [0, 0, 0].map(() => new Map<number, number>()) as [
-    Map<number, number>,
-    Map<number, number>,
-    Map<number, number>,
-  ];
+export function doubleArrayOf(root: TokenTrie, vocabulary: number): DoubleArray {
+  const bases = new Map<number, number>();
+  const parents = new Map<number, number>();
+  const categories = new Map<number, number>();
   // Starting here keeps every base positive.
   let firstFree = vocabulary + 2;
   let [lastUsed, depth] = [firstFree, 0];
 
-  const waiting = [{ state: ROOT, below: entries, passed: 0 }];
+  const waiting = [{ ...root, state: ROOT, passed: 0 }];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
-    const { state, below, passed } = node;
+    const { state, category, next: children, passed } = node;
     depth = Math.max(depth, passed);
-    const children = groupBy(below, ({ ids }) => ids[passed] ?? -1);
-    for (const { category } of children.get(-1) ?? []) categories.set(state, category);
-    children.delete(-1);
-    if (children.size === 0) continue;
+    if (category !== undefined) categories.set(state, category);
+    if (!children) continue;
 
     const ids = [...children.keys()].sort((a, b) => a - b);
     let base = firstFree - ids[0]!;
     while (ids.some((id) => parents.has(base + id))) base++;
     bases.set(state, base);
-    for (const [id, rest] of children) {
+    for (const [id, child] of children) {
       parents.set(base + id, state);
-      waiting.push({ state: base + id, below: rest, passed: passed + 1 });
+      waiting.push({ ...child, state: base + id, passed: passed + 1 });
     }
     lastUsed = Math.max(lastUsed, base + ids.at(-1)!);
     while (parents.has(firstFree)) firstFree++;

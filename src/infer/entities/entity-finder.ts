@@ -1,3 +1,4 @@
+import { nodeAt, type Trie } from '../../base/trie.js';
 import type { Span } from '../../data/rows/example.js';
 import { codePointLength, isInsideWord, WORD_CHARACTER } from '../../data/text/spans.js';
 import { NameStarts } from './name-starts.js';
@@ -22,10 +23,7 @@ interface Spelling {
   entities: string[];
 }
 
-interface TrieNode {
-  next?: Map<string, TrieNode>;
-  spellings?: Spelling[];
-}
+type TrieNode = Trie<string, { spellings: Spelling[] }>;
 
 /** In UTF-16 units. */
 interface Mention extends Span {
@@ -93,12 +91,8 @@ export class EntityFinder {
 
   private spellingOf(alias: string): Spelling {
     const units = (alias.match(UNIT) ?? []).map(plain);
-    let node = this.root;
-    for (const key of units.map((unit) => unit.toLowerCase())) {
-      node.next ??= new Map();
-      if (!node.next.has(key)) node.next.set(key, {});
-      node = node.next.get(key)!;
-    }
+    const keys = units.map((unit) => unit.toLowerCase());
+    const node = nodeAt(this.root, keys);
     const written = units.join('');
     let spelling = node.spellings?.find((other) => other.written === written);
     if (!spelling) {

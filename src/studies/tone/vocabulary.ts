@@ -1,4 +1,5 @@
 import { LOOKALIKES, NEGATIONS } from '../../ablate/baselines/polar-words.js';
+import { nodeAt, type Trie } from '../../base/trie.js';
 import { isPolarity } from '../../data/lexicon/listing.js';
 import { detached } from '../filings/detached.js';
 import { hasHan, WordCutter } from './tokens.js';
@@ -12,10 +13,7 @@ export interface Term {
 }
 
 /** A step in the trie of phrases. */
-export interface Step {
-  term?: Term;
-  next?: Map<Token, Step>;
-}
+export type Step = Trie<Token, { term: Term }>;
 
 /** All that is known of a token, worked out once for the whole corpus. */
 export interface Token extends Step {
@@ -111,11 +109,7 @@ export class Vocabulary {
   private addPhrase(key: string): void {
     const [first, ...rest] = key.split(' ').map((word) => this.token(word)) as [Token, ...Token[]];
     if (![first, ...rest].some(({ isWord }) => isWord)) return;
-    let step: Step = first;
-    for (const token of rest) {
-      const next = (step.next ??= new Map<Token, Step>());
-      step = next.get(token) ?? next.set(token, {}).get(token)!;
-    }
+    const step: Step = nodeAt(first, rest);
     step.term = this.termOf(key);
     const inner = [first, ...rest].flatMap(({ term }) => term?.categories ?? []);
     step.term.categories = [
