@@ -42,15 +42,23 @@ export const TAG_COLUMN = /^(bio|iob2?|ner)?(tags?|labels?)$|^(bio|iob2?|ner)$/;
 
 export const nameKey = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
-export function candidates(role: Role, names: string[], chosen: Columns, usual = ROW_NAMES): string[] {
-  const choice = chosen[role];
-  if (choice !== undefined && names.includes(choice)) return [choice];
-  const free = names.filter((name) => !ROLES.some((other) => chosen[other] === name));
-  const matches = (choice === undefined ? usual[role] : [[nameKey(choice)]]).map((rank) =>
-    free.filter((name) => rank.includes(nameKey(name))),
-  );
+/** The columns that fit a role best: by the user's choice, or else by the first rank of `usual` names that has any. */
+export function columnsFor(
+  role: string,
+  header: string[],
+  chosen: Partial<Record<string, string>>,
+  usual?: string[][],
+): string[] {
+  const choice = chosen[role] ?? (usual ? undefined : role);
+  if (choice !== undefined)
+    return header.includes(choice) ? [choice] : header.filter((name) => nameKey(name) === nameKey(choice));
+  const free = header.filter((name) => !Object.values(chosen).includes(name));
+  const matches = usual!.map((rank) => free.filter((name) => rank.includes(nameKey(name))));
   return matches.find((found) => found.length > 0) ?? [];
 }
+
+export const candidates = (role: Role, names: string[], chosen: Columns, usual = ROW_NAMES): string[] =>
+  columnsFor(role, names, chosen, usual[role]);
 
 function ambiguousColumn(file: string, role: Role, names: string[]): InputError {
   const choices = names.map(quoted).join(' or ');

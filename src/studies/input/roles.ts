@@ -1,5 +1,5 @@
 import { listed, quoted } from '../../base/lists.js';
-import { nameKey, ranks } from '../../data/rows/columns.js';
+import { columnsFor, ranks } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
 
 /** A part that a column plays. */
@@ -36,24 +36,14 @@ export const TEXT_NAMES = {
   ),
 };
 
-function candidates(role: string, { names }: RoleSpec, header: string[], chosen: ChosenColumns): string[] {
-  const choice = chosen[role] ?? (names ? undefined : role);
-  if (choice !== undefined && header.includes(choice)) return [choice];
-  const taken = Object.values(chosen);
-  const free = choice === undefined ? header.filter((name) => !taken.includes(name)) : header;
-  const matches = (choice === undefined ? names! : [[nameKey(choice)]]).map((rank) =>
-    free.filter((name) => rank.includes(nameKey(name))),
-  );
-  return matches.find((found) => found.length > 0) ?? [];
-}
-
 /** For the table reader: how many of the roles a row would fill as the header. */
 export function roleCounter(
   roles: Record<string, RoleSpec>,
   chosen: ChosenColumns = {},
 ): (cells: string[]) => number {
   return (cells) =>
-    Object.entries(roles).filter(([role, spec]) => candidates(role, spec, cells, chosen).length > 0).length;
+    Object.entries(roles).filter(([role, { names }]) => columnsFor(role, cells, chosen, names).length > 0)
+      .length;
 }
 
 /** The column of each role that has one. */
@@ -64,7 +54,7 @@ export function assignRoles(
   chosen: ChosenColumns = {},
 ): Record<string, string> {
   const assigned = Object.entries(roles).flatMap(([role, spec]) => {
-    const found = candidates(role, spec, header, chosen);
+    const found = columnsFor(role, header, chosen, spec.names);
     const fix = spec.names ? ` Name it with --column ${role}=NAME.` : '';
     if (found.length > 1)
       throw new InputError(`${file}: the ${role} column could be ${found.map(quoted).join(' or ')}.${fix}`);
