@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Tokenizer } from 'tokenizers';
 import { describe, expect, test } from 'vitest';
-import { wordsOf } from '../../src/infer/explain/explain-words.js';
+import { tokensByWord } from '../../src/infer/explain/explain-words.js';
 
 const LETTERS = [...'abcdefghijklmnopqrstuvwxyz0123456789'];
 /** Byte-level BPE writes each byte as one of these. */
@@ -38,7 +38,7 @@ describe.each(Object.entries(TOKENIZERS))('%s', (_, definition) => {
   const tokenizer = Tokenizer.fromString(JSON.stringify(definition));
   async function split(text: string, targetEnd = 0) {
     const offsets = (await tokenizer.encode(text)).getOffsets();
-    const words = wordsOf([...text], offsets, (token) => offsets[token]![0]! < targetEnd);
+    const words = tokensByWord([...text], offsets, (token) => offsets[token]![0]! < targetEnd);
     return { offsets, words, texts: words.map(({ start, end }) => [...text].slice(start, end).join('')) };
   }
 

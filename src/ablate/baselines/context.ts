@@ -1,4 +1,5 @@
 import type { Example } from '../../data/rows/example.js';
+import { wordsOf } from '../../data/text/words.js';
 
 /** Stands for each mention of the target, so that what is learned of one name serves all. */
 const TARGET = '<target>';
@@ -12,8 +13,6 @@ export interface TargetContext {
   inClause: boolean[];
 }
 
-/** Chinese has no spaces, so each character is a word here and its bigrams do the rest. */
-const WORD = /\p{sc=Han}|\d+(?:[.,]\d+)*|(?:(?!\p{sc=Han})[\p{L}\p{M}])+(?:'[a-z]+)?|\S/gu;
 const HAN = /^\p{sc=Han}/u;
 /** Commas are left out, as they also join lists of names that share a verb. */
 const CLAUSE_ENDS = new Set(
@@ -21,10 +20,6 @@ const CLAUSE_ENDS = new Set(
 );
 /** Code points kept on each side of a mention, which bounds the work for long documents. */
 const REACH = 2000;
-
-export function wordsOf(text: string): string[] {
-  return text.normalize('NFKC').toLowerCase().replaceAll('’', "'").match(WORD) ?? [];
-}
 
 /** A Chinese word has about two characters. */
 export function wordLength(word: string): number {

@@ -1,6 +1,7 @@
 import { nodeAt, type Trie } from '../../base/trie.js';
 import { type Lexicon, POLARITIES, type Polarity } from '../../data/lexicon/lexicon.js';
-import { wordLength, wordsOf } from './context.js';
+import { wordsOf } from '../../data/text/words.js';
+import { wordLength } from './context.js';
 
 /** A dictionary entry found in a text. */
 export interface PolarWord {

@@ -42,7 +42,8 @@ function readLists(): Lists {
   };
 }
 
-function wordsOf(text: string, { emoji }: Lists): string[] {
+/** Cut as vaderSentiment cuts them, with their case and emoticons. */
+function vaderTokens(text: string, { emoji }: Lists): string[] {
   const described = text.replace(/[^ -~]/gu, (symbol) =>
     emoji.has(symbol) ? ` ${emoji.get(symbol)}` : symbol,
   );
@@ -141,7 +142,7 @@ function punctuationStress(text: string): number {
 /** Each word's valence in its context; 0 for a neutral word. */
 export function vaderValences(text: string): number[] {
   const lists = (loaded ??= readLists());
-  const written = wordsOf(text, lists);
+  const written = vaderTokens(text, lists);
   const words = written.map((word) => word.toLowerCase());
   const capitals = written.map((word, place) => word !== words[place] && word === word.toUpperCase());
   const shouted = capitals.includes(false) ? capitals : [];

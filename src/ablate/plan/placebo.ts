@@ -2,6 +2,7 @@ import { groupBy } from '../../base/group-by.js';
 import { type Random, shuffled } from '../../base/random.js';
 import { type Lexicon, POLARITIES, type Polarity } from '../../data/lexicon/lexicon.js';
 import type { Example } from '../../data/rows/example.js';
+import { segmentsOf } from '../../data/text/words.js';
 
 /** Entries match whole words, and in Chinese any run of characters. */
 const UNIT = /\p{sc=Han}|(?:(?!\p{sc=Han})[\p{L}\p{M}\p{N}])+|\S/gu;
@@ -47,13 +48,12 @@ function finder(phrases: string[]): (units: string[]) => { phrase: string; start
     );
 }
 
-function wordsOf(texts: string[]): string[] {
-  const segmenter = new Intl.Segmenter('zh', { granularity: 'word' });
+function vocabularyOf(texts: string[]): string[] {
   const words = new Set<string>();
   for (const text of texts) {
     for (const unit of unitsOf(text)) if (/^(?!\p{sc=Han})[\p{L}\p{M}]{2,}$/u.test(unit)) words.add(unit);
     for (const run of text.match(/\p{sc=Han}+/gu) ?? [])
-      for (const { segment } of segmenter.segment(run)) words.add(segment);
+      for (const { segment } of segmentsOf(run)) words.add(segment);
   }
   return [...words];
 }
@@ -65,7 +65,7 @@ export function countWords(
   const texts = withoutNames(training);
   const polarities = new Map(POLARITIES.flatMap((name) => lexicon[name].map((entry) => [entry, name])));
   const findReal = finder([...polarities.keys()]);
-  const findOthers = finder(wordsOf(texts).filter((word) => !polarities.has(word)));
+  const findOthers = finder(vocabularyOf(texts).filter((word) => !polarities.has(word)));
   const [real, others, overlaps] = [0, 1, 2].map(() => new Map<string, number>());
   const count = (counts: Map<string, number>, key: string): unknown =>
     counts.set(key, (counts.get(key) ?? 0) + 1);

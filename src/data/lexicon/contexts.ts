@@ -3,6 +3,7 @@ import type { Example, Span } from '../rows/example.js';
 import { closedUp } from '../text/chinese.js';
 import { textKey } from '../text/same-text.js';
 import { codePointLength } from '../text/spans.js';
+import { segmentsOf, type WordSegment } from '../text/words.js';
 
 interface Word extends Span {
   written: string;
@@ -27,30 +28,15 @@ const NAME_SHARE = 0.3;
 /** The segmenter's time grows with the square of a text's length, so it gets a word or a Chinese clause at a time. */
 const PIECE = /[^ ,;!?，。；！？\n]{1,2000}|[ ,;!?，。；！？\n]/gu;
 
-const segmenter = new Intl.Segmenter('zh', { granularity: 'word' });
-
-type Segment = Pick<Intl.SegmentData, 'segment' | 'isWordLike'>;
-
-/** The segmenter is slow, and most pieces come again. */
-function rememberingSegmenter(): (piece: string) => Segment[] {
-  const known = new Map<string, Segment[]>();
-  return (piece) => {
-    let segments = known.get(piece);
-    if (!segments) {
-      segments = Array.from(segmenter.segment(piece), ({ segment, isWordLike }) => ({ segment, isWordLike }));
-      if (!HANZI.test(piece)) known.set(piece, segments);
-    }
-    return segments;
-  };
-}
-
-function wordsOf(text: string, segmentsOf: (piece: string) => Segment[]): Word[] {
+/** The segmenter is slow, and most pieces come again, so those that it has cut are kept in `known`. */
+function locatedWords(text: string, known: Map<string, WordSegment[]>): Word[] {
   const closed = closedUp(text);
   const prose = closed.replace(NOT_PROSE, (code) => ' '.repeat(codePointLength(code)));
   const words: Word[] = [];
   let start = 0;
   for (const piece of prose.match(PIECE) ?? []) {
-    for (const { segment, isWordLike } of segmentsOf(piece)) {
+    if (!known.has(piece) && !HANZI.test(piece)) known.set(piece, segmentsOf(piece));
+    for (const { segment, isWordLike } of known.get(piece) ?? segmentsOf(piece)) {
       const end = start + codePointLength(segment);
       const last = words.at(-1);
       // The segmenter knows few terms of finance, and leaves 涨停 as two characters. So each such pair is tried.
@@ -95,12 +81,12 @@ const isCapitalised = ({ written }: Word): boolean => /^\p{Lu}/u.test(written);
  */
 export function contextsOf(examples: readonly Example[]): Context[] {
   const contexts: Context[] = [];
-  const segmentsOf = rememberingSegmenter();
+  const segments = new Map<string, WordSegment[]>();
   const uses = new Map<string, { all: number; asName: number }>();
   // A repeated text is no further evidence.
   for (const copies of groupBy(examples, ({ text }) => textKey(text)).values()) {
     const rows = copies.filter(({ text }) => text === copies[0]!.text);
-    const words = wordsOf(rows[0]!.text, segmentsOf);
+    const words = locatedWords(rows[0]!.text, segments);
     const isWholeText = rows[0]!.entity === undefined;
     const distances = rows.map((row) => (isWholeText ? words.map(() => 1) : distancesTo(row, words)));
     const isTitleCase = words.filter(isCapitalised).length > 0.7 * words.length;

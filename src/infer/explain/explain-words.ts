@@ -1,19 +1,17 @@
 import type { Span } from '../../data/rows/example.js';
 import { codePointLength } from '../../data/text/spans.js';
+import { segmentsOf } from '../../data/text/words.js';
 
 /** A word of the text, and the places of its pieces among the tokens. */
 interface Word extends Span {
   tokens: number[];
 }
 
-/** It finds words in scripts without spaces too, by ICU's dictionaries. */
-const segmenter = new Intl.Segmenter('en', { granularity: 'word' });
-
 /** Where words and marks start in a part of the text, in code points. */
 function wordStarts(characters: string[], from: number, to: number): Set<number> {
   const starts = new Set<number>();
   let start = from;
-  for (const { segment } of segmenter.segment(characters.slice(from, to).join(''))) {
+  for (const { segment } of segmentsOf(characters.slice(from, to).join(''))) {
     starts.add(start);
     start += codePointLength(segment);
   }
@@ -24,7 +22,7 @@ function wordStarts(characters: string[], from: number, to: number): Set<number>
  * Merges tokens into the text's own words by their offsets alone, so any kind of tokenizer will do. Every token
  * joins exactly one word. A word is also cut where `roleOf` changes, so that "Acme" stands apart in "Acme's".
  */
-export function wordsOf(
+export function tokensByWord(
   characters: string[],
   offsets: number[][],
   roleOf: (token: number) => unknown,

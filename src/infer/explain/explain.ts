@@ -12,7 +12,7 @@ import { readDataFor, usableTargets } from '../../run/reading.js';
 import { likeliest, type LoadOptions, type Scores } from '../engines/engine.js';
 import { loadModel, type Model } from '../model.js';
 import { scoreWindows, type TargetScores } from '../windows.js';
-import { wordsOf } from './explain-words.js';
+import { tokensByWord } from './explain-words.js';
 
 export interface ExplainOptions extends LoadOptions {
   /** A run or a bundle, or a model that is already loaded. */
@@ -97,7 +97,7 @@ function explainWindow(
   }
 
   const pieces = whole.offsets.slice(skipped + 1, skipped + length - 1);
-  const words = wordsOf(characters, pieces, (piece) => roleOf(piece + 1)).map(
+  const words = tokensByWord(characters, pieces, (piece) => roleOf(piece + 1)).map(
     ({ start, end, tokens }): ExplainedWord => {
       const places = tokens.map((piece) => piece + 1);
       const role = places.map(roleOf).find(Boolean) ?? null;

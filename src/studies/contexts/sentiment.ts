@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { wordsOf } from '../../ablate/baselines/context.js';
 import { polarWordFinder, signOf } from '../../ablate/baselines/polar-words.js';
 import { openLexicons } from '../../data/lexicon/lexicon.js';
+import { wordsOf } from '../../data/text/words.js';
 import type { LoadOptions } from '../../infer/engines/engine.js';
 import type { Model } from '../../infer/model.js';
 import { sum } from '../../stats/summary.js';

@@ -1,9 +1,9 @@
-import { wordsOf } from '../../ablate/baselines/context.js';
 import { polarWordFinder, signOf } from '../../ablate/baselines/polar-words.js';
 import { wordSet } from '../../base/lists.js';
 import type { Merged } from '../../data/lexicon/merge.js';
 import type { Span } from '../../data/rows/example.js';
 import { codePointLength } from '../../data/text/spans.js';
+import { wordsOf } from '../../data/text/words.js';
 import { dictionaryCoverage } from '../language/coverage.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';

@@ -1,4 +1,5 @@
 import { closedUp } from '../../data/text/chinese.js';
+import { segmentsOf } from '../../data/text/words.js';
 
 /** A link, a word with any apostrophe inside it, or punctuation that is not inside a number. */
 const TOKEN = /https?:\/\/\S+|[\p{L}\p{M}]{1,100}(?:'[a-z]{1,20})?|[.,:](?!\d)|[;!?()[\]\n–—。、]/gu;
@@ -11,7 +12,6 @@ export const hasHan = (text: string): boolean => /\p{sc=Han}/u.test(text);
 export class WordCutter {
   private readonly known: Set<string>;
   private readonly longest: number;
-  private segmenter?: Intl.Segmenter;
 
   /** Chinese has no spaces: it is cut first at the longest of these entries, and elsewhere by ICU's dictionary. */
   constructor(entries: string[]) {
@@ -36,8 +36,7 @@ export class WordCutter {
     let passed = 0;
     const segmentUpTo = (end: number): void => {
       if (end === passed) return;
-      this.segmenter ??= new Intl.Segmenter('zh', { granularity: 'word' });
-      for (const { segment } of this.segmenter.segment(run.slice(passed, end))) words.push(segment);
+      for (const { segment } of segmentsOf(run.slice(passed, end))) words.push(segment);
     };
     for (let start = 0; start < run.length; start = Math.max(passed, start + 1)) {
       let end = Math.min(run.length, start + this.longest);

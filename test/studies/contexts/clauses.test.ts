@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { wordsOf } from '../../../src/ablate/baselines/context.js';
+import { wordsOf } from '../../../src/data/text/words.js';
 import { clauseCutter, phrasesToKeep } from '../../../src/studies/contexts/clauses.js';
 import { masker, MASKS } from '../../../src/studies/contexts/masks.js';
 import { sentencesOf } from '../../../src/studies/sentences.js';
