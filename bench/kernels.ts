@@ -30,9 +30,15 @@ const options = new Command('npx tsx bench/kernels.ts')
   .option('--batch-size <number>', 'labelled entities a step', wholeNumber, 32)
   .addOption(new Option('--device <device>').choices(DEVICES))
   .addOption(new Option('--precision <precision>').choices(PRECISIONS).default('bf16'))
+  .option('--adapters <rank>', 'train adapters of this rank', wholeNumber, 0)
   .option('--timeline <file>', "on a GPU, where to write one step's kernels in order")
   .parse()
-  .opts<Pick<Workload, 'data' | 'encoder' | 'batchSize' | 'device' | 'precision'> & { timeline?: string }>();
+  .opts<
+    Pick<Workload, 'data' | 'encoder' | 'batchSize' | 'device' | 'precision'> & {
+      adapters: number;
+      timeline?: string;
+    }
+  >();
 
 const microseconds = (nanoseconds: number): string => (nanoseconds / 1000).toFixed(1);
 const busy = (runs: KernelRun[]): number => runs.reduce((sum, { duration }) => sum + duration, 0);
@@ -58,7 +64,12 @@ function describeKernels(runs: KernelRun[]): string {
 
 await runCommand(async () => {
   const { data, encoder, device, precision, batchSize } = options;
-  const set = { ...PEER_MODEL, 'train.batchSize': batchSize, 'runtime.capture': 'strict' };
+  const set = {
+    ...PEER_MODEL,
+    'train.batchSize': batchSize,
+    'encoder.adapters': options.adapters,
+    'runtime.capture': 'strict',
+  };
   const given = givenSettings({ data, encoder, device, precision, backend: 'torch', set });
   const prepared = await prepareNew(tmpdir(), given, {});
   const { backend } = prepared;

@@ -13,7 +13,12 @@ export interface Workload {
   encoder: string;
   batchSize: number;
   device: 'cpu' | 'cuda';
+  /** The peers'. */
   precision: Precision;
+  /** Ours, if it is not left to `auto`. */
+  ownPrecision?: Precision;
+  /** The rank of our adapters, or 0. */
+  adapters: number;
   python: string;
   /** A folder for runs that nobody keeps. */
   scratch: string;
@@ -94,11 +99,12 @@ export const PEER_MODEL = {
 };
 
 export function ourSettings(
-  { batchSize }: Workload,
+  { batchSize, adapters }: Workload,
   steps: number,
 ): Record<string, string | number | boolean> {
   return {
     ...PEER_MODEL,
+    'encoder.adapters': adapters,
     'train.batchSize': batchSize,
     'train.maxSteps': WARMUP_STEPS + steps,
     'data.validationShare': 0,
@@ -112,7 +118,7 @@ export function measureFloor(workload: Workload, steps: number): Floor {
 
 /** The command line as a user runs it, with its own figure for the speed. */
 export function measureOurs(workload: Workload, backend: string, steps: number, capture = true): Measurement {
-  const { data, encoder, device, precision, scratch } = workload;
+  const { data, encoder, device, ownPrecision = 'auto', scratch } = workload;
   const out = join(scratch, 'run');
   // `strict` fails where `auto` would go on uncaptured.
   const mode = capture && device === 'cuda' && backend === 'torch' ? 'strict' : 'off';
@@ -120,7 +126,7 @@ export function measureOurs(workload: Workload, backend: string, steps: number, 
   const { stdout, peakMemoryBytes } = timeProcess([
     ...ourCommand('train', '--json'),
     ...['--data', data, '--encoder', encoder, '--out', out, '--backend', backend, '--device', device],
-    ...['--precision', backend === 'tensorflow' ? 'fp32' : precision],
+    ...['--precision', backend === 'tensorflow' ? 'fp32' : ownPrecision],
     ...Object.entries(settings).flatMap(([key, value]) => ['--set', `${key}=${value}`]),
   ]);
   rmSync(out, { recursive: true });

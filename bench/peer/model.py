@@ -123,7 +123,7 @@ class BertDca(nn.Module):
 def weight_decay_groups(model: nn.Module, weight_decay: float) -> list[ParameterGroup]:
     """Matrices decay; embedding tables, biases and norms do not."""
     tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-    decays = {p: p.ndim == 2 and p not in tables for p in model.parameters()}
+    decays = {p: p.ndim == 2 and p not in tables for p in model.parameters() if p.requires_grad}
     return [
         {"params": [p for p in decays if decays[p]], "weight_decay": weight_decay},
         {"params": [p for p in decays if not decays[p]], "weight_decay": 0.0},

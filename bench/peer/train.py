@@ -20,12 +20,13 @@ from torch import Tensor
 from torch.fx.experimental import _config as shape_config
 from torch.nn.utils import clip_grad_norm_
 
+from adapters import add_adapters
 from batching import Examples, padded_tokens, representative_sample, split_epoch
 from data import Batch, Example, Featurizer, collate
 from graphs import Step, graphed
 from model import BertDca, compute_losses, load_encoder, quieten_transformers
 from rows import read_rows, target_spans
-from tuning import CLIP_NORM, WEIGHT_DECAY, TunedAdamW, TunedBertDca
+from tuning import CLIP_NORM, DTYPES, WEIGHT_DECAY, TunedAdamW, TunedBertDca
 
 DICTIONARY_WEIGHT = 0.1
 LEARNING_RATE = 2e-5
@@ -47,6 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", type=torch.device, default="cpu")
     add("--precision", choices=["bf16", "fp32"], help="default: fp32 for that form, else bf16")
     add("--compile", action="store_true", help="torch.compile the encoder's layers")
+    add("--adapters", type=int, default=0, help="the rank of LoRA on a frozen encoder")
     add("--graphs", action="store_true", help="replay each step as a CUDA graph")
     args = parser.parse_args()
     if not 0 <= args.warmup < args.steps:
@@ -113,6 +115,8 @@ def default_step(args: argparse.Namespace, label_count: int) -> Step:
 
 def tuned_step(args: argparse.Namespace, label_count: int) -> Step:
     model = TunedBertDca(args.encoder, label_count, args.device).to(args.device).train()
+    if args.adapters:
+        add_adapters(model.encoder, args.adapters, DTYPES[args.precision])
     optimizer = TunedAdamW(model, args.precision, LEARNING_RATE, capturable=args.graphs)
     if args.compile:
         compile_layers(model)

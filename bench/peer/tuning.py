@@ -140,7 +140,7 @@ class MasterWeights:
     """Calls the model's `lower_precision`, and keeps fp32 weights for the optimiser to update."""
 
     def __init__(self, model: nn.Module, dtype: torch.dtype) -> None:
-        originals = {parameter: parameter.detach() for parameter in model.parameters()}
+        originals = {p: p.detach() for p in model.parameters() if p.requires_grad}
         model.lower_precision(dtype)
         self.master_of = {p: fp32 for p, fp32 in originals.items() if p.dtype != fp32.dtype}
         self.working, self.masters = list(self.master_of), list(self.master_of.values())

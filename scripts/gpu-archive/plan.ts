@@ -49,11 +49,11 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
     `${batchSize}`,
   ];
 
-  const kernels = (batchSize: number): Stage => ({
-    name: `kernels-${batchSize}`,
+  const kernels = (batchSize: number, adapters: number): Stage => ({
+    name: `kernels-${batchSize}${adapters ? '-adapters' : ''}`,
     log: 'kernels',
     seconds: 60,
-    command: script('kernels', ...workload(batchSize)),
+    command: script('kernels', ...workload(batchSize), '--adapters', `${adapters}`),
   });
   const bench = (batchSize: number): Stage => ({
     name: `bench-${batchSize}`,
@@ -61,8 +61,18 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
     seconds: 240,
     command: script(
       'compare',
-      ...[...workload(batchSize), '--python', python, '--rounds', '1', '--against', 'tuned', 'sharing'],
-      ...(onGpu ? ['uncaptured', 'compiled', 'graphed'] : ['--steps', CPU_STEPS]),
+      ...[
+        ...workload(batchSize),
+        '--python',
+        python,
+        '--rounds',
+        '1',
+        '--against',
+        'tuned',
+        'sharing',
+        'adapters',
+      ],
+      ...(onGpu ? ['uncaptured', 'uncaptured-adapters', 'compiled', 'graphed'] : ['--steps', CPU_STEPS]),
     ),
   });
 
@@ -86,7 +96,8 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
       env: { TEST_DEVICE: device, TEST_PYTHON: python, TEST_ENCODER: smallEncoder },
     },
     bench(32),
-    kernels(32),
+    kernels(32, 0),
+    kernels(32, 16),
     {
       name: 'training',
       seconds: 60,
@@ -103,7 +114,7 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
         ...['--set', 'train.epochs=3', '--set', 'train.report=false'],
       ),
     },
-    ...(onGpu ? [bench(256), kernels(256)] : []),
+    ...(onGpu ? [bench(256), kernels(256, 0)] : []),
     {
       name: 'ranks',
       seconds: 120,

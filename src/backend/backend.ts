@@ -15,10 +15,13 @@ export interface Backend {
   gradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[];
   /** The variable that matrix products should read: a half-precision copy, or in fp32 `master` itself. */
   workingCopy(master: tf.Variable): tf.Variable;
-  /** Whether layer norms should read working copies too, which puts the residual stream in their precision. */
+  /** Whether layer norms that train should read working copies, which puts the residual stream in their precision. */
   reducesNorms?: boolean;
-  /** A working matrix laid out for quicker products, if that pays here. Only `linear` can read it, with no tape. */
-  packed?: (weight: tf.Tensor) => tf.Tensor;
+  /**
+   * A working matrix laid out for quicker products, if that pays here. Only `linear` can read it. It has no gradient, and passes
+   * one on to its input only if it is packed `withBackward`.
+   */
+  packed?: (weight: tf.Tensor, withBackward: boolean) => tf.Tensor;
   /** Updates weights and moments. Returns the gradient norm before clipping. */
   adamW(step: AdamWStep): tf.Tensor;
   /** Absent where there are none to be had, and a reason where there should be. */

@@ -1,11 +1,23 @@
 import * as tf from '@tensorflow/tfjs';
-import { type Affine, type Dense, MASKED, type Ops, type RowLayout, type TextLayout } from './ops.js';
+import {
+  ADAPTER_SCALE,
+  type Affine,
+  type Dense,
+  MASKED,
+  type Ops,
+  type RowLayout,
+  type TextLayout,
+} from './ops.js';
 
 export function sizeOf(x: tf.Tensor, axis: number): number {
   return x.shape.at(axis)!;
 }
 
-function linear(x: tf.Tensor, { weight, bias }: Dense<tf.Tensor>): tf.Tensor {
+function linear(x: tf.Tensor, { weight, bias, adapter }: Dense<tf.Tensor>): tf.Tensor {
+  if (adapter) {
+    const low = tf.mul(linear(x, { weight: adapter.down }), ADAPTER_SCALE); // [..., rank]
+    return tf.add(linear(x, { weight, bias }), linear(low, { weight: adapter.up }));
+  }
   // Flattened, since TF.js's gradient of a 3-D by 2-D product is broken.
   const rows = tf.reshape(x, [-1, sizeOf(x, -1)]);
   const product = tf.fused.matMul({ a: rows, b: weight, transposeB: true, bias });

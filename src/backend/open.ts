@@ -7,7 +7,7 @@ import { openTensorflow } from './tensorflow/open.js';
 import { isLibtorchLoaded } from './torch/aten.js';
 import { openTorch } from './torch/open.js';
 
-type OpenOptions = RuntimeOptions & Observed & { capture?: CaptureMode };
+type OpenOptions = RuntimeOptions & Observed & { capture?: CaptureMode; adapters?: boolean };
 
 /** libtorch and libtensorflow each embed protobuf and OpenMP, so a process can hold only one of them. */
 let loadedBackend: BackendName | undefined;
@@ -31,7 +31,7 @@ async function choose(options: OpenOptions): Promise<Backend> {
   const wanted = loadedBackend ?? backend;
   if (wanted === 'tensorflow') return openTensorflow({ device, precision });
   try {
-    return await openTorch({ gpu, precision, onEvent, capture: options.capture });
+    return await openTorch({ ...options, gpu, precision });
   } catch (torchError) {
     if (gpu && device === 'auto' && torchError instanceof SetupError) {
       const onCpu = await choose({ ...options, device: 'cpu' });

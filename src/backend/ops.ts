@@ -7,13 +7,20 @@
 /** Added to a score that is masked. Finite, so that a row with nothing unmasked gives no NaN. */
 export const MASKED = -1e9;
 
+export const ADAPTER_SCALE = 2;
+
+/** Adds ADAPTER_SCALE × up × down to a weight. They are [out, rank] and [rank, in]. */
+export type Adapter<Value> = Record<'down' | 'up', Value>;
+
 /** `weight` is [out, in], as in PyTorch. */
 export interface Dense<Value> {
   weight: Value;
   bias?: Value;
+  /** Only in training: a stored model has its adapters merged. */
+  adapter?: Adapter<Value>;
 }
 
-export type Affine<Value> = Required<Dense<Value>>;
+export type Affine<Value> = Record<'weight' | 'bias', Value>;
 
 /** Gates are stacked in libtorch's order: reset, update, candidate. */
 export interface GruWeights<Value> {

@@ -1,6 +1,6 @@
 export const BACKENDS = ['torch', 'tensorflow'] as const;
 export const DEVICES = ['cuda', 'cpu'] as const;
-export const PRECISIONS = ['bf16', 'fp16', 'fp32'] as const;
+export const PRECISIONS = ['bf16', 'fp16', 'fp32', 'int8'] as const;
 export const CAPTURE_MODES = ['auto', 'off', 'strict'] as const;
 
 export type CaptureMode = (typeof CAPTURE_MODES)[number];

@@ -15,8 +15,10 @@ export interface ParameterSpec {
   /** Whether it starts from the encoder's checkpoint, and not at random. */
   pretrained?: boolean;
   frozen?: boolean;
+  /** Whether it is part of an adapter. */
+  adapts?: boolean;
   /** The setting that gives its peak rate, and how many times `layerDecay` lowers that. By default, the head's rate. */
-  rate?: { peak: 'learningRate'; decays: number };
+  rate?: { peak: 'learningRate' | 'adapterLearningRate'; decays: number };
   /** Whether weight decay applies: to matrices, but not to tables, biases or norms. */
   decays?: boolean;
   /** Whether it feeds a product large enough to be worth running in half precision. */
@@ -27,10 +29,16 @@ export interface ParameterSpec {
   initialBound?: number;
 }
 
+export function isLargeMatrix({ reducible, shape, adapts }: ParameterSpec): boolean {
+  return reducible === true && shape.length === 2 && !adapts;
+}
+
 /** Which of the encoder's parameters train. */
 export interface Tuning {
   /** How many layers are frozen along with the embeddings. Absent if even those train. */
   frozenLayers?: number;
+  /** Given a rank, all of the encoder is frozen, and the matrices above `frozenLayers` have adapters. */
+  adapterRank?: number;
 }
 
 export function dense(

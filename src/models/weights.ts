@@ -4,11 +4,11 @@ import { seededRandom } from '../base/random.js';
 import { InputError } from '../errors.js';
 import type { Architecture } from './architecture.js';
 import { parameterSpecs } from './bert-dca.js';
-import { type Parameters, type ParameterSpec, type Tuning } from './parameters.js';
+import { isLargeMatrix, type Parameters, type ParameterSpec, type Tuning } from './parameters.js';
 
 export interface Weight {
   spec: ParameterSpec;
-  /** fp32. In a model loaded only for scoring, it is `working`. */
+  /** fp32. If it is frozen, or loaded only for scoring, it is `working`. */
   master: tf.Variable;
   /** What the forward pass reads. */
   working: tf.Variable;
@@ -53,13 +53,21 @@ export class Weights {
           continue;
         }
         backend.tidy(() => {
-          const master = tf.variable(tf.tensor(read(spec), spec.shape));
-          const isReduced = spec.reducible || (spec.normalizes && backend.reducesNorms);
+          const trains = purpose === 'training' && !spec.frozen;
+          const master = tf.variable(tf.tensor(read(spec), spec.shape), trains);
+          const isReduced =
+            spec.reducible || (spec.normalizes && (backend.reducesNorms || tuning.adapterRank));
           const working = isReduced ? backend.workingCopy(master) : master;
-          if (purpose === 'scoring' && working !== master) master.dispose();
-          const weight = { spec, working, master: purpose === 'scoring' ? working : master };
+          if (!trains && working !== master) master.dispose();
+          const weight = { spec, working, master: trains ? master : working };
           this.owned.push(weight);
           this.byName.set(spec.name, weight);
+          // One at a time, so that the plain matrices are never all in memory.
+          if (spec.frozen)
+            this.packMatrix(
+              weight,
+              tuning.adapterRank !== undefined || architecture.entityPass === 'separate',
+            );
         });
       }
     } catch (error) {
@@ -70,13 +78,17 @@ export class Weights {
 
   /** Makes scoring quicker. After it, the weights can be neither trained nor read. */
   pack(): void {
+    for (const weight of this.owned) if (!weight.spec.frozen) this.packMatrix(weight, false);
+  }
+
+  private packMatrix(weight: Weight, withBackward: boolean): void {
     const { packed } = this.backend;
-    for (const weight of this.owned) {
-      if (!packed || !weight.spec.reducible || weight.spec.shape.length !== 2) continue;
-      const plain = weight.working;
-      this.backend.tidy(() => void (weight.master = weight.working = tf.variable(packed(plain))));
-      plain.dispose();
-    }
+    if (!packed || !isLargeMatrix(weight.spec)) return;
+    const plain = weight.working;
+    this.backend.tidy(
+      () => void (weight.master = weight.working = tf.variable(packed(plain, withBackward), false)),
+    );
+    plain.dispose();
   }
 
   get all(): Weight[] {

@@ -46,6 +46,14 @@ export const configSchema = z.strictObject({
         .describe(
           '`true` trains only the head. A number freezes the embeddings and that many of the lowest layers.',
         ),
+      adapters: z
+        .int()
+        .nonnegative()
+        .max(1024)
+        .default(0)
+        .describe(
+          "The rank of the adapters that train in place of the encoder's weights; 0 trains the weights themselves.",
+        ),
       dropout: share.optional().describe("Replaces the encoder's own dropout rates."),
     })
     .prefault({}),
@@ -123,6 +131,11 @@ export const configSchema = z.strictObject({
         .max(1)
         .default(0.9)
         .describe("Each lower layer's rate, as a share of the one above."),
+      adapterLearningRate: z
+        .number()
+        .positive()
+        .default(5e-4)
+        .describe('The peak rate of adapters, in place of those two.'),
       headLearningRate: z
         .number()
         .positive()
@@ -178,7 +191,7 @@ export const configSchema = z.strictObject({
         .enum(['auto', ...PRECISIONS])
         .default('auto')
         .describe(
-          '`bf16`, `fp16`, `fp32`, or `auto`: bf16 where the hardware has it, and fp16 on older GPUs.',
+          '`bf16`, `fp16`, `fp32`, `int8` for frozen matrices on a CPU, or `auto`: the quickest that suits the hardware.',
         ),
       capture: z
         .enum(CAPTURE_MODES)

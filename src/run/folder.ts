@@ -18,6 +18,7 @@ export const RUN_FORMAT = 3;
 export const RUN_FILES = {
   best: 'best.safetensors',
   last: 'last.safetensors',
+  frozen: 'frozen.safetensors',
   config: 'config.yaml',
   metrics: 'metrics.jsonl',
   result: 'result.json',
@@ -137,7 +138,7 @@ export function writeRun(
   const names = Object.values(RUN_FILES).filter((name) => name !== RUN_FILES.notes || notes.length > 0);
   // Before anything goes, as a file of the user's may be in the way.
   claimFiles(folder, names);
-  const stale = ['config', 'result', 'last', 'best', 'metrics', 'notes', 'validation'] as const;
+  const stale = ['config', 'result', 'last', 'best', 'frozen', 'metrics', 'notes', 'validation'] as const;
   removeOwn(
     folder,
     stale.map((name) => RUN_FILES[name]),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ParameterSpec } from '../models/parameters.js';
 import { withSafetensors } from '../models/weight-files/safetensors.js';
+import { withMergedWeights } from './stored-weights.js';
 
 /**
  * A checkpoint's weights as they score. Its calibration, a `temperature` in the metadata, is folded into the
@@ -10,10 +11,10 @@ export function withScoringWeights<Result>(
   file: string,
   use: (read: (spec: ParameterSpec) => Float32Array) => Result,
 ): Result {
-  return withSafetensors(file, (stored) => {
-    const temperature = Number(stored.metadata.temperature ?? 1);
+  return withMergedWeights(file, (read, { metadata }) => {
+    const temperature = Number(metadata.temperature ?? 1);
     return use(({ name, shape }) => {
-      const values = stored.read(name, shape);
+      const values = read({ name, shape });
       return name.startsWith('output.') ? values.map((value) => value / temperature) : values;
     });
   });

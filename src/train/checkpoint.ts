@@ -4,10 +4,14 @@ import { InputError, TrainingError } from '../errors.js';
 import type { Metrics } from '../evaluate/metrics.js';
 import type { LossName } from '../events.js';
 import { writeAtomically } from '../io/files.js';
+import { claimFiles, ownFiles, removeOwn } from '../io/own-files.js';
+import { parameterSpecs } from '../models/bert-dca.js';
 import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/weight-files/safetensors.js';
 import type { Weights } from '../models/weights.js';
-import { type CheckpointName, runFile } from '../run/folder.js';
+import { type CheckpointName, type Run, RUN_FILES, runFile } from '../run/folder.js';
+import { withMergedWeights } from '../run/stored-weights.js';
 import { MOMENTS, type Optimizer } from './optimizer.js';
+import type { WeightSource } from './prepare/initial-weights.js';
 import type { Trainer } from './trainer.js';
 
 /** With the weights and moments, all that the loop needs to go on as if it had never stopped. */
@@ -27,7 +31,7 @@ export interface LoopState {
   ended?: 'completed' | 'stoppedEarly';
 }
 
-interface BestState {
+export interface BestState {
   step: number;
   /** Of the calibrated probabilities. */
   validation: Metrics | null;
@@ -76,10 +80,57 @@ function save(
   state: object & Pick<BestState, 'temperature'>,
   more: NamedTensor[] = [],
 ): void {
-  const tensors = [...weights.all.map(({ spec, master }) => named(spec.name, master)), ...more];
-  const metadata: Record<string, string> = { state: JSON.stringify(state) };
-  if (state.temperature !== undefined) metadata.temperature = String(state.temperature);
-  writeAtomically(runFile(folder, name), safetensorsBytes(tensors, metadata));
+  const tensors = [
+    ...weights.all.filter(({ spec }) => !spec.frozen).map(({ spec, master }) => named(spec.name, master)),
+    ...more,
+  ];
+  writeAtomically(runFile(folder, name), safetensorsBytes(tensors, metadataOf(state)));
+}
+
+function metadataOf(state: Pick<BestState, 'temperature'>): Record<string, string> {
+  const { temperature } = state;
+  return {
+    state: JSON.stringify(state),
+    ...(temperature !== undefined && { temperature: String(temperature) }),
+  };
+}
+
+/** Gives the best checkpoint other scores. */
+export function restateBest(folder: string, state: BestState): void {
+  const file = runFile(folder, 'best');
+  withSafetensors(file, (stored) => {
+    const tensors = [...stored.tensors.values()].map((tensor) => ({
+      ...tensor,
+      values: () => stored.read(tensor.name, tensor.shape),
+    }));
+    writeAtomically(file, safetensorsBytes(tensors, metadataOf(state)));
+  });
+}
+
+/** Before the first checkpoint, which will lack them. */
+export function saveFrozen(folder: string, weights: Weights, source: WeightSource): void {
+  const specs = weights.all.map(({ spec }) => spec).filter(({ frozen }) => frozen);
+  const file = runFile(folder, 'frozen');
+  if (specs.length === 0 || ownFiles(folder, [RUN_FILES.frozen]).some((own) => existsSync(own))) return;
+  claimFiles(folder, [RUN_FILES.frozen]);
+  source((read) =>
+    writeAtomically(file, safetensorsBytes(specs.map((spec) => ({ ...spec, values: () => read(spec)! })))),
+  );
+}
+
+/** Once a run has ended, each checkpoint becomes a plain model that needs no other file. It can be done twice. */
+export function makeCheckpointsWhole({ folder, record }: Run): void {
+  if (!existsSync(runFile(folder, 'frozen'))) return;
+  for (const file of [runFile(folder, 'best'), runFile(folder, 'last')].filter((each) => existsSync(each))) {
+    withMergedWeights(file, (read, { metadata }) => {
+      const tensors = parameterSpecs(record.architecture).map((spec) => ({
+        ...spec,
+        values: () => read(spec),
+      }));
+      writeAtomically(file, safetensorsBytes(tensors, metadata));
+    });
+  }
+  removeOwn(folder, [RUN_FILES.frozen]);
 }
 
 export function saveBest(folder: string, weights: Weights, state: BestState): void {

@@ -5,7 +5,7 @@ import type { Metrics } from '../evaluate/metrics.js';
 import { notify, type Observed } from '../events.js';
 import { writeAtomically } from '../io/files.js';
 import { runFile } from '../run/folder.js';
-import { type LoopState, readState } from './checkpoint.js';
+import { type LoopState, makeCheckpointsWhole, readState } from './checkpoint.js';
 import type { Prepared } from './prepare/prepare.js';
 import { tryReport } from './reporting.js';
 
@@ -27,11 +27,13 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
 
 /** @internal Writes the result and the report, if the run has ended. */
 export async function finishRun(
-  { run: { folder }, config, backend: { runtime } }: Prepared,
+  { run, config, backend: { runtime } }: Prepared,
   state: LoopState,
   options: Observed,
 ): Promise<TrainResult> {
   const { backend, device, precision } = runtime;
+  const { folder } = run;
+  if (state.ended) makeCheckpointsWhole(run);
   const best = readState(folder, 'best');
   const result: Omit<TrainResult, 'run'> = {
     status: state.ended ?? 'interrupted',

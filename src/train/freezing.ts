@@ -3,9 +3,14 @@ import type { Architecture } from '../models/architecture.js';
 import type { Tuning } from '../models/parameters.js';
 import type { Config } from '../run/config.js';
 
-export function tuningOf({ encoder: { freeze } }: Config, { encoder }: Architecture): Tuning {
-  if (freeze === false) return {};
-  return { frozenLayers: freeze === true ? encoder.layers : freeze };
+export function tuningOf({ encoder: { freeze, adapters } }: Config, { encoder }: Architecture): Tuning {
+  if (freeze === true || freeze === encoder.layers) return { frozenLayers: encoder.layers };
+  return { frozenLayers: freeze === false ? undefined : freeze, adapterRank: adapters || undefined };
+}
+
+/** What to open a backend with, to train by this config. */
+export function runtimeOf({ runtime, encoder }: Config): Config['runtime'] & { adapters: boolean } {
+  return { ...runtime, adapters: encoder.adapters > 0 && encoder.freeze !== true };
 }
 
 /**

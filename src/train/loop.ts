@@ -16,7 +16,7 @@ export interface Store {
   /** The weights are the best so far, by these uncalibrated validation results. */
   keepBest(metrics: Metrics, outcomes: Outcome[]): void;
   /** Called now and then, and when the loop stops or ends. */
-  checkpoint(): void;
+  checkpoint(): void | Promise<void>;
 }
 
 export const NO_STORE: Store = { record() {}, keepBest() {}, checkpoint() {} };
@@ -65,6 +65,7 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
   const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
   const log = new TrainingLog(state, lossSettings);
   const stepper = new Stepper(trainer, options);
+  const peakRate = trainer.weights.tuning.adapterRank ? settings.adapterLearningRate : settings.learningRate;
   const firstStep = state.step;
   let savedAt = performance.now();
   let timedUntil = savedAt;
@@ -106,7 +107,7 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
     state.step++;
     if (stepper.wasReplayed) state.capturedSteps = (state.capturedSteps ?? 0) + 1;
     if (isDue(settings.logEvery) || validationIsDue()) {
-      const means = log.means(epoch(), factor * settings.learningRate);
+      const means = log.means(epoch(), factor * peakRate);
       record(means);
       detail = `loss ${means.loss.toFixed(3)}`;
     }
@@ -136,11 +137,11 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
     timedUntil = performance.now();
   }
 
-  function checkpoint(): void {
+  async function checkpoint(): Promise<void> {
     log.settle();
     // A GPU whose all-reduce was cut short has gone on with what it had.
     ranks.check();
-    store.checkpoint();
+    await store.checkpoint();
     timedUntil = savedAt = performance.now();
   }
 
@@ -155,13 +156,13 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
         state.ended = 'stoppedEarly';
       else {
         const saveIsDue = performance.now() - savedAt >= settings.checkpointSeconds * 1000;
-        if (saveIsDue && state.step > firstStep) checkpoint();
+        if (saveIsDue && state.step > firstStep) await checkpoint();
         step();
       }
       // Signal handlers run only here.
       await setImmediate();
     }
-    checkpoint();
+    await checkpoint();
   } finally {
     stepper.dispose();
     log.dispose();

@@ -1,13 +1,18 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { startBackend } from '../backend/open.js';
 import type { Target } from '../data/batch/targets.js';
 import { notesOf } from '../data/rows/notes.js';
-import { computeMetrics } from '../evaluate/metrics.js';
+import { computeMetrics, type Outcome, outcomesOf } from '../evaluate/metrics.js';
+import { scoreTargets } from '../infer/score.js';
+import { scoreWindows } from '../infer/windows.js';
 import { writeAtomically } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
+import { Weights } from '../models/weights.js';
 import { tensorboardListener } from '../report/run-tensorboard.js';
 import { isRun, runFile, writeConfig, writeRun } from '../run/folder.js';
+import { withMergedWeights } from '../run/stored-weights.js';
 import { fitTemperature, tempered } from './calibration.js';
-import { type LoopState, readState, saveBest, saveLast } from './checkpoint.js';
+import { type BestState, type LoopState, readState, restateBest, saveBest, saveLast } from './checkpoint.js';
 import { beats, type Store } from './loop.js';
 import type { Prepared } from './prepare/prepare.js';
 import type { Trainer } from './trainer.js';
@@ -26,6 +31,7 @@ export async function openRun({ run, config, datasets }: Prepared, resuming: boo
 /** Keeps what the loop produces in a run's folder. */
 export function runStore(folder: string, trainer: Trainer, state: LoopState, validation: Target[]): Store {
   const { weights, config, lossSettings } = trainer;
+  const [{ backend, architecture }, { labels }] = [weights, lossSettings];
   const metricsFile = runFile(folder, 'metrics');
   // Lines from after the checkpoint are about to be written again.
   const kept = existsSync(metricsFile)
@@ -36,6 +42,46 @@ export function runStore(folder: string, trainer: Trainer, state: LoopState, val
   writeAtomically(metricsFile, [kept]);
 
   const toTensorboard = config.train.report ? tensorboardListener(folder) : undefined;
+
+  /** Writes the validation rows, calibrated, and gives their scores. */
+  function calibrate(outcomes: Outcome[]): Pick<BestState, 'validation' | 'temperature'> {
+    const temperature = config.train.calibrate ? fitTemperature(outcomes) : 1;
+    const calibrated = outcomes.map(({ truth, probabilities }) => ({
+      truth,
+      probabilities: tempered(probabilities, temperature),
+    }));
+    const rows = validation.map(({ example: { text, entity, spans, label } }, row) => {
+      const byLabel = labels.map((name, index) => [name, calibrated[row]!.probabilities[index]!] as const);
+      return { text, entity, spans, label, probabilities: Object.fromEntries(byLabel) };
+    });
+    writeAtomically(runFile(folder, 'validation'), jsonLines(rows));
+    return { validation: computeMetrics(labels, calibrated), temperature };
+  }
+
+  /** Training scored adapters apart, or matrices in int8. What a run reports is what `predict` will give. */
+  async function rescoreBest(): Promise<void> {
+    const { runtime } = backend;
+    const scoring =
+      runtime.precision === 'int8' ? await startBackend({ ...runtime, precision: 'auto' }) : backend;
+    const plain = withMergedWeights(
+      runFile(folder, 'best'),
+      (read) => new Weights(scoring, architecture, read, 'scoring'),
+    );
+    try {
+      plain.pack();
+      const scores = await scoreWindows(
+        { score: (windows) => scoreTargets(plain, windows) },
+        labels,
+        validation,
+      );
+      restateBest(folder, {
+        ...readState(folder, 'best')!,
+        ...calibrate(outcomesOf(labels, validation, scores)),
+      });
+    } finally {
+      plain.dispose();
+    }
+  }
 
   return {
     record(entry) {
@@ -48,28 +94,20 @@ export function runStore(folder: string, trainer: Trainer, state: LoopState, val
       // After a crash the file can be ahead of `state`, so it is the file's own score that must be beaten.
       const stored = readState(folder, 'best');
       if (!beats({ macroF1, crossEntropy }, stored?.uncalibrated ?? stored?.validation)) return;
-      const temperature = config.train.calibrate ? fitTemperature(outcomes) : 1;
-      const calibrated = outcomes.map(({ truth, probabilities }) => ({
-        truth,
-        probabilities: tempered(probabilities, temperature),
-      }));
-      const { labels } = lossSettings;
-      const rows = validation.map(({ example: { text, entity, spans, label } }, row) => {
-        const byLabel = labels.map((name, index) => [name, calibrated[row]!.probabilities[index]!] as const);
-        return { text, entity, spans, label, probabilities: Object.fromEntries(byLabel) };
-      });
       // The rows go first: after a crash between the two, this validation is repeated and writes both.
-      writeAtomically(runFile(folder, 'validation'), jsonLines(rows));
+      const { validation: metrics, temperature } = calibrate(outcomes);
       saveBest(folder, weights, {
         step: state.step,
-        validation: computeMetrics(labels, calibrated),
+        validation: metrics,
         uncalibrated: { macroF1, crossEntropy },
         temperature,
       });
     },
-    checkpoint() {
+    async checkpoint() {
       if (state.ended && validation.length === 0)
         saveBest(folder, weights, { step: state.step, validation: null });
+      else if (state.ended && (weights.tuning.adapterRank || backend.runtime.precision === 'int8'))
+        await rescoreBest();
       saveLast(folder, trainer, state);
     },
   };

@@ -3,7 +3,7 @@ import { InputError, isDiskFull, messageOf, TrainingError, withOutOfMemoryWorded
 import { notify } from '../events.js';
 import { FrozenCache } from '../infer/frozen.js';
 import { isRun, runFile } from '../run/folder.js';
-import { restoreMoments } from './checkpoint.js';
+import { restoreMoments, saveFrozen } from './checkpoint.js';
 import { finishRun, type TrainResult } from './finish.js';
 import { cachedLayers } from './freezing.js';
 import { type TrainJob, prepareJob, resolveJob } from './job.js';
@@ -53,7 +53,10 @@ async function runJob(job: TrainJob, role: RankRole): Promise<TrainResult> {
   try {
     role.join(trainer, prepared);
     if (state.step > 0) restoreMoments(runFile(folder, 'last'), trainer.optimizer);
-    if (role.saves) await openRun(prepared, resumed !== undefined);
+    if (role.saves) {
+      await openRun(prepared, resumed !== undefined);
+      saveFrozen(folder, trainer.weights, prepared.source);
+    }
     notify(onEvent, resumed ? `Resuming ${folder} at step ${state.step}` : `Saving to ${folder}`);
 
     const layers = cachedLayers(trainer.config, architecture, training);

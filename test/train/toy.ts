@@ -64,7 +64,10 @@ export function linesOf<Type extends 'train' | 'validation'>(run: string, type: 
 }
 
 /** Every tensor of a checkpoint, read without the product's own reader. */
-export function tensorsOf(run: string, checkpoint: 'best' | 'last' = 'last'): Record<string, Float32Array> {
+export function tensorsOf(
+  run: string,
+  checkpoint: 'best' | 'last' | 'frozen' = 'last',
+): Record<string, Float32Array> {
   const bytes = readFileSync(join(run, `${checkpoint}.safetensors`));
   const start = 8 + Number(bytes.readBigUInt64LE());
   const header: Record<string, { data_offsets: [number, number] }> = JSON.parse(

@@ -35,10 +35,12 @@ const TRIAL_LAMBDA = 0.1;
 const shapingSchema = architectureSchema.omit({ encoder: true, labelCount: true });
 
 /** The settings that make no difference, given the others. */
-function idleKeys({ model, loss }: Config): string[] {
+function idleKeys({ encoder, model, loss }: Config): string[] {
   const hasAttention = model.semantic !== 'entity';
   const hasLoss = hasAttention && loss.lambda > 0;
   return [
+    encoder.adapters > 0 ? ['train.learningRate', 'train.layerDecay'] : ['train.adapterLearningRate'],
+    encoder.freeze === true ? ['encoder.adapters'] : [],
     hasAttention ? [] : ['loss.lambda', 'model.distance', 'model.entityRow'],
     hasAttention || model.dictionaryChannel ? [] : ['model.gruSize'],
     model.dictionaryChannel ? [] : ['model.wordsOnly'],

@@ -12,7 +12,7 @@ import { FROZEN_CACHE_BYTES, FrozenCache } from '../../infer/frozen.js';
 import { writeAtomically } from '../../io/files.js';
 import { encoderSpecs } from '../../models/encoders/encoder.js';
 import { Weights } from '../../models/weights.js';
-import { cachedLayers, tuningOf } from '../../train/freezing.js';
+import { cachedLayers, runtimeOf, tuningOf } from '../../train/freezing.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import { countWords, drawPlacebo, type WordCounts } from '../plan/placebo.js';
 import type { Plan, Setup } from '../plan/plan.js';
@@ -62,7 +62,7 @@ export class SharedCache {
   async supplies(key: CellKey, observer: Observed & { signal?: AbortSignal }): Promise<Supplies> {
     const setup = this.plan.setups.get(key.arm)!;
     const { arm, initial, record } = setup;
-    const { runtime } = arm.config;
+    const runtime = runtimeOf(arm.config);
     const backend = await remembered(this.backends, [runtime], () => openBackend(runtime));
     const reading = [initial.encoder, record.maxLength];
     const tokenised = await remembered(this.tokenised, reading, () =>
@@ -82,18 +82,22 @@ export class SharedCache {
     const layers = cachedLayers(arm.config, record.architecture, targets.train);
     let cache: FrozenCache | undefined;
     if (layers !== undefined) {
-      cache = await remembered(this.caches, [...reading, layers, backend.runtime.precision], async () => {
-        const held = [...this.caches.values()].reduce((bytes, other) => bytes + other.bytes, 0);
-        if (held > FROZEN_CACHE_BYTES) this.caches.clear();
-        // In the batches that `train` would use for the first fold, whichever cell asks first.
-        const { train, validation, test } = this.inParts(own, 0);
-        return FrozenCache.of(
-          { backend, parameters: frozen!.parameters, architecture: record.architecture },
-          layers,
-          [train, validation, test],
-          observer,
-        );
-      });
+      cache = await remembered(
+        this.caches,
+        [...reading, layers, backend.runtime.precision, runtime.adapters],
+        async () => {
+          const held = [...this.caches.values()].reduce((bytes, other) => bytes + other.bytes, 0);
+          if (held > FROZEN_CACHE_BYTES) this.caches.clear();
+          // In the batches that `train` would use for the first fold, whichever cell asks first.
+          const { train, validation, test } = this.inParts(own, 0);
+          return FrozenCache.of(
+            { backend, parameters: frozen!.parameters, architecture: record.architecture },
+            layers,
+            [train, validation, test],
+            observer,
+          );
+        },
+      );
     }
     const realTargets = this.inParts(real, key.fold);
     return {
@@ -149,14 +153,20 @@ export class SharedCache {
 
   private frozenWeights({ arm, initial, record }: Setup, backend: Backend): Weights | undefined {
     const tuning = tuningOf(arm.config, record.architecture);
-    const key = JSON.stringify([initial.encoder, tuning, backend.runtime.precision]);
+    const key = JSON.stringify([
+      initial.encoder,
+      tuning,
+      record.architecture.entityPass,
+      backend.runtime.precision,
+    ]);
     if (this.frozen?.key === key) return this.frozen.weights;
     this.frozen?.weights.dispose();
     this.frozen = undefined;
     const specs = encoderSpecs(initial.architecture, tuning).filter(({ frozen }) => frozen);
     if (specs.length === 0) return undefined;
     const weights = initial.weights(
-      (read) => new Weights(backend, record.architecture, (spec) => read(spec)!, 'scoring', { specs }),
+      (read) =>
+        new Weights(backend, record.architecture, (spec) => read(spec)!, 'scoring', { specs, tuning }),
     );
     this.frozen = { key, weights };
     return weights;

@@ -20,7 +20,7 @@ function start(device: RuntimeOptions['device']): NodeBackend {
 }
 
 export function openTensorflow({ device, precision }: RuntimeOptions): Backend {
-  if (precision === 'bf16' || precision === 'fp16')
+  if (precision && precision !== 'auto' && precision !== 'fp32')
     throw new InputError(`The tensorflow backend has no ${precision}. Use fp32 or the torch backend.`);
   const node = start(device);
   const onGpu = tensorflowHasGpu();

@@ -28,6 +28,7 @@ interface Binding {
 /** The values of c10::ScalarType. */
 export const ScalarType = {
   uint8: 0,
+  int8: 1,
   int16: 2,
   int32: 3,
   int64: 4,

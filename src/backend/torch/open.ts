@@ -12,7 +12,8 @@ import { registerCoreKernels } from './kernels/core.js';
 import { registerFusedKernel, releaseSaved } from './kernels/fused.js';
 import { libraryGruFault, steppedBiGru } from './kernels/gru.js';
 import { cpuKernels, gpuKernels } from './kernels/kernels.js';
-import { defaultProduct, oneDnnProduct, packedWeight } from './kernels/layers.js';
+import { defaultProduct, oneDnnProduct } from './kernels/layers.js';
+import { packBf16, packedWeight, type Packer, packInt8 } from './kernels/packed.js';
 import { cudaBinding, loadLibtorch } from './load.js';
 import { probeCapture } from './probe.js';
 import { rehearsalRecorder } from './rehearsal.js';
@@ -26,6 +27,8 @@ interface TorchOptions extends Observed {
   precision: Precision | 'auto';
   /** Given for training. On a CPU, `strict` rehearses a GPU's kernels and graphs. */
   capture?: CaptureMode;
+  /** Whether gradients will pass through frozen matrices, which is where int8 pays. */
+  adapters?: boolean;
 }
 
 function register(device: Device): string {
@@ -39,15 +42,33 @@ function register(device: Device): string {
   return backendName;
 }
 
-const CPU_BF16 = /\b(avx512_|amx_)?bf16\b/;
-
 function cpuHas(...features: RegExp[]): boolean {
   const description = readFileSync('/proc/cpuinfo', 'utf8');
   return features.every((feature) => feature.test(description));
 }
 
-function choosePrecision({ gpu, precision }: TorchOptions): Precision {
-  if (!gpu) return precision !== 'auto' ? precision : cpuHas(CPU_BF16) ? 'bf16' : 'fp32';
+/** ONEDNN_MAX_CPU_ISA can hold oneDNN to older instructions than the CPU has. */
+function oneDnnHas(feature: RegExp, withheldBy: RegExp): boolean {
+  return cpuHas(feature) && !withheldBy.test(process.env.ONEDNN_MAX_CPU_ISA ?? '');
+}
+
+const hasBf16 = (): boolean =>
+  oneDnnHas(/\b(avx512_|amx_)?bf16\b/, /^(sse41|avx|avx2(_vnni)?|avx512_core(_vnni)?)$/i);
+const hasVnni = (): boolean => oneDnnHas(/\bavx(512)?_vnni\b/, /^(sse41|avx|avx2|avx512_core)$/i);
+const cpuPrecision = (): 'bf16' | 'fp32' => (hasBf16() ? 'bf16' : 'fp32');
+
+function packerFor(precision: Precision): Packer | undefined {
+  if (precision === 'int8') return packInt8(hasVnni() ? 8 : 7);
+  return precision === 'bf16' && hasBf16() ? packBf16 : undefined;
+}
+
+function choosePrecision({ gpu, precision, adapters, capture }: TorchOptions): Precision {
+  const hasInt8 = !gpu && capture !== 'strict' && cpuHas(/\bavx2\b/);
+  if (precision === 'int8' && !hasInt8)
+    throw new InputError(
+      'int8 needs an x64 CPU with AVX2, and cannot be captured. Leave the precision at auto.',
+    );
+  if (!gpu) return precision !== 'auto' ? precision : adapters && hasInt8 ? 'int8' : cpuPrecision();
   const { name, computeCapability } = gpu;
   if (precision === 'bf16' && computeCapability < 8)
     throw new InputError(`The ${name} has no bf16. Use fp16 or fp32 precision.`);
@@ -82,7 +103,9 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
   const tidy = tidyOn(backendName);
 
   const forCpu = !gpu && capture !== 'strict';
-  const type = TYPES[precision];
+  // In int8, all but the packed matrices are in the best precision that the CPU has.
+  const type = TYPES[precision === 'int8' ? cpuPrecision() : precision];
+  const packer = forCpu ? packerFor(precision) : undefined;
   const kernels = forCpu
     ? cpuKernels(type, cpuHas(/AuthenticAMD/, /\bavx512vl\b/) ? oneDnnProduct : defaultProduct)
     : gpuKernels(type, device, gpu?.computeCapability);
@@ -109,13 +132,13 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
       }
     },
     workingCopy(master) {
-      if (precision === 'fp32') return master;
-      return tf.variable(scoped(() => storage.toTensor(cast(handleOf(master), type))));
+      if (type === ScalarType.float32) return master;
+      return tf.variable(
+        scoped(() => storage.toTensor(cast(handleOf(master), type))),
+        master.trainable,
+      );
     },
-    packed:
-      forCpu && precision === 'bf16' && cpuHas(CPU_BF16)
-        ? (weight) => packedWeight(weight, storage)
-        : undefined,
+    packed: packer && ((weight, withBackward) => packedWeight(weight, withBackward, packer, storage)),
     graphs: graphsOn(storage, forCpu),
     trim: () => binding.trimHeap(),
   };

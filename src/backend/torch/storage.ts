@@ -7,6 +7,8 @@ interface Stored {
   handle: Handle;
   dtype: tf.DataType;
   references: number;
+  /** Further tensors that live as long as this one. */
+  companions?: Handle[];
 }
 
 type Values = Float32Array | Int32Array | Uint8Array;
@@ -51,6 +53,13 @@ export class TorchStorage extends tf.KernelBackend {
   /** A float tensor that is no op's output, so the tape knows nothing of it. */
   toTensor(handle: Handle): tf.Tensor {
     return tf.engine().makeTensorFromTensorInfo(this.adopt(handle, 'float32'), this);
+  }
+
+  /** A tensor of this shape whose values are in no form that TF.js could read. It keeps `parts` alive. */
+  standIn(shape: number[], [first, ...others]: Handle[]): tf.Tensor {
+    const { dataId } = this.adopt(first!, 'float32');
+    (dataId as Stored).companions = others.map(retain);
+    return tf.engine().makeTensorFromTensorInfo({ dataId, shape, dtype: 'float32' }, this);
   }
 
   /** From pinned memory, a copy to a GPU is queued behind its work and the host need not wait for it. */
@@ -99,7 +108,7 @@ export class TorchStorage extends tf.KernelBackend {
 
   override disposeData(stored: Stored, force = false): boolean {
     if (--stored.references > 0 && !force) return false;
-    release([stored.handle]);
+    release([stored.handle, ...(stored.companions ?? [])]);
     this.count--;
     return true;
   }

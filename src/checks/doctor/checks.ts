@@ -4,13 +4,20 @@ import { javascriptBackend } from '../../backend/javascript.js';
 import { modelInputs, upload } from '../../data/batch/batch.js';
 import { captureSample, sampleTrainer, sampleTargets } from '../../train/sample.js';
 import { trainStep } from '../../train/step.js';
-import { FULL_SIZE_CASES, inWorkingPrecision, OP_CASES, REAL_LENGTHS, runOpCase } from './op-cases.js';
+import {
+  frozenCase,
+  FULL_SIZE_CASES,
+  inWorkingPrecision,
+  OP_CASES,
+  REAL_LENGTHS,
+  runOpCase,
+} from './op-cases.js';
 
 /** Returns what it measured, or throws what is wrong. */
 type Check = () => string;
 
 /** As a share of the largest expected magnitude. */
-const TOLERANCE = { fp32: 1e-4, tf32: 3e-3, fp16: 1e-2, bf16: 3e-2 };
+const TOLERANCE = { fp32: 1e-4, tf32: 3e-3, fp16: 1e-2, bf16: 3e-2, int8: 3e-2 };
 const TEXT_LENGTHS = [3, 11, 6, 16];
 const STEPS = 3;
 
@@ -109,6 +116,12 @@ export function deviceChecks(backend: Backend): Map<string, Check> {
         runOpCase(reference, op, lengths),
         TOLERANCE[runtime.precision],
       ),
+    );
+  }
+  if (backend.packed) {
+    const run = (on: Backend): Float32Array[] => runOpCase(on, frozenCase(on), TEXT_LENGTHS);
+    checks.set(`frozen matrices in ${runtime.precision}`, () =>
+      compare(run(backend), run(reference), TOLERANCE[runtime.precision]),
     );
   }
   checks.set('dropout', () => checkDropout(backend));

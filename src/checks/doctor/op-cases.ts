@@ -51,6 +51,11 @@ export const OP_CASES: Record<string, OpCase> = {
     ],
     run: (ops, [x, weight]) => ops.linear(x!, { weight: weight! }, 'gelu'),
   },
+  adapter: {
+    shapes: ({ tokens }) => [[tokens, 5], [3, 5], [3], [2, 5], [3, 2]],
+    run: (ops, [x, weight, bias, down, up]) =>
+      ops.linear(x!, { weight: weight!, bias, adapter: { down: down!, up: up! } }),
+  },
   layerNorm: {
     shapes: ({ tokens }) => [[tokens, 6], [6], [6]],
     run: (ops, [x, weight, bias]) => ops.layerNorm(x!, { weight: weight!, bias: bias! }, 1e-5),
@@ -136,4 +141,21 @@ export function inWorkingPrecision(backend: Backend, tensor: tf.Tensor): tf.Tens
   const copy = working.clone();
   for (const variable of new Set([master, working])) variable.dispose();
   return copy;
+}
+
+/** A product with a frozen matrix, packed if `backend` packs them. Its weights are large enough to overflow 16 bits. */
+export function frozenCase(backend: Backend): OpCase {
+  const random = seededRandom('frozen');
+  const values = Float32Array.from(
+    { length: 48 * 128 },
+    () => Math.sign(random() - 0.5) * (0.7 + 0.3 * random()),
+  );
+  return {
+    shapes: ({ tokens }) => [[tokens, 128], [48]],
+    reduced: 2,
+    run(ops, [x, bias]) {
+      const weight = inWorkingPrecision(backend, tf.tensor(values, [48, 128]));
+      return ops.linear(x!, { weight: backend.packed?.(weight, true) ?? weight, bias });
+    },
+  };
 }

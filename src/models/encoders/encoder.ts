@@ -1,4 +1,5 @@
 import type { Ops } from '../../backend/ops.js';
+import { adapterOf, adapterSpecs } from '../adapters.js';
 import {
   type Architecture,
   type DropoutRates,
@@ -6,7 +7,7 @@ import {
   NO_DROPOUT,
 } from '../architecture.js';
 import type { ModelInputs } from '../inputs.js';
-import { affine, type Parameters, type ParameterSpec, type Tuning } from '../parameters.js';
+import { affine, isLargeMatrix, type Parameters, type ParameterSpec, type Tuning } from '../parameters.js';
 import { familyOf } from './families.js';
 import type { EncoderTools } from './family.js';
 
@@ -20,13 +21,16 @@ export function encoderSpecs(encoder: EncoderArchitecture, tuning: Tuning = {}):
   const layers = Array.from({ length: encoder.layers }, (_, layer) =>
     family.layerSpecs(encoder, prefixOf(layer)),
   );
+  const { adapterRank } = tuning;
   return [family.embeddingSpecs(encoder), ...layers].flatMap((specs, depth) =>
-    specs.map((spec) => ({
-      ...spec,
-      pretrained: true,
-      frozen: isFrozenAt(depth, tuning),
-      rate: { peak: 'learningRate', decays: encoder.layers - depth },
-    })),
+    specs.flatMap((spec): ParameterSpec[] => {
+      const isTuned = !isFrozenAt(depth, tuning);
+      const rate = { peak: 'learningRate', decays: encoder.layers - depth } as const;
+      const own = { ...spec, pretrained: true, frozen: !isTuned || adapterRank !== undefined, rate };
+      return isTuned && adapterRank && isLargeMatrix(spec)
+        ? [own, ...adapterSpecs(spec, adapterRank)]
+        : [own];
+    }),
   );
 }
 
@@ -49,7 +53,11 @@ export function encode<Value>(
   const toolsAt = (depth: number): EncoderTools<Value> => ({
     ...{ ops, parameters, encoder, layout },
     dropout: isFrozenAt(depth, tuning) ? NO_DROPOUT : dropout,
-    linear: (x, name, activation) => ops.linear(x, affine(parameters, name), activation),
+    linear(x, name, activation) {
+      const isAdapted = tuning.adapterRank && !isFrozenAt(depth, tuning);
+      const adapter = isAdapted ? adapterOf(parameters, `${name}.weight`) : undefined;
+      return ops.linear(x, { ...affine(parameters, name), adapter }, activation);
+    },
     norm: (x, name) => ops.layerNorm(x, affine(parameters, name), encoder.normEpsilon),
   });
   const mark = (sum: Value): Value =>

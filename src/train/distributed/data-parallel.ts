@@ -13,6 +13,8 @@ import type { Weights } from '../../models/weights.js';
 import { settings } from '../../run/config.js';
 import { settingOf } from '../../run/resolve-config.js';
 import type { TrainJob } from '../job.js';
+import { runtimeOf } from '../freezing.js';
+import type { ReadWeight } from '../prepare/initial-weights.js';
 import type { Prepared } from '../prepare/prepare.js';
 import type { RankRole } from '../role.js';
 import { AllReduce } from './all-reduce.js';
@@ -26,8 +28,9 @@ function digest(parts: Iterable<string | Float32Array>): string {
   return `SHA-256 ${hash.digest('hex').slice(0, 12)}`;
 }
 
-function* valuesOf(weights: Weights): Generator<Float32Array> {
-  for (const { master } of weights.all) yield master.dataSync<'float32'>();
+/** Those that start at random follow from the seed, which is compared with the other settings. */
+function* valuesOf(weights: Weights, read: ReadWeight): Generator<string | Float32Array> {
+  for (const { spec } of weights.all) yield read(spec) ?? spec.name;
 }
 
 /** Every rank comes to the same verdict. */
@@ -44,7 +47,7 @@ function requireSame(group: Group, facts: Record<string, unknown>, fix: string):
 }
 
 /** Ranks exchange only gradients, so they must start alike and draw the same batches. */
-function requireAlike(group: Group, { run, config }: Prepared, weights: Weights): void {
+function requireAlike(group: Group, { run, config, source }: Prepared, weights: Weights): void {
   const keys = [...settings().keys()].filter((key) => !MAY_DIFFER.test(key));
   const facts = {
     ...Object.fromEntries(keys.map((key) => [key, settingOf(config, key)])),
@@ -54,7 +57,7 @@ function requireAlike(group: Group, { run, config }: Prepared, weights: Weights)
     'the dictionary': digest([JSON.stringify(run.lexicon)]),
     'the tokenizer': digest([run.tokenizer.json]),
     'the architecture': run.record.architecture,
-    'the first weights': digest(valuesOf(weights)),
+    'the first weights': source((read) => digest(valuesOf(weights, read))),
   };
   requireSame(group, facts, 'Give every rank the same command and the same files.');
 }
@@ -109,7 +112,7 @@ export async function dataParallel<Result>(
     );
   }
   const rendezvous = rendezvousOf(rank.count);
-  const { device, precision } = (await startBackend({ ...config.runtime, backend: 'torch', onEvent }))
+  const { device, precision } = (await startBackend({ ...runtimeOf(config), backend: 'torch', onEvent }))
     .runtime;
   const advice = rank.index === 0 && threadAdvice(device);
   if (advice) notify(onEvent, advice);

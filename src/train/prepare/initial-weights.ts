@@ -7,8 +7,8 @@ import { openPretrained } from '../../models/encoders/pretrained.js';
 import { resolveEncoder } from '../../models/hub/hub.js';
 import { readLicence } from '../../models/hub/model-card.js';
 import type { ParameterSpec } from '../../models/parameters.js';
-import { withSafetensors } from '../../models/weight-files/safetensors.js';
 import { checkpointFile, type Run, type RunRecord } from '../../run/folder.js';
+import { withMergedWeights } from '../../run/stored-weights.js';
 
 /** Gives nothing for a parameter that starts at random. */
 export type ReadWeight = (spec: ParameterSpec) => Float32Array | undefined;
@@ -45,16 +45,11 @@ export async function pretrainedWeights(
   };
 }
 
-export function checkpointSource(file: string, keepsOutputLayer = true): WeightSource {
-  return (use) =>
-    withSafetensors(file, (stored) =>
-      use(({ name, shape }) =>
-        keepsOutputLayer || !name.startsWith('output.') ? stored.read(name, shape) : undefined,
-      ),
-    );
-}
-
 export function runWeights({ folder, record, tokenizer }: Run, keepsOutputLayer: boolean): InitialWeights {
-  const weights = checkpointSource(checkpointFile(folder), keepsOutputLayer);
+  const file = checkpointFile(folder);
+  const isNew = ({ name, adapts }: ParameterSpec): boolean =>
+    adapts === true || (!keepsOutputLayer && name.startsWith('output.'));
+  const weights: WeightSource = (use) =>
+    withMergedWeights(file, (read) => use((spec) => (isNew(spec) ? undefined : read(spec))));
   return { encoder: record.encoder, architecture: record.architecture.encoder, tokenizer, weights };
 }

@@ -18,17 +18,13 @@ import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../../ru
 import type { Task } from '../../run/reading.js';
 import { type Layer, resolveConfig } from '../../run/resolve-config.js';
 import { shapingOf } from '../../run/stored-config.js';
+import { withStoredWeights } from '../../run/stored-weights.js';
 import type { LoopState } from '../checkpoint.js';
+import { runtimeOf } from '../freezing.js';
 import { type DataOptions, readTrainingData, taskOf, withValidation } from './datasets.js';
 import { assignTexts, type Datasets, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
-import {
-  checkpointSource,
-  type InitialWeights,
-  pretrainedWeights,
-  runWeights,
-  type WeightSource,
-} from './initial-weights.js';
+import { type InitialWeights, pretrainedWeights, runWeights, type WeightSource } from './initial-weights.js';
 import { labelRefusals } from './inspect/labels.js';
 import { requireSameData } from './resume.js';
 
@@ -139,7 +135,7 @@ export async function prepareNew(folder: string, given: Layer, options: DataOpti
     inputs.dictionaries,
   );
   // Mistakes in the user's own files are reported before anything is downloaded.
-  const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
+  const backend = await openBackend({ ...runtimeOf(config), onEvent: options.onEvent });
   const initial = await initialWeightsOf(inputs, options);
   const run = { folder, record: recordOf(inputs, initial), tokenizer: initial.tokenizer, lexicon, seen };
   return { run, config, datasets, backend, source: initial.weights };
@@ -169,9 +165,9 @@ export async function prepareResumed(
     options,
   );
   requireSameData(run, provenance(datasets));
-  const backend = await openBackend({ ...config.runtime, onEvent: options.onEvent });
-  const source = state
-    ? checkpointSource(runFile(run.folder, 'last'))
+  const backend = await openBackend({ ...runtimeOf(config), onEvent: options.onEvent });
+  const source: WeightSource = state
+    ? (use) => withStoredWeights(runFile(run.folder, 'last'), use)
     : await firstSource(run, config, options);
   return { run, config, datasets, backend, source };
 }

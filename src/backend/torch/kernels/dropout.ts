@@ -1,6 +1,6 @@
 import type * as tf from '@tensorflow/tfjs';
 import { type Random, seededRandom } from '../../../base/random.js';
-import { aten, atenList, binding, cast, float32, type Handle, release, retain, ScalarType } from '../aten.js';
+import { aten, atenList, binding, cast, type Handle, release, retain, ScalarType } from '../aten.js';
 import { fused } from './fused.js';
 
 /** Gives tensors of 0 (dropped) and 1 (kept). */
@@ -30,7 +30,7 @@ export const maskedFreshly: Masking = (x, rate, residual) => {
 
 export function maskedBy(masks: MaskSource): Masking {
   return (x, rate, residual) => {
-    const input = float32(x);
+    const input = cast(x, binding.scalarType(residual ?? x));
     const mask = masks.draw(input, rate);
     const masked = (values: Handle, base = aten('new_zeros', mask, [])): Handle =>
       aten('addcmul', base, values, mask, 1 / (1 - rate));

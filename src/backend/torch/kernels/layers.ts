@@ -1,9 +1,9 @@
-import type * as tf from '@tensorflow/tfjs';
-import type { Affine, Dense } from '../../ops.js';
-import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
-import { handleOf, type TorchStorage } from '../storage.js';
+import * as tf from '@tensorflow/tfjs';
+import { ADAPTER_SCALE, type Affine, type Dense } from '../../ops.js';
+import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType } from '../aten.js';
 import { aside } from '../streams.js';
 import { fused } from './fused.js';
+import { packedMatrixOf } from './packed.js';
 
 /** rows × weightᵀ + bias */
 export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
@@ -42,61 +42,54 @@ function asRows(x: Handle, type: ScalarType): Handle {
   return aten('reshape', cast(x, type), [-1, binding.shape(x).at(-1)]);
 }
 
-/** The rows that a packed weight is laid out for. Others work too. */
-const PACKED_ROWS = 1024;
-const packed = new WeakSet<object>();
-
-/** A copy in oneDNN's own layout, which it would otherwise make for each product. It has no gradient. */
-export function packedWeight(weight: tf.Tensor, storage: TorchStorage): tf.Tensor {
-  const copy = scoped(() =>
-    storage.toTensor(aten('mkldnn::_reorder_linear_weight', handleOf(weight), PACKED_ROWS)),
-  );
-  packed.add(copy.dataId);
-  return copy;
-}
-
-function packedLinear(x: tf.Tensor, layer: Dense<tf.Tensor>, activation?: 'gelu'): tf.Tensor {
-  return fused(layer.bias ? [x, layer.weight, layer.bias] : [x, layer.weight], ([input, weight, bias]) => {
-    // With gelu, "none" names the exact kind.
-    const [kind, algorithm] = activation ? [activation, 'none'] : ['none', ''];
-    const output = aten(
-      'mkldnn::_linear_pointwise',
-      cast(input!, binding.scalarType(weight!)),
-      weight,
-      bias ?? null,
-      kind,
-      [],
-      algorithm,
-    );
-    return { output, saved: [], backward: () => [] };
-  });
-}
-
+/** The gradients of a layer's parameters are not needed until the optimiser's turn, so they are computed aside. */
 export function linear(
   x: tf.Tensor,
   layer: Dense<tf.Tensor>,
   products: Products,
   activation?: 'gelu',
 ): tf.Tensor {
-  if (packed.has(layer.weight.dataId)) return packedLinear(x, layer, activation);
-  if (activation) return gelu(linear(x, layer, products));
+  const packed = packedMatrixOf(layer.weight);
+  const fusesActivation = packed && !packed.backward;
+  if (activation && !fusesActivation) return gelu(linear(x, layer, products));
   const { product, weightProduct } = products;
-  return fused(layer.bias ? [x, layer.weight, layer.bias] : [x, layer.weight], ([input, weight, bias]) => {
-    const type = binding.scalarType(weight!);
-    const rows = asRows(input!, type); // [rows, in]
-    return {
-      output: aten('view', product(rows, weight!, bias), x.shape.with(-1, layer.weight.shape[0])),
-      saved: [rows, weight!],
-      backward(outputGradient) {
-        const gradient = asRows(outputGradient, type); // [rows, out]
-        return [
-          () => aten('view', product(gradient, aten('t', weight)), x.shape),
-          () => aside(() => weightProduct(aten('t', gradient), aten('t', rows))),
-          () => aside(() => aten('sum.dim_IntList', gradient, [0])),
-        ];
-      },
-    };
-  });
+  const adapter = layer.adapter ? [layer.adapter.down, layer.adapter.up] : [];
+
+  return fused(
+    [x, layer.weight, ...adapter, ...(layer.bias ? [layer.bias] : [])],
+    ([input, weight, ...rest]) => {
+      const [down, up] = rest.splice(0, adapter.length);
+      const type = packed?.type ?? binding.scalarType(weight!);
+      const rows = asRows(input!, type); // [rows, in]
+      const low = down && aside(() => defaultProduct(rows, down)); // [rows, rank]
+      const output = packed ? packed.forward(rows, rest[0], activation) : product(rows, weight!, rest[0]);
+      if (low) aten('addmm_', output, low, aten('t', up), 1, ADAPTER_SCALE);
+      return {
+        output: aten('view', output, x.shape.with(-1, layer.weight.shape[0])),
+        saved: [rows, ...(packed?.held ?? [weight!]), ...(low ? [low, down, up!] : [])],
+        backward(outputGradient) {
+          const gradient = asRows(outputGradient, type); // [rows, out]
+          const scaled = (a: Handle, b: Handle): Handle =>
+            aten('mul_.Scalar', aten('mm', a, b), ADAPTER_SCALE);
+          const lowGradient = up && aside(() => scaled(gradient, up)); // [rows, rank]
+          function inputGradient(): Handle {
+            const through = packed ? packed.backward!(gradient) : product(gradient, aten('t', weight));
+            return aten('view', lowGradient ? aten('addmm_', through, lowGradient, down) : through, x.shape);
+          }
+          const byAdapter = [
+            () => aside(() => aten('mm', aten('t', lowGradient), rows)),
+            () => aside(() => scaled(aten('t', gradient), low!)),
+          ];
+          return [
+            inputGradient,
+            () => aside(() => weightProduct(aten('t', gradient), aten('t', rows))),
+            ...(low ? byAdapter : []),
+            () => aside(() => aten('sum.dim_IntList', gradient, [0])),
+          ];
+        },
+      };
+    },
+  );
 }
 
 function gelu(x: tf.Tensor): tf.Tensor {
@@ -118,6 +111,7 @@ export function layerNorm(
   gradients: 'together' | 'apart',
 ): tf.Tensor {
   const width = x.shape.slice(-1);
+  const trains = !(norm.weight instanceof tf.Variable) || norm.weight.trainable;
   return fused([x, norm.weight, norm.bias], ([given, weight, bias]) => {
     const type = binding.scalarType(weight!);
     const input = cast(given!, type);
@@ -129,10 +123,9 @@ export function layerNorm(
         const saved = [cast(outputGradient, type), input, width, mean, scale, weight, bias];
         const by = (...wanted: boolean[]): Handle[] =>
           atenList('native_layer_norm_backward', ...saved, wanted);
-        const results =
-          gradients === 'together'
-            ? by(true, true, true)
-            : [by(true, false, false)[0]!, ...aside(() => by(false, true, true)).slice(1)];
+        const apart = gradients === 'apart' || !trains;
+        const results = by(true, !apart, !apart);
+        if (apart && trains) results.splice(1, 2, ...aside(() => by(false, true, true)).slice(1));
         return results.map((result) => () => result);
       },
     };

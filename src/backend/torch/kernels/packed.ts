@@ -1,0 +1,121 @@
+// Matrices that do not train, laid out once for oneDNN, which would otherwise do that for each product.
+import type * as tf from '@tensorflow/tfjs';
+import { aten, binding, cast, float32, type Handle, ScalarType, scoped } from '../aten.js';
+import { handleOf, type TorchStorage } from '../storage.js';
+
+/** rows × matrixᵀ + bias, and then GELU if asked. */
+export type FixedProduct = (rows: Handle, bias?: Handle, activation?: 'gelu') => Handle;
+
+/** Packs a matrix. The product reads the tensors in `held`. */
+export type Packer = (matrix: Handle) => { product: FixedProduct; held: Handle[] };
+
+export interface PackedMatrix {
+  /** Of the rows that it takes and gives. */
+  type: ScalarType;
+  forward: FixedProduct;
+  /** With the matrix transposed, for the input's gradient. */
+  backward?: FixedProduct;
+  /** What those two read. */
+  held: Handle[];
+}
+
+/** The rows that a matrix is laid out for. Others work too. */
+const PACKED_ROWS = 1024;
+
+export const packBf16: Packer = (matrix) => {
+  const weight = aten('mkldnn::_reorder_linear_weight', matrix, PACKED_ROWS);
+  return {
+    held: [weight],
+    // With gelu, "none" names the exact kind.
+    product: (rows, bias, activation) =>
+      aten(
+        'mkldnn::_linear_pointwise',
+        rows,
+        weight,
+        bias ?? null,
+        activation ?? 'none',
+        [],
+        activation ? 'none' : '',
+      ),
+  };
+};
+
+/** oneDNN's quick kernels take activations as unsigned bytes. */
+const ZERO_POINT = 128;
+
+/** [rows, 1] What each row is divided by to lie within ± `limit`. */
+function rowScales(rows: Handle, limit: number): Handle {
+  const type = binding.scalarType(rows);
+  // Floats that are not negative rank as their bits do, and libtorch is far quicker to find the largest integer.
+  const bits = aten(
+    'view.dtype',
+    aten('abs', rows),
+    type === ScalarType.float32 ? ScalarType.int32 : ScalarType.int16,
+  );
+  const largest = aten('view.dtype', aten('amax', bits, [1], true), type);
+  return aten('clamp_min_', aten('div_.Scalar', largest, limit), 1e-30);
+}
+
+/**
+ * Each output has a scale of its own, and so has each token, whose result thus owes nothing to its batch. Without
+ * VNNI, pairs of products are summed in 16 bits, which only weights of 7 bits are sure to fit.
+ */
+export function packInt8(weightBits: 7 | 8): Packer {
+  return (matrix) => {
+    const wide = float32(matrix);
+    const scales = rowScales(wide, 2 ** (weightBits - 1) - 1);
+    const bytes = cast(aten('round_', aten('div.Tensor', wide, scales)), ScalarType.int8);
+    const weight = aten('onednn::qlinear_prepack', bytes, [PACKED_ROWS, binding.shape(matrix)[1]]);
+    const outputScales = aten('view', scales, [-1]);
+    const zeros = aten('zeros_like', outputScales, ScalarType.int32);
+    // A whole row of them, since libtorch vectorises over no more than one repeated number.
+    const zeroPoint = aten('new_full', matrix, binding.shape(matrix).slice(1), ZERO_POINT);
+    const product: FixedProduct = (rows, bias, activation) => {
+      // One short of 127, since in bf16 the scale itself is rounded.
+      const tokenScales = rowScales(rows, 126);
+      const shifted = aten('round_', aten('addcmul', zeroPoint, rows, aten('reciprocal', tokenScales)));
+      // Both of these casts are vectorised, and the direct one is not.
+      const tokenBytes = cast(cast(shifted, ScalarType.int16), ScalarType.uint8);
+      const sums = aten(
+        'onednn::qlinear_pointwise',
+        ...[tokenBytes, 1, ZERO_POINT, weight, outputScales, zeros],
+        // No bias, an output that is not quantised, and no activation
+        ...[null, 1, 0, binding.scalarType(rows), 'none', [], ''],
+      );
+      const output = bias
+        ? aten('addcmul.out', bias, sums, tokenScales, 1, sums)
+        : aten('mul_.Tensor', sums, tokenScales);
+      return activation ? aten('gelu_', output) : output;
+    };
+    return { product, held: [weight, outputScales, zeros, zeroPoint] };
+  };
+}
+
+const matrices = new WeakMap<object, PackedMatrix>();
+
+export function packedMatrixOf(weight: tf.Tensor): PackedMatrix | undefined {
+  return matrices.get(weight.dataId);
+}
+
+/** A tensor that stands for the packed `weight`. Only `linear` can read it. */
+export function packedWeight(
+  weight: tf.Tensor,
+  withBackward: boolean,
+  pack: Packer,
+  storage: TorchStorage,
+): tf.Tensor {
+  return scoped(() => {
+    const matrix = handleOf(weight);
+    const forward = pack(matrix);
+    const backward = withBackward ? pack(aten('contiguous', aten('t', matrix))) : undefined;
+    const held = [...forward.held, ...(backward?.held ?? [])];
+    const standIn = storage.standIn(weight.shape, held);
+    matrices.set(standIn.dataId, {
+      type: binding.scalarType(matrix),
+      forward: forward.product,
+      backward: backward?.product,
+      held,
+    });
+    return standIn;
+  });
+}

@@ -1,0 +1,45 @@
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import * as tf from '@tensorflow/tfjs';
+import { expect, test } from 'vitest';
+import { binding } from '../../src/backend/torch/aten.js';
+import { setVariables, startNode } from '../support/machine.js';
+import { openKernels } from '../support/trainer.js';
+
+// oneDNN reads its limit once, so each needs a process of its own.
+test.each(['all', 'avx512_core', 'avx2'])(
+  'frozen products and their gradients are right with the instructions of %s',
+  async (isa) => {
+    setVariables({ ONEDNN_MAX_CPU_ISA: isa });
+    const child = startNode(`
+    const { openBackend } = await import('./src/backend/open.ts');
+    const { deviceChecks } = await import('./src/checks/doctor/checks.ts');
+    console.log(deviceChecks(await openBackend({ backend: 'torch', device: 'cpu', precision: 'int8' })).get('frozen matrices in int8')());`);
+    const [output] = await Promise.all([text(child.stdout!), once(child, 'close')]);
+    expect(output).toMatch(/^differs from the CPU by (\de-3|[12]e-2)/);
+  },
+);
+
+test("a token's product owes nothing to its batch, a token of zeros gives the bias, and nothing leaks", async () => {
+  const backend = await openKernels('cpu', 'int8');
+  const live = binding.liveTensors();
+  const products = (other: number) =>
+    backend.tidy(() => {
+      const weight = backend.packed!(
+        tf.tensor([
+          [0.3, -1, 0.02, 0.7],
+          [2, 0.1, -0.6, 0],
+        ]),
+        true,
+      );
+      const rows = tf.tensor([
+        [0.5, -0.25, 1, 0.1],
+        [0, 0, 0, 0],
+        [other, 1, 2, 3],
+      ]);
+      return [...backend.ops.linear(rows, { weight, bias: tf.tensor([1, -1]) }).dataSync()].slice(0, 4);
+    });
+  expect(products(1000)).toEqual(products(0.01));
+  expect(products(1)).toEqual([expect.closeTo(1.49, 1), expect.closeTo(-0.625, 1), 1, -1]);
+  expect(binding.liveTensors()).toBe(live);
+});
