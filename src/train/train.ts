@@ -1,5 +1,5 @@
 import { launchedRank } from '../cluster/ranks.js';
-import { InputError, isDiskFull, messageOf, TrainingError, withOutOfMemoryWorded } from '../errors.js';
+import { isDiskFull, TrainingError, withOutOfMemoryWorded, withWriteFailureWorded } from '../errors.js';
 import { notify } from '../events.js';
 import { FrozenCache } from '../infer/frozen.js';
 import { isRun, runFile } from '../run/folder.js';
@@ -18,7 +18,7 @@ import { createTrainer } from './trainer.js';
 /** Fine-tunes BERT-DCA and saves the run. Processes that torchrun or srun started together train one model. */
 export async function train(options: TrainOptions): Promise<TrainResult> {
   const rank = launchedRank();
-  const output = await claimOutputFolder(options, rank.index === 0);
+  const output = claimOutputFolder(options, rank.index === 0);
   try {
     const job = await resolveJob(options, output);
     if (rank.count === 1) return await runJob(job, alone(options));
@@ -27,7 +27,7 @@ export async function train(options: TrainOptions): Promise<TrainResult> {
   } catch (error) {
     throw withOutOfMemoryWorded(error, 'outside a training step');
   } finally {
-    await output.unlock();
+    output.unlock();
   }
 }
 
@@ -77,12 +77,8 @@ async function runJob(job: TrainJob, role: RankRole): Promise<TrainResult> {
 
 /** Turns the file system's refusal into a message that says what survived and what to do. */
 function explained(error: unknown, folder: string): unknown {
-  if ((error as NodeJS.ErrnoException).syscall === undefined) return error;
-  if (isDiskFull(error) || isRun(folder)) {
-    return new TrainingError(
-      `Cannot write to ${folder}: ${messageOf(error)}. Earlier checkpoints are intact. ` +
-        'Make room or mend the disk, then run the same command with --resume.',
-    );
-  }
-  return new InputError(`Cannot write to ${folder}: ${messageOf(error)}. Choose another --out.`);
+  if (!isDiskFull(error) && !isRun(folder)) return withWriteFailureWorded(folder, error);
+  const advice =
+    'Earlier checkpoints are intact. Make room or mend the disk, then run the same command with --resume.';
+  return withWriteFailureWorded(folder, error, advice, TrainingError);
 }

@@ -266,7 +266,7 @@ describe('the CUDA graph binding', () => {
       expect((await prepare(true)).graphs).toEqual(built);
       await prepare(true);
       expect(calls('c++.log')).toEqual([
-        expect.not.stringContaining('BERT_DCA_CUDA'),
+        expect.not.stringContaining('cuda.cc'),
         expect.stringContaining(`-I${join(root, folder)} -ltorch_cuda -lc10_cuda`),
       ]);
       expect(calls('pip.log')).toEqual([]);
@@ -297,9 +297,7 @@ describe('the CUDA graph binding', () => {
   });
 
   test('that does not compile leaves the rest usable', async () => {
-    fakeCompiler(
-      `case "$all" in *BERT_DCA_CUDA*) echo no such header; exit 1 ;; *) cp ${emptyAddon} "$2" ;; esac`,
-    );
+    fakeCompiler(`case "$all" in *cuda.cc*) echo no such header; exit 1 ;; *) cp ${emptyAddon} "$2" ;; esac`);
     const missing = expect.stringMatching(/does not compile.*no such header/s);
     expect(await prepare(true)).toMatchObject({ source: 'installed', graphs: { missing } });
   });

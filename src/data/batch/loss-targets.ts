@@ -3,7 +3,7 @@ import { isWord } from '../../models/inputs.js';
 import { categoriesFor, distancesFor, type Target } from './targets.js';
 
 export const LOSS_TARGETS = ['normalized', 'binary', 'averaged', 'nearby'] as const;
-export type LossTarget = (typeof LOSS_TARGETS)[number];
+type LossTarget = (typeof LOSS_TARGETS)[number];
 
 /** v, or nothing when the entity has no part in the dictionary loss. */
 export function wantedAttention(target: Target, kind: LossTarget): Float32Array | undefined {
