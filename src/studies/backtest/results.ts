@@ -1,9 +1,8 @@
-/** A firm's share of the capital from that day's close until its next row; below 0 for a short position. */
-
 import type { Dropped } from '../dropped.js';
 import type { CurvePoint, Performance } from './metrics.js';
 import type { Strategy } from './settings.js';
 
+/** A firm's share of the capital from that day's close until its next row; below 0 for a short position. */
 export interface Position {
   date: string;
   firm: string;

@@ -1,6 +1,5 @@
 import { InputError } from '../../errors.js';
-import { SIGNALS, SIZINGS } from '../choices.js';
-import { requireChoices } from '../options.js';
+import type { SIGNALS, SIZINGS } from '../choices.js';
 
 /** A trading rule. Shares are fractions: 0.001 is 10 basis points. */
 export interface Strategy {
@@ -30,7 +29,6 @@ const ONLY_FOR: [keyof Strategy, Strategy['signal'][]][] = [
 ];
 
 export function resolveStrategy(given: Partial<Strategy>): Strategy {
-  requireChoices(given, { signal: SIGNALS, sizing: SIZINGS });
   const { signal = 'threshold', sizing = 'equal', window = 20, fraction = 0.2, hold, stopLoss } = given;
   const {
     threshold = signal === 'zscore' ? 1.5 : 0.2,

@@ -3,9 +3,8 @@ import { InputError } from '../../errors.js';
 import { variance } from '../../stats/summary.js';
 import { gather } from '../../stats/vectors.js';
 import { periodLabel, periodOf } from '../calendar.js';
-import { CRASH_PERIODS } from '../choices.js';
+import type { CRASH_PERIODS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
-import { requireChoices } from '../options.js';
 import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
 import {
   type PriceInput,
@@ -62,7 +61,6 @@ function stepsByPeriod({ lastDays }: Steps, frequency: CrashPeriod): Map<number,
 }
 
 function settingsOf({ period = 'year', minReturns = 15 }: CrashSettings): Required<CrashSettings> {
-  requireChoices({ period }, { period: CRASH_PERIODS });
   if (!(minReturns >= FEWEST_RETURNS))
     throw new InputError(`--min-returns ${minReturns}: the market model needs at least ${FEWEST_RETURNS}.`);
   return { period, minReturns };

@@ -4,11 +4,10 @@ import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { firstFrom } from '../../stats/sorted.js';
 import { sum } from '../../stats/summary.js';
-import { firstDayOf, FREQUENCIES, isoDate, periodLabel } from '../calendar.js';
-import { PROCESSES, type Side, SIDES } from '../choices.js';
+import { firstDayOf, isoDate, periodLabel } from '../calendar.js';
+import type { Side } from '../choices.js';
 import type { Dropped } from '../dropped.js';
 import type { TableInput } from '../input/columns.js';
-import { requireChoices } from '../options.js';
 import { type OutOptions, requireFolder } from '../output.js';
 import type { PriceInput, SidePriceOptions } from '../prices/read.js';
 import { benchmarksOf } from './benchmarks.js';
@@ -119,7 +118,6 @@ function withProgress(pool: JobPool, total: number, { onEvent }: Observed): JobP
 /** Fits partially observed Markov models to one firm's counts of negative or positive words. */
 export async function studyDynamics(options: DynamicsOptions): Promise<DynamicsResult> {
   const { sentiment = 'negative', interpolate = true, fitInterpolated = false } = options;
-  requireChoices(options, { sentiment: SIDES, period: FREQUENCIES, process: PROCESSES });
   const [settings, plans] = [settingsOf(options), plansOf(options)];
   requireFolder(options, [options.data, options.prices], ['series.csv']);
   const dropped: Dropped = {};

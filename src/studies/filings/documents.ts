@@ -3,9 +3,7 @@ import { counted } from '../../base/counted.js';
 import { quoted } from '../../base/lists.js';
 import { notify } from '../../events.js';
 import { namedEncoding } from '../../io/table/encoding.js';
-import { SECTIONS } from '../choices.js';
 import type { ColumnOptions, TableInput } from '../input/columns.js';
-import { requireChoices } from '../options.js';
 import { type FileReader, openReader } from './ahead.js';
 import { type Facts, mergeFacts } from './facts.js';
 import { isTable, type ListedFile, listFiles } from './files.js';
@@ -56,7 +54,6 @@ export async function* readDocuments(
   options: DocumentOptions = {},
 ): AsyncGenerator<Document> {
   const { onEvent } = options;
-  requireChoices(options, { section: SECTIONS });
   // Or each file would be unreadable in turn.
   if (options.encoding !== undefined) namedEncoding(options.encoding);
   const files = listFiles(inputs, options);

@@ -2,9 +2,8 @@ import { InputError } from '../../errors.js';
 import { fitJackknife, type JackknifeFit } from '../../stats/jackknife.js';
 import { type Design, fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
 import { gather } from '../../stats/vectors.js';
-import { VCOVS } from '../choices.js';
+import type { VCOVS } from '../choices.js';
 import type { Dropped } from '../dropped.js';
-import { requireChoices } from '../options.js';
 import { Evaluator } from './evaluate.js';
 import { type Formula, groupingsOf, parseFormula } from './formula.js';
 import type { Frame } from './frame.js';
@@ -63,7 +62,6 @@ function parseModel(formula: string, options: ModelOptions): Model {
   const clusters = cluster.flatMap((source) => groupingsOf(column(source.replace(/^\s*~/, ''))));
   if (clusters.length > 2)
     throw new InputError(`errors are clustered in one or two ways, not ${clusters.length}.`);
-  requireChoices({ vcov }, { vcov: VCOVS });
   if (jackknife && vcov)
     throw new InputError('with --jackknife the errors are clustered, by firm by default. Leave --vcov out.');
   if (clusters.length > 0 && vcov === 'iid') throw new InputError('give --cluster or --vcov iid, not both.');

@@ -4,14 +4,13 @@ import { lexiconFiles } from '../../data/lexicon/names.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions } from '../../infer/engines/engine.js';
 import type { Model } from '../../infer/model.js';
-import { FREQUENCIES, type Frequency } from '../calendar.js';
-import { POOLINGS } from '../choices.js';
+import type { Frequency } from '../calendar.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { type DocumentOptions, readDocuments } from '../filings/documents.js';
 import { type Facts, unifyFirms } from '../filings/facts.js';
 import { type Coverage, languageAdvice } from '../language/coverage.js';
 import { languageOf, mayBeEnglish } from '../language/languages.js';
-import { type LexiconOption, lexiconsOf, numbersOf, requireChoices } from '../options.js';
+import { type LexiconOption, lexiconsOf, numbersOf } from '../options.js';
 import { type OutOptions, requireFolder, writeRows } from '../output.js';
 import type { PriceInput, SidePriceOptions } from '../prices/read.js';
 import { type Counted, wordCounter } from './count.js';
@@ -60,7 +59,6 @@ const RANGES = { minLetters: [3, 1, 100], top: [20, 0, 1_000_000] } as const;
 
 function checkOptions(options: ToneOptions): void {
   const { pool, model, market, prices } = options;
-  requireChoices(options, { pool: POOLINGS, period: FREQUENCIES });
   if (pool !== undefined && model === undefined) throw new InputError('--pool needs --model.');
   if (market !== undefined && prices === undefined)
     throw new InputError("--market needs the firms' --prices.");
