@@ -5,7 +5,7 @@ import type { Spread } from '../train/prepare/inspect/findings.js';
 import type { FileReport } from '../train/prepare/inspect/inspect.js';
 import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
-import { collect, type CommonFlags, parseAssignments, withCommonFlags, withReadingFlags } from './options.js';
+import { collect, type CommonFlags, parseAssignments, withCommonFlags } from './options.js';
 import { showEvent } from './progress.js';
 import { keepMemorySteady } from './steady-memory.js';
 
@@ -78,7 +78,7 @@ export function addCheckCommand(parent: Command): void {
     .option('--config <file>', 'the config that train will get')
     .option('--all', 'list every finding, not just the first of each kind')
     .option('--strict', 'exit with 3 if train would refuse the data');
-  withCommonFlags(withReadingFlags(command), 'data.maxLength=128').action(
+  withCommonFlags(command, 'data.maxLength=128').action(
     async (data: string, { set, json, all, strict, ...flags }: CheckFlags) => {
       const { checkData } = await import('../checks/check-data.js');
       keepMemorySteady();

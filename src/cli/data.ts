@@ -1,8 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { ConvertOptions } from '../data/convert.js';
 import type { SplitOptions } from '../data/split.js';
 import { addCheckCommand } from './data-check.js';
-import { type CommonFlags, settingsFor, wholeNumber, withCommonFlags, withReadingFlags } from './options.js';
+import { choice, type CommonFlags, settingsFor, wholeNumber, withCommonFlags } from './options.js';
 import { showEvent } from './progress.js';
 
 type SplitFlags = CommonFlags & Pick<SplitOptions, 'out' | 'shares' | 'seed' | 'overwrite'>;
@@ -28,24 +28,22 @@ function addSplitCommand(parent: Command): void {
     .option('--shares <a,b,c>', 'of train, validation and test; by default 70,10,20', threeShares)
     .option('--seed <number>', 'decides the split; by default 0', wholeNumber)
     .option('--overwrite', 'replace files that are there');
-  withCommonFlags(withReadingFlags(split), 'data.columns.text=Headline').action(
-    async (data: string, { set, json, ...flags }: SplitFlags) => {
-      const { splitData } = await import('../data/split.js');
-      const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
-      const { data: settings } = await settingsFor('data split', [...READING_KEYS, 'data.splitSeed'], set);
-      const result = await splitData({
-        seed: settings.splitSeed,
-        ...flags,
-        ...readingOf(settings),
-        data,
-        onEvent: showEvent,
-      });
-      const parts = (['train', 'validation', 'test'] as const).map(
-        (part) => `${result.files[part]}: ${result.counts[part]} rows`,
-      );
-      console.log(json ? JSON.stringify(result) : parts.join('\n'));
-    },
-  );
+  withCommonFlags(split).action(async (data: string, { set, json, ...flags }: SplitFlags) => {
+    const { splitData } = await import('../data/split.js');
+    const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
+    const { data: settings } = await settingsFor('data split', [...READING_KEYS, 'data.splitSeed'], set);
+    const result = await splitData({
+      seed: settings.splitSeed,
+      ...flags,
+      ...readingOf(settings),
+      data,
+      onEvent: showEvent,
+    });
+    const parts = (['train', 'validation', 'test'] as const).map(
+      (part) => `${result.files[part]}: ${result.counts[part]} rows`,
+    );
+    console.log(json ? JSON.stringify(result) : parts.join('\n'));
+  });
 }
 
 function addConvertCommand(parent: Command): void {
@@ -55,34 +53,21 @@ function addConvertCommand(parent: Command): void {
     .argument('<file>', DATA_HELP)
     .option('--out <file>', 'write them there instead of to standard output')
     .addOption(
-      new Option('--format <format>', "by default jsonl, or as --out's name ends").choices([
-        'jsonl',
-        'csv',
-        'tsv',
-      ]),
+      choice('--format <format>', "by default jsonl, or as --out's name ends", ['jsonl', 'csv', 'tsv']),
     )
     .option('--overwrite', 'replace that file')
     .option('--unlabelled', 'read a file that has no labels');
-  withCommonFlags(withReadingFlags(convert), 'data.columns.text=Headline').action(
-    async (data: string, { set, json, ...flags }: ConvertFlags) => {
-      const { convertData, formatRows } = await import('../data/convert.js');
-      const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
-      const { data: settings } = await settingsFor('data convert', READING_KEYS, set);
-      const { rows, notes } = await convertData({
-        ...flags,
-        ...readingOf(settings),
-        data,
-        onEvent: showEvent,
-      });
-      const { out, format } = flags;
-      if (json)
-        console.log(
-          JSON.stringify({ count: rows.length, ...(out === undefined ? { rows } : { out }), notes }),
-        );
-      else if (out !== undefined) console.log(`${out}: ${rows.length} rows`);
-      else for (const piece of formatRows(rows, format)) process.stdout.write(piece);
-    },
-  );
+  withCommonFlags(convert).action(async (data: string, { set, json, ...flags }: ConvertFlags) => {
+    const { convertData, formatRows } = await import('../data/convert.js');
+    const { READING_KEYS, readingOf } = await import('../data/rows/reading-settings.js');
+    const { data: settings } = await settingsFor('data convert', READING_KEYS, set);
+    const { rows, notes } = await convertData({ ...flags, ...readingOf(settings), data, onEvent: showEvent });
+    const { out, format } = flags;
+    if (json)
+      console.log(JSON.stringify({ count: rows.length, ...(out === undefined ? { rows } : { out }), notes }));
+    else if (out !== undefined) console.log(`${out}: ${rows.length} rows`);
+    else for (const piece of formatRows(rows, format)) process.stdout.write(piece);
+  });
 }
 
 export function addDataCommand(program: Command): void {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Diagnosis } from '../checks/doctor/doctor.js';
 import { CHECK_FAILED } from './exit.js';
-import { withRuntimeFlags } from './options.js';
+import { jsonOption, withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
 
 function formatDiagnosis({ versions, cpu, gpu, runtime, checks, verdict }: Diagnosis): string {
@@ -22,7 +22,7 @@ function formatDiagnosis({ versions, cpu, gpu, runtime, checks, verdict }: Diagn
 
 export function addDoctorCommand(program: Command): void {
   withRuntimeFlags(program.command('doctor').description('check that this machine trains correctly'))
-    .option('--json', 'print the result as one JSON object')
+    .addOption(jsonOption())
     .action(async ({ json, ...flags }: RuntimeOptions & { json?: boolean }) => {
       const { doctor } = await import('../checks/doctor/doctor.js');
       const diagnosis = await doctor({ ...flags, onEvent: showEvent });

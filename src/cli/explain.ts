@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import type { Command } from 'commander';
 import { cannotWrite } from '../errors.js';
 import type { PictureFormat } from '../report/render-explanation.js';
-import { checkpointOption, collect, type ScoringFlags, withRuntimeFlags } from './options.js';
+import { checkpointOption, collect, jsonOption, type ScoringFlags, withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
 
 interface ExplainFlags extends ScoringFlags {
@@ -28,7 +28,7 @@ export function addExplainCommand(program: Command): void {
     .option('--entity <name...>', 'the entities of that text', collect)
     .option('--out <file>', 'also draw it in a .png, .svg or .html file')
     .option('--overwrite', 'replace that file')
-    .option('--json', 'print the result as one JSON object')
+    .addOption(jsonOption())
     .addOption(checkpointOption());
   withRuntimeFlags(command).action(async (model: string, flags: ExplainFlags) => {
     const { entity: entities, out } = flags;

@@ -1,12 +1,12 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { ExportOptions, ExportResult } from '../export/export.js';
 import {
   backendOption,
   checkpointOption,
+  choice,
   type CommonFlags,
   scoringOptions,
   withCommonFlags,
-  withReadingFlags,
 } from './options.js';
 import { showEvent } from './progress.js';
 import { beforeStopping } from './stop.js';
@@ -46,30 +46,24 @@ export function addExportCommand(program: Command): void {
     .description('write a run as a checked ONNX bundle')
     .argument('<run>', 'a run folder')
     .requiredOption('--out <dir>', "the bundle's folder")
-    .addOption(
-      new Option('--quantize <type>', 'accepted if validation macro-F1 falls by under 0.01').choices([
-        'int8',
-      ]),
-    )
+    .addOption(choice('--quantize <type>', 'accepted if validation macro-F1 falls by under 0.01', ['int8']))
     .option('--data <file>', 'labelled rows to score the exported graph on')
     .option('--min-f1 <number>', 'publish only if macro-F1 on --data reaches this', share)
     .option('--validation <file>', "labelled rows that judge int8; by default the run's own")
     .option('--overwrite', 'replace the bundle in --out')
     .addOption(checkpointOption())
     .addOption(backendOption());
-  withCommonFlags(withReadingFlags(command), 'data.columns.text=Headline').action(
-    async (run: string, flags: ExportFlags) => {
-      const { exportModel } = await import('../export/export.js');
-      const { out, quantize, data, minF1, validation, overwrite } = flags;
-      const stop = new AbortController();
-      beforeStopping(() => stop.abort());
-      const result = await exportModel({
-        ...(await scoringOptions('export', flags)),
-        ...{ run, out, quantize, data, minF1, validation, overwrite },
-        signal: stop.signal,
-        onEvent: showEvent,
-      });
-      console.log(flags.json ? JSON.stringify(result) : formatResult(result));
-    },
-  );
+  withCommonFlags(command).action(async (run: string, flags: ExportFlags) => {
+    const { exportModel } = await import('../export/export.js');
+    const { out, quantize, data, minF1, validation, overwrite } = flags;
+    const stop = new AbortController();
+    beforeStopping(() => stop.abort());
+    const result = await exportModel({
+      ...(await scoringOptions('export', flags)),
+      ...{ run, out, quantize, data, minF1, validation, overwrite },
+      signal: stop.signal,
+      onEvent: showEvent,
+    });
+    console.log(flags.json ? JSON.stringify(result) : formatResult(result));
+  });
 }

@@ -3,14 +3,7 @@ import type { BuildLexiconOptions } from '../checks/build-lexicon.js';
 import type { CheckLexiconOptions, DictionaryReport, LexiconReport } from '../checks/check-lexicon.js';
 import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
-import {
-  collect,
-  type CommonFlags,
-  parseAssignments,
-  wholeNumber,
-  withCommonFlags,
-  withReadingFlags,
-} from './options.js';
+import { collect, type CommonFlags, parseAssignments, wholeNumber, withCommonFlags } from './options.js';
 import { showEvent } from './progress.js';
 import { keepMemorySteady } from './steady-memory.js';
 
@@ -87,19 +80,17 @@ export function addLexiconCommand(program: Command): void {
     .option('--encoder <name|dir>', 'also list the entries that this encoder cannot read')
     .option('--data <file>', 'also measure how many of these labelled texts hold an entry')
     .option('--all', 'list every note, not just the first of each kind');
-  withCommonFlags(withReadingFlags(check), 'data.columns.text=Headline').action(
-    async (lexicon: string[], { set, json, all, ...flags }: CheckFlags) => {
-      const { checkLexicon } = await import('../checks/check-lexicon.js');
-      keepMemorySteady();
-      const report = await checkLexicon({
-        ...flags,
-        lexicon,
-        set: await parseAssignments(set),
-        onEvent: showEvent,
-      });
-      console.log(json ? JSON.stringify(report) : formatReport(report, all));
-    },
-  );
+  withCommonFlags(check).action(async (lexicon: string[], { set, json, all, ...flags }: CheckFlags) => {
+    const { checkLexicon } = await import('../checks/check-lexicon.js');
+    keepMemorySteady();
+    const report = await checkLexicon({
+      ...flags,
+      lexicon,
+      set: await parseAssignments(set),
+      onEvent: showEvent,
+    });
+    console.log(json ? JSON.stringify(report) : formatReport(report, all));
+  });
 
   const build = parent
     .command('build')
@@ -114,15 +105,13 @@ export function addLexiconCommand(program: Command): void {
     .option('--size <number>', 'the most words of each polarity; by default 300', wholeNumber)
     .option('--out <file>', 'a .csv, .json or .yaml file; by default CSV on standard output')
     .option('--overwrite', 'replace that file');
-  withCommonFlags(withReadingFlags(build), 'data.splitSeed=1').action(
-    async ({ set, json, ...flags }: BuildFlags) => {
-      const { buildLexicon, proposalsCsv } = await import('../checks/build-lexicon.js');
-      const built = await buildLexicon({ ...flags, set: await parseAssignments(set), onEvent: showEvent });
-      if (json) console.log(JSON.stringify(built));
-      // The hashes of the texts would bury the words on a screen.
-      else if (flags.out === undefined)
-        process.stdout.write(proposalsCsv(built.words, process.stdout.isTTY ? [] : built.builtFrom));
-      else if (built.words.length > 0) console.log(`${flags.out}: ${built.words.length} words`);
-    },
-  );
+  withCommonFlags(build, 'data.splitSeed=1').action(async ({ set, json, ...flags }: BuildFlags) => {
+    const { buildLexicon, proposalsCsv } = await import('../checks/build-lexicon.js');
+    const built = await buildLexicon({ ...flags, set: await parseAssignments(set), onEvent: showEvent });
+    if (json) console.log(JSON.stringify(built));
+    // The hashes of the texts would bury the words on a screen.
+    else if (flags.out === undefined)
+      process.stdout.write(proposalsCsv(built.words, process.stdout.isTTY ? [] : built.builtFrom));
+    else if (built.words.length > 0) console.log(`${flags.out}: ${built.words.length} words`);
+  });
 }

@@ -21,21 +21,18 @@ const program = new Command('bert-dca')
   .description('Train BERT-DCA, a model of entity-level financial sentiment, and score texts with it.')
   .version(VERSION)
   .exitOverride();
-for (const add of [
-  addTrainCommand,
-  addEvaluateCommand,
-  addPredictCommand,
-  addExplainCommand,
-  addAblateCommand,
-  addExportCommand,
-  addVerifyCommand,
-  addDataCommand,
-  addLexiconCommand,
-  addStudyCommand,
-  addSetupCommand,
-  addDoctorCommand,
-])
-  add(program);
+addTrainCommand(program);
+addEvaluateCommand(program);
+addPredictCommand(program);
+addExplainCommand(program);
+addAblateCommand(program);
+addExportCommand(program);
+addVerifyCommand(program);
+addDataCommand(program);
+addLexiconCommand(program);
+addStudyCommand(program);
+addSetupCommand(program);
+addDoctorCommand(program);
 refuseRepeats(program);
 
 await runCommand(() => program.parseAsync());

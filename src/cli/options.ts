@@ -23,26 +23,22 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
-export function deviceOption(): Option {
-  return new Option('--device <device>', 'auto takes a GPU if there is one').choices(['auto', ...DEVICES]);
-}
+export const choice = (flags: string, description: string, choices: readonly string[]): Option =>
+  new Option(flags, description).choices(choices);
 
-export function backendOption(): Option {
-  return new Option('--backend <backend>', 'auto takes torch if it can be set up').choices([
-    'auto',
-    ...BACKENDS,
-  ]);
-}
+export const deviceOption = (): Option =>
+  choice('--device <device>', 'auto takes a GPU if there is one', ['auto', ...DEVICES]);
 
-export function checkpointOption(): Option {
-  return new Option('--checkpoint <name>', 'the weights to use; best by default').choices(['best', 'last']);
-}
+export const backendOption = (): Option =>
+  choice('--backend <backend>', 'auto takes torch if it can be set up', ['auto', ...BACKENDS]);
 
-export function withCommonFlags(command: Command, example: string): Command {
-  return command
-    .option('--set <key=value>', `change a setting, as in ${example}; repeatable`, collect)
-    .option('--json', 'print the result as one JSON object');
-}
+const precisionOption = (): Option =>
+  choice('--precision <precision>', 'auto takes bf16 where the hardware has it', ['auto', ...PRECISIONS]);
+
+export const checkpointOption = (): Option =>
+  choice('--checkpoint <name>', 'the weights to use; best by default', ['best', 'last']);
+
+export const jsonOption = (): Option => new Option('--json', 'print the result as one JSON object');
 
 /** A flag that is short for `--set KEY=…`, and arrives as one, in its place among the others. */
 class SettingFlag extends Option {
@@ -65,7 +61,8 @@ function labelMapping(text: string): string {
   return JSON.stringify(Object.fromEntries(pairs));
 }
 
-export function withReadingFlags(command: Command): Command {
+/** The flags of a command that reads rows. `example` is a setting that it takes. */
+export function withCommonFlags(command: Command, example = 'data.columns.text=Headline'): Command {
   const cuts = (text: string): string => (text.includes(',') ? `[${text}]` : text);
   return command
     .addOption(
@@ -84,25 +81,19 @@ export function withReadingFlags(command: Command): Command {
         "a text file's encoding, such as gbk or latin1; by default a guess",
       ),
     )
-    .addOption(new SettingFlag('--sheet <name>', "a workbook's sheet, by name or number"));
+    .addOption(new SettingFlag('--sheet <name>', "a workbook's sheet, by name or number"))
+    .option('--set <key=value>', `change a setting, as in ${example}; repeatable`, collect)
+    .addOption(jsonOption());
 }
 
 export function withRuntimeFlags(command: Command): Command {
-  return command
-    .addOption(deviceOption())
-    .addOption(backendOption())
-    .addOption(
-      new Option('--precision <precision>', 'auto takes bf16 where the hardware has it').choices([
-        'auto',
-        ...PRECISIONS,
-      ]),
-    );
+  return command.addOption(deviceOption()).addOption(backendOption()).addOption(precisionOption());
 }
 
 export function withScoringFlags(command: Command): Command {
   command.argument('<model>', 'a run folder or an exported bundle');
   command.addOption(checkpointOption());
-  return withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'data.columns.text=Headline');
+  return withCommonFlags(withRuntimeFlags(command));
 }
 
 /** Values are YAML, as in a config file, except where the setting is text: a column may be called `2024`. */

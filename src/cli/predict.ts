@@ -11,7 +11,7 @@ import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './
 import { finishProgress, showEvent } from './progress.js';
 import { formatShard, shardOption } from './shard.js';
 import { keepMemorySteady } from './steady-memory.js';
-import { beforeStopping } from './stop.js';
+import { offerToResume } from './stop.js';
 
 interface PredictFlags extends ScoringFlags {
   data?: string;
@@ -65,7 +65,7 @@ async function print(options: PredictOptions, json?: boolean): Promise<RowCounts
 /** The job can be cut off anywhere, so a signal need only say how to go on. Undefined for a worker that did not end it. */
 async function save(options: PredictFileOptions): Promise<RowCounts | undefined> {
   const { predictToFile } = await import('../infer/predict/predict-file.js');
-  beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${options.out}.`));
+  offerToResume(options.out);
   const result = await predictToFile(options);
   finishProgress();
   if (options.json) console.log(JSON.stringify(result));

@@ -15,3 +15,8 @@ export function beforeStopping(last: () => void): void {
     });
   }
 }
+
+/** For a job that keeps its scores as it goes. */
+export function offerToResume(out: string): void {
+  beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${out}.`));
+}

@@ -10,15 +10,12 @@ import { addToneStudy } from './study/tone.js';
 
 export function addStudyCommand(program: Command): void {
   const study = program.command('study').description('take sentiment to prices, regressions and filings');
-  for (const add of [
-    addIndexStudy,
-    addCrashStudy,
-    addRegressStudy,
-    addBacktestStudy,
-    addPaperStudy,
-    addToneStudy,
-    addContextsStudy,
-    addDynamicsStudy,
-  ])
-    add(study);
+  addIndexStudy(study);
+  addCrashStudy(study);
+  addRegressStudy(study);
+  addBacktestStudy(study);
+  addPaperStudy(study);
+  addToneStudy(study);
+  addContextsStudy(study);
+  addDynamicsStudy(study);
 }

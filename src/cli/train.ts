@@ -5,14 +5,7 @@ import type { ProgressEvent } from '../events.js';
 import type { TrainResult } from '../train/finish.js';
 import type { TrainOptions } from '../train/options.js';
 import { formatMetrics } from './format.js';
-import {
-  collect,
-  type CommonFlags,
-  parseAssignments,
-  withCommonFlags,
-  withReadingFlags,
-  withRuntimeFlags,
-} from './options.js';
+import { collect, type CommonFlags, parseAssignments, withCommonFlags, withRuntimeFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
 
 function formatResult({ run, status, steps, entitiesPerSecond, bestStep, validation }: TrainResult): string {
@@ -85,7 +78,7 @@ export function withTrainingFlags(command: Command): Command {
     )
     .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
     .option('--init <run>', "start from an earlier run's weights");
-  return withCommonFlags(withReadingFlags(withRuntimeFlags(command)), 'loss.lambda=0.5');
+  return withCommonFlags(withRuntimeFlags(command), 'loss.lambda=0.5');
 }
 
 export function addTrainCommand(program: Command): void {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { jsonOption } from './options.js';
 import { showEvent } from './progress.js';
 
 export function addVerifyCommand(program: Command): void {
@@ -6,7 +7,7 @@ export function addVerifyCommand(program: Command): void {
     .command('verify')
     .description("check a bundle's hashes and reference outputs on this machine")
     .argument('<bundle>', 'a folder that export made')
-    .option('--json', 'print the result as one JSON object')
+    .addOption(jsonOption())
     .action(async (bundle: string, { json }: { json?: boolean }) => {
       const { verify } = await import('../export/verify.js');
       const result = await verify({ bundle, onEvent: showEvent });

@@ -1,16 +1,9 @@
 import type { Command } from 'commander';
 import type { BacktestOptions } from '../../studies/backtest/backtest.js';
 import { ROLES, SIGNALS, SIZINGS } from '../../studies/choices.js';
-import { wholeNumber } from '../options.js';
+import { choice, wholeNumber } from '../options.js';
 import { showEvent } from '../progress.js';
-import {
-  anyNumber,
-  choice,
-  priceColumnOption,
-  pricesOption,
-  timezoneOption,
-  withStudyFlags,
-} from './options.js';
+import { anyNumber, priceColumnOption, pricesOption, timezoneOption, withStudyFlags } from './options.js';
 import { type Flags, showResult } from './show.js';
 
 async function run(flags: Flags<BacktestOptions>): Promise<void> {

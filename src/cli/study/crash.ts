@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { CRASH_PERIODS, ROLES } from '../../studies/choices.js';
 import type { CrashOptions } from '../../studies/crash/crash.js';
-import { wholeNumber } from '../options.js';
+import { choice, wholeNumber } from '../options.js';
 import { showEvent } from '../progress.js';
-import { choice, pricesOption, withMarketFlags, withStudyFlags } from './options.js';
+import { pricesOption, withMarketFlags, withStudyFlags } from './options.js';
 import { type Flags, showResult } from './show.js';
 
 async function run(flags: Flags<CrashOptions>): Promise<void> {

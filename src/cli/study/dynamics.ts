@@ -3,9 +3,9 @@ import { FREQUENCIES } from '../../studies/calendar.js';
 import { PROCESSES, ROLES, SIDES } from '../../studies/choices.js';
 import type { DynamicsOptions } from '../../studies/dynamics/dynamics.js';
 import type { Values } from '../../studies/dynamics/model.js';
-import { collect, wholeNumber } from '../options.js';
+import { choice, collect, wholeNumber } from '../options.js';
 import { showEvent } from '../progress.js';
-import { anyNumber, choice, pairs, priceColumnOption, pricesOption, withStudyFlags } from './options.js';
+import { anyNumber, pairs, priceColumnOption, pricesOption, withStudyFlags } from './options.js';
 import { type Flags, showResult } from './show.js';
 
 function values(text: string, earlier: Values = {}): Values {

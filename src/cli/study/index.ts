@@ -3,11 +3,12 @@ import { counted } from '../../base/counted.js';
 import { FREQUENCIES } from '../../studies/calendar.js';
 import { LINKS, REPEATS, ROLES, SCORE_KINDS } from '../../studies/choices.js';
 import type { IndexResult, IndexOptions } from '../../studies/news/news-index.js';
-import { collect } from '../options.js';
+import { choice, collect } from '../options.js';
 import { showEvent } from '../progress.js';
 import { keepMemorySteady } from '../steady-memory.js';
-import { choice, listOf, PluralOption, timezoneOption, withScorerFlags, withStudyFlags } from './options.js';
-import { type Flags, offerToResume, showResult } from './show.js';
+import { offerToResume } from '../stop.js';
+import { listOf, PluralOption, timezoneOption, withScorerFlags, withStudyFlags } from './options.js';
+import { type Flags, showResult } from './show.js';
 
 function summary({ read, scored, resumed, mentions, firms, rows }: IndexResult): string {
   const earlier = resumed > 0 ? ` (${resumed} by an earlier job)` : '';

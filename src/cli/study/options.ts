@@ -1,11 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DATE_ORDERS, ROLES, SECTIONS, VCOVS } from '../../studies/choices.js';
-import { checkpointOption, collect, withRuntimeFlags } from '../options.js';
+import { checkpointOption, choice, collect, jsonOption, withRuntimeFlags } from '../options.js';
 
 // A flag that several studies have is defined here, so that it means the same in each.
-
-export const choice = (flags: string, description: string, choices: readonly string[]): Option =>
-  new Option(flags, description).choices(choices);
 
 export const listOf = (text: string): string[] => text.split(/[,，]/).map((part) => part.trim());
 
@@ -95,5 +92,5 @@ export function withStudyFlags(command: Command, out: string, roles: readonly st
     .option('--sheet <name>', "a workbook's sheet, by name or number")
     .option('--out <path>', out)
     .option('--overwrite', 'replace what is there')
-    .option('--json', 'print the result as one JSON object');
+    .addOption(jsonOption());
 }

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import type { PaperOptions } from '../../studies/paper/paper.js';
-import { withRuntimeFlags } from '../options.js';
+import { jsonOption, withRuntimeFlags } from '../options.js';
 import { showEvent } from '../progress.js';
 import { keepMemorySteady } from '../steady-memory.js';
-import { type Flags, offerToResume, showResult } from './show.js';
+import { offerToResume } from '../stop.js';
+import { type Flags, showResult } from './show.js';
 
 async function run(config: string, flags: Flags<PaperOptions>): Promise<void> {
   const { studyPaper } = await import('../../studies/paper/paper.js');
@@ -22,6 +23,6 @@ export function addPaperStudy(study: Command): void {
     .argument('<config>', 'a YAML file that names the data')
     .requiredOption('--out <folder>', 'for the report; a stopped job goes on when run again')
     .option('--overwrite', 'replace a finished report; its scores are used again where they still hold')
-    .option('--json', 'print the result as one JSON object');
+    .addOption(jsonOption());
   withRuntimeFlags(command).action(run);
 }

@@ -2,7 +2,6 @@ import type { Table } from '../../report/tables.js';
 import { describeDropped, type Dropped } from '../../studies/dropped.js';
 import type { OutOptions } from '../../studies/output.js';
 import { finishProgress } from '../progress.js';
-import { beforeStopping } from '../stop.js';
 
 export type Flags<Options> = Options & { json?: boolean };
 
@@ -33,9 +32,4 @@ export async function showResult(
   const { report } = result as { report?: string };
   if (out !== undefined) console.error(`Wrote ${report ? `${report} and the tables beside it` : out}.`);
   else if (hint && !json) console.error(hint);
-}
-
-/** For a job that keeps its scores as it goes. */
-export function offerToResume(out: string): void {
-  beforeStopping(() => console.error(`Stopped. Run the same command to go on with ${out}.`));
 }

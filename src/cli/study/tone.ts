@@ -2,10 +2,9 @@ import type { Command } from 'commander';
 import { FREQUENCIES } from '../../studies/calendar.js';
 import { POOLINGS, ROLES } from '../../studies/choices.js';
 import type { ToneOptions } from '../../studies/tone/tone.js';
-import { wholeNumber } from '../options.js';
+import { choice, wholeNumber } from '../options.js';
 import { showEvent } from '../progress.js';
 import {
-  choice,
   DOCUMENTS_HELP,
   priceColumnOption,
   pricesOption,
