@@ -2,7 +2,7 @@ import type { Span } from '../data/rows/example.js';
 import { codePointLength, sliceCodePoints } from '../data/text/spans.js';
 import { type LabelMetrics, type Outcome } from '../evaluate/metrics.js';
 import { likeliest } from '../infer/engines/engine.js';
-import type { StyledCell, Table } from './tables.js';
+import { type StyledCell, type Table, tabulate } from './tables.js';
 
 export interface ScoredRow extends Outcome {
   text: string;
@@ -15,15 +15,13 @@ export function labelScoresTable({ labels, perClass }: LabelMetrics, subject: st
   return {
     name: 'labels',
     caption: `Scores on the ${subject}, by label`,
-    columns: [
-      { header: 'Label' },
-      { header: 'Rows' },
-      ...['Precision', 'Recall', 'F1'].map((header) => ({ header, digits: 3 })),
-    ],
-    rows: labels.map((label) => {
-      const { support, precision, recall, f1 } = perClass[label]!;
-      return [label, support, precision, recall, f1];
-    }),
+    ...tabulate(labels, [
+      ['Label', (label) => label],
+      ['Rows', (label) => perClass[label]!.support],
+      [{ header: 'Precision', digits: 3 }, (label) => perClass[label]!.precision],
+      [{ header: 'Recall', digits: 3 }, (label) => perClass[label]!.recall],
+      [{ header: 'F1', digits: 3 }, (label) => perClass[label]!.f1],
+    ]),
   };
 }
 
@@ -62,22 +60,13 @@ export function confidentErrorsTable(
   return {
     name: 'confident-errors',
     caption: `The most confident errors on the ${subject}`,
-    columns: [
-      { header: 'Text', prose: true },
-      ...(named ? [{ header: 'Entity' }] : []),
-      { header: 'Label' },
-      { header: 'Predicted' },
-      { header: 'Probability', digits: 4 },
-    ],
-    rows: errors
-      .slice(0, limit)
-      .map(({ row, predicted, confidence }) => [
-        excerpt(row),
-        ...(named ? [row.entity ?? null] : []),
-        labels[row.truth]!,
-        labels[predicted]!,
-        confidence,
-      ]),
+    ...tabulate(errors.slice(0, limit), [
+      [{ header: 'Text', prose: true }, ({ row }) => excerpt(row)],
+      named && ['Entity', ({ row }) => row.entity],
+      ['Label', ({ row }) => labels[row.truth]],
+      ['Predicted', ({ predicted }) => labels[predicted]],
+      [{ header: 'Probability', digits: 4 }, ({ confidence }) => confidence],
+    ]),
     notes: [
       `${Math.min(limit, errors.length)} of ${errors.length} errors. A confident error can be a mistake in the label.`,
     ],

@@ -40,6 +40,21 @@ export interface Table {
   notes?: string[];
 }
 
+/** A column, or just its header, and how an item gives its cell there. */
+export type Field<Item> = [column: Column | string, cellOf: (item: Item) => TableCell | undefined];
+
+/** A row for each item. A field that is `false` is left out. */
+export function tabulate<Item>(
+  items: Item[],
+  fields: (Field<Item> | false)[],
+): Pick<Table, 'columns' | 'rows'> {
+  const shown = fields.filter((field) => field !== false);
+  return {
+    columns: shown.map(([column]) => (typeof column === 'string' ? { header: column } : column)),
+    rows: items.map((item) => shown.map(([, cellOf]) => cellOf(item) ?? null)),
+  };
+}
+
 /** Making one takes far longer than using it. */
 const formatters = new Map<string, Intl.NumberFormat>();
 

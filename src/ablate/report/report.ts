@@ -12,7 +12,7 @@ import { eventOf } from '../../report/run-tensorboard.js';
 import { confusionFigure, reliabilityFigure } from '../../report/score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from '../../report/score-tables.js';
 import { tableText } from '../../report/table-formats.js';
-import type { Table } from '../../report/tables.js';
+import { type Table, tabulate } from '../../report/tables.js';
 import { eventFile } from '../../report/tensorboard.js';
 import { type Block, writeReport } from '../../report/write.js';
 import type { Analysis } from '../analysis/analysis.js';
@@ -83,21 +83,14 @@ function setupTable({ data, encoder, lexicons, seeds, folds, testHidden }: Sweep
 }
 
 function failureTables({ arms, cells }: Sweep): Table[] {
-  const rows = cells
-    .filter((cell) => cell.status === 'failed')
-    .map(({ arm, seed, fold, cause }) => [
-      arms.find(({ id }) => id === arm)!.name,
-      seed,
-      fold,
-      withoutFolders(cause),
-    ]);
-  const columns = [
-    { header: 'Arm' },
-    { header: 'Seed' },
-    { header: 'Fold' },
-    { header: 'Cause', prose: true },
-  ];
-  return rows.length > 0 ? [{ name: 'failures', caption: 'Cells that failed', columns, rows }] : [];
+  const failed = cells.filter((cell) => cell.status === 'failed');
+  const content = tabulate(failed, [
+    ['Arm', ({ arm }) => arms.find(({ id }) => id === arm)!.name],
+    ['Seed', ({ seed }) => seed],
+    ['Fold', ({ fold }) => fold],
+    [{ header: 'Cause', prose: true }, ({ cause }) => withoutFolders(cause)],
+  ]);
+  return failed.length > 0 ? [{ name: 'failures', caption: 'Cells that failed', ...content }] : [];
 }
 
 /** A TensorBoard run for each cell, named for its arm. */

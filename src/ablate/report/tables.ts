@@ -1,9 +1,10 @@
-import { formatNumber, type Table, type TableCell } from '../../report/tables.js';
+import { formatNumber, type Table, type TableCell, tabulate } from '../../report/tables.js';
 import type { Interval } from '../../stats/interval.js';
 import type { Analysis, Question, Standing } from '../analysis/analysis.js';
 import { type SliceName, SLICES } from '../analysis/slices.js';
 import { isTrusted } from '../analysis/verdicts.js';
 
+const SCORE = { digits: 3 };
 const POINTS = { digits: 2, signed: true };
 
 const inPoints = ({ estimate, low, high }: Interval): number[] =>
@@ -22,38 +23,28 @@ export function resultsTable(analysis: Analysis): Table {
   const { part, standings, uniformAttention } = analysis;
   // Arms with other dictionaries or tokens each have a level of their own.
   const isUniformVaried = uniformAttention === null && standings.some(({ attentionMass }) => attentionMass);
-  const scores = [
-    ...(part === 'test' ? ['Validation F1', 'Test F1'] : ['Validation F1']),
-    'Low',
-    'High',
-    'Seed SD',
-    'Accuracy',
-    'ECE',
-    'Attention',
-    ...(isUniformVaried ? ['Uniform'] : []),
-  ];
   return {
     name: 'results',
     caption: `Results on ${analysis.rows} ${part} rows`,
-    columns: [
-      { header: 'Model' },
-      { header: 'Seeds' },
-      ...scores.map((header) => ({ header, digits: 3 })),
-      { header: 'Seconds', digits: 1 },
-    ],
-    rows: standings.map((standing) => [
-      nameCell(standing, analysis),
-      standing.seeds.length || null,
-      ...(part === 'test' ? [standing.validationMacroF1] : []),
-      standing.macroF1.estimate,
-      standing.macroF1.low,
-      standing.macroF1.high,
-      standing.seedSpread,
-      standing.accuracy,
-      standing.calibrationError,
-      standing.attentionMass?.estimate ?? null,
-      ...(isUniformVaried ? [standing.uniformAttention] : []),
-      standing.seconds,
+    ...tabulate(standings, [
+      ['Model', (standing) => nameCell(standing, analysis)],
+      ['Seeds', ({ seeds }) => seeds.length || null],
+      part === 'test' && [
+        { header: 'Validation F1', ...SCORE },
+        ({ validationMacroF1 }) => validationMacroF1,
+      ],
+      [
+        { header: part === 'test' ? 'Test F1' : 'Validation F1', ...SCORE },
+        ({ macroF1 }) => macroF1.estimate,
+      ],
+      [{ header: 'Low', ...SCORE }, ({ macroF1 }) => macroF1.low],
+      [{ header: 'High', ...SCORE }, ({ macroF1 }) => macroF1.high],
+      [{ header: 'Seed SD', ...SCORE }, ({ seedSpread }) => seedSpread],
+      [{ header: 'Accuracy', ...SCORE }, ({ accuracy }) => accuracy],
+      [{ header: 'ECE', ...SCORE }, ({ calibrationError }) => calibrationError],
+      [{ header: 'Attention', ...SCORE }, ({ attentionMass }) => attentionMass?.estimate],
+      isUniformVaried && [{ header: 'Uniform', ...SCORE }, (standing) => standing.uniformAttention],
+      [{ header: 'Seconds', digits: 1 }, ({ seconds }) => seconds],
     ]),
     groupStarts: baselineStart(analysis),
     notes: [
@@ -73,34 +64,24 @@ export function resultsTable(analysis: Analysis): Table {
   };
 }
 
+const findingOf = ({ low, high }: Interval): string => (low > 0 ? 'better' : high < 0 ? 'worse' : 'unclear');
+
 export function comparisonsTable(
   { name, question, comparisons, chosen }: Question,
   { part, texts }: Analysis,
 ): Table {
-  const differences = [...(part === 'test' ? ['Validation', 'Test'] : ['Validation']), 'Low', 'High'];
   return {
     name: `comparisons-${name}`,
     caption: `Differences in macro-F1, in points: ${question.toLowerCase()}`,
-    columns: [
-      { header: 'Arm' },
-      { header: 'Against' },
-      { header: 'Seeds' },
-      ...differences.map((header) => ({ header, ...POINTS })),
-      { header: 'Finding' },
-    ],
-    rows: comparisons.map((comparison) => [
-      { value: comparison.arm, strong: comparison.arm === chosen?.arm },
-      comparison.control,
-      comparison.seeds,
-      ...(part === 'test' ? [100 * comparison.validation] : []),
-      ...inPoints(comparison),
-      !isTrusted(comparison, texts)
-        ? 'too little data'
-        : comparison.low > 0
-          ? 'better'
-          : comparison.high < 0
-            ? 'worse'
-            : 'unclear',
+    ...tabulate(comparisons, [
+      ['Arm', ({ arm }) => ({ value: arm, strong: arm === chosen?.arm })],
+      ['Against', ({ control }) => control],
+      ['Seeds', ({ seeds }) => seeds],
+      part === 'test' && [{ header: 'Validation', ...POINTS }, ({ validation }) => 100 * validation],
+      [{ header: part === 'test' ? 'Test' : 'Validation', ...POINTS }, ({ estimate }) => 100 * estimate],
+      [{ header: 'Low', ...POINTS }, ({ low }) => 100 * low],
+      [{ header: 'High', ...POINTS }, ({ high }) => 100 * high],
+      ['Finding', (comparison) => (isTrusted(comparison, texts) ? findingOf(comparison) : 'too little data')],
     ]),
   };
 }

@@ -1,4 +1,4 @@
-import type { Table, TableCell } from '../../report/tables.js';
+import { type Table, type TableCell, tabulate } from '../../report/tables.js';
 import { mean } from '../../stats/summary.js';
 import { SIDES } from '../choices.js';
 import { regressionTable } from '../regress/tables.js';
@@ -16,19 +16,12 @@ export function contextsTable(contexts: ContextSummary[]): Table {
   return {
     name: 'contexts',
     caption: 'Contexts',
-    columns: [
-      { header: 'Context' },
-      { header: 'Clauses' },
-      { header: 'Negative', percent: true },
-      { header: 'Positive', percent: true },
-      { header: 'Most central clause', prose: true },
-    ],
-    rows: contexts.map(({ context, clauses, negative, positive, central }) => [
-      context,
-      clauses,
-      negative / clauses,
-      positive / clauses,
-      labelOf(central),
+    ...tabulate(contexts, [
+      ['Context', ({ context }) => context],
+      ['Clauses', ({ clauses }) => clauses],
+      [{ header: 'Negative', percent: true }, ({ negative, clauses }) => negative / clauses],
+      [{ header: 'Positive', percent: true }, ({ positive, clauses }) => positive / clauses],
+      [{ header: 'Most central clause', prose: true }, ({ central }) => labelOf(central)],
     ]),
   };
 }
@@ -122,17 +115,13 @@ export function mergingTable(merged: MergedEffect[]): Table {
   return {
     name: 'merging',
     caption: 'The coefficient as random contexts are merged',
-    columns: [
-      ...['Share', 'Contexts', '10%', 'Median', '90%'].map((header) => ({ header })),
-      { header: 'Above zero', percent: true },
-    ],
-    rows: merged.map(({ side, contexts, low, median, high, above }) => [
-      side,
-      contexts,
-      low,
-      median,
-      high,
-      above,
+    ...tabulate(merged, [
+      ['Share', ({ side }) => side],
+      ['Contexts', ({ contexts }) => contexts],
+      ['10%', ({ low }) => low],
+      ['Median', ({ median }) => median],
+      ['90%', ({ high }) => high],
+      [{ header: 'Above zero', percent: true }, ({ above }) => above],
     ]),
   };
 }

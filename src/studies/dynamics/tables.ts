@@ -1,4 +1,4 @@
-import type { Table, TableCell } from '../../report/tables.js';
+import { type Field, type Table, type TableCell, tabulate } from '../../report/tables.js';
 import type { ModelFit } from './fit.js';
 import { MODELS } from './models.js';
 import type { Profile } from './profile.js';
@@ -49,10 +49,8 @@ export function likelihoodTable({ models, benchmarks, sentiment, observations }:
   };
 }
 
-function ends(profile: Profile | undefined): TableCell[] {
-  if (!profile) return ['', ''];
-  return [profile.low, profile.high].map((end) => (end === null ? 'open' : sized(end)));
-}
+const endCell = (end?: number | null): TableCell =>
+  end === undefined ? '' : end === null ? 'open' : sized(end);
 
 function openEnds({ parameter, points, low, high }: Profile): string[] {
   const note = (side: string, value: number): string =>
@@ -65,20 +63,18 @@ function openEnds({ parameter, points, low, high }: Profile): string[] {
 
 export function parameterTable({ model, parameters, estimated, profiles }: ModelFit): Table {
   const { title, parameters: described } = MODELS[model];
-  const intervals = profiles.length > 0 ? [{ header: '95% from' }, { header: 'to' }] : [];
+  const profileOf = (name: string): Profile | undefined =>
+    profiles.find(({ parameter }) => parameter === name);
   return {
     name: `${model}-parameters`,
     caption: `${title}'s parameters`,
-    columns: [
-      { header: 'Parameter' },
-      { header: 'Meaning' },
-      { header: 'Value' },
-      { header: 'How' },
-      ...intervals,
-    ],
-    rows: Object.entries(described).map(([name, { meaning }]) => [
-      ...[name, meaning, sized(parameters[name]!), estimated.includes(name) ? 'estimated' : 'held'],
-      ...ends(profiles.find(({ parameter }) => parameter === name)).slice(0, intervals.length),
+    ...tabulate(Object.keys(described), [
+      ['Parameter', (name) => name],
+      ['Meaning', (name) => described[name]!.meaning],
+      ['Value', (name) => sized(parameters[name]!)],
+      ['How', (name) => (estimated.includes(name) ? 'estimated' : 'held')],
+      profiles.length > 0 && ['95% from', (name) => endCell(profileOf(name)?.low)],
+      profiles.length > 0 && ['to', (name) => endCell(profileOf(name)?.high)],
     ]),
     notes: profiles.flatMap(openEnds),
   };
@@ -88,15 +84,14 @@ export function searchTable({ model, estimated, searches }: ModelFit): Table {
   return {
     name: `${model}-searches`,
     caption: 'Where each search ended',
-    columns: [
-      { header: 'Search' },
-      { header: 'Log-likelihood', digits: 2 },
-      { header: 's.e.', digits: 2 },
-      ...estimated.map((header) => ({ header })),
-    ],
-    rows: searches.map(({ kind, logLikelihood, se, values }) => [
-      ...[kind, logLikelihood ?? 'failed', se],
-      ...estimated.map((name) => sized(values[name]!)),
+    ...tabulate(searches, [
+      ['Search', ({ kind }) => kind],
+      [{ header: 'Log-likelihood', digits: 2 }, ({ logLikelihood }) => logLikelihood ?? 'failed'],
+      [{ header: 's.e.', digits: 2 }, ({ se }) => se],
+      ...estimated.map((name): Field<ModelFit['searches'][number]> => [
+        name,
+        ({ values }) => sized(values[name]!),
+      ]),
     ]),
   };
 }

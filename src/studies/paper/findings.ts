@@ -1,5 +1,5 @@
 import { counted } from '../../base/counted.js';
-import type { Table } from '../../report/tables.js';
+import { type Table, tabulate } from '../../report/tables.js';
 import type { Coefficient } from '../../stats/least-squares.js';
 import type { Fit } from '../regress/fit.js';
 import type { PaperTable } from './results.js';
@@ -36,32 +36,20 @@ function tallyOf(tables: PaperTable[]): string[] {
 /** What the sequence finds, significant or not. */
 export function findingsTable(tables: PaperTable[]): Table {
   const { models, uncorrected } = tables[0]!;
+  const pairs = mainModels(uncorrected).map((plain, at) => ({ plain, fit: mainModels(models)[at] }));
   return {
     name: 'findings',
     caption: "Crash risk on the year before's index, with controls and firm and year effects",
-    columns: [
-      { header: 'Measure' },
-      ...['Estimate', 'Error', 'p'].map((header) => ({ header, digits: 3 })),
-      { header: 'N' },
-      { header: 'At 5%' },
-      ...['Uncorrected', 'Its error'].map((header) => ({ header, digits: 3 })),
-    ],
-    rows: mainModels(uncorrected).map((plain, at) => {
-      const fit = mainModels(models)[at];
-      const [[own], [biased]] = [sentimentsIn(fit), sentimentsIn(plain)];
-      return [
-        plain.outcome,
-        ...[
-          own?.estimate,
-          own?.se,
-          own?.p,
-          fit?.observations,
-          verdictOf(fit),
-          biased?.estimate,
-          biased?.se,
-        ].map((cell) => cell ?? null),
-      ];
-    }),
+    ...tabulate(pairs, [
+      ['Measure', ({ plain }) => plain.outcome],
+      [{ header: 'Estimate', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.estimate],
+      [{ header: 'Error', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.se],
+      [{ header: 'p', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.p],
+      ['N', ({ fit }) => fit?.observations],
+      ['At 5%', ({ fit }) => verdictOf(fit)],
+      [{ header: 'Uncorrected', digits: 3 }, ({ plain }) => sentimentsIn(plain)[0]?.estimate],
+      [{ header: 'Its error', digits: 3 }, ({ plain }) => sentimentsIn(plain)[0]?.se],
+    ]),
     notes: [
       'The estimate is corrected by the half-panel jackknife. "Uncorrected" is the paper\'s own estimator, which ' +
         'finds an effect even in news that only reports past returns.',

@@ -1,4 +1,4 @@
-import type { Column, Table, TableCell } from '../../report/tables.js';
+import { type Field, type Table, tabulate } from '../../report/tables.js';
 import type { DocumentTone, ToneResult, Trend } from './results.js';
 
 /** The General Inquirer has 180 categories, which fit only in documents.csv. */
@@ -13,12 +13,12 @@ const titled = (category: string): string =>
 
 export function documentsTable(tone: ToneResult): Table {
   const documents = tone.documents.slice(0, LISTED_DOCUMENTS);
-  const all: [Column, (document: DocumentTone) => TableCell | undefined][] = [
-    [{ header: 'Document' }, ({ id }) => id],
-    [{ header: 'Firm' }, ({ firm }) => firm],
-    [{ header: 'Date' }, ({ date }) => date],
-    [{ header: 'Words' }, ({ words }) => words],
-    ...shownCategories(tone).map((category): (typeof all)[number] => [
+  const all: Field<DocumentTone>[] = [
+    ['Document', ({ id }) => id],
+    ['Firm', ({ firm }) => firm],
+    ['Date', ({ date }) => date],
+    ['Words', ({ words }) => words],
+    ...shownCategories(tone).map((category): Field<DocumentTone> => [
       { header: titled(category), ...SHARE },
       ({ proportional }) => proportional?.[category],
     ]),
@@ -26,7 +26,7 @@ export function documentsTable(tone: ToneResult): Table {
     [{ header: 'VADER', digits: 3, signed: true }, ({ vader }) => vader?.compound],
     [{ header: 'Model', digits: 3, signed: true }, ({ model }) => model?.score],
     [{ header: 'Return', ...SHARE, signed: true }, ({ abnormalReturn }) => abnormalReturn],
-    [{ header: 'Problem' }, ({ problem }) => problem],
+    ['Problem', ({ problem }) => problem],
   ];
   const filled = all.filter(([, cellOf]) =>
     documents.some((document) => (cellOf(document) ?? null) !== null),
@@ -35,8 +35,7 @@ export function documentsTable(tone: ToneResult): Table {
   return {
     name: 'first-documents',
     caption: 'Share of words by category',
-    columns: filled.map(([column]) => column),
-    rows: documents.map((document) => filled.map(([, cellOf]) => cellOf(document) ?? null)),
+    ...tabulate(documents, filled),
     notes:
       total > LISTED_DOCUMENTS
         ? [`The first ${LISTED_DOCUMENTS} of ${total} documents. --out writes them all to documents.csv.`]
@@ -49,42 +48,30 @@ export function topWordsTables(tone: ToneResult): Table[] {
     // A category is the user's text, and may not be fit for a file's name.
     name: `top-words-${/^\w+$/.test(category) ? category : place + 1}`,
     caption: titled(category),
-    columns: [
-      { header: 'Word' },
-      { header: 'Count' },
-      { header: 'Share', percent: true },
-      { header: 'TF-IDF share', percent: true },
-      { header: 'Documents' },
-    ],
-    rows: tone.topWords[category]!.map((top) => [
-      top.word,
-      top.count,
-      top.share,
-      top.tfidfShare,
-      top.documents,
+    ...tabulate(tone.topWords[category]!, [
+      ['Word', ({ word }) => word],
+      ['Count', ({ count }) => count],
+      [{ header: 'Share', percent: true }, ({ share }) => share],
+      [{ header: 'TF-IDF share', percent: true }, ({ tfidfShare }) => tfidfShare],
+      ['Documents', ({ documents }) => documents],
     ]),
   }));
 }
 
 export function trendTable(tone: ToneResult, by: 'year' | 'sector'): Table {
-  const categories = shownCategories(tone);
   const isOwn = (trend: Trend): boolean => trend[by === 'year' ? 'sector' : 'year'] === null;
   return {
     name: `by-${by}`,
     caption: `Mean share of words by ${by}`,
-    columns: [
-      { header: titled(by) },
-      { header: 'Documents' },
-      ...[...categories, 'net'].map((category) => ({ header: titled(category), ...SHARE })),
-    ],
-    rows: tone.trends
-      .filter(isOwn)
-      .map((trend) => [
-        String(trend[by]),
-        trend.documents,
-        ...categories.map((name) => trend.proportional[name]!),
-        trend.net,
+    ...tabulate(tone.trends.filter(isOwn), [
+      [titled(by), (trend) => String(trend[by])],
+      ['Documents', ({ documents }) => documents],
+      ...shownCategories(tone).map((category): Field<Trend> => [
+        { header: titled(category), ...SHARE },
+        ({ proportional }) => proportional[category],
       ]),
+      [{ header: 'Net', ...SHARE }, ({ net }) => net],
+    ]),
   };
 }
 
