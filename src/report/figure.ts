@@ -14,6 +14,14 @@ export interface Figure {
 /** An `x` or `y` encoding that several layers share. */
 export type AxisEncoding = PositionFieldDef<string>;
 
+/** An axis for a field of numbers. */
+export function amount(
+  field: string,
+  title: string | null = field,
+): { field: string; type: 'quantitative'; title: string | null } {
+  return { field, type: 'quantitative', title };
+}
+
 /** Vega's hook for measuring text, which its type definitions leave out. */
 interface Measuring {
   textMetrics: {

@@ -1,6 +1,6 @@
 import type { StepMetrics, ValidationMetrics } from '../events.js';
 import { LOSS_TERMS } from '../losses/losses.js';
-import type { AxisEncoding, Figure } from './figure.js';
+import { amount, type AxisEncoding, type Figure } from './figure.js';
 import { COLOURS, INK } from './theme.js';
 
 /** A line of metrics.jsonl. */
@@ -51,16 +51,12 @@ function curveFigure(
   );
   const scale = { domain: drawn.map(([label]) => label) };
   const x: AxisEncoding = {
-    field: 'epoch',
-    type: 'quantitative',
-    title: 'Epoch',
+    ...amount('epoch', 'Epoch'),
     scale: { domain: [0, lastEpoch], nice: false },
     axis: { format: '~g', ...(lastEpoch >= 2 && { tickMinStep: 1 }) },
   };
   const y: AxisEncoding = {
-    field: 'value',
-    type: 'quantitative',
-    title,
+    ...amount('value', title),
     scale: zero ? { zero } : { domain: scoreRange(values.map(({ value }) => value)), nice: false },
   };
   const color = {

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/group-by.js';
 import type { Metrics, Outcome } from '../evaluate/metrics.js';
 import { likeliest } from '../infer/engines/engine.js';
-import type { AxisEncoding, Figure } from './figure.js';
+import { amount, type AxisEncoding, type Figure } from './figure.js';
 import { formatNumber } from './tables.js';
 import { drawnWidth } from './text.js';
 import { COLOURS, INK } from './theme.js';
@@ -96,17 +96,10 @@ export function reliabilityFigure(outcomes: Outcome[], subject: string): Figure 
   const bins = reliabilityBins(outcomes);
   const least = Math.floor(Math.min(0.5, ...bins.map(({ confidence }) => confidence - 0.02)) * 10) / 10;
   const x: AxisEncoding = {
-    field: 'confidence',
-    type: 'quantitative',
-    title: 'Probability of the predicted label',
+    ...amount('confidence', 'Probability of the predicted label'),
     scale: { domain: [least, 1] },
   };
-  const y: AxisEncoding = {
-    field: 'accuracy',
-    type: 'quantitative',
-    title: 'Accuracy',
-    scale: { domain: [0, 1] },
-  };
+  const y: AxisEncoding = { ...amount('accuracy', 'Accuracy'), scale: { domain: [0, 1] } };
   return {
     name: 'reliability',
     caption:

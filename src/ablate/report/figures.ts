@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/group-by.js';
-import type { AxisEncoding, Figure } from '../../report/figure.js';
+import { amount, type AxisEncoding, type Figure } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import type { Interval } from '../../stats/interval.js';
 import type { Analysis, Question, Standing } from '../analysis/analysis.js';
@@ -75,9 +75,7 @@ function lambdaFigure(
   if (values.length === 0) return [];
   const places = lambdas.map(placeOf);
   const x: AxisEncoding = {
-    field: 'place',
-    type: 'quantitative',
-    title: 'λ (log scale)',
+    ...amount('place', 'λ (log scale)'),
     scale: { zero: false, nice: false, padding: 14 },
     axis: {
       values: places,
@@ -86,9 +84,7 @@ function lambdaFigure(
     },
   };
   const y: AxisEncoding = {
-    field: 'estimate',
-    type: 'quantitative',
-    title,
+    ...amount('estimate', title),
     scale: domain ? { domain } : { zero: false, padding: 10 },
   };
   const scale = { domain: [...new Set(values.map(({ label }) => label))] };
@@ -161,9 +157,7 @@ export function differencesFigure({ name, question, comparisons }: Question, { p
     high: 100 * high,
   }));
   const x: AxisEncoding = {
-    field: 'estimate',
-    type: 'quantitative',
-    title: `Difference in ${part} macro-F1, in points`,
+    ...amount('estimate', `Difference in ${part} macro-F1, in points`),
     scale: { padding: 8 },
   };
   const y: AxisEncoding = {

@@ -1,5 +1,5 @@
 import { counted } from '../../base/counted.js';
-import type { Figure } from '../../report/figure.js';
+import { amount, type Figure } from '../../report/figure.js';
 import type { NumberFormat, Table } from '../../report/tables.js';
 import { COLOURS } from '../../report/theme.js';
 import type { Report } from '../../report/write.js';
@@ -62,11 +62,9 @@ function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure 
   const x = { field: 'date', type: 'temporal', title: null, axis, scale: { type: 'utc' } } as const;
   const values = inSample && outOfSample ? [{ date: outOfSample.from }] : [];
   const split = { data: { values }, mark: { type: 'rule' as const, strokeDash: [4, 3] }, encoding: { x } };
-  const equity = { field: 'equity', type: 'quantitative', title: 'Equity', scale: { zero: false } } as const;
+  const equity = { ...amount('equity', 'Equity'), scale: { zero: false } } as const;
   const drawdown = {
-    field: 'drawdown',
-    type: 'quantitative',
-    title: 'Drawdown',
+    ...amount('drawdown', 'Drawdown'),
     scale: { reverse: true },
     axis: { format: '~%', tickCount: 3 },
   } as const;

@@ -1,4 +1,4 @@
-import type { Figure } from '../../report/figure.js';
+import { amount, type Figure } from '../../report/figure.js';
 import { COLOURS } from '../../report/theme.js';
 import { SIDES } from '../choices.js';
 import type { MergedEffect } from './merging.js';
@@ -13,13 +13,7 @@ export function gapFigure({ curve }: Gap, taken: number): Figure {
     spec: {
       data: { values },
       encoding: {
-        x: {
-          field: 'k',
-          type: 'quantitative',
-          title: 'Contexts',
-          scale: { zero: false },
-          axis: { tickMinStep: 1 },
-        },
+        x: { ...amount('k', 'Contexts'), scale: { zero: false }, axis: { tickMinStep: 1 } },
       },
       layer: [
         {
@@ -39,9 +33,7 @@ export function gapFigure({ curve }: Gap, taken: number): Figure {
 
 export function mergingFigure(merged: MergedEffect[]): Figure {
   const x = {
-    field: 'contexts',
-    type: 'quantitative',
-    title: 'Contexts merged',
+    ...amount('contexts', 'Contexts merged'),
     scale: { zero: false, nice: false },
     axis: { tickMinStep: 1 },
   } as const;

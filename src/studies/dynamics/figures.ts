@@ -1,4 +1,4 @@
-import type { AxisEncoding, Figure } from '../../report/figure.js';
+import { amount, type AxisEncoding, type Figure } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import { bestBy } from '../../stats/summary.js';
 import type { ModelFit } from './fit.js';
@@ -31,12 +31,6 @@ const colourBy = (
     title: null,
     scale: { domain: Object.keys(colours), range: Object.values(colours) },
   }) as const;
-
-const amount = (
-  field: string,
-  title: string | null = field,
-): { field: string; type: 'quantitative'; title: string | null } =>
-  ({ field, type: 'quantitative', title }) as const;
 
 /** An axis for a field of these points, on the log scale if they span a wide range. */
 function spread(points: object[], field: string, title?: string | null): AxisEncoding {

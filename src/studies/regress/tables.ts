@@ -1,4 +1,4 @@
-import type { AxisEncoding, Figure } from '../../report/figure.js';
+import { amount, type AxisEncoding, type Figure } from '../../report/figure.js';
 import { formatNumber, type Table, type TableCell } from '../../report/tables.js';
 import type { Test } from '../../stats/instruments.js';
 import { type Coefficient, INTERCEPT } from '../../stats/least-squares.js';
@@ -152,7 +152,7 @@ export function coefficientFigure(fits: Fit[], options: Pick<ExhibitOptions, 'te
       return own ? { term, model: models[at], ...own } : [];
     }),
   );
-  const x: AxisEncoding = { field: 'estimate', type: 'quantitative', title: 'Estimate and 95% interval' };
+  const x: AxisEncoding = amount('estimate', 'Estimate and 95% interval');
   // The order is that of the data: a list of users' names would be written into a Vega expression.
   const model = { field: 'model', type: 'nominal', scale: { domain: models } } as const;
   const encoding = {

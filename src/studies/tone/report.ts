@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { counted } from '../../base/counted.js';
 import type { Observed } from '../../events.js';
-import type { Figure } from '../../report/figure.js';
+import { amount, type Figure } from '../../report/figure.js';
 import type { Block, Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
 import { writeStudyReport } from '../output.js';
@@ -20,8 +20,7 @@ const MOST_POINTS = 2000;
 /** As many as the palette has colours. */
 const MOST_SECTORS = 8;
 
-const shareAxis = (title: string) =>
-  ({ field: 'share', type: 'quantitative', title, axis: { format: '.1%' } }) as const;
+const shareAxis = (title: string) => ({ ...amount('share', title), axis: { format: '.1%' } }) as const;
 
 function yearlyFigure(
   name: string,
@@ -33,13 +32,7 @@ function yearlyFigure(
     data: { values },
     mark: { type: 'line', point: true },
     encoding: {
-      x: {
-        field: 'year',
-        type: 'quantitative',
-        title: 'Year',
-        scale: { zero: false },
-        axis: { format: 'd', tickMinStep: 1 },
-      },
+      x: { ...amount('year', 'Year'), scale: { zero: false }, axis: { format: 'd', tickMinStep: 1 } },
       y: shareAxis('Mean share of words'),
       color: {
         field: 'series',
@@ -84,7 +77,7 @@ function weightingFigure({ documents, correlations }: ToneResult, lead: string):
     mark: { type: 'circle', opacity: 0.5 },
     encoding: {
       x: shareAxis('Share of words'),
-      y: { field: 'tfidf', type: 'quantitative', title: 'TF-IDF tone' },
+      y: amount('tfidf', 'TF-IDF tone'),
     },
   };
   const which = stride > 1 ? `one document in ${stride}` : 'each document';
