@@ -1,5 +1,6 @@
 import { groupBy } from '../base/group-by.js';
 import { computeMetrics, type Outcome } from '../evaluate/metrics.js';
+import { sum } from '../stats/summary.js';
 import type { Arm, DoneCell, Sweep, SweepRow } from './sweep-folder.js';
 
 /** The rows that these cells scored, end to end. */
@@ -32,8 +33,7 @@ export function chooseWinner(sweep: Sweep): Arm | undefined {
       const scores = [...groupBy(own, ({ seed }) => seed).values()].map((ofSeed) =>
         computeMetrics(sweep.labels, scoredRows(sweep, ofSeed, 'validation')),
       );
-      const total = (key: 'macroF1' | 'crossEntropy'): number =>
-        scores.reduce((sum, score) => sum + score[key], 0);
+      const total = (key: 'macroF1' | 'crossEntropy'): number => sum(scores.map((score) => score[key]));
       return { arm, done: own.length, macroF1: total('macroF1'), crossEntropy: total('crossEntropy') };
     })
     .filter(({ done }) => done > 0)

@@ -5,7 +5,7 @@ import { reportNotes } from '../data/rows/notes.js';
 import { readingOf } from '../data/rows/reading-settings.js';
 import { InputError } from '../errors.js';
 import type { Model } from '../infer/model.js';
-import { borrowModel } from '../infer/options.js';
+import { withModel } from '../infer/options.js';
 import { type Data, readData, readDataFor, usableTargets } from '../run/reading.js';
 import { Conflicts } from './conflicts.js';
 import type { EvaluateOptions, Evaluation } from './evaluate.js';
@@ -42,8 +42,7 @@ async function readGold(options: EvaluatePredictionsOptions): Promise<Gold> {
     const setAside = { seen: 0, unusable: dataset.unusable.length };
     return { dataset, wanted: dataset.examples, labels: labelOrder(dataset.examples), setAside };
   }
-  const { model, release } = await borrowModel(options.model, options);
-  try {
+  return withModel(options.model, options, async (model) => {
     const isSeen = await seenTest(model, options);
     const dataset = await readDataFor(model.parts.task, options.data, reading);
     const examples = dataset.examples.filter(({ text }) => !isSeen(text));
@@ -54,9 +53,7 @@ async function readGold(options: EvaluatePredictionsOptions): Promise<Gold> {
     reportNotes(unseen, options);
     reportSeen(dataset.file, seen, wanted.length, options);
     return { dataset, wanted, labels: model.labels, setAside };
-  } finally {
-    release();
-  }
+  });
 }
 
 /** Scores another tool's predictions on labelled data, as `evaluate` scores a model. It holds both in memory. */

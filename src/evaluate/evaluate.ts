@@ -3,7 +3,7 @@ import { NoteCount } from '../data/rows/notes.js';
 import { readingOf } from '../data/rows/reading-settings.js';
 import { likeliest, type ScoringRuntime } from '../infer/engines/engine.js';
 import type { Model } from '../infer/model.js';
-import { borrowModel, type ScoringOptions } from '../infer/options.js';
+import { type ScoringOptions, withModel } from '../infer/options.js';
 import { scoreChunks } from '../infer/predict/chunks.js';
 import { streamDataFor } from '../run/reading.js';
 import { Conflicts, type Slice } from './conflicts.js';
@@ -55,6 +55,5 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
 
 /** Scores a model on labelled data of any size, leaving out the texts that it has seen. */
 export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
-  const { model, release } = await borrowModel(options.model, options);
-  return evaluateModel(model, options).finally(release);
+  return withModel(options.model, options, (model) => evaluateModel(model, options));
 }

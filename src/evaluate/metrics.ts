@@ -1,5 +1,6 @@
 import type { Target } from '../data/batch/targets.js';
 import { likeliest, type Scores } from '../infer/engines/engine.js';
+import { sum } from '../stats/summary.js';
 
 export interface ClassScores {
   precision: number;
@@ -43,7 +44,6 @@ export function outcomesOf(labels: string[], targets: Target[], scores: Scores[]
 const LEAST_PROBABILITY = 1e-38;
 const CALIBRATION_BINS = 15;
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const ratio = (part: number, whole: number): number => (whole === 0 ? 0 : part / whole);
 
 export function emptyConfusion(labels: string[]): number[][] {

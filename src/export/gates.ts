@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { z } from 'zod';
 import { type Preprocessor, type Target, toTargets } from '../data/batch/targets.js';
 import type { Dataset, Example } from '../data/rows/example.js';
 import { reportNotes } from '../data/rows/notes.js';
@@ -8,11 +6,11 @@ import { type Reading, readingOf } from '../data/rows/reading-settings.js';
 import { knownBy } from '../data/text/same-text.js';
 import { CheckError, InputError } from '../errors.js';
 import { computeMetrics, type Metrics, outcomesOf } from '../evaluate/metrics.js';
+import { readValidationRows } from '../evaluate/run-lines.js';
 import { notify, type Observed } from '../events.js';
 import { type Engine, likeliest } from '../infer/engines/engine.js';
 import { scoreWindows } from '../infer/windows.js';
-import { readParsed } from '../io/files.js';
-import { type Run, runFile } from '../run/folder.js';
+import type { Run } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
 import { type Data, readDataFor, usableTargets } from '../run/reading.js';
 import { type Certainty, certaintyOf, shortfallOf } from './evidence.js';
@@ -63,9 +61,9 @@ async function untrainedRows(
     const cause = kept.length > 0 ? 'no new row can be scored' : 'the run trained on its texts';
     throw new InputError(`${dataset.file}: nothing is left to score, as ${cause}. Give other texts.`);
   }
-  const notice = (message: string): void => notify(onEvent, `${dataset.file}: ${message}`);
   const setAside = dataset.examples.length - kept.length;
-  if (setAside > 0) notice(`set aside ${setAside} rows whose texts the run has seen`);
+  if (setAside > 0)
+    notify(onEvent, `${dataset.file}: set aside ${setAside} rows whose texts the run has seen`);
   return { dataset, targets, isValidation };
 }
 
@@ -97,30 +95,10 @@ export async function gateRows(
 
 const examplesOf = (targets: Target[]): Example[] => targets.map(({ example }) => example);
 
-const storedRow = z.object({
-  text: z.string(),
-  entity: z.string().optional(),
-  label: z.string(),
-  spans: z.array(z.object({ start: z.int(), end: z.int() })),
-  probabilities: z.record(z.string(), z.number()),
-});
-
-/** As the best checkpoint scored them. Not every run keeps them. */
-function validationRows({ folder }: Run): z.infer<typeof storedRow>[] {
-  const file = runFile(folder, 'validation');
-  if (!existsSync(file)) return [];
-  return readParsed(file, (text) =>
-    text
-      .split('\n')
-      .filter(Boolean)
-      .map((line) => storedRow.parse(JSON.parse(line))),
-  );
-}
-
 /** The checkpoint's score during training, with its interval if the run keeps the rows behind it. */
 export function withCertainty(run: Run, validation: Manifest['metrics']['validation']): typeof validation {
   const { labels } = run.record;
-  const rows = validation ? validationRows(run) : [];
+  const rows = validation ? readValidationRows(run.folder) : [];
   if (rows.length !== validation?.count) return validation;
   const predicted = rows.map(({ probabilities }) => likeliest(labels.map((label) => probabilities[label]!)));
   return { ...validation, ...certaintyOf(labels, rows, predicted) };
@@ -138,7 +116,7 @@ export async function int8Targets(
     shortfallOf(run.record.labels, examplesOf(targets));
   let targets: Target[] =
     validation === undefined
-      ? await toTargets(validationRows(run), preprocessor)
+      ? await toTargets(readValidationRows(run.folder), preprocessor)
       : (await untrainedRows(run, preprocessor, validation, false, options)).targets;
   if (validation === undefined && gate && lacking(targets))
     targets = gate.isValidation && targets.length > 0 ? targets : [...targets, ...gate.targets];

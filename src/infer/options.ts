@@ -20,3 +20,13 @@ export async function borrowModel(
   const loaded = await loadModel(model, options);
   return { model: loaded, release: () => loaded.dispose() };
 }
+
+/** Borrows the model for as long as `work` takes. */
+export async function withModel<Result>(
+  given: string | Model,
+  options: LoadOptions,
+  work: (model: Model) => Promise<Result>,
+): Promise<Result> {
+  const { model, release } = await borrowModel(given, options);
+  return work(model).finally(release);
+}

@@ -1,4 +1,5 @@
 import { type Target, windowsOf } from '../data/batch/targets.js';
+import { sum } from '../stats/summary.js';
 import { type Engine, likeliest, type ScoreOptions, type Scores } from './engines/engine.js';
 
 /** Most mentions in a long text carry no news, and must not outvote the one that does. */
@@ -19,7 +20,6 @@ export function combined(labels: string[], windows: Scores[]): number[] {
   const weights = windows.map(({ probabilities }) =>
     labels[likeliest(probabilities)] === 'neutral' ? NEUTRAL_WINDOW_WEIGHT : 1,
   );
-  const sum = (values: number[]): number => values.reduce((total, value) => total + value);
   const powers = labels.map((_, label) => {
     const logits = windows.map(({ probabilities }) =>
       Math.log(Math.max(probabilities[label]!, LEAST_PROBABILITY)),

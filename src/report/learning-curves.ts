@@ -1,10 +1,8 @@
-import type { StepMetrics, ValidationMetrics } from '../events.js';
+import type { LogLine } from '../evaluate/run-lines.js';
 import { LOSS_TERMS } from '../losses/losses.js';
+import { mean } from '../stats/summary.js';
 import { amount, type AxisEncoding, type Figure } from './figure.js';
 import { COLOURS, INK } from './theme.js';
-
-/** A line of metrics.jsonl. */
-export type LogLine = StepMetrics | ValidationMetrics;
 
 type Point = [epoch: number, value: number];
 
@@ -26,8 +24,7 @@ function thinned(points: Point[]): Point[] {
   const size = Math.ceil(points.length / MAX_POINTS);
   return Array.from({ length: Math.ceil(points.length / size) }, (_, index) => {
     const near = points.slice(index * size, (index + 1) * size);
-    const mean = (axis: 0 | 1): number => near.reduce((total, point) => total + point[axis], 0) / near.length;
-    return [mean(0), mean(1)];
+    return [mean(near.map(([epoch]) => epoch)), mean(near.map(([, value]) => value))];
   });
 }
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { computeMetrics, type LabelMetrics, type Metrics } from '../evaluate/metrics.js';
-import { readJson, readParsed } from '../io/files.js';
+import { type LogLine, readLog, readValidationRows } from '../evaluate/run-lines.js';
+import { readJson } from '../io/files.js';
 import { withSafetensors } from '../models/weight-files/safetensors.js';
 import { readRun, runFile, type RunRecord } from '../run/folder.js';
 import type { Layer } from '../run/resolve-config.js';
 import { storedLayer } from '../run/stored-config.js';
-import type { LogLine } from './learning-curves.js';
 import type { ScoredRow } from './score-tables.js';
 
 /** Older runs stored no calibration error. */
@@ -23,14 +23,6 @@ const resultSchema = z.object({
   validation: z.custom<StoredMetrics>().nullable(),
 });
 
-const rowSchema = z.object({
-  text: z.string(),
-  entity: z.string().optional(),
-  spans: z.array(z.object({ start: z.int(), end: z.int() })),
-  label: z.string(),
-  probabilities: z.custom<Record<string, number>>(),
-});
-
 /** What a run's folder says about it. Any run has a record and settings; the rest depends on how far it got. */
 export interface RunFacts {
   record: RunRecord;
@@ -42,21 +34,6 @@ export interface RunFacts {
   /** Of the best checkpoint. */
   validation?: StoredMetrics;
   rows: ScoredRow[];
-}
-
-/** None if there is no such file. A last line that is still being written is left out. */
-function readLines<Line>(file: string, parse: (value: unknown) => Line): Line[] {
-  if (!existsSync(file)) return [];
-  return readParsed(file, (text) =>
-    text
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => parse(JSON.parse(line))),
-  );
-}
-
-export function readLog(folder: string): LogLine[] {
-  return readLines(runFile(folder, 'metrics'), (line) => line as LogLine);
 }
 
 function readBest(folder: string): Pick<RunFacts, 'bestStep' | 'temperature' | 'validation'> {
@@ -78,14 +55,11 @@ export function readRunFacts(folder: string): RunFacts {
     ? readJson(runFile(folder, 'result'), resultSchema)
     : undefined;
   const best = readBest(folder);
-  const rows = readLines(runFile(folder, 'validation'), (line): ScoredRow => {
-    const { label, probabilities, ...row } = rowSchema.parse(line);
-    return {
-      ...row,
-      truth: labels.indexOf(label),
-      probabilities: labels.map((name) => probabilities[name]!),
-    };
-  });
+  const rows = readValidationRows(folder).map(({ label, probabilities, ...row }): ScoredRow => ({
+    ...row,
+    truth: labels.indexOf(label),
+    probabilities: labels.map((name) => probabilities[name]!),
+  }));
   return {
     record: run.record,
     settings: storedLayer(run),

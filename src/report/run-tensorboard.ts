@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { type LogLine, readLog } from '../evaluate/run-lines.js';
 import type { Listener } from '../events.js';
 import { writeAtomically } from '../io/files.js';
 import { filesLike } from '../io/own-files.js';
 import { runFile } from '../run/folder.js';
-import type { LogLine } from './learning-curves.js';
-import { readLog } from './run-facts.js';
 import { eventFile, type ScalarEvent, scalarRecord } from './tensorboard.js';
 
 const logFolder = (run: string): string => join(run, 'tensorboard');

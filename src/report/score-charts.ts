@@ -1,6 +1,7 @@
 import { groupBy } from '../base/group-by.js';
 import type { Metrics, Outcome } from '../evaluate/metrics.js';
 import { likeliest } from '../infer/engines/engine.js';
+import { mean, sum } from '../stats/summary.js';
 import { amount, type AxisEncoding, type Figure } from './figure.js';
 import { formatNumber } from './tables.js';
 import { drawnWidth } from './text.js';
@@ -12,7 +13,7 @@ export function confusionFigure(
   subject: string,
 ): Figure {
   const values = confusion.flatMap((row, truth) => {
-    const support = row.reduce((total, count) => total + count, 0);
+    const support = sum(row);
     return row.map((count, predicted) => {
       const share = support === 0 ? 0 : count / support;
       const percent = support === 0 ? '' : formatNumber(share, { percent: true });
@@ -81,7 +82,7 @@ export function reliabilityBins(outcomes: Outcome[]): ReliabilityBin[] {
   return [...bins.values()]
     .map((members) => {
       const count = members.length;
-      const confidence = members.reduce((total, outcome) => total + confidenceOf(outcome), 0) / count;
+      const confidence = mean(members.map(confidenceOf));
       const accuracy =
         members.filter(({ truth, probabilities }) => likeliest(probabilities) === truth).length / count;
       const pull = Z_95 ** 2 / count;

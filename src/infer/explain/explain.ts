@@ -10,7 +10,8 @@ import { notify } from '../../events.js';
 import { Category } from '../../models/inputs.js';
 import { readDataFor, usableTargets } from '../../run/reading.js';
 import { likeliest, type LoadOptions, type Scores } from '../engines/engine.js';
-import { loadModel, type Model } from '../model.js';
+import type { Model } from '../model.js';
+import { withModel } from '../options.js';
 import { scoreWindows, type TargetScores } from '../windows.js';
 import { tokensByWord } from './explain-words.js';
 
@@ -143,8 +144,7 @@ function explainTarget(
 /** For each entity of a text, the prediction and both channels' attention over the words. */
 export async function explain(options: ExplainOptions): Promise<Explanation> {
   const { text, entities = [] } = options;
-  const model = typeof options.model === 'string' ? await loadModel(options.model, options) : options.model;
-  try {
+  return withModel(options.model, options, async (model) => {
     const { task, preprocessor, engine } = model.parts;
     if (entities.length === 0 && !task.wholeText)
       throw new InputError('The model scores entities. Name one or more, with --entity.');
@@ -171,7 +171,5 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
       text: read,
       targets: targets.map((target, index) => explainTarget(target, scores[index]!, whole!, task.labels)),
     };
-  } finally {
-    if (model !== options.model) model.dispose();
-  }
+  });
 }

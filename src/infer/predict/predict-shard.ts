@@ -14,7 +14,7 @@ import { openSource, sourceName, STANDARD_INPUT } from '../../io/table/source.js
 import { readAliases } from '../entities/aliases.js';
 import { EntityFinder } from '../entities/entity-finder.js';
 import type { Model } from '../model.js';
-import { borrowModel } from '../options.js';
+import { withModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
 import {
   appendPredictions,
@@ -194,11 +194,10 @@ export async function predictShard(
       : given.aliases;
   const options = { ...given, data, aliases };
 
-  const { model, release } = await borrowModel(options.model, options);
-  async function asWorker(): Promise<PredictFileResult> {
+  async function asWorker(model: Model): Promise<PredictFileResult> {
     const job = await jobOf(file, model, options);
     const group = new WorkerGroup<Receipt>(file.workersFolder, place, job, options);
     return work({ options, model, group, file, inputStamp }).finally(() => group.close());
   }
-  return writing(file.path, asWorker()).finally(release);
+  return withModel(options.model, options, (model) => writing(file.path, asWorker(model)));
 }

@@ -40,6 +40,12 @@ export function clearOf(reserved: string[], fields: Fields): Fields {
   );
 }
 
+/** Positive, negative and at most neutral. */
+export const areSentiments = (labels: string[]): boolean =>
+  labels.includes('positive') &&
+  labels.includes('negative') &&
+  labels.every((label) => SENTIMENT_LABELS.includes(label));
+
 /** A prediction for each row of the chunk, usable or not, in input order. */
 export function predictionsOf(
   labels: string[],
@@ -47,10 +53,7 @@ export function predictionsOf(
   withMentions: boolean,
 ): Prediction[] {
   const reserved = withMentions ? ['mentions', ...RESULT_FIELDS] : RESULT_FIELDS;
-  const isSentiment =
-    labels.includes('positive') &&
-    labels.includes('negative') &&
-    labels.every((label) => SENTIMENT_LABELS.includes(label));
+  const isSentiment = areSentiments(labels);
   const first = Math.min(examples[0]?.index ?? Infinity, unusable[0]?.index ?? Infinity);
   const predictions = new Array<Prediction>(targets.length + unusable.length);
 

@@ -1,4 +1,3 @@
-import { SENTIMENT_LABELS } from '../../data/rows/labels.js';
 import { codePointLength } from '../../data/text/spans.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions } from '../../infer/engines/engine.js';
@@ -6,6 +5,7 @@ import { EntityFinder, type FoundEntity } from '../../infer/entities/entity-find
 import type { Model } from '../../infer/model.js';
 import { borrowModel } from '../../infer/options.js';
 import { predict } from '../../infer/predict/predict.js';
+import { areSentiments } from '../../infer/predict/prediction.js';
 import { modelCoverage } from '../language/coverage.js';
 import type { Item } from './items.js';
 import type { Scorer, Verdict } from './scorer.js';
@@ -58,11 +58,7 @@ export async function modelScorer(
 ): Promise<Scorer> {
   const { model, release } = await borrowModel(given, options);
   const { labels } = model;
-  if (
-    !labels.includes('positive') ||
-    !labels.includes('negative') ||
-    labels.some((label) => !SENTIMENT_LABELS.includes(label))
-  ) {
+  if (!areSentiments(labels)) {
     release();
     throw new InputError(
       `The model's labels are ${labels.join(', ')}, but this study needs positive, negative and at most neutral. ` +

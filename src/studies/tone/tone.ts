@@ -113,16 +113,13 @@ async function readAndScore(
   coverage: Coverage,
 ): Promise<Kept[]> {
   if (options.model === undefined) return readAll(options, vocabulary, coverage);
-  const [{ borrowModel }, { ChunkScorer }] = await Promise.all([
+  const [{ withModel }, { ChunkScorer }] = await Promise.all([
     import('../../infer/options.js'),
     import('./model-tone.js'),
   ]);
-  const { model, release } = await borrowModel(options.model, options);
-  try {
-    return await readAll(options, vocabulary, coverage, new ChunkScorer(model, options.pool ?? 'mean'));
-  } finally {
-    release();
-  }
+  return withModel(options.model, options, (model) =>
+    readAll(options, vocabulary, coverage, new ChunkScorer(model, options.pool ?? 'mean')),
+  );
 }
 
 /** The tone of each document by a dictionary's categories and, on request, by VADER and a trained model. */
