@@ -45,7 +45,7 @@ export function proposalsCsv(words: Proposal[], builtFrom: string[]): string {
   return [...csvLines(rows, { columns: ['word', 'category', 'z', 'texts', 'otherTexts'] })].join('');
 }
 
-function checkDestination(out: string, { data, lexicon }: Config, options: BuildLexiconOptions): void {
+function requireOutFile(out: string, { data, lexicon }: Config, options: BuildLexiconOptions): void {
   if (/\.(xlsx|parquet|tsv)$/i.test(out)) throw new InputError(`${out}: name the file .csv, .json or .yaml.`);
   // Only new words are written, so a dictionary that it replaced would lose its own.
   const inputs = [data.train, data.validation, options.config, lexiconFiles(lexicon)];
@@ -72,7 +72,7 @@ export async function buildLexicon(options: BuildLexiconOptions): Promise<BuiltL
   const { size = 300, out, onEvent } = options;
   const given = givenSettings(options);
   const config = resolveConfig(given);
-  if (out !== undefined) checkDestination(out, config, options);
+  if (out !== undefined) requireOutFile(out, config, options);
   const { labels, ...datasets } = await readDatasets(config, options);
   const { file } = datasets.train;
   reportNotes(datasets.train, options);

@@ -9,12 +9,12 @@ import { withModel } from '../infer/options.js';
 import { type Data, readData, readDataFor, usableTargets } from '../run/reading.js';
 import { Conflicts } from './conflicts.js';
 import type { EvaluateOptions, Evaluation } from './evaluate.js';
-import { type GuessOptions, readGuesses } from './external-predictions.js';
-import { joinGuesses } from './join.js';
+import { type ExternalOptions, readExternalPredictions } from './external-predictions.js';
+import { joinPredictions } from './join.js';
 import { type LabelMetrics, Tally } from './metrics.js';
 import { reportSeen, seenCount, seenTest } from './seen.js';
 
-export interface EvaluatePredictionsOptions extends Omit<EvaluateOptions, 'model' | 'data'>, GuessOptions {
+export interface EvaluatePredictionsOptions extends Omit<EvaluateOptions, 'model' | 'data'>, ExternalOptions {
   data: Data;
   /** A model to compare with. Only the rows that `evaluate` would score with it count. */
   model?: string | Model;
@@ -63,21 +63,21 @@ export async function evaluatePredictions(
   const { dataset, wanted, setAside, labels: known } = await readGold(options);
   // A tool may answer neutral where no row is.
   const labels = known.every((label) => SENTIMENT_LABELS.includes(label)) ? SENTIMENT_LABELS : known;
-  const guesses = await readGuesses(dataset, labels, options);
+  const external = await readExternalPredictions(dataset, labels, options);
   const [tally, conflicts] = [new Tally(labels), new Conflicts(labels)];
   let hasProbabilities = true;
-  joinGuesses(dataset, wanted, guesses, options).forEach((row, index) => {
+  joinPredictions(dataset, wanted, external, options).forEach((row, index) => {
     const { text, label } = wanted[index]!;
     const truth = labels.indexOf(label!);
-    const { predicted, probabilities } = guesses.read(row);
+    const { predicted, probabilities } = external.read(row);
     hasProbabilities &&= probabilities !== undefined;
     tally.add({ truth, probabilities: probabilities ?? labels.map(() => 0) }, predicted);
     conflicts.add(text, truth, predicted);
   });
   const metrics = tally.metrics();
-  if (guesses.mayBeTruth && metrics.accuracy === 1) {
+  if (external.mayBeTruth && metrics.accuracy === 1) {
     throw new InputError(
-      `${guesses.file}: ${quoted(guesses.column)} is right in every row, so it may be a copy of the true labels. ` +
+      `${external.file}: ${quoted(external.column)} is right in every row, so it may be a copy of the true labels. ` +
         "Name the prediction's column with --prediction-column NAME, or remove that one.",
     );
   }

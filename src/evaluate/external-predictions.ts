@@ -15,7 +15,7 @@ import { MAX_FILE_BYTES, sourceName } from '../io/table/source.js';
 import { readTable } from '../io/table/table.js';
 import { columnsOf } from '../io/table/write.js';
 
-export interface GuessOptions extends Reading, Observed {
+export interface ExternalOptions extends Reading, Observed {
   /** Another tool's output: a file, or its rows. */
   predictions: string | readonly object[];
   /** The column of the predicted label, if its name is not a usual one. */
@@ -23,20 +23,20 @@ export interface GuessOptions extends Reading, Observed {
 }
 
 /** A row of another tool's output. It has an `example` if it says what it is about. */
-export interface Guess extends Pick<Entry, 'place' | 'fields'> {
+export interface ExternalRow extends Pick<Entry, 'place' | 'fields'> {
   example?: Example;
 }
 
-export interface Guesses {
+export interface ExternalPredictions {
   file: string;
-  rows: Guess[];
+  rows: ExternalRow[];
   hasTexts: boolean;
   /** The column of the predicted label. Without one, the likeliest label counts. */
   column?: string;
   /** Whether that column's name could as well be that of the true labels. */
   mayBeTruth: boolean;
   /** The index of a row's label, and its probabilities if it has them. */
-  read(row: Guess): { predicted: number; probabilities?: number[] };
+  read(row: ExternalRow): { predicted: number; probabilities?: number[] };
 }
 
 const PREDICTION =
@@ -49,7 +49,7 @@ const SUM_TOLERANCE = 0.02;
 
 type LabelIndex = (spelling: string) => number | undefined;
 
-async function entriesOf(options: GuessOptions, indexOf: LabelIndex): Promise<Entry[]> {
+async function entriesOf(options: ExternalOptions, indexOf: LabelIndex): Promise<Entry[]> {
   const { predictions, predictionColumn, onEvent } = options;
   if (typeof predictions !== 'string') return predictions.map((row, at) => entryOf(`row ${at + 1}`, row));
   const isOurs = (cell: string): boolean => cell === predictionColumn || PREDICTION.test(nameKey(cell));
@@ -71,7 +71,7 @@ function withExamples(
   entries: Entry[],
   gold: Dataset,
   { columns = {} }: Reading,
-): Guess[] | undefined {
+): ExternalRow[] | undefined {
   const names = columnsOf(entries.map(({ fields }) => fields));
   const has = (role: 'text' | 'entity' | 'start'): boolean =>
     [columns, {}].some((chosen) => candidates(role, names, chosen).length > 0);
@@ -79,7 +79,7 @@ function withExamples(
   const wholeText = gold.examples[0]!.entity === undefined || !(has('entity') || has('start'));
   const builder = new DatasetBuilder(file, { labelled: false, wholeText, trainedColumns: columns });
   const { examples, unusable } = builder.add(entries);
-  const rows: Guess[] = new Array<Guess>(examples.length + unusable.length);
+  const rows: ExternalRow[] = new Array<ExternalRow>(examples.length + unusable.length);
   for (const example of examples)
     rows[example.index] = { place: example.place, fields: example.fields, example };
   for (const note of unusable) rows[note.index] = note;
@@ -106,7 +106,7 @@ function probabilityCells(
 /** A file that repeats its input has the true labels too, so a plain `label` is the last resort. */
 function labelColumn(
   file: string,
-  rows: Guess[],
+  rows: ExternalRow[],
   names: string[],
   indexOf: LabelIndex,
   chosen?: string,
@@ -129,7 +129,11 @@ function labelColumn(
   return [...new Set([...candidates('label', names, {}), ...names.filter(holdsLabels)])];
 }
 
-export async function readGuesses(gold: Dataset, labels: string[], options: GuessOptions): Promise<Guesses> {
+export async function readExternalPredictions(
+  gold: Dataset,
+  labels: string[],
+  options: ExternalOptions,
+): Promise<ExternalPredictions> {
   const file = typeof options.predictions === 'string' ? sourceName(options.predictions) : 'predictions';
   const [mapLabel, readLabel] = [labelMapper(options.labels), labelReader({ labels: options.labels })];
   const indices = new Map(labels.map((label, index) => [labelKey(label), index]));
@@ -153,7 +157,7 @@ export async function readGuesses(gold: Dataset, labels: string[], options: Gues
     );
   }
 
-  function probabilitiesOf({ place, fields }: Guess): number[] | undefined {
+  function probabilitiesOf({ place, fields }: ExternalRow): number[] | undefined {
     const cells = cellsOf?.(fields) ?? [];
     if (cells.length === 0) return undefined;
     const probabilities = labels.map(() => 0);
@@ -165,7 +169,7 @@ export async function readGuesses(gold: Dataset, labels: string[], options: Gues
     throw inputError(file, place, `${cause}. Give numbers from 0 that sum to 1, or leave them out.`);
   }
 
-  function read(row: Guess): ReturnType<Guesses['read']> {
+  function read(row: ExternalRow): ReturnType<ExternalPredictions['read']> {
     const cell = column === undefined ? '' : written(row.fields[column]).trim();
     const probabilities = column !== undefined && cell === '' ? undefined : probabilitiesOf(row);
     if (column === undefined && probabilities) return { predicted: likeliest(probabilities), probabilities };

@@ -7,7 +7,7 @@ import { spellingKey } from '../data/text/same-text.js';
 import { InputError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
 import { inputError } from '../io/table/entry.js';
-import type { Guess, Guesses } from './external-predictions.js';
+import type { ExternalRow, ExternalPredictions } from './external-predictions.js';
 
 type Labelled = Example & Origin;
 
@@ -15,7 +15,7 @@ type Labelled = Example & Origin;
 const unspaced = (text: string): string => text.normalize('NFC').replace(/\s+/g, '');
 
 /** Without texts, the order is all there is. Any id or entity that both files have must bear it out. */
-function byOrder(gold: Dataset, { file, rows }: Guesses): Map<Labelled, Guess> {
+function byOrder(gold: Dataset, { file, rows }: ExternalPredictions): Map<Labelled, ExternalRow> {
   const count = gold.examples.length + gold.unusable.length;
   if (rows.length !== count) {
     throw new InputError(
@@ -46,7 +46,11 @@ function byOrder(gold: Dataset, { file, rows }: Guesses): Map<Labelled, Guess> {
   );
 }
 
-function byText(gold: Dataset, { file, rows }: Guesses, { onEvent }: Observed): Map<Labelled, Guess> {
+function byText(
+  gold: Dataset,
+  { file, rows }: ExternalPredictions,
+  { onEvent }: Observed,
+): Map<Labelled, ExternalRow> {
   const located = rows.filter(({ example }) => example);
   const hasEntities = located.some(({ example }) => example!.entity !== undefined);
   const keyOf = ({ text, entity }: Example): string =>
@@ -54,7 +58,7 @@ function byText(gold: Dataset, { file, rows }: Guesses, { onEvent }: Observed): 
   // Reversed, so that taking rows in their order is taking from the end.
   const waiting = groupBy(located.toReversed(), ({ example }) => keyOf(example!));
   const isOneEachText = !hasEntities && waiting.size === located.length;
-  const pairs = new Map<Labelled, Guess>();
+  const pairs = new Map<Labelled, ExternalRow>();
   for (const example of gold.examples) {
     const group = waiting.get(keyOf(example)) ?? [];
     const at = group.findLastIndex(
@@ -84,19 +88,19 @@ function byText(gold: Dataset, { file, rows }: Guesses, { onEvent }: Observed): 
 }
 
 /** The prediction for each of the `wanted` rows of `gold`. A missing or a surplus one is an error. */
-export function joinGuesses(
+export function joinPredictions(
   gold: Dataset,
   wanted: Labelled[],
-  guesses: Guesses,
+  external: ExternalPredictions,
   observer: Observed,
-): Guess[] {
-  const pairs = guesses.hasTexts ? byText(gold, guesses, observer) : byOrder(gold, guesses);
+): ExternalRow[] {
+  const pairs = external.hasTexts ? byText(gold, external, observer) : byOrder(gold, external);
   const missing = wanted.filter((example) => !pairs.has(example));
   if (missing.length === 0) return wanted.map((example) => pairs.get(example)!);
   throw inputError(
     gold.file,
     missing[0]!.place,
-    `${guesses.file} has no prediction for this row (${missing.length} of ${wanted.length} rows lack one). ` +
+    `${external.file} has no prediction for this row (${missing.length} of ${wanted.length} rows lack one). ` +
       'Give one for each row, with its text and entity as they are here.',
   );
 }

@@ -72,7 +72,7 @@ export function macroF1s(
   // With each class's support known, the few wrong rows tell the rest.
   const mistakes = predictions.map((predicted) => {
     const rows = Int32Array.from(truth.keys()).filter((row) => predicted[row] !== truth[row]);
-    return { rows, truths: rows.map((row) => truth[row]!), guesses: rows.map((row) => predicted[row]!) };
+    return { rows, truths: rows.map((row) => truth[row]!), wrong: rows.map((row) => predicted[row]!) };
   });
   const [support, missed, invented] = [
     new Int32Array(classes),
@@ -82,13 +82,13 @@ export function macroF1s(
   return (weights) => {
     support.fill(0);
     for (let row = 0; row < truth.length; row++) support[truth[row]!]! += weights[row]!;
-    return mistakes.map(({ rows, truths, guesses }) => {
+    return mistakes.map(({ rows, truths, wrong }) => {
       missed.fill(0);
       invented.fill(0);
       for (let index = 0; index < rows.length; index++) {
         const weight = weights[rows[index]!]!;
         missed[truths[index]!]! += weight;
-        invented[guesses[index]!]! += weight;
+        invented[wrong[index]!]! += weight;
       }
       let total = 0;
       let occurring = 0;

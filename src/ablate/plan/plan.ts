@@ -76,8 +76,11 @@ async function gridLexicons(options: AblateOptions): Promise<Map<string, Merged>
 }
 
 /** Finds each encoder once. A hub's encoder stays at the revision that the sweep began with. */
-function originFinder(options: AblateOptions, stored?: Stored): (inputs: Inputs) => Promise<InitialWeights> {
-  const origins = new Map<string, InitialWeights>();
+function initialWeightsFinder(
+  options: AblateOptions,
+  stored?: Stored,
+): (inputs: Inputs) => Promise<InitialWeights> {
+  const byEncoder = new Map<string, InitialWeights>();
   return async (inputs) => {
     const { config } = inputs;
     const { name, revision } = config.encoder;
@@ -85,9 +88,9 @@ function originFinder(options: AblateOptions, stored?: Stored): (inputs: Inputs)
     const pinned = stored?.record.config.encoder;
     const isPinned = pinned?.name === name && pinned.revision === revision;
     const encoder = { ...config.encoder, revision: isPinned ? stored!.record.encoder.revision : revision };
-    if (!origins.has(key))
-      origins.set(key, await initialWeightsOf({ ...inputs, config: { ...config, encoder } }, options));
-    return origins.get(key)!;
+    if (!byEncoder.has(key))
+      byEncoder.set(key, await initialWeightsOf({ ...inputs, config: { ...config, encoder } }, options));
+    return byEncoder.get(key)!;
   };
 }
 
@@ -138,12 +141,12 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
 
   // Mistakes in the user's own files are reported before anything is downloaded.
   const backend = await openBackend({ ...config.runtime, onEvent });
-  const findOrigin = originFinder(options, stored);
-  const initial = await findOrigin(inputs);
+  const findInitialWeights = initialWeightsFinder(options, stored);
+  const initial = await findInitialWeights(inputs);
   const setups = new Map<string, Setup>();
   for (const arm of arms) {
     const own = { ...inputs, config: arm.config };
-    const found = await findOrigin(own);
+    const found = await findInitialWeights(own);
     const record = recordOf(own, found);
     setups.set(arm.id, { arm, initial: found, record, lexicon: lexiconOf(arm.config.lexicon) });
   }
