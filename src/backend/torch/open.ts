@@ -3,13 +3,13 @@ import * as tf from '@tensorflow/tfjs';
 import { counted } from '../../base/counted.js';
 import { InputError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
-import { type Backend, tapeGradients, tidyOn } from '../backend.js';
+import { type Backend, tidyOn } from '../backend.js';
 import type { Gpu } from '../gpu.js';
 import type { CaptureMode, Device, Precision, Runtime } from '../runtime.js';
 import { binding, cast, ScalarType, scoped } from './aten.js';
 import { cudaRecorder, torchGraphs } from './graphs.js';
 import { registerCoreKernels } from './kernels/core.js';
-import { registerFusedKernel, releaseSaved } from './kernels/fused.js';
+import { registerFusedKernel } from './kernels/fused.js';
 import { libraryGruFault, steppedBiGru } from './kernels/gru.js';
 import { cpuKernels, gpuKernels } from './kernels/kernels.js';
 import { defaultProduct, oneDnnProduct } from './kernels/layers.js';
@@ -124,13 +124,6 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
       return tidy(work);
     },
     reducesNorms: !forCpu,
-    gradients(loss, inputs) {
-      try {
-        return tapeGradients(loss, inputs);
-      } finally {
-        releaseSaved();
-      }
-    },
     workingCopy(master) {
       if (type === ScalarType.float32) return master;
       return tf.variable(

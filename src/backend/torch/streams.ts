@@ -93,3 +93,7 @@ export function aside<Result>(job: () => Result): Result {
 export function finishJobs(): void {
   scheduler?.joinAll();
 }
+
+export function isOverlapping(): boolean {
+  return scheduler !== undefined;
+}

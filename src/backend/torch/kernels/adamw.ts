@@ -13,6 +13,8 @@ interface Sweep {
   norms(gradients: Handle[]): Handle[];
   /** The slots to update in one call. */
   portions(slots: AdamWSlot[]): AdamWSlot[][];
+  /** When the working copies are refreshed. */
+  narrows: 'each portion' | 'at the end';
 }
 
 /** Contiguous fp32 gradients, with one call for all those in half precision. */
@@ -31,11 +33,18 @@ function widened(gradients: Handle[]): Handle[] {
   return wide;
 }
 
+function narrow(slots: AdamWSlot[]): void {
+  const copied = slots.filter(({ master, working }) => working !== master);
+  const handles = (part: keyof AdamWSlot): Handle[] => copied.map((slot) => handleOf(slot[part]));
+  if (copied.length > 0) atenList('_foreach_copy_', handles('working'), handles('master'));
+}
+
 /** On a GPU, launches are what costs. */
 export const sweepTogether: Sweep = {
   prepare: widened,
   norms: (gradients) => atenList('_foreach_norm.Scalar', gradients),
   portions: (slots) => [slots],
+  narrows: 'at the end',
 };
 
 /** On a CPU, memory traffic is: one tensor is widened, updated and narrowed while it is still in the cache. */
@@ -47,6 +56,7 @@ export const sweepSingly: Sweep = {
       aten('linalg_vector_norm', float32(aten('linalg_vector_norm', gradient, 2, [-1]))),
     ),
   portions: (slots) => slots.map((slot) => [slot]),
+  narrows: 'each portion',
 };
 
 export function adamW(
@@ -76,8 +86,7 @@ export function adamW(
     );
 
     function update(portion: AdamWSlot[], rate: Handle, weightDecay: number): void {
-      const handles = (part: keyof AdamWSlot, from = portion): Handle[] =>
-        from.map((slot) => handleOf(slot[part]));
+      const handles = (part: keyof AdamWSlot): Handle[] => portion.map((slot) => handleOf(slot[part]));
       atenList(
         '_fused_adamw_.tensor_lr',
         handles('master'),
@@ -88,9 +97,7 @@ export function adamW(
         portion.map(() => handleOf(stepNumber)),
         ...[rate, BETA1, BETA2, weightDecay, EPSILON, false, false, divisor, overflow],
       );
-      const copied = portion.filter(({ master, working }) => working !== master);
-      if (copied.length > 0)
-        atenList('_foreach_copy_', handles('working', copied), handles('master', copied));
+      if (sweep.narrows === 'each portion') narrow(portion);
     }
 
     // One layer's kernel has too few blocks to fill a large GPU.
@@ -99,6 +106,7 @@ export function adamW(
         scoped(() => aside(() => update(portion, rates[index]!, group.weightDecay)));
     });
     finishJobs();
+    if (sweep.narrows === 'at the end') narrow(slots);
     return (tf.backend() as TorchStorage).toTensor(norm);
   });
 }

@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { MASKED, type RowLayout } from '../../ops.js';
 import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
-import type { MaskSource } from './dropout.js';
+import type { Masks } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
 
 /** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
@@ -26,14 +26,14 @@ export const attendFused: Attend = (qkv, mask, dropoutRate) =>
   aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);
 
 /** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
-export function attendByProducts(masks: MaskSource): Attend {
+export function attendByProducts(masks: Masks): Attend {
   return (qkv, mask, dropoutRate) => {
     const [query, key, value] = atenList('unbind.int', aten('contiguous', qkv));
     const scale = binding.shape(qkv).at(-1)! ** -0.5;
     const scores = aten('matmul', query, aten('transpose.int', key, -1, -2)); // [R, heads, L, L]
     const weights = aten('_softmax', aten('add.Tensor', mask, scores, scale), -1, false);
     if (dropoutRate === 0) return aten('matmul', weights, value);
-    const kept = aten('mul.Tensor', weights, masks.draw(weights, dropoutRate));
+    const kept = aten('mul.Tensor', weights, masks.draw(weights, dropoutRate).mask);
     return aten('mul.Scalar', aten('matmul', kept, value), 1 / (1 - dropoutRate));
   };
 }

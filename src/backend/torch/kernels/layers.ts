@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { ADAPTER_SCALE, type Affine, type Dense } from '../../ops.js';
 import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType } from '../aten.js';
-import { aside } from '../streams.js';
+import { aside, isOverlapping } from '../streams.js';
 import { fused } from './fused.js';
 import { packedMatrixOf } from './packed.js';
 
@@ -100,16 +100,8 @@ function gelu(x: tf.Tensor): tf.Tensor {
   }));
 }
 
-/**
- * It computes in the precision of its weight, which is then that of the residual stream. A GPU finds the weights'
- * gradients with a kernel of their own, so there they are asked for `apart`, and the input's need not wait.
- */
-export function layerNorm(
-  x: tf.Tensor,
-  norm: Affine<tf.Tensor>,
-  epsilon: number,
-  gradients: 'together' | 'apart',
-): tf.Tensor {
+/** It computes in the precision of its weight, which is then that of the residual stream. */
+export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number): tf.Tensor {
   const width = x.shape.slice(-1);
   const trains = !(norm.weight instanceof tf.Variable) || norm.weight.trainable;
   return fused([x, norm.weight, norm.bias], ([given, weight, bias]) => {
@@ -123,7 +115,8 @@ export function layerNorm(
         const saved = [cast(outputGradient, type), input, width, mean, scale, weight, bias];
         const by = (...wanted: boolean[]): Handle[] =>
           atenList('native_layer_norm_backward', ...saved, wanted);
-        const apart = gradients === 'apart' || !trains;
+        // A GPU finds the weights' gradients with a kernel of their own, which the input's need not wait for.
+        const apart = isOverlapping() || !trains;
         const results = by(true, !apart, !apart);
         if (apart && trains) results.splice(1, 2, ...aside(() => by(false, true, true)).slice(1));
         return results.map((result) => () => result);
