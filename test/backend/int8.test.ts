@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
 import { binding } from '../../src/backend/torch/aten.js';
+import { seededRandom } from '../../src/base/random.js';
 import { setVariables, startNode } from '../support/machine.js';
 import { openKernels } from '../support/trainer.js';
 
@@ -42,4 +43,26 @@ test("a token's product owes nothing to its batch, a token of zeros gives the bi
   expect(products(1000)).toEqual(products(0.01));
   expect(products(1)).toEqual([expect.closeTo(1.49, 1), expect.closeTo(-0.625, 1), 1, -1]);
   expect(binding.liveTensors()).toBe(live);
+});
+
+test('a channel a hundred times the rest does not drown them', async () => {
+  const backend = await openKernels('cpu', 'int8');
+  const random = seededRandom('outlier');
+  const draw = (size: number) => Float32Array.from({ length: size }, () => 2 * random() - 1);
+  const [row, matrix] = [
+    draw(256).fill(100, 7, 8),
+    draw(64 * 256).map((value, place) => (place % 256 === 7 ? 0 : value / 100)),
+  ];
+  const exact = Array.from({ length: 64 }, (_, output) =>
+    row.reduce((sum, value, input) => sum + value * matrix[256 * output + input], 0),
+  );
+  const product = backend.tidy(() =>
+    backend.ops
+      .linear(tf.tensor(row, [1, 256]), { weight: backend.packed!(tf.tensor(matrix, [64, 256]), false) })
+      .dataSync(),
+  );
+  // Unrotated, a step of the byte would be 0.8, and the error 0.4 of the product.
+  expect(
+    Math.hypot(...exact.map((value, output) => value - product[output])) / Math.hypot(...exact),
+  ).toBeLessThan(0.15);
 });

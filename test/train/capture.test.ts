@@ -172,3 +172,15 @@ test('at most eight buckets hold every planned step', () => {
     { seed: 1, numRuns: 40 },
   );
 });
+
+test("a captured step draws its dropout masks anew, and a step's number fixes them", async () => {
+  const trainer = sampleTrainer(await openKernels('cuda', 'fp32'), { runtime: { capture: 'strict' } });
+  const stepper = new Stepper(trainer, {});
+  stepper.capture(batches, 1);
+  // At a rate of 0, only the masks differ from step to step.
+  const [first, second, again] = [0, 1, 0].map((step) => stepper.step(batches.at(0), step, 0).dataSync()[0]);
+  [stepper, trainer].forEach((owner) => owner.dispose());
+  expect(stepper.wasReplayed).toBe(true);
+  expect(again).toBeCloseTo(first, 5);
+  expect(second).not.toBeCloseTo(first, 4);
+});

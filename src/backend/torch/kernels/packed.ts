@@ -1,6 +1,6 @@
 // Matrices that do not train, laid out once for oneDNN, which would otherwise do that for each product.
 import type * as tf from '@tensorflow/tfjs';
-import { aten, binding, cast, float32, type Handle, ScalarType, scoped } from '../aten.js';
+import { aten, binding, borrow, cast, float32, type Handle, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
 
 /** rows × matrixᵀ + bias, and then GELU if asked. */
@@ -56,13 +56,37 @@ function rowScales(rows: Handle, limit: number): Handle {
   return aten('clamp_min_', aten('div_.Scalar', largest, limit), 1e-30);
 }
 
+/** Wider blocks flatten outliers further, and cost more. */
+const ROTATED_BLOCK = 32;
+
+/** Hadamard's matrix of ±1, as large as divides `width`, up to `ROTATED_BLOCK`. Its square is its size times the identity. */
+function hadamardFor(width: number): Handle {
+  const size = Math.min(width & -width, ROTATED_BLOCK);
+  const isOdd = (bits: number): boolean => bits !== 0 && !isOdd(bits & (bits - 1));
+  const signs = Float32Array.from({ length: size * size }, (_, place) =>
+    isOdd(Math.floor(place / size) & (place % size)) ? -1 : 1,
+  );
+  return aten('clone', borrow(signs, [size, size], ScalarType.float32));
+}
+
+/** Mixes each block of each row. */
+function rotated(rows: Handle, hadamard: Handle): Handle {
+  const blocks = aten('reshape', rows, [-1, binding.shape(hadamard)[0]]);
+  return aten('view', aten('mm', blocks, hadamard), binding.shape(rows));
+}
+
 /**
+ * A few channels of an encoder are a hundred times the rest, and would leave the rest a step or two of a byte. So the
+ * rows and the matrix are first rotated alike, which spreads those channels and leaves the product as it was.
+ *
  * Each output has a scale of its own, and so has each token, whose result thus owes nothing to its batch. Without
  * VNNI, pairs of products are summed in 16 bits, which only weights of 7 bits are sure to fit.
  */
 export function packInt8(weightBits: 7 | 8): Packer {
   return (matrix) => {
-    const wide = float32(matrix);
+    const signs = hadamardFor(binding.shape(matrix)[1]!);
+    const hadamard = cast(signs, binding.scalarType(matrix));
+    const wide = aten('div_.Scalar', rotated(float32(matrix), signs), binding.shape(signs)[0]);
     const scales = rowScales(wide, 2 ** (weightBits - 1) - 1);
     const bytes = cast(aten('round_', aten('div.Tensor', wide, scales)), ScalarType.int8);
     const weight = aten('onednn::qlinear_prepack', bytes, [PACKED_ROWS, binding.shape(matrix)[1]]);
@@ -70,7 +94,8 @@ export function packInt8(weightBits: 7 | 8): Packer {
     const zeros = aten('zeros_like', outputScales, ScalarType.int32);
     // A whole row of them, since libtorch vectorises over no more than one repeated number.
     const zeroPoint = aten('new_full', matrix, binding.shape(matrix).slice(1), ZERO_POINT);
-    const product: FixedProduct = (rows, bias, activation) => {
+    const product: FixedProduct = (given, bias, activation) => {
+      const rows = rotated(given, hadamard);
       // One short of 127, since in bf16 the scale itself is rounded.
       const tokenScales = rowScales(rows, 126);
       const shifted = aten('round_', aten('addcmul', zeroPoint, rows, aten('reciprocal', tokenScales)));
@@ -87,7 +112,7 @@ export function packInt8(weightBits: 7 | 8): Packer {
         : aten('mul_.Tensor', sums, tokenScales);
       return activation ? aten('gelu_', output) : output;
     };
-    return { product, held: [weight, outputScales, zeros, zeroPoint] };
+    return { product, held: [weight, outputScales, zeros, zeroPoint, hadamard] };
   };
 }
 
