@@ -7,7 +7,7 @@ import { openTensorflow } from './tensorflow/open.js';
 import { isLibtorchLoaded } from './torch/aten.js';
 import { openTorch } from './torch/open.js';
 
-type OpenOptions = RuntimeOptions & Observed & { capture?: CaptureMode; adapters?: boolean };
+type OpenOptions = RuntimeOptions & Observed & { capture?: CaptureMode; suitsInt8?: boolean };
 
 /** libtorch and libtensorflow each embed protobuf and OpenMP, so a process can hold only one of them. */
 let loadedBackend: BackendName | undefined;

@@ -9,6 +9,8 @@ const LEAST_TEXTS = 30;
 /** Each label's F1 is an equal part of macro-F1, however few its rows. */
 const LEAST_TEXTS_OF_LABEL = 5;
 
+export const MAX_INT8_FALL = 0.01;
+
 const textCount = (rows: Example[]): number => new Set(perText(rows, textKey)).size;
 
 /** Why these rows are too few to judge a model on, if they are. Copies of a text count once. */

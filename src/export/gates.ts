@@ -13,9 +13,7 @@ import { scoreWindows } from '../infer/windows.js';
 import type { Run } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
 import { type Data, readDataFor, usableTargets } from '../run/reading.js';
-import { type Certainty, certaintyOf, shortfallOf } from './evidence.js';
-
-const MAX_INT8_FALL = 0.01;
+import { type Certainty, certaintyOf, MAX_INT8_FALL, shortfallOf } from './evidence.js';
 
 export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
   /** Labelled rows to score the exported graph on. */

@@ -22,6 +22,7 @@ export function withScoringWeights<Result>(
 
 const summarySchema = z.object({
   step: z.int().default(0),
+  suitsInt8: z.boolean().default(false),
   validation: z
     .object({ count: z.int(), accuracy: z.number(), macroF1: z.number() })
     .nullable()

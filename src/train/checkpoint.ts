@@ -38,6 +38,8 @@ export interface BestState {
   /** What chose it. In a checkpoint from before calibration, that is `validation`. */
   uncalibrated?: LoopState['bestValidation'];
   temperature?: number;
+  /** Whether it passed the int8 check, so that a CPU scores with it in int8. `validation` is then of that. */
+  suitsInt8?: boolean;
 }
 
 interface States {

@@ -9,8 +9,8 @@ export function tuningOf({ encoder: { freeze, adapters } }: Config, { encoder }:
 }
 
 /** What to open a backend with, to train by this config. */
-export function runtimeOf({ runtime, encoder }: Config): Config['runtime'] & { adapters: boolean } {
-  return { ...runtime, adapters: encoder.adapters > 0 && encoder.freeze !== true };
+export function runtimeOf({ runtime, encoder }: Config): Config['runtime'] & { suitsInt8: boolean } {
+  return { ...runtime, suitsInt8: encoder.adapters > 0 && encoder.freeze !== true };
 }
 
 /**

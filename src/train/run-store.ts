@@ -1,20 +1,16 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import { startBackend } from '../backend/open.js';
 import type { Target } from '../data/batch/targets.js';
 import { notesOf } from '../data/rows/notes.js';
-import { computeMetrics, type Outcome, outcomesOf } from '../evaluate/metrics.js';
-import { scoreTargets } from '../infer/score.js';
-import { scoreWindows } from '../infer/windows.js';
+import { computeMetrics, type Outcome } from '../evaluate/metrics.js';
 import { writeAtomically } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
-import { Weights } from '../models/weights.js';
 import { tensorboardListener } from '../report/run-tensorboard.js';
 import { isRun, runFile, writeConfig, writeRun } from '../run/folder.js';
-import { withMergedWeights } from '../run/stored-weights.js';
 import { fitTemperature, tempered } from './calibration.js';
 import { type BestState, type LoopState, readState, restateBest, saveBest, saveLast } from './checkpoint.js';
 import { beats, type Store } from './loop.js';
 import type { Prepared } from './prepare/prepare.js';
+import { scoreAsPredicted } from './rescore.js';
 import type { Trainer } from './trainer.js';
 
 /** Writes all of the run but its weights. */
@@ -31,7 +27,7 @@ export async function openRun({ run, config, datasets }: Prepared, resuming: boo
 /** Keeps what the loop produces in a run's folder. */
 export function runStore(folder: string, trainer: Trainer, state: LoopState, validation: Target[]): Store {
   const { weights, config, lossSettings } = trainer;
-  const [{ backend, architecture }, { labels }] = [weights, lossSettings];
+  const { labels } = lossSettings;
   const metricsFile = runFile(folder, 'metrics');
   // Lines from after the checkpoint are about to be written again.
   const kept = existsSync(metricsFile)
@@ -58,29 +54,14 @@ export function runStore(folder: string, trainer: Trainer, state: LoopState, val
     return { validation: computeMetrics(labels, calibrated), temperature };
   }
 
-  /** Training scored adapters apart, or matrices in int8. What a run reports is what `predict` will give. */
   async function rescoreBest(): Promise<void> {
-    const { runtime } = backend;
-    const scoring =
-      runtime.precision === 'int8' ? await startBackend({ ...runtime, precision: 'auto' }) : backend;
-    const plain = withMergedWeights(
+    const { outcomes, suitsInt8 } = await scoreAsPredicted(
       runFile(folder, 'best'),
-      (read) => new Weights(scoring, architecture, read, 'scoring'),
+      weights,
+      labels,
+      validation,
     );
-    try {
-      plain.pack();
-      const scores = await scoreWindows(
-        { score: (windows) => scoreTargets(plain, windows) },
-        labels,
-        validation,
-      );
-      restateBest(folder, {
-        ...readState(folder, 'best')!,
-        ...calibrate(outcomesOf(labels, validation, scores)),
-      });
-    } finally {
-      plain.dispose();
-    }
+    restateBest(folder, { ...readState(folder, 'best')!, ...calibrate(outcomes), suitsInt8 });
   }
 
   return {
@@ -106,7 +87,7 @@ export function runStore(folder: string, trainer: Trainer, state: LoopState, val
     async checkpoint() {
       if (state.ended && validation.length === 0)
         saveBest(folder, weights, { step: state.step, validation: null });
-      else if (state.ended && (weights.tuning.adapterRank || backend.runtime.precision === 'int8'))
+      else if (state.ended && (weights.tuning.adapterRank || weights.backend.runtime.precision === 'int8'))
         await rescoreBest();
       saveLast(folder, trainer, state);
     },

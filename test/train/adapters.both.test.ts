@@ -4,12 +4,12 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../src/base/random.js';
-import { predict, train } from '../../src/index.js';
+import { loadModel, predict, train } from '../../src/index.js';
 import { mergeAdapter } from '../../src/models/adapters.js';
 import { createTrainer } from '../../src/train/trainer.js';
 import { scratchFolder } from '../support/machine.js';
 import { gradientsOf } from '../support/oracle.js';
-import { BACKEND, RUNTIME } from '../support/tiny.js';
+import { BACKEND, RUNTIME, toyRows } from '../support/tiny.js';
 import { expectClose, makeTrainer, NO_DROPOUT } from '../support/trainer.js';
 import {
   changedWeights,
@@ -201,3 +201,23 @@ test.runIf(BACKEND === 'torch')('a step with adapters can be captured', async ()
   expect(notices).toContainEqual(expect.stringContaining('Captured the step'));
   expect(result.capturedSteps).toBe(2);
 });
+
+test.runIf(BACKEND === 'torch').each([
+  [40, /bf16|fp32/],
+  [400, /int8/],
+])(
+  'trained in int8 on %i texts, a run scores in int8 only if enough validation rows bear it',
+  async (texts, precision) => {
+    const set = {
+      ...ADAPTERS,
+      'train.maxSteps': 150,
+      'train.validateEvery': 150,
+      'data.validationShare': 0.2,
+    };
+    const { run } = await trainToy({ precision: 'auto', data: toyRows(texts), set });
+    const model = await loadModel(run, { backend: 'torch', device: 'cpu' });
+    model.dispose();
+    expect(model.runtime.precision).toMatch(precision);
+    await expectRecordedScores(run, 'auto', 1e-5);
+  },
+);

@@ -84,7 +84,7 @@ export class SharedCache {
     if (layers !== undefined) {
       cache = await remembered(
         this.caches,
-        [...reading, layers, backend.runtime.precision, runtime.adapters],
+        [...reading, layers, backend.runtime.precision, runtime.suitsInt8],
         async () => {
           const held = [...this.caches.values()].reduce((bytes, other) => bytes + other.bytes, 0);
           if (held > FROZEN_CACHE_BYTES) this.caches.clear();

@@ -27,8 +27,8 @@ interface TorchOptions extends Observed {
   precision: Precision | 'auto';
   /** Given for training. On a CPU, `strict` rehearses a GPU's kernels and graphs. */
   capture?: CaptureMode;
-  /** Whether gradients will pass through frozen matrices, which is where int8 pays. */
-  adapters?: boolean;
+  /** Whether `auto` may take int8: for training adapters, or for a run whose scores bear it. */
+  suitsInt8?: boolean;
 }
 
 function register(device: Device): string {
@@ -62,13 +62,13 @@ function packerFor(precision: Precision): Packer | undefined {
   return precision === 'bf16' && hasBf16() ? packBf16 : undefined;
 }
 
-function choosePrecision({ gpu, precision, adapters, capture }: TorchOptions): Precision {
+function choosePrecision({ gpu, precision, suitsInt8, capture }: TorchOptions): Precision {
   const hasInt8 = !gpu && capture !== 'strict' && cpuHas(/\bavx2\b/);
   if (precision === 'int8' && !hasInt8)
     throw new InputError(
       'int8 needs an x64 CPU with AVX2, and cannot be captured. Leave the precision at auto.',
     );
-  if (!gpu) return precision !== 'auto' ? precision : adapters && hasInt8 ? 'int8' : cpuPrecision();
+  if (!gpu) return precision !== 'auto' ? precision : suitsInt8 && hasInt8 ? 'int8' : cpuPrecision();
   const { name, computeCapability } = gpu;
   if (precision === 'bf16' && computeCapability < 8)
     throw new InputError(`The ${name} has no bf16. Use fp16 or fp32 precision.`);

@@ -4,7 +4,7 @@ import { fileSha256, fileStamp } from '../../io/files.js';
 import { Weights } from '../../models/weights.js';
 import { checkpointFile, readRun, type Run } from '../../run/folder.js';
 import { preprocessorFor } from '../../run/reading.js';
-import { withScoringWeights } from '../../run/scoring-weights.js';
+import { checkpointSummary, withScoringWeights } from '../../run/scoring-weights.js';
 import { scoreTargets } from '../score.js';
 import type { LoadOptions, ModelParts } from './engine.js';
 
@@ -17,7 +17,7 @@ export async function openRun(
   const run = known?.run ?? readRun(folder);
   const file = checkpointFile(folder, options.checkpoint);
   const [backend, preprocessor] = await Promise.all([
-    openBackend(options),
+    openBackend({ ...options, suitsInt8: checkpointSummary(file).suitsInt8 }),
     known?.preprocessor ?? preprocessorFor(run),
   ]);
   const fingerprint = fileStamp(file);
