@@ -10,6 +10,7 @@ import { runCommand } from '../src/cli/exit.js';
 import { table } from '../src/cli/format.js';
 import { wholeNumber } from '../src/cli/options.js';
 import { splitData } from '../src/data/split.js';
+import { messageOf } from '../src/errors.js';
 import { resolveEncoder } from '../src/models/hub/hub.js';
 import {
   type Floor,
@@ -125,15 +126,22 @@ await runCommand(async () => {
     for (let round = 1; round <= options.rounds; round++) {
       for (const [name, measurements] of results) {
         if (round > 1 && SLOW.includes(name)) continue;
-        measurements.push((OURS[name] ?? OTHERS[name]!)(workload));
-        console.error(
-          `Round ${round}, ${name}: ${measurements.at(-1)!.entitiesPerSecond.toFixed(1)} entities a second`,
-        );
+        try {
+          measurements.push((OURS[name] ?? OTHERS[name]!)(workload));
+          console.error(
+            `Round ${round}, ${name}: ${measurements.at(-1)!.entitiesPerSecond.toFixed(1)} entities a second`,
+          );
+        } catch (error) {
+          // The others' figures are still worth having.
+          console.error(`${name} failed: ${messageOf(error)}`);
+          process.exitCode = 1;
+          results.delete(name);
+        }
       }
     }
 
     const speeds = (name: string): number[] =>
-      results.get(name)!.map(({ entitiesPerSecond }) => entitiesPerSecond);
+      (results.get(name) ?? []).map(({ entitiesPerSecond }) => entitiesPerSecond);
     const rows = [...results].map(([name, measurements]) => [
       name,
       median(speeds(name)).toFixed(1),

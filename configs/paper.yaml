@@ -2,6 +2,7 @@
 # for that, also pass --encoder google-bert/bert-base-chinese and a Chinese --lexicon.
 encoder:
   name: google-bert/bert-base-uncased
+  adapters: 0
 model:
   gruSize: 128
   distance: false

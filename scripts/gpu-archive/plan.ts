@@ -55,26 +55,17 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
     seconds: 60,
     command: script('kernels', ...workload(batchSize), '--adapters', `${adapters}`),
   });
-  const bench = (batchSize: number): Stage => ({
-    name: `bench-${batchSize}`,
+  const bench = (name: string, batchSize: number, against: string[]): Stage => ({
+    name,
     log: 'bench',
     seconds: 240,
     command: script(
       'compare',
-      ...[
-        ...workload(batchSize),
-        '--python',
-        python,
-        '--rounds',
-        '1',
-        '--against',
-        'tuned',
-        'sharing',
-        'adapters',
-      ],
-      ...(onGpu ? ['uncaptured', 'uncaptured-adapters', 'compiled', 'graphed'] : ['--steps', CPU_STEPS]),
+      ...[...workload(batchSize), '--python', python, '--rounds', '1', '--against', ...against],
+      ...(onGpu ? [] : ['--steps', CPU_STEPS]),
     ),
   });
+  const eager = ['tuned', 'sharing', 'adapters', ...(onGpu ? ['uncaptured', 'uncaptured-adapters'] : [])];
 
   return [
     {
@@ -95,7 +86,7 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
       ],
       env: { TEST_DEVICE: device, TEST_PYTHON: python, TEST_ENCODER: smallEncoder },
     },
-    bench(32),
+    bench('bench-32', 32, eager),
     kernels(32, 0),
     kernels(32, 16),
     {
@@ -114,7 +105,13 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
         ...['--set', 'train.epochs=3', '--set', 'train.report=false'],
       ),
     },
-    ...(onGpu ? [bench(256), kernels(256, 0)] : []),
+    ...(onGpu
+      ? [
+          bench('bench-256', 256, eager),
+          bench('compiled-32', 32, ['compiled', 'graphed', 'graphed-adapters']),
+          kernels(256, 0),
+        ]
+      : []),
     {
       name: 'ranks',
       seconds: 120,
@@ -131,5 +128,6 @@ export function planStages({ device, data, python, encoder, scratch }: Host): St
       seconds: 120,
       command: script('scoring', '--run', trained, '--data', data, '--python', python, '--only', 'run'),
     },
+    ...(onGpu ? [bench('compiled-256', 256, ['graphed'])] : []),
   ];
 }

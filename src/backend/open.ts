@@ -67,3 +67,10 @@ export async function openBackend(options: OpenOptions = {}): Promise<Backend> {
   notify(options.onEvent, describeRuntime(opened.runtime));
   return opened;
 }
+
+/** The same backend, but not in int8. */
+export async function floatBackend(backend: Backend): Promise<Backend> {
+  return backend.runtime.precision === 'int8'
+    ? startBackend({ ...backend.runtime, precision: 'auto' })
+    : backend;
+}

@@ -2,7 +2,7 @@
 import { ADAPTER_SCALE, type Adapter } from '../backend/ops.js';
 import type { Parameters, ParameterSpec } from './parameters.js';
 
-export function adapterNames(matrix: string): Adapter<string> {
+function adapterNames(matrix: string): Adapter<string> {
   return { down: `${matrix}.down`, up: `${matrix}.up` };
 }
 
@@ -48,4 +48,15 @@ export function mergeAdapter(
     }
   }
   return matrix;
+}
+
+/** A parameter's `values`, with its adapter merged into them if `find` has one. */
+export function withAdapter(
+  { name, shape }: Pick<ParameterSpec, 'name' | 'shape'>,
+  values: Float32Array,
+  find: (name: string) => Float32Array | undefined,
+): Float32Array {
+  const names = adapterNames(name);
+  const down = find(names.down);
+  return down ? mergeAdapter(values, shape[1]!, { down, up: find(names.up)! }) : values;
 }

@@ -2,7 +2,7 @@
 // When it ends, each checkpoint is made whole.
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { adapterNames, mergeAdapter } from '../models/adapters.js';
+import { withAdapter } from '../models/adapters.js';
 import type { ParameterSpec } from '../models/parameters.js';
 import { type SafetensorsFile, withSafetensors } from '../models/weight-files/safetensors.js';
 import { runFile } from './folder.js';
@@ -23,12 +23,8 @@ export function withStoredWeights<Result>(file: string, use: Use<Result>): Resul
 /** The weights of a plain model: each matrix with its adapter merged into it. */
 export function withMergedWeights<Result>(file: string, use: Use<Result>): Result {
   return withStoredWeights(file, (read, checkpoint) => {
-    const merged: Read = (spec) => {
-      const { down, up } = adapterNames(spec.name);
-      if (!checkpoint.has(down)) return read(spec);
-      const whole = (name: string): Float32Array => read(checkpoint.tensors.get(name)!);
-      return mergeAdapter(read(spec), spec.shape[1]!, { down: whole(down), up: whole(up) });
-    };
-    return use(merged, checkpoint);
+    const find = (name: string): Float32Array | undefined =>
+      checkpoint.has(name) ? read(checkpoint.tensors.get(name)!) : undefined;
+    return use((spec) => withAdapter(spec, read(spec), find), checkpoint);
   });
 }

@@ -71,7 +71,7 @@ export function named(name: string, tensor: tf.Tensor): NamedTensor {
 export function notFinite(what: string): TrainingError {
   return new TrainingError(
     `Training stopped: ${what} is not finite. Any earlier checkpoint is kept. ` +
-      'Start a new run with a lower train.learningRate or train.headLearningRate.',
+      'Start a new run with a lower train.learningRate or train.headLearningRate, or with adapters, train.adapterLearningRate.',
   );
 }
 
@@ -111,9 +111,12 @@ export function restateBest(folder: string, state: BestState): void {
 
 /** Before the first checkpoint, which will lack them. */
 export function saveFrozen(folder: string, weights: Weights, source: WeightSource): void {
+  // Stopped before that, a run starts afresh from files that may have changed since.
+  if (existsSync(runFile(folder, 'frozen')) && !existsSync(runFile(folder, 'last')))
+    removeOwn(folder, [RUN_FILES.best, RUN_FILES.validation, RUN_FILES.frozen]);
   const specs = weights.all.map(({ spec }) => spec).filter(({ frozen }) => frozen);
   const file = runFile(folder, 'frozen');
-  if (specs.length === 0 || ownFiles(folder, [RUN_FILES.frozen]).some((own) => existsSync(own))) return;
+  if (specs.length === 0 || ownFiles(folder, [RUN_FILES.frozen]).length > 0) return;
   claimFiles(folder, [RUN_FILES.frozen]);
   source((read) =>
     writeAtomically(file, safetensorsBytes(specs.map((spec) => ({ ...spec, values: () => read(spec)! })))),

@@ -35,5 +35,10 @@ export function prepareJob(job: TrainJob, { onEvent }: Observed): Promise<Prepar
   const { folder, given, config, resumed, data, validation } = job;
   if (resumed) return prepareResumed(resumed.run, config, resumed.state, { data, validation, onEvent });
   if (job.resume) notify(onEvent, `There is no run to resume in ${folder}; starting one`);
+  if (given.has('train.learningRate') && config.encoder.adapters > 0)
+    notify(
+      onEvent,
+      `Adapters train at train.adapterLearningRate (${config.train.adapterLearningRate}), not train.learningRate`,
+    );
   return prepareNew(folder, given, { data, validation, onEvent });
 }

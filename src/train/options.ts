@@ -38,9 +38,12 @@ export function givenSettings(options: TrainOptions): Layer {
     train: { init },
     runtime: { backend, device, precision },
   };
-  return new Map([
+  const given = new Map([
     ...(typeof config === 'string' ? readLayer(config) : toLayer(config, 'config')),
     ...toLayer(shortcuts, 'options'),
     ...toLayer(options.set ?? {}, '--set'),
   ]);
+  // That rate is of the encoder's own weights. Adapters that --init hands down would leave it idle.
+  if (given.has('train.learningRate') && !given.has('encoder.adapters')) given.set('encoder.adapters', 0);
+  return given;
 }

@@ -1,5 +1,5 @@
 import type { Backend } from '../backend/backend.js';
-import { startBackend } from '../backend/open.js';
+import { floatBackend } from '../backend/open.js';
 import type { Target } from '../data/batch/targets.js';
 import { computeMetrics, type Outcome, outcomesOf } from '../evaluate/metrics.js';
 import { MAX_INT8_FALL, shortfallOf } from '../export/evidence.js';
@@ -33,15 +33,9 @@ export async function scoreAsPredicted(
     }
   }
 
-  const { runtime } = backend;
-  if (runtime.precision !== 'int8') return { outcomes: await outcomesOn(backend), suitsInt8: false };
-  const inFloats = await outcomesOn(await startBackend({ ...runtime, precision: 'auto' }));
-  if (
-    shortfallOf(
-      labels,
-      validation.map(({ example }) => example),
-    )
-  )
+  const inFloats = await outcomesOn(await floatBackend(backend));
+  const rows = validation.map(({ example }) => example);
+  if (backend.runtime.precision !== 'int8' || shortfallOf(labels, rows))
     return { outcomes: inFloats, suitsInt8: false };
   const inInt8 = await outcomesOn(backend);
   const suitsInt8 =

@@ -54,7 +54,10 @@ export function sampleTrainer(
 ): Trainer {
   function draw(spec: ParameterSpec): Float32Array {
     const centre = /norm\.weight$/i.test(spec.name) ? 1 : 0;
-    return initialValues({ initialBound: 0.15, ...spec }, 0).map((value) => centre + value);
+    // An adapter's `up` too, which would otherwise be zero and hide any fault in its products.
+    return initialValues({ ...spec, initialBound: spec.initialBound || 0.15 }, 0).map(
+      (value) => centre + value,
+    );
   }
   const config = configSchema.parse(settings);
   const lossSettings = { ...config.loss, labels: LABELS, classWeights: LABELS.map(() => 1) };
@@ -63,12 +66,14 @@ export function sampleTrainer(
 
 /** Throws unless the sample model's step can be captured, and then replays as the uncaptured one runs. */
 export function captureSample(backend: Backend): void {
-  const trainer = sampleTrainer(backend, { runtime: { capture: 'strict' } });
-  const stepper = new Stepper(trainer, {});
-  try {
-    stepper.capture(new Batches(sampleTargets(), 6, 0), 2);
-  } finally {
-    stepper.dispose();
-    trainer.dispose();
+  for (const adapters of [0, 8]) {
+    const trainer = sampleTrainer(backend, { encoder: { adapters }, runtime: { capture: 'strict' } });
+    const stepper = new Stepper(trainer, {});
+    try {
+      stepper.capture(new Batches(sampleTargets(), 6, 0), 2);
+    } finally {
+      stepper.dispose();
+      trainer.dispose();
+    }
   }
 }

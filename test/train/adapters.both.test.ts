@@ -1,10 +1,10 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../src/base/random.js';
-import { loadModel, predict, train } from '../../src/index.js';
+import { ablate, loadModel, predict, train } from '../../src/index.js';
 import { mergeAdapter } from '../../src/models/adapters.js';
 import { createTrainer } from '../../src/train/trainer.js';
 import { scratchFolder } from '../support/machine.js';
@@ -179,7 +179,7 @@ test('a stopped run scores as its adapters did, and --init goes on from it with 
   await train({ ...options, ...stopAt(8) });
   await expectRecordedScores(options.out, 'fp32', 1e-5);
 
-  const next = toyOptions({ init: options.out });
+  const next = toyOptions({ init: options.out, set: ADAPTERS });
   await train({ ...next, ...stopAt(0) });
   const [best, frozen] = [tensorsOf(options.out, 'best'), tensorsOf(options.out, 'frozen')];
   const name = 'encoder.layers.0.expand.weight';
@@ -221,3 +221,57 @@ test.runIf(BACKEND === 'torch').each([
     await expectRecordedScores(run, 'auto', 1e-5);
   },
 );
+
+test('a run that is resumed before its first checkpoint stores the frozen weights that it then trains on', async () => {
+  const start = await trainToy();
+  const options = toyOptions({ init: start.run, set: { 'encoder.freeze': true } });
+  await train({ ...options, ...stopAt(0) });
+  rmSync(join(options.out, 'last.safetensors'));
+  await trainToy({
+    out: start.run,
+    overwrite: true,
+    set: { 'train.seed': 1 },
+    encoder: undefined,
+    init: (await trainToy()).run,
+  });
+  await train({ ...options, resume: true });
+  const name = 'encoder.layers.0.qkv.weight';
+  expect(weightHashes(options.out)[name]).toBe(weightHashes(start.run, 'best')[name]);
+});
+
+test("a rate for the encoder's own weights is never idle in silence", async () => {
+  const { notices, onEvent } = listener();
+  const { run } = await trainToy({ set: ADAPTERS, onEvent });
+  expect(notices).toContainEqual(
+    expect.stringMatching(/^Adapters train at train.adapterLearningRate \(0.02\)/),
+  );
+  // The toy settings give train.learningRate.
+  const next = await trainToy({ init: run });
+  expect(changedWeights(weightHashes(run), weightHashes(next.run))).toContain(
+    'encoder.layers.0.outputNorm.weight',
+  );
+});
+
+test("a sweep's cell with adapters gives the scores of the same run", async () => {
+  const rowsEnding = (word: string, seed: number) =>
+    toyRows(12, seed).map((row) => ({ ...row, text: `${row.text} ${word}` }));
+  const set = { ...ADAPTERS, 'train.maxSteps': 8 };
+  const { out, ...options } = toyOptions({
+    precision: 'auto',
+    data: toyRows(40),
+    validation: rowsEnding('today', 1),
+    set,
+  });
+  const { validation } = await train({ ...options, out });
+  const sweep = join(out, '../sweep');
+  await ablate({ ...options, out: sweep, test: rowsEnding('again', 2), seeds: 1, controls: false });
+  const [file] = readdirSync(join(sweep, 'cells')).filter((name) => name.endsWith('.json'));
+  const cell = JSON.parse(readFileSync(join(sweep, 'cells', file), 'utf8'));
+  const rows = parseLines<{ probabilities: object }>(readFileSync(join(out, 'validation.jsonl'), 'utf8'));
+  expect(cell.validation.probabilities).toHaveLength(validation!.count);
+  expectClose(
+    cell.validation.probabilities.flat(),
+    rows.flatMap(({ probabilities }) => Object.values(probabilities)),
+    1e-4,
+  );
+});

@@ -41,11 +41,15 @@ async function trainOn(backend: Backend, config: ConfigInput) {
 }
 
 describe.each(['fp32', 'bf16', 'fp16'] as const)('in %s', (precision) => {
-  test.each([1, 2])(
-    'captured steps of %i passes train as uncaptured ones do, and leak nothing',
-    async (accumulationSteps) => {
+  test.each([
+    [1, 0],
+    [2, 0],
+    [1, 8],
+  ])(
+    'captured steps of %i passes, with adapters of rank %i, train as uncaptured ones do, and leak nothing',
+    async (accumulationSteps, adapters) => {
       const backend = await openKernels('cuda', precision);
-      const config = { ...NO_DROPOUT, train: { accumulationSteps } };
+      const config = { ...NO_DROPOUT, encoder: { dropout: 0, adapters }, train: { accumulationSteps } };
       const uncaptured = await trainOn(backend, { ...config, runtime: { capture: 'off' } });
       const live = binding.liveTensors();
       const overwrites = vi.spyOn(backend.graphs as Graphs, 'overwrite');

@@ -15,6 +15,7 @@ import { BY_SPELLING, BY_WORDS } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
 import type { RunRecord } from '../../run/folder.js';
 import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
+import { runtimeOf } from '../../train/freezing.js';
 import { givenSettings } from '../../train/options.js';
 import { inheritedConfig } from '../../train/prepare/inherit.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
@@ -140,7 +141,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   );
 
   // Mistakes in the user's own files are reported before anything is downloaded.
-  const backend = await openBackend({ ...config.runtime, onEvent });
+  const backend = await openBackend({ ...runtimeOf(config), onEvent });
   const findInitialWeights = initialWeightsFinder(options, stored);
   const initial = await findInitialWeights(inputs);
   const setups = new Map<string, Setup>();

@@ -1,12 +1,16 @@
 import { rmSync } from 'node:fs';
+import { floatBackend } from '../../backend/open.js';
 import { messageOf, withOutOfMemoryWorded } from '../../errors.js';
 import { outcomesOf } from '../../evaluate/metrics.js';
 import type { Observed } from '../../events.js';
 import type { Engine } from '../../infer/engines/engine.js';
+import type { FrozenCache } from '../../infer/frozen.js';
 import { scoreTargets } from '../../infer/score.js';
 import { scoreWindows, type TargetScores } from '../../infer/windows.js';
 import { writeAtomically } from '../../io/files.js';
+import { withAdapter } from '../../models/adapters.js';
 import { parameterSpecs } from '../../models/bert-dca.js';
+import type { ParameterSpec } from '../../models/parameters.js';
 import { Weights } from '../../models/weights.js';
 import { fitTemperature, tempered } from '../../train/calibration.js';
 import { SpoiltProcessError } from '../../train/capture/capture.js';
@@ -62,15 +66,36 @@ async function trainCell(
 /** Seven digits are all that float32 has, and take half the disk. */
 const rounded = (value: number): number => Number(value.toPrecision(7));
 
+/** As it would be exported: adapters are merged, and nothing is in int8, so that all arms are scored alike. */
+async function bestModel(
+  { arm, record: { architecture }, initial, backend, frozen, cache }: Supplies,
+  best: Progress['best'],
+): Promise<{ weights: Weights; cache?: FrozenCache }> {
+  const tuning = tuningOf(arm.config, architecture);
+  if (!tuning.adapterRank && backend.runtime.precision !== 'int8') {
+    const read = ({ name }: ParameterSpec): Float32Array => best.get(name)!;
+    return {
+      weights: new Weights(backend, architecture, read, 'scoring', { tuning, lender: frozen }),
+      cache,
+    };
+  }
+  const inFloats = await floatBackend(backend);
+  const weights = initial.weights((stored) => {
+    const read = (spec: ParameterSpec): Float32Array =>
+      withAdapter(spec, best.get(spec.name) ?? stored(spec)!, (name) => best.get(name));
+    return new Weights(inFloats, architecture, read, 'scoring');
+  });
+  weights.pack();
+  return { weights };
+}
+
 /** It takes no signal: stopping here would lose a whole cell to save seconds. */
 async function scoreBest(
-  { arm, record, backend, targets, realTargets, frozen, cache }: Supplies,
+  supplies: Supplies,
   { best }: Progress,
 ): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test'>> {
-  const weights = new Weights(backend, record.architecture, ({ name }) => best.get(name)!, 'scoring', {
-    tuning: tuningOf(arm.config, record.architecture),
-    lender: frozen,
-  });
+  const { arm, record, targets, realTargets } = supplies;
+  const { weights, cache } = await bestModel(supplies, best);
   best.clear();
   try {
     const score: Engine['score'] = (windows) => scoreTargets(weights, windows, { attention: true, cache });

@@ -9,7 +9,7 @@ export type FixedProduct = (rows: Handle, bias?: Handle, activation?: 'gelu') =>
 /** Packs a matrix. The product reads the tensors in `held`. */
 export type Packer = (matrix: Handle) => { product: FixedProduct; held: Handle[] };
 
-export interface PackedMatrix {
+interface PackedMatrix {
   /** Of the rows that it takes and gives. */
   type: ScalarType;
   forward: FixedProduct;
