@@ -33,7 +33,10 @@ export const backendOption = (): Option =>
   choice('--backend <backend>', 'auto takes torch if it can be set up', ['auto', ...BACKENDS]);
 
 const precisionOption = (): Option =>
-  choice('--precision <precision>', 'auto takes bf16 where the hardware has it', ['auto', ...PRECISIONS]);
+  choice('--precision <precision>', 'auto takes the quickest that suits the hardware', [
+    'auto',
+    ...PRECISIONS,
+  ]);
 
 export const checkpointOption = (): Option =>
   choice('--checkpoint <name>', 'the weights to use; best by default', ['best', 'last']);

@@ -4,7 +4,7 @@ import type { Target } from '../data/batch/targets.js';
 import type { LossTerm } from './term.js';
 
 interface CrossEntropyInputs {
-  /** [E, C] The entity's share of the mean at its label, and 0 elsewhere. */
+  /** [E, C] The entity's share of the mean, negated, at its label, and 0 elsewhere. */
   labelWeights: tf.Tensor;
 }
 
@@ -15,11 +15,11 @@ export const crossEntropy: LossTerm<CrossEntropyInputs> = {
     const totalWeight = batch.reduce((sum, target) => sum + classWeights[labelOf(target)]!, 0);
     const labelWeights = floats(shape.entities, labels.length);
     targets.map(labelOf).forEach((label, entity) => {
-      labelWeights.values[entity * labels.length + label] = classWeights[label]! / totalWeight;
+      labelWeights.values[entity * labels.length + label] = -classWeights[label]! / totalWeight;
     });
     return { labelWeights };
   },
-  value: ({ logits }, { labelWeights }) => tf.neg(tf.sum(tf.mul(tf.logSoftmax(logits), labelWeights))),
+  value: ({ logits }, { labelWeights }) => tf.sum(tf.mul(tf.logSoftmax(logits), labelWeights)),
   weight: () => 1,
   figure: {
     name: 'loss',

@@ -7,7 +7,7 @@ import type { LossPass, LossTerm } from './term.js';
 interface DictionaryInputs {
   /** [E, T] v */
   wanted: tf.Tensor;
-  /** [E] The entity's share of the mean. */
+  /** [E, 1] The entity's share of the mean. */
   dictionaryWeights: tf.Tensor;
   /** [1, E, E] If v is to fit the mean attention of a text's entities: the weights of that mean. */
   averaging?: tf.Tensor;
@@ -27,7 +27,7 @@ function averagingOf({ targets, shape: { entities } }: LossPass): HostTensor {
 export const dictionaryLoss: LossTerm<DictionaryInputs> = {
   inputs(pass, settings) {
     const { entities, textLength } = pass.shape;
-    const [wanted, dictionaryWeights] = [floats(entities, textLength), floats(entities)];
+    const [wanted, dictionaryWeights] = [floats(entities, textLength), floats(entities, 1)];
     pass.targets.forEach((target, entity) => {
       const row = wantedAttention(target, settings.target);
       if (!row) return;
@@ -45,8 +45,7 @@ export const dictionaryLoss: LossTerm<DictionaryInputs> = {
     const fitted = averaging
       ? tf.reshape(tf.matMul(averaging, tf.reshape(attention, [1, ...attention.shape])), attention.shape)
       : attention;
-    const distances = tf.sum(tf.square(tf.sub(fitted, wanted)), 1); // [E]
-    return tf.sum(tf.mul(distances, dictionaryWeights));
+    return tf.sum(tf.mul(tf.square(tf.sub(fitted, wanted)), dictionaryWeights));
   },
   weight: ({ lambda }) => lambda,
   figure: {

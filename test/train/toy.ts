@@ -90,7 +90,10 @@ const isMoment = (name: string) => name.includes('Moment/');
 export const sha256 = (content: NodeJS.ArrayBufferView) => createHash('sha256').update(content).digest('hex');
 
 /** A hash of each weight, by name. */
-export function weightHashes(run: string, checkpoint?: 'best' | 'last'): Record<string, string> {
+export function weightHashes(
+  run: string,
+  checkpoint?: Parameters<typeof tensorsOf>[1],
+): Record<string, string> {
   const weights = Object.entries(tensorsOf(run, checkpoint)).filter(([name]) => !isMoment(name));
   return Object.fromEntries(weights.map(([name, values]) => [name, sha256(values)]));
 }

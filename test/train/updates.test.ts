@@ -73,7 +73,8 @@ describe('freezing', () => {
     [true, /^encoder/],
   ])('%s keeps the bits of %s and trains the rest', async (freeze, frozen) => {
     const before = weightHashes(await after(0));
-    const trained = weightHashes(await after(2, { 'encoder.freeze': freeze, 'train.weightDecay': 0.1 }));
+    const run = await after(2, { 'encoder.freeze': freeze, 'train.weightDecay': 0.1 });
+    const trained = { ...weightHashes(run), ...weightHashes(run, 'frozen') };
     expect(changedWeights(before, trained)).toEqual(Object.keys(before).filter((name) => !frozen.test(name)));
   });
 

@@ -54,7 +54,7 @@ export const rehearsalRecorder: Recorder = {
 const LAUNCHES_NOTHING =
   /^(view|permute|t|mT|transpose|unsqueeze|squeeze|expand|narrow|select|unbind|chunk|split_with_sizes|detach|requires_grad_|(new_)?empty\w*|borrow|_pin_memory)\b/;
 /** Ops that copy only if they must. */
-const MAY_BE_VIEW = /^(reshape|contiguous)$/;
+const MAY_BE_VIEW = /^(reshape|contiguous|flatten\.using_ints)$/;
 
 /** Runs `work`, and counts its uploads and the libtorch calls that would launch at least one kernel on a GPU. */
 export function countCalls<Result>(work: () => Result): {

@@ -17,8 +17,9 @@ export function attentionMask(segments: tf.Tensor, type: ScalarType): tf.Tensor 
   const masked = type === ScalarType.float16 ? MASKED_IN_FP16 : MASKED;
   return scoped(() => {
     const along = (...shape: number[]): Handle => aten('view', handleOf(segments), shape);
-    const apart = aten('ne.Tensor', along(rows, 1, length, 1), along(rows, 1, 1, length));
-    return (tf.backend() as TorchStorage).toTensor(aten('mul.Scalar', cast(apart, type), masked));
+    const apart = aten('new_empty', handleOf(segments), [rows, 1, length, length], type);
+    aten('ne.Tensor_out', along(rows, 1, length, 1), along(rows, 1, 1, length), apart);
+    return (tf.backend() as TorchStorage).toTensor(aten('mul_.Scalar', apart, masked));
   });
 }
 

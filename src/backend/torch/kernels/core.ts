@@ -36,7 +36,7 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
   // The result is in half precision only if both terms are. libtorch would let a half tensor outrank an fp32 scalar.
   const binary = { Add: 'add.Tensor', Sub: 'sub.Tensor', Multiply: 'mul.Tensor' };
   for (const [name, op] of Object.entries(binary)) {
-    kernel(name, ({ a, b }) => aten(op, isHalf(a!) && !isHalf(b!) ? float32(a!) : a, b));
+    kernel(name, ({ a, b }) => aten(op, isHalf(a!) && binding.shape(b!).length === 0 ? float32(a!) : a, b));
   }
 
   kernel<tf.BatchMatMulAttrs>(tf.BatchMatMul, ({ a, b }, { transposeA, transposeB }) => {

@@ -106,7 +106,7 @@ export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number
   const trains = !(norm.weight instanceof tf.Variable) || norm.weight.trainable;
   return fused([x, norm.weight, norm.bias], ([given, weight, bias]) => {
     const type = binding.scalarType(weight!);
-    const input = cast(given!, type);
+    const [input, givenType] = [cast(given!, type), binding.scalarType(given!)];
     const [output, mean, scale] = atenList('native_layer_norm', input, width, weight, bias, epsilon);
     return {
       output: output!,
@@ -119,6 +119,8 @@ export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number
         const apart = isOverlapping() || !trains;
         const results = by(true, !apart, !apart);
         if (apart && trains) results.splice(1, 2, ...aside(() => by(false, true, true)).slice(1));
+        // Once here, where each table of the embeddings would widen it again.
+        results[0] = cast(results[0]!, givenType);
         return results.map((result) => () => result);
       },
     };
