@@ -52,6 +52,16 @@ test('a sweep of format 1 is extended on its own split, without repeating a cell
   expect(readSweep(out).format).toBe(1);
 });
 
+test("a sweep of format 2 gives scikit-learn's scores of its cells", async () => {
+  const { standings } = await analyseSweep(readSweep(packageFile('test/fixtures/sweep-format-2')), {
+    baselines: false,
+  });
+  expect(Object.fromEntries(standings.map(({ name, macroF1 }) => [name, macroF1.estimate]))).toEqual({
+    'full λ=0': expect.closeTo(0.802958, 5),
+    'full λ=1': expect.closeTo(0.752911, 5),
+  });
+});
+
 test('a newer format is refused', () => {
   const folder = storedSweep((record) => record.replace('"format": 1', '"format": 99'));
   expect(() => readSweep(folder)).toThrow(/format 99 is newer.*Upgrade/);

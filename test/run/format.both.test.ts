@@ -18,8 +18,11 @@ async function expectStoredPredictions(model: string, expected = STORED_PREDICTI
 
 test('a run of format 1 predicts as it did', () => expectStoredPredictions(STORED_RUN));
 
-test('a run of format 2, which is calibrated, predicts as it did', () => {
-  const run = packageFile('test/fixtures/run-format-2');
+test.each([
+  [2, 'is calibrated'],
+  [3, 'was stopped with its adapters unmerged'],
+])('a run of format %i, which %s, predicts as it did', (format) => {
+  const run = packageFile(`test/fixtures/run-format-${format}`);
   return expectStoredPredictions(run, JSON.parse(readFileSync(`${run}/expected-predictions.json`, 'utf8')));
 });
 
