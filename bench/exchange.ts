@@ -122,7 +122,7 @@ async function measure(): Promise<void> {
     },
     exchangedBytes: 4 * (parameters - (vocabulary - typical('rows')) * width),
     ...{ copySeconds: typical('copy'), sumSeconds: typical('sum'), agreementSeconds: typical('agreement') },
-    ...{ exchangeSeconds, stepSeconds, shareOfStep: exchangeSeconds / stepSeconds },
+    ...{ allReduceSeconds, stepSeconds, shareOfStep: allReduceSeconds / stepSeconds },
   };
   console.log(JSON.stringify(result, null, 2));
 }

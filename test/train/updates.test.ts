@@ -74,7 +74,7 @@ describe('freezing', () => {
   ])('%s keeps the bits of %s and trains the rest', async (freeze, frozen) => {
     const before = weightHashes(await after(0));
     const run = await after(2, { 'encoder.freeze': freeze, 'train.weightDecay': 0.1 });
-    const trained = { ...weightHashes(run), ...weightHashes(run, 'frozen') };
+    const trained = { ...weightHashes(run), ...(freeze !== false && weightHashes(run, 'frozen')) };
     expect(changedWeights(before, trained)).toEqual(Object.keys(before).filter((name) => !frozen.test(name)));
   });
 
