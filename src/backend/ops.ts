@@ -39,8 +39,6 @@ export interface RowLayout<Value> {
   rowTokens: Value;
   /** [N] The slot of each token. */
   tokenSlots: Value;
-  /** [S + R + 1] Where each text starts among the N tokens, then each piece of filler, and then N for the rest. */
-  textEdges: Value;
   /** [R, 1, L, L] From `attentionMask`. */
   mask: Value;
 }

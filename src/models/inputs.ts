@@ -23,8 +23,6 @@ export interface ModelInputs<Value> {
   rowTokens: Value;
   /** [N] See `RowLayout`. */
   tokenSlots: Value;
-  /** [S + R + 1] See `RowLayout`. */
-  textEdges: Value;
   /** [S, T] See `TextLayout`. */
   textTokens: Value;
   /** [S, T] See `TextLayout`. */

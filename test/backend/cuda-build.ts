@@ -39,8 +39,7 @@ export async function expectBindingsToLoad(folder: string, cudaMajor: number): P
   expect(() => require(torch.binding).initCuda()).toThrow(/no NVIDIA driver|No CUDA GPUs/);
   const graphs = require(binding);
   expect(Object.keys(graphs)).toEqual([
-    'useStream',
-    'waitForStream',
+    'useSideStream',
     'captureBegin',
     'captureEnd',
     'replay',

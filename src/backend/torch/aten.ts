@@ -89,65 +89,45 @@ function findOp(name: string): Op {
   return op;
 }
 
-interface Observer {
-  before?(inputs: Handle[]): void;
-  after(name: string, args: Argument[], results: Handle[]): void;
-}
-const observers: Observer[] = [];
+type Observer = (name: string, args: Argument[], results: Handle[]) => void;
+let observer: Observer | undefined;
 
-/** Shows `observer` every call into libtorch that `work` makes. */
-export function observed<Result>(observer: Observer, work: () => Result): Result {
-  observers.push(observer);
+/** Shows `watcher` every call into libtorch that `work` makes. */
+export function observed<Result>(watcher: Observer, work: () => Result): Result {
+  observer = watcher;
   try {
     return work();
   } finally {
-    observers.pop();
+    observer = undefined;
   }
 }
 
-/** Handles lie far above any size or axis. */
-function tensorsAmong(args: readonly Argument[]): Handle[] {
-  return args.flatMap((arg) =>
-    Array.isArray(arg)
-      ? tensorsAmong(arg as Argument[])
-      : references.has(arg as Handle)
-        ? (arg as Handle)
-        : [],
-  );
-}
-
-/** Makes a call, and hands its new tensors to the enclosing scope. */
-function call(name: string, args: Argument[], run: () => Handle[]): Handle[] {
-  for (const observer of observers) observer.before?.(tensorsAmong(args));
-  const results = run();
-  for (const result of results) if (result !== null) temporaries.push(retain(result));
-  for (const observer of observers)
-    observer.after(
-      name,
-      args,
-      results.filter((result) => result !== null),
-    );
+/** Hands new tensors to the enclosing scope. */
+function made(name: string, args: Argument[], results: Handle[]): Handle[] {
+  const tensors = results.filter((result) => result !== null);
+  for (const tensor of tensors) temporaries.push(retain(tensor));
+  observer?.(name, args, tensors);
   return results;
 }
 
 /** Calls an op that returns one tensor, by its name and overload in native_functions.yaml: `add.Tensor`. */
 export function aten(name: string, ...args: Argument[]): Handle {
-  return call(name, args, () => [findOp(name)(...args) as Handle])[0]!;
+  return made(name, args, [findOp(name)(...args) as Handle])[0]!;
 }
 
 /** Calls an op that returns several tensors, or none. One that it was not asked to compute is null. */
 export function atenList(name: string, ...args: Argument[]): Handle[] {
-  return call(name, args, () => findOp(name)(...args) as Handle[]);
+  return made(name, args, findOp(name)(...args) as Handle[]);
 }
 
 /** libtorch's own gradients of `output` by each of `inputs`. */
 export function autograd(output: Handle, inputs: Handle[], outputGradient: Handle): Handle[] {
-  return call('grad', [output, inputs, outputGradient], () => binding.grad(output, inputs, outputGradient));
+  return made('grad', [output, inputs, outputGradient], binding.grad(output, inputs, outputGradient));
 }
 
 /** A CPU tensor over the array's own memory. Every upload and every read goes through here. */
 export function borrow(values: ArrayBufferView, shape: number[], type: ScalarType): Handle {
-  return call('borrow', [], () => [binding.borrow(values, shape, type)])[0]!;
+  return made('borrow', [], [binding.borrow(values, shape, type)])[0]!;
 }
 
 export function cast(tensor: Handle, type: ScalarType): Handle {

@@ -2,7 +2,6 @@ import * as tf from '@tensorflow/tfjs';
 import type { Graphs, Snapshot } from '../graphs.js';
 import { aten, atenList, release, retain, ScalarType, scoped } from './aten.js';
 import { handleOf, type TorchStorage } from './storage.js';
-import { overlapped, type Streams } from './streams.js';
 
 /** What a GPU ran, with times in nanoseconds. */
 export interface KernelRun {
@@ -12,7 +11,8 @@ export interface KernelRun {
 }
 
 /** The exports of binding/cuda.cc. */
-export interface CudaBinding extends Streams {
+export interface CudaBinding {
+  useSideStream(): void;
   captureBegin(): void;
   captureEnd(): number;
   replay(graph: number): void;
@@ -25,19 +25,20 @@ export interface CudaBinding extends Streams {
 
 export type Recorder = Pick<Graphs, 'record' | 'clear'>;
 
+/** Libraries choose algorithms and allocate workspaces on their first calls, which a capture cannot do. */
+const WARM_UP_RUNS = 3;
+
 export function cudaRecorder(cuda: CudaBinding, storage: TorchStorage): Recorder {
   const outputs: tf.Tensor[] = [];
   return {
     record(work) {
-      const run = (): tf.Tensor => overlapped(cuda, () => tf.tidy(work));
-      // Libraries choose algorithms and allocate each stream's workspace on first use, which a capture cannot do.
-      run().dispose();
+      for (let run = 0; run < WARM_UP_RUNS; run++) tf.tidy(work).dispose();
       // What that left in the allocator's cache cannot serve the graphs' own pool.
       cuda.emptyCache();
       cuda.captureBegin();
       let output: tf.Tensor;
       try {
-        output = tf.keep(run());
+        output = tf.keep(tf.tidy(work));
       } catch (error) {
         // The stream must leave capture mode. That may fail too, but the first error is the cause.
         try {

@@ -64,7 +64,7 @@ function startCuda({ libraries, graphs }: PreparedTorch): void {
   else {
     const cuda = createRequire(import.meta.url)(graphs.binding) as CudaBinding;
     // The default stream cannot be captured, and with one stream for all work, nothing needs synchronising.
-    cuda.useStream(0);
+    cuda.useSideStream();
     cudaPart = cuda;
   }
 }

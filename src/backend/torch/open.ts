@@ -108,7 +108,7 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
   const packer = forCpu ? packerFor(precision) : undefined;
   const kernels = forCpu
     ? cpuKernels(type, cpuHas(/AuthenticAMD/, /\bavx512vl\b/) ? oneDnnProduct : defaultProduct)
-    : gpuKernels(type, device, gpu?.computeCapability);
+    : gpuKernels(type, device);
   const gruFault = forCpu ? undefined : libraryGruFault(device);
   if (gruFault) {
     kernels.ops.biGru = steppedBiGru(defaultProduct);

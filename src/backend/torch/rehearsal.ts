@@ -1,21 +1,17 @@
 import * as tf from '@tensorflow/tfjs';
 import { binding, type Handle, observed } from './aten.js';
 import type { Recorder } from './graphs.js';
-import { overlapped, type Streams } from './streams.js';
 
 /** A copy to or from JavaScript, and the ops that wait for a value or give a shape that depends on one. */
 const CROSSES_TO_HOST =
   /^(borrow|item|_local_scalar_dense|is_nonzero|equal|allclose|nonzero|masked_select|_?unique\w*|bincount|repeat_interleave)\b/;
-
-/** A CPU runs each job as it comes, but the scheduler's books are kept as on a GPU. */
-const ONE_STREAM: Streams = { useStream() {}, waitForStream() {} };
 
 /** Runs `work`, and describes each libtorch call with all that a CUDA graph would freeze. */
 function traced(work: () => tf.Tensor): { output: tf.Tensor; calls: string[] } {
   const calls: string[] = [];
   // A tensor made by the work is named by its turn. One from outside keeps its handle: it must be the same one.
   const made = new Map<unknown, string>();
-  function after(name: string, args: unknown[], results: Handle[]): void {
+  function note(name: string, args: unknown[], results: Handle[]): void {
     if (CROSSES_TO_HOST.test(name))
       throw new Error('a tensor was uploaded or read back inside a captured step');
     const given = JSON.stringify(args, (_, value: unknown) => made.get(value) ?? value);
@@ -23,7 +19,7 @@ function traced(work: () => tf.Tensor): { output: tf.Tensor; calls: string[] } {
     for (const result of results) made.set(result, `#${made.size}`);
     calls.push(`${name}${given} -> ${types.join(' ')}`);
   }
-  const output = observed({ after }, () => overlapped(ONE_STREAM, () => tf.tidy(work)));
+  const output = observed(note, () => tf.tidy(work));
   return { output, calls };
 }
 
@@ -63,10 +59,10 @@ export function countCalls<Result>(work: () => Result): {
   uploads: number;
 } {
   const counts = { launches: 0, uploads: 0 };
-  function after(name: string, [input]: unknown[], [output]: Handle[]): void {
+  function note(name: string, [input]: unknown[], [output]: Handle[]): void {
     if (name === 'borrow') counts.uploads++;
     if (LAUNCHES_NOTHING.test(name)) return;
     if (!MAY_BE_VIEW.test(name) || !binding.sharesMemory(input as Handle, output!)) counts.launches++;
   }
-  return { result: observed({ after }, work), ...counts };
+  return { result: observed(note, work), ...counts };
 }

@@ -47,7 +47,6 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
     rowTokens: integers(rows, rowLength),
     tokenSlots: integers(tokenCount),
     segments: integers(rows, rowLength),
-    textEdges: integers(texts + rows + 1),
     textTokens: integers(texts, textLength),
     reversal: integers(texts, textLength),
     entityTexts: integers(entities),
@@ -84,15 +83,9 @@ export function modelInputs(targets: Target[], shape = shapeOf(targets)): ModelI
   });
 
   // The filler is one more text, which nothing reads, in whichever slots are free.
-  const fillerStart = firstTokens.at(-1)! + lengths.at(-1)!;
-  for (let token = fillerStart, slot = 0; token < tokenCount; slot++) {
+  for (let token = firstTokens.at(-1)! + lengths.at(-1)!, slot = 0; token < tokenCount; slot++) {
     if (inputs.segments.values[slot] === 0) seat(token++, slot, passages.length + 1);
   }
-  // Where attention goes by edges, no text may be longer than a row, so there the filler is cut into pieces.
-  inputs.textEdges.values.forEach((_, text, edges) => {
-    edges[text] =
-      firstTokens[text] ?? Math.min(fillerStart + (text - passages.length) * rowLength, tokenCount);
-  });
 
   targets.forEach((target, entity) => {
     const text = textOf.get(target.passage)!;

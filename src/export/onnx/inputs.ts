@@ -96,7 +96,6 @@ export function graphInputs(graph: Graph, preprocessor: Preprocessor, wholeText:
       rowTokens: textTokens,
       tokenSlots: tokens.places,
       textTokens,
-      textEdges: 'unused',
       reversal: 'unused',
       entityTexts,
       targetTokens: op('GatherElements', [graph.gather(textTokens, entityTexts), places], { axis: 1 }),

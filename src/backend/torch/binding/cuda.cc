@@ -1,7 +1,6 @@
-// CUDA's streams, graphs and profiler. This addon links to libtorch_cuda, so it must wait until ops.cc's has loaded
+// CUDA's graphs and profiler. This addon links to libtorch_cuda, so it must wait until ops.cc's has loaded
 // NVIDIA's libraries in their order.
 #include <ATen/cuda/CUDAGraph.h>
-#include <c10/core/Event.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAStream.h>
@@ -20,19 +19,11 @@ thread_local int64_t lastGraph = 0;
 
 void requireNoCapture() { TORCH_CHECK(!capturing, "a capture is under way"); }
 
-// Streams go by number, and are made on first use. None is the default stream, which cannot be captured.
-c10::cuda::CUDAStream stream(Napi::Value number) {
-  thread_local std::vector<c10::cuda::CUDAStream> streams;
-  // The first is served before the others where they compete.
-  while (streams.size() <= integer(number)) streams.push_back(c10::cuda::getStreamFromPool(streams.empty()));
-  return streams[integer(number)];
-}
-
-// The first stream's later work waits for all that the second has been given so far. The host does not wait.
-void waitForStream(Info info) {
-  c10::Event event(c10::kCUDA);
-  event.record(stream(info[1]));
-  event.block(stream(info[0]));
+void useSideStream(Info) {
+  if (c10::cuda::getCurrentCUDAStream() != c10::cuda::getDefaultCUDAStream()) return;
+  // The new stream does not wait for what the default one has queued.
+  c10::cuda::device_synchronize();
+  c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool());
 }
 
 // A graph whose capture fails is leaked on purpose: the allocator and the generator may still point to it.
@@ -94,8 +85,7 @@ Napi::Array profile(Info info) {
 
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   auto define = [&](const char* name, auto body) { exports.Set(name, guarded(env, name, body)); };
-  define("useStream", [](Info info) { c10::cuda::setCurrentCUDAStream(stream(info[0])); });
-  define("waitForStream", waitForStream);
+  define("useSideStream", useSideStream);
   define("captureBegin", captureBegin);
   define("captureEnd", captureEnd);
   define("replay", replay);

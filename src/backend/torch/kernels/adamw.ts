@@ -2,7 +2,6 @@ import * as tf from '@tensorflow/tfjs';
 import { type AdamWSlot, type AdamWStep, BETA1, BETA2, EPSILON, NORM_EPSILON } from '../../adamw.js';
 import { aten, atenList, float32, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
-import { aside, finishJobs } from '../streams.js';
 import { unscaled } from './loss-scale.js';
 
 /** How the optimiser walks over the parameters. */
@@ -64,8 +63,6 @@ export function adamW(
   sweep: Sweep,
 ): tf.Tensor {
   return scoped(() => {
-    // Nothing may still read the weights.
-    finishJobs();
     const slots = groups.flatMap((group) => group.slots);
     const gradients = sweep.prepare(slots.map(({ gradient }) => handleOf(gradient)));
     const gradientOf = new Map(slots.map((slot, index) => [slot, gradients[index]!]));
@@ -100,12 +97,10 @@ export function adamW(
       if (sweep.narrows === 'each portion') narrow(portion);
     }
 
-    // One layer's kernel has too few blocks to fill a large GPU.
     groups.forEach((group, index) => {
       for (const portion of sweep.portions(group.slots))
-        scoped(() => aside(() => update(portion, rates[index]!, group.weightDecay)));
+        scoped(() => update(portion, rates[index]!, group.weightDecay));
     });
-    finishJobs();
     if (sweep.narrows === 'at the end') narrow(slots);
     return (tf.backend() as TorchStorage).toTensor(norm);
   });

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { MASKED, type RowLayout } from '../../ops.js';
-import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
+import { aten, atenList, binding, cast, type Handle, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
 import type { Masks } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
@@ -67,51 +67,4 @@ export function attention(
     return aten('reshape', aten('transpose.int', attended, 1, 2), [rowTokens.size, -1]);
   });
   return moved(context, tokenSlots, rowTokens);
-}
-
-export function suitsFlash(qkv: tf.Tensor, heads: number): boolean {
-  const headWidth = qkv.shape[1]! / 3 / heads;
-  return isHalf(handleOf(qkv)) && headWidth % 8 === 0 && headWidth <= 128;
-}
-
-/** FlashAttention reads the texts where they lie, end to end, so it needs neither rows nor a mask. */
-export function flashAttention(
-  qkv: tf.Tensor,
-  { rowTokens, textEdges }: RowLayout<tf.Tensor>,
-  heads: number,
-  dropoutRate: number,
-): tf.Tensor {
-  const [tokens, longest, edges] = [qkv.shape[0], rowTokens.shape[1], handleOf(textEdges)];
-  // The queries' texts and the keys', the longest of each, dropout, and no causal mask
-  const settings = [edges, edges, longest, longest, dropoutRate, false];
-  return fused([qkv], ([input]) => {
-    const parts = atenList('unbind.int', aten('view', input, [tokens, 3, heads, -1]), 1); // each [N, heads, H / heads]
-    const [context, logSums, ...generator] = atenList(
-      '_flash_attention_forward',
-      ...parts,
-      ...settings,
-      false,
-    ).slice(0, 4);
-    return {
-      output: aten('view', context, [tokens, -1]),
-      saved: [...parts, context!, logSums!, ...generator, edges],
-      backward(outputGradient) {
-        const gradient = aten('reshape', cast(outputGradient, binding.scalarType(context!)), [
-          tokens,
-          heads,
-          -1,
-        ]);
-        const byPart = atenList(
-          '_flash_attention_backward',
-          gradient,
-          ...parts,
-          context,
-          logSums,
-          ...settings,
-          ...generator,
-        );
-        return [() => aten('view', aten('stack', byPart, 1), qkv.shape)];
-      },
-    };
-  });
 }

@@ -4,7 +4,6 @@ import { bidirectional, sizeOf } from '../../core-ops.js';
 import type { Affine, Ops } from '../../ops.js';
 import { aten, atenList, autograd, binding, float32, type Handle, ScalarType, scoped } from '../aten.js';
 import { handleOf } from '../storage.js';
-import { aside } from '../streams.js';
 import { fused, fusedByAutograd } from './fused.js';
 import { linear, type Product } from './layers.js';
 
@@ -43,10 +42,7 @@ export function libraryGruFault(device: string): string | undefined {
   }
 }
 
-/**
- * cuDNN's GRU on a GPU. Its steps follow one another and leave most of the device idle, so the two directions run
- * side by side. They are one op, since libtorch differentiates each on the stream that it ran on.
- */
+/** cuDNN's GRU on a GPU. */
 export const libraryBiGru: Ops<tf.Tensor>['biGru'] = (x, { textTokens, reversal }, { forward, backward }) => {
   const [texts, length] = textTokens.shape;
   const select = (rows: Handle, indices: Handle): Handle =>
@@ -66,7 +62,7 @@ export const libraryBiGru: Ops<tf.Tensor>['biGru'] = (x, { textTokens, reversal 
     const tokens = float32(given!);
     const oneWay = (order: Handle, own: Handle[]): Handle =>
       libraryGru(aten('view', select(tokens, aten('t', order)), [length, texts, -1]), own, recording);
-    const leftward = aside(() => reversed(oneWay(reversed(handleOf(textTokens)), parts.slice(4))));
+    const leftward = reversed(oneWay(reversed(handleOf(textTokens)), parts.slice(4)));
     return aten('cat', [oneWay(handleOf(textTokens), parts.slice(0, 4)), leftward], 2);
   });
 };
@@ -77,7 +73,7 @@ export const libraryBiGru: Ops<tf.Tensor>['biGru'] = (x, { textTokens, reversal 
  */
 export function steppedBiGru(product: Product): Ops<tf.Tensor>['biGru'] {
   return bidirectional((x, textTokens, input, hidden) =>
-    recurrence(tf.gather(linear(x, input, { product, weightProduct: product }), textTokens), hidden, product),
+    recurrence(tf.gather(linear(x, input, product), textTokens), hidden, product),
   );
 }
 

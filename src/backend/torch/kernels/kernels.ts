@@ -4,19 +4,12 @@ import { coreOps } from '../../core-ops.js';
 import type { Ops } from '../../ops.js';
 import type { ScalarType } from '../aten.js';
 import { adamW, sweepSingly, sweepTogether } from './adamw.js';
-import {
-  attendByProducts,
-  attendFused,
-  attention,
-  attentionMask,
-  flashAttention,
-  suitsFlash,
-} from './attention.js';
+import { attendByProducts, attendFused, attention, attentionMask } from './attention.js';
 import { dropout, Masks } from './dropout.js';
 import { releaseSaved } from './fused.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
 import { maskedSoftmax, tanh } from './head.js';
-import { defaultProduct, layerNorm, linear, type Product, wideProduct } from './layers.js';
+import { defaultProduct, layerNorm, linear, type Product } from './layers.js';
 
 /** What differs between the ways to run on a CPU and on a GPU. */
 type Kernels = Pick<Backend, 'ops' | 'seed' | 'gradients' | 'adamW'>;
@@ -49,7 +42,7 @@ export function cpuKernels(type: ScalarType, product: Product): Kernels {
   return {
     ops: {
       ...commonOps(type, masks),
-      linear: (x, layer, activation) => linear(x, layer, { product, weightProduct: product }, activation),
+      linear: (x, layer, activation) => linear(x, layer, product, activation),
       attention: (qkv, layout, heads, rate) => attention(qkv, layout, heads, rate, attend),
       biGru: steppedBiGru(product),
     },
@@ -59,19 +52,14 @@ export function cpuKernels(type: ScalarType, product: Product): Kernels {
   };
 }
 
-/** A CPU can run these too, to rehearse them, but for the two that need a `computeCapability` of 8. */
-export function gpuKernels(type: ScalarType, device: string, computeCapability = 0): Kernels {
+/** A CPU can run these too, to rehearse them. */
+export function gpuKernels(type: ScalarType, device: string): Kernels {
   const masks = new Masks(device, true);
-  const isRecent = computeCapability >= 8;
-  const products = { product: defaultProduct, weightProduct: isRecent ? wideProduct : defaultProduct };
   return {
     ops: {
       ...commonOps(type, masks),
-      linear: (x, layer, activation) => linear(x, layer, products, activation),
-      attention: (qkv, layout, heads, rate) =>
-        isRecent && suitsFlash(qkv, heads)
-          ? flashAttention(qkv, layout, heads, rate)
-          : attention(qkv, layout, heads, rate, attendFused),
+      linear: (x, layer, activation) => linear(x, layer, defaultProduct, activation),
+      attention: (qkv, layout, heads, rate) => attention(qkv, layout, heads, rate, attendFused),
       biGru: libraryBiGru,
     },
     seed: (seed) => masks.seed(seed),

@@ -1,7 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { ADAPTER_SCALE, type Affine, type Dense } from '../../ops.js';
-import { aten, atenList, binding, cast, type Handle, isHalf, ScalarType } from '../aten.js';
-import { aside, isOverlapping } from '../streams.js';
+import { aten, atenList, binding, cast, type Handle, ScalarType } from '../aten.js';
 import { fused } from './fused.js';
 import { packedMatrixOf } from './packed.js';
 
@@ -9,18 +8,6 @@ import { packedMatrixOf } from './packed.js';
 export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
 
 export const defaultProduct: Product = (rows, weight, bias) => aten('linear', rows, weight, bias ?? null);
-
-/** A half-precision product with an fp32 result, which the optimiser then need not widen. Only a GPU has it. */
-export const wideProduct: Product = (rows, weight) =>
-  isHalf(weight)
-    ? aten('mm.dtype', rows, aten('t', weight), ScalarType.float32)
-    : defaultProduct(rows, weight);
-
-interface Products {
-  product: Product;
-  /** For the weight's gradient. */
-  weightProduct: Product;
-}
 
 /** In multiplications. Below it, compiling a oneDNN kernel for a new shape takes longer than the kernel saves. */
 const LARGE_PRODUCT = 2 ** 27;
@@ -42,17 +29,15 @@ function asRows(x: Handle, type: ScalarType): Handle {
   return aten('reshape', cast(x, type), [-1, binding.shape(x).at(-1)]);
 }
 
-/** The gradients of a layer's parameters are not needed until the optimiser's turn, so they are computed aside. */
 export function linear(
   x: tf.Tensor,
   layer: Dense<tf.Tensor>,
-  products: Products,
+  product: Product,
   activation?: 'gelu',
 ): tf.Tensor {
   const packed = packedMatrixOf(layer.weight);
   const fusesActivation = packed && !packed.backward;
-  if (activation && !fusesActivation) return gelu(linear(x, layer, products));
-  const { product, weightProduct } = products;
+  if (activation && !fusesActivation) return gelu(linear(x, layer, product));
   const adapter = layer.adapter ? [layer.adapter.down, layer.adapter.up] : [];
 
   return fused(
@@ -61,7 +46,7 @@ export function linear(
       const [down, up] = rest.splice(0, adapter.length);
       const type = packed?.type ?? binding.scalarType(weight!);
       const rows = asRows(input!, type); // [rows, in]
-      const low = down && aside(() => defaultProduct(rows, down)); // [rows, rank]
+      const low = down && defaultProduct(rows, down); // [rows, rank]
       const output = packed ? packed.forward(rows, rest[0], activation) : product(rows, weight!, rest[0]);
       if (low) aten('addmm_', output, low, aten('t', up), 1, ADAPTER_SCALE);
       return {
@@ -71,20 +56,20 @@ export function linear(
           const gradient = asRows(outputGradient, type); // [rows, out]
           const scaled = (a: Handle, b: Handle): Handle =>
             aten('mul_.Scalar', aten('mm', a, b), ADAPTER_SCALE);
-          const lowGradient = up && aside(() => scaled(gradient, up)); // [rows, rank]
+          const lowGradient = up && scaled(gradient, up); // [rows, rank]
           function inputGradient(): Handle {
             const through = packed ? packed.backward!(gradient) : product(gradient, aten('t', weight));
             return aten('view', lowGradient ? aten('addmm_', through, lowGradient, down) : through, x.shape);
           }
           const byAdapter = [
-            () => aside(() => aten('mm', aten('t', lowGradient), rows)),
-            () => aside(() => scaled(aten('t', gradient), low!)),
+            () => aten('mm', aten('t', lowGradient), rows),
+            () => scaled(aten('t', gradient), low!),
           ];
           return [
             inputGradient,
-            () => aside(() => weightProduct(aten('t', gradient), aten('t', rows))),
+            () => product(aten('t', gradient), aten('t', rows)),
             ...(low ? byAdapter : []),
-            () => aside(() => aten('sum.dim_IntList', gradient, [0])),
+            () => aten('sum.dim_IntList', gradient, [0]),
           ];
         },
       };
@@ -113,12 +98,7 @@ export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number
       saved: [input, mean!, scale!, weight!, bias!],
       backward(outputGradient) {
         const saved = [cast(outputGradient, type), input, width, mean, scale, weight, bias];
-        const by = (...wanted: boolean[]): Handle[] =>
-          atenList('native_layer_norm_backward', ...saved, wanted);
-        // A GPU finds the weights' gradients with a kernel of their own, which the input's need not wait for.
-        const apart = isOverlapping() || !trains;
-        const results = by(true, !apart, !apart);
-        if (apart && trains) results.splice(1, 2, ...aside(() => by(false, true, true)).slice(1));
+        const results = atenList('native_layer_norm_backward', ...saved, [true, trains, trains]);
         // Once here, where each table of the embeddings would widen it again.
         results[0] = cast(results[0]!, givenType);
         return results.map((result) => () => result);
