@@ -19,7 +19,7 @@ export default defineConfig({
           ...shared,
           name: 'torch',
           include: ['test/**/*.test.ts'],
-          env: { TEST_BACKEND: 'torch', GOMP_SPINCOUNT: '3000' },
+          env: { TEST_BACKEND: 'torch' },
         },
       },
       ...(existsSync(tfjsNode) || process.env.CI

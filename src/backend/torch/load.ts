@@ -33,8 +33,8 @@ export async function loadLibtorch(cuda: boolean, { onEvent, probe }: LoadOption
   // oneDNN and its wrapper would each keep a thousand kernels, one for each shape met: about 1 GB in all.
   process.env.ONEDNN_PRIMITIVE_CACHE_CAPACITY ??= '384';
   process.env.LRU_CACHE_CAPACITY ??= '1';
-  // By default idle OpenMP threads spin ten times as long, and training crawls once anything else wants a core.
-  process.env.GOMP_SPINCOUNT ??= '30000';
+  // By default idle OpenMP threads spin 300 times as long, and training crawls once anything else wants a core.
+  process.env.GOMP_SPINCOUNT ??= '1000';
   try {
     loadBinding(torch.binding);
     loaded = torch;
