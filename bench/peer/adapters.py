@@ -23,7 +23,9 @@ def packed_product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> 
 
 class PackedProduct(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: FunctionCtx, rows: Tensor, down: Tensor, up: Tensor, layer: "AdaptedLinear") -> Tensor:
+    def forward(
+        ctx: FunctionCtx, rows: Tensor, down: Tensor, up: Tensor, layer: "AdaptedLinear"
+    ) -> Tensor:
         low = rows @ down.T
         ctx.save_for_backward(rows, low, down, up)
         ctx.layer = layer
