@@ -57,7 +57,7 @@ function describeKernels(runs: KernelRun[]): string {
     ]);
   return [
     `The GPU runs ${(runs.length / STEPS).toFixed(0)} kernels and copies a step. ` +
-      `They add up to ${microseconds(busy(runs) / STEPS)} µs, but some overlap. The slowest:`,
+      `They add up to ${microseconds(busy(runs) / STEPS)} µs. The slowest:`,
     table([['kernel', 'a step', 'µs a step'], ...rows]),
   ].join('\n');
 }
