@@ -10,6 +10,7 @@ import {
 } from '../data/rows/dataset.js';
 import type { Dataset, Example, Origin, Row } from '../data/rows/example.js';
 import { labelKey } from '../data/rows/labels.js';
+import { amongSeveral, joinDatasets, sourcesOf } from '../data/rows/several-files.js';
 import { encoderAdvice, isUnreadable, UNREADABLE } from '../data/text/readability.js';
 import type { Tokens } from '../data/tokenizer/tokenizer.js';
 import { InputError } from '../errors.js';
@@ -22,40 +23,67 @@ export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'columns'>;
 /** A file's path, or rows in memory. */
 export type Data = string | readonly Row[];
 
+/** Also the paths of several files. */
+export type SeveralData = Data | readonly string[];
+
 /** Also rows that arrive over time, or that are too many to hold. */
 export type StreamedData = string | Rows;
 
 const ONLY_WHOLE_TEXTS =
   'the model was trained on whole texts, so it cannot tell the entities of a text apart';
 
-export async function readData(data: Data, options: ReadOptions): Promise<Dataset> {
-  return typeof data === 'string' ? readDataset(data, options) : datasetFromRows(data, options);
+/** Several files become one dataset, whose rows each have their `file`. `fit` sees each before they are joined. */
+export async function readData(
+  data: SeveralData,
+  options: ReadOptions,
+  fit?: (dataset: Dataset, isFile: boolean) => void,
+): Promise<Dataset> {
+  const sources = sourcesOf<Data>(data);
+  const reading = sources.length > 1 ? amongSeveral(options) : options;
+  const datasets: Dataset[] = [];
+  for (const source of sources) {
+    const isFile = typeof source === 'string';
+    datasets.push(isFile ? await readDataset(source, reading) : datasetFromRows(source, reading));
+    fit?.(datasets.at(-1)!, isFile);
+  }
+  return joinDatasets(datasets);
 }
 
 export function isWholeText({ examples }: Dataset): boolean {
-  return examples.length > 0 && examples[0]!.entity === undefined;
+  return examples.length > 0 && examples.every(({ entity }) => entity === undefined);
 }
 
 type TaskOptions = Omit<ReadOptions, 'trainedColumns'>;
 
 /** Reads data for a model that exists: with its kind of target and, if labelled, its label names. */
-export async function readDataFor(task: Task, data: Data, options: TaskOptions): Promise<Dataset> {
-  const dataset = await readData(data, optionsFor(task, options));
-  noteIgnoredEntities(task, dataset, typeof data === 'string', options);
-  return fitted(task, dataset, options);
+export async function readDataFor(task: Task, data: SeveralData, options: TaskOptions): Promise<Dataset> {
+  const dataset = await readData(data, optionsFor(task, options), (part, isFile) => {
+    noteIgnoredEntities(task, part, isFile, options);
+    fitted(task, part, options);
+  });
+  // Joining gives labels their usual spellings, which an old model's need not be.
+  if (dataset.parts && options.labelled) respellLabels(dataset, task.labels);
+  return dataset;
 }
 
-/** `readDataFor` in consecutive chunks, with no limit on size. One entry's entities are never split between two. */
+/**
+ * `readDataFor` in consecutive chunks, with no limit on size. One entry's entities are never split between two. Several
+ * files come one after the other, and each chunk has the `file` that all its rows are from.
+ */
 export async function* streamDataFor(
   task: Task,
-  data: StreamedData,
+  data: StreamedData | readonly string[],
   options: TaskOptions,
 ): AsyncIterable<Dataset> {
-  let isFirst = true;
-  for await (const chunk of streamDataset(data, optionsFor(task, options))) {
-    if (isFirst) noteIgnoredEntities(task, chunk, typeof data === 'string', options);
-    isFirst = false;
-    yield fitted(task, chunk, options);
+  const sources = sourcesOf<StreamedData>(data);
+  const reading = optionsFor(task, options);
+  for (const source of sources) {
+    let isFirst = true;
+    for await (const chunk of streamDataset(source, sources.length > 1 ? amongSeveral(reading) : reading)) {
+      if (isFirst) noteIgnoredEntities(task, chunk, typeof source === 'string', options);
+      isFirst = false;
+      yield fitted(task, chunk, options);
+    }
   }
 }
 

@@ -27,6 +27,8 @@ export interface Origin {
   place: string;
   /** The input's own fields, for `predict` to repeat. */
   fields: Record<string, unknown>;
+  /** Only in a dataset of several files: the `name` of its part. */
+  file?: string;
 }
 
 /** Something that a person should be told about one row. */
@@ -45,6 +47,8 @@ export interface Dataset {
   sha256: string;
   /** Of a public set that the file is, or was split from. */
   terms?: Terms;
+  /** Only if it joins several files. Its own name and hash are then made of theirs. */
+  parts?: ({ name: string; sha256: string } & Partial<Terms>)[];
   examples: (Example & Origin)[];
   /** Rows left out of `examples`. */
   unusable: RowNote[];
