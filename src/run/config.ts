@@ -103,7 +103,9 @@ export const configSchema = z.strictObject({
       target: z
         .enum(LOSS_TARGETS)
         .default('normalized')
-        .describe('The attention that loss asks for: `normalized`, `binary`, `averaged` or `nearby`.'),
+        .describe(
+          'The attention that loss asks for: `normalized`, `binary`, `averaged`, `nearby` or `clause`.',
+        ),
       classWeights: z
         .union(
           [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],
@@ -117,13 +119,23 @@ export const configSchema = z.strictObject({
     .prefault({}),
   train: z
     .strictObject({
-      epochs: count.default(5).describe('Passes over the data.'),
+      epochs: count
+        .optional()
+        .describe(
+          'Passes over the data. By default, 20 for 200 rows, 7 for 1,500, 3 for 10,000 and never under 2.',
+        ),
       maxSteps: count.optional().describe('Train for this many steps instead, however many epochs that is.'),
       batchSize: count.max(16384).default(32).describe('Labelled entities a step.'),
       accumulationSteps: count
         .default(1)
         .describe("Splits each step's batch into this many passes, for the same update in less memory."),
       seed: seed.default(0).describe("Decides the head's first weights, the order of the data and dropout."),
+      join: z
+        .number()
+        .min(0)
+        .max(1)
+        .default(0)
+        .describe('The share of the short texts that each epoch joins in pairs, to teach entities apart.'),
       learningRate: z.number().positive().default(1e-4).describe("The peak rate of the encoder's top layer."),
       layerDecay: z
         .number()

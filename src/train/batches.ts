@@ -1,7 +1,9 @@
 import { groupBy } from '../base/group-by.js';
 import { seededRandom, shuffled } from '../base/random.js';
+import { isJoinable, joinTexts, linksIn } from '../data/batch/join.js';
 import { passagesOf } from '../data/batch/shape.js';
 import type { Target } from '../data/batch/targets.js';
+import type { Config } from '../run/config.js';
 
 /** Batches that are sorted by length together. More would pad less, and repeat more of them from epoch to epoch. */
 const POOLED_BATCHES = 16;
@@ -29,19 +31,29 @@ export function byText(targets: Target[]): Target[][] {
   return [...groupBy(targets, ({ passage }) => passage.ids).values()];
 }
 
+/** Whether a run joins texts. With the whole encoder frozen, its cached output is worth more than the joins. */
+export function joinsTexts({ train, encoder, data }: Config, targets: Target[]): boolean {
+  if (train.join === 0 || encoder.freeze === true) return false;
+  return byText(targets).some((entities) => isJoinable(entities, data.maxLength));
+}
+
 /** The batch of any step, from the seed alone, so that a resumed run needs only its step number. */
 export class Batches {
   readonly stepsPerEpoch: number;
   private readonly groups: Target[][];
+  /** Empty where no texts are joined. */
+  private readonly links: number[];
   private current?: { epoch: number; order: Target[] };
 
   constructor(
     targets: Target[],
     private readonly batchSize: number,
     private readonly seed: number,
-    private readonly byLength = false,
+    private readonly config?: Config,
   ) {
     this.groups = byText(targets);
+    const joins = config && joinsTexts(config, targets);
+    this.links = joins ? linksIn(this.groups.map((entities) => entities[0]!.passage)) : [];
     this.stepsPerEpoch = Math.ceil(targets.length / batchSize);
   }
 
@@ -53,11 +65,30 @@ export class Batches {
     const epoch = Math.floor(step / this.stepsPerEpoch);
     if (this.current?.epoch !== epoch) {
       const random = seededRandom(this.seed, 'order', epoch);
-      const order = shuffled(this.groups, random).flat();
-      this.current = { epoch, order: this.byLength ? ofLikeLength(order, this.batchSize, random) : order };
+      const order = this.joined(shuffled(this.groups, random), random).flat();
+      const byLength = this.config?.encoder.freeze === true;
+      this.current = { epoch, order: byLength ? ofLikeLength(order, this.batchSize, random) : order };
     }
     const start = (step % this.stepsPerEpoch) * this.batchSize;
     return this.current.order.slice(start, start + this.batchSize);
+  }
+
+  /** Each text that is drawn waits for the next one, and the pair takes the later one's place. */
+  private joined(texts: Target[][], random: () => number): Target[][] {
+    const { links, config } = this;
+    if (!config || links.length === 0) return texts;
+    const result: Target[][] = [];
+    let waiting: Target[] | undefined;
+    for (const text of texts) {
+      if (!isJoinable(text, config.data.maxLength) || random() >= config.train.join) result.push(text);
+      else if (!waiting) waiting = text;
+      else {
+        const link = links[Math.floor(random() * links.length)]!;
+        result.push(joinTexts(waiting, text, link, config.model.entityPass === 'separate'));
+        waiting = undefined;
+      }
+    }
+    return waiting ? [...result, waiting] : result;
   }
 }
 

@@ -2,6 +2,7 @@ import type { Target } from '../data/batch/targets.js';
 import type { Architecture } from '../models/architecture.js';
 import type { Tuning } from '../models/parameters.js';
 import type { Config } from '../run/config.js';
+import { joinsTexts } from './batches.js';
 
 export function tuningOf({ encoder: { freeze, adapters } }: Config, { encoder }: Architecture): Tuning {
   if (freeze === true || freeze === encoder.layers) return { frozenLayers: encoder.layers };
@@ -14,8 +15,8 @@ export function runtimeOf({ runtime, encoder }: Config): Config['runtime'] & { s
 }
 
 /**
- * The layers whose output is worth computing once, if any. A marker trains below them all, and a run of less
- * than an epoch would not read every text.
+ * The layers whose output is worth computing once, if any. A marker trains below them all, a run of less than an
+ * epoch would not read every text, and joined texts are new in each epoch.
  */
 export function cachedLayers(
   config: Config,
@@ -24,5 +25,6 @@ export function cachedLayers(
 ): number | undefined {
   const { maxSteps = Infinity, batchSize } = config.train;
   if (architecture.entityPass === 'separate' || maxSteps * batchSize < training.length) return undefined;
-  return tuningOf(config, architecture).frozenLayers || undefined;
+  const layers = tuningOf(config, architecture).frozenLayers;
+  return layers && !joinsTexts(config, training) ? layers : undefined;
 }

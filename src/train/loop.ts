@@ -5,7 +5,7 @@ import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 import { TrainingLog } from './log.js';
-import { rateFactor, warmupSteps } from './schedule.js';
+import { epochsFor, rateFactor, warmupSteps } from './schedule.js';
 import { Stepper } from './stepper.js';
 import type { Trainer } from './trainer.js';
 import { validationScores } from './validation.js';
@@ -56,13 +56,9 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
   const { store, validation, signal, onEvent } = options;
   const { config, ranks, lossSettings } = trainer;
   const settings = config.train;
-  const batches = new Batches(
-    options.training,
-    settings.batchSize,
-    settings.seed,
-    config.encoder.freeze === true,
-  );
-  const totalSteps = settings.maxSteps ?? settings.epochs * batches.stepsPerEpoch;
+  const batches = new Batches(options.training, settings.batchSize, settings.seed, config);
+  const epochs = settings.epochs ?? epochsFor(options.training.length);
+  const totalSteps = settings.maxSteps ?? epochs * batches.stepsPerEpoch;
   const log = new TrainingLog(state, lossSettings);
   const stepper = new Stepper(trainer, options);
   const peakRate = trainer.weights.tuning.adapterRank ? settings.adapterLearningRate : settings.learningRate;

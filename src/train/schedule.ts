@@ -1,5 +1,10 @@
 import type { Config } from '../run/config.js';
 
+/** Few rows need many passes, or they would get too few steps; many rows are learned by heart after a few. */
+export function epochsFor(rows: number): number {
+  return Math.max(2, Math.min(Math.round(Math.sqrt(80_000 / rows)), 30));
+}
+
 export function warmupSteps(totalSteps: number, { warmup }: Pick<Config['train'], 'warmup'>): number {
   return Math.round(warmup * totalSteps);
 }

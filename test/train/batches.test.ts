@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Target } from '../../src/data/batch/targets.js';
+import { configSchema } from '../../src/run/config.js';
 import { Batches, intoPasses, intoShares } from '../../src/train/batches.js';
 
 const range = (length: number) => [...Array(length).keys()];
@@ -69,7 +70,14 @@ test('grouped by length, an epoch still has every row once, in a random order of
     (row) => ({ passage: { ids: range(1 + ((row * 37) % 50)) }, tokens: [row] }) as Target,
   );
   const epochOf = (byLength: boolean) =>
-    range(13).map((step) => new Batches(targets, 8, 0, byLength).at(step));
+    range(13).map((step) =>
+      new Batches(
+        targets,
+        8,
+        0,
+        configSchema.parse({ encoder: { freeze: byLength }, train: { join: 0 } }),
+      ).at(step),
+    );
   const longest = (byLength: boolean) =>
     epochOf(byLength).map((batch) => Math.max(...batch.map(({ passage }) => passage.ids.length)));
   const sum = (values: number[]) => values.reduce((a, b) => a + b);

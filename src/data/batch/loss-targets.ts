@@ -1,14 +1,16 @@
 import { groupBy } from '../../base/group-by.js';
 import { isWord } from '../../models/inputs.js';
+import { clauseOf } from './clauses.js';
 import { categoriesFor, distancesFor, type Target } from './targets.js';
 
-export const LOSS_TARGETS = ['normalized', 'binary', 'averaged', 'nearby'] as const;
+export const LOSS_TARGETS = ['normalized', 'binary', 'averaged', 'nearby', 'clause'] as const;
 type LossTarget = (typeof LOSS_TARGETS)[number];
 
 /** v, or nothing when the entity has no part in the dictionary loss. */
 export function wantedAttention(target: Target, kind: LossTarget): Float32Array | undefined {
   const categories = categoriesFor(target);
-  const matched = [...categories.keys()].filter((token) => isWord(categories[token]!));
+  const own = kind === 'clause' ? clauseOf(target) : undefined;
+  const matched = [...categories.keys()].filter((token) => isWord(categories[token]!) && own?.[token] !== 0);
   const matches = groupBy(matched, (token) => target.passage.owners[token]!);
   if (kind !== 'binary' && matches.size === 0) return undefined;
   const wanted = new Float32Array(target.passage.ids.length);

@@ -7,6 +7,8 @@ import type { Tokenizer, Tokens } from '../tokenizer/tokenizer.js';
 /** What the encoder reads: a text, or a window of a long one, from [CLS] to [SEP]. */
 export interface Passage extends Matches {
   ids: number[];
+  /** What the ids stand for, unless they are made up. */
+  vocabulary?: Tokenizer;
 }
 
 /** An example as tokens. Targets that share a passage object share an encoder pass. */
@@ -89,7 +91,7 @@ export async function toTargets<Source extends Example>(
             ...text.ids.slice(1 + skipped, 1 + Math.min(length, skipped + room)),
             text.ids.at(-1)!,
           ];
-          passages.set(skipped, (passage = { ids, ...matcher.match(ids) }));
+          passages.set(skipped, (passage = { ids, vocabulary: tokenizer, ...matcher.match(ids) }));
         }
         const tokens = marked
           .filter((token) => token > skipped && token <= skipped + room)

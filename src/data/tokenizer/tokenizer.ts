@@ -99,6 +99,11 @@ export class Tokenizer {
     return (this.edges ??= family === 'unigram' ? unigramEdges(pieces) : byteLevelEdges(pieces));
   }
 
+  /** Byte-level BPE has one piece for the start of a text, and another for the same letters after a space. */
+  afterSpace(id: number): number {
+    return (this.family === 'byteLevel' ? this.native.tokenToId(`Ġ${this.pieces[id]}`) : null) ?? id;
+  }
+
   async tokenize(texts: string[]): Promise<Tokens[]> {
     if (texts.length === 0) return [];
     return (await this.native.encodeBatch(texts)).map((encoding) => new Tokens(encoding));
