@@ -15,7 +15,7 @@ export { BertDcaError, CheckError, InputError, SetupError, TrainingError } from 
 export type { ProgressEvent } from './events.js';
 export type { ExportOptions, ExportResult } from './export/export.js';
 export type { Verification, VerifyOptions } from './export/verify.js';
-export type { FoundEntity, KnownEntity } from './infer/entities/entity-finder.js';
+export type { FoundEntity, KnownEntity } from './data/entities/name-finder.js';
 export type { EvaluatePredictionsOptions, PredictionsEvaluation } from './evaluate/evaluate-predictions.js';
 export type { EvaluateOptions, Evaluation } from './evaluate/evaluate.js';
 export type { ExplainOptions, Explanation } from './infer/explain/explain.js';

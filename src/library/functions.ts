@@ -18,8 +18,8 @@ import * as evaluating from '../evaluate/evaluate.js';
 import * as otherTools from '../evaluate/evaluate-predictions.js';
 import * as exporting from '../export/export.js';
 import * as verifying from '../export/verify.js';
-import * as aliasFiles from '../infer/entities/aliases.js';
-import * as finders from '../infer/entities/entity-finder.js';
+import * as aliasFiles from '../data/entities/aliases.js';
+import * as finders from '../data/entities/name-finder.js';
 import * as explaining from '../infer/explain/explain.js';
 import * as models from '../infer/model.js';
 import * as predicting from '../infer/predict/predict.js';
@@ -106,10 +106,7 @@ const scoring = {
   data: required(either(path, rows)),
   signal,
 };
-const finder = rule<finders.EntityFinder>(
-  'an EntityFinder',
-  (value) => value instanceof finders.EntityFinder,
-);
+const finder = rule<finders.NameFinder>('an EntityFinder', (value) => value instanceof finders.NameFinder);
 const entities = listOf(either(text, knownEntity), 'names or { name, aliases }');
 const prediction = {
   ...scoring,
@@ -158,7 +155,7 @@ export const predictToFile = checked(predictionFiles.predictToFile, {
   shard,
 });
 /** Finds the entities of a list in texts. A plain name is its own only alias. */
-export class EntityFinder extends finders.EntityFinder {
+export class EntityFinder extends finders.NameFinder {
   constructor(given: Iterable<string | finders.KnownEntity>) {
     // A string is iterable too, but its letters are not meant as names.
     const list = typeof given === 'object' && given?.[Symbol.iterator] ? [...given] : given;

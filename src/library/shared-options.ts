@@ -1,6 +1,6 @@
 import { BACKENDS, DEVICES, PRECISIONS } from '../backend/runtime.js';
 import type { Listener } from '../events.js';
-import type { KnownEntity } from '../infer/entities/entity-finder.js';
+import type { KnownEntity } from '../data/entities/name-finder.js';
 import { Model } from '../infer/model.js';
 import { isObject } from '../io/table/entry.js';
 import { callback, either, listOf, oneOf, path, rule, text, texts } from './rules.js';

@@ -14,7 +14,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { VERSION } from '../../src/base/version.js';
 import type { ProgressEvent } from '../../src/events.js';
 import type { ModelParts } from '../../src/infer/engines/engine.js';
-import { EntityFinder } from '../../src/infer/entities/entity-finder.js';
+import { NameFinder } from '../../src/data/entities/name-finder.js';
 import { Model } from '../../src/infer/model.js';
 import type { PredictFileOptions } from '../../src/infer/predict/output-file.js';
 import { predictToFile } from '../../src/infer/predict/predict-file.js';
@@ -114,7 +114,7 @@ test('a worker searches and tokenises only its own texts', async () => {
   const { model } = await quickModel();
   const rows = ROWS.map(({ id, text }) => ({ text: `${text} ${id >> 11}` }));
   const job = { ...newJob(model, 'scores.jsonl', rows), aliases: ['Acme', 'Bolt'] };
-  const find = vi.spyOn(EntityFinder.prototype, 'find');
+  const find = vi.spyOn(NameFinder.prototype, 'find');
   onTestFinished(() => find.mockRestore());
   const tokenize = vi.spyOn(model.parts.preprocessor.tokenizer, 'tokenize');
   await predictToFile({ ...job, ...shard(1, 2) });

@@ -11,8 +11,8 @@ import type { ChunkStore } from '../../io/chunk-store.js';
 import { fileSha256, fileStamp, writeThroughDraft } from '../../io/files.js';
 import { requireWritable, writing } from '../../io/out-file.js';
 import { openSource, sourceName, STANDARD_INPUT } from '../../io/table/source.js';
-import { readAliases } from '../entities/aliases.js';
-import { EntityFinder } from '../entities/entity-finder.js';
+import { readAliases } from '../../data/entities/aliases.js';
+import { NameFinder } from '../../data/entities/name-finder.js';
 import type { Model } from '../model.js';
 import { withModel } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
@@ -46,7 +46,7 @@ interface Worker {
 
 /** Every worker must be able to read the input for itself, and to show that it is the same. */
 export function whyNotShared({ data, aliases }: PredictFileOptions): string | undefined {
-  if (aliases instanceof EntityFinder)
+  if (aliases instanceof NameFinder)
     return 'Workers cannot compare finders. Give `aliases` as a file or a list.';
   const fix = 'but each worker must read all of it. Save it, and name that file with --data.';
   if (typeof data !== 'string') return `The input is in memory, ${fix}`;

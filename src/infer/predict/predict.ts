@@ -4,8 +4,8 @@ import { readingOf } from '../../data/rows/reading-settings.js';
 import type { ReadOptions } from '../../data/rows/rows.js';
 import { notify } from '../../events.js';
 import { streamDataFor } from '../../run/reading.js';
-import { readAliases } from '../entities/aliases.js';
-import { EntityFinder, type KnownEntity } from '../entities/entity-finder.js';
+import { readAliases } from '../../data/entities/aliases.js';
+import { NameFinder, type KnownEntity } from '../../data/entities/name-finder.js';
 import type { Model } from '../model.js';
 import { borrowModel, type ScoringOptions } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
@@ -15,12 +15,12 @@ export type { Prediction };
 
 export interface PredictOptions extends ScoringOptions {
   /** Finds the entities of rows that name none: a file of names, the names themselves, or a finder. */
-  aliases?: string | readonly (string | KnownEntity)[] | EntityFinder;
+  aliases?: string | readonly (string | KnownEntity)[] | NameFinder;
 }
 
-async function finderFor({ aliases, onEvent }: PredictOptions): Promise<EntityFinder | undefined> {
-  if (aliases === undefined || aliases instanceof EntityFinder) return aliases;
-  const finder = new EntityFinder(
+async function finderFor({ aliases, onEvent }: PredictOptions): Promise<NameFinder | undefined> {
+  if (aliases === undefined || aliases instanceof NameFinder) return aliases;
+  const finder = new NameFinder(
     typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases,
   );
   const [count, first] = [finder.ambiguous.length, finder.ambiguous[0]];

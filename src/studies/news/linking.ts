@@ -1,8 +1,8 @@
 import { quoted } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
-import { readAliases } from '../../infer/entities/aliases.js';
-import { EntityFinder, type FoundEntity, type KnownEntity } from '../../infer/entities/entity-finder.js';
+import { readAliases } from '../../data/entities/aliases.js';
+import { NameFinder, type FoundEntity, type KnownEntity } from '../../data/entities/name-finder.js';
 import type { TextOptions } from '../../io/table/text.js';
 import type { LINKS } from '../choices.js';
 import { isMissing } from '../input/collector.js';
@@ -68,7 +68,7 @@ export function linkerFor(
   const kept = firmSpellings(written.flat(), (_, fault) => new InputError(`${file.name}: the firm ${fault}`));
   const listed = written.map((firms) => firms.map((firm) => kept.get(firm)!));
   known &&= withZerosOf([...new Set(listed.flat())], known);
-  const finder = known && new EntityFinder(known);
+  const finder = known && new NameFinder(known);
   const names = [...new Set(known?.map(({ name }) => name))];
   if (!file.firms) {
     if (!finder || (options.link ?? 'aliases') !== 'aliases') {

@@ -1,7 +1,7 @@
 import { codePointLength } from '../../data/text/spans.js';
 import { InputError } from '../../errors.js';
 import type { LoadOptions } from '../../infer/engines/engine.js';
-import { EntityFinder, type FoundEntity } from '../../infer/entities/entity-finder.js';
+import { NameFinder, type FoundEntity } from '../../data/entities/name-finder.js';
 import type { Model } from '../../infer/model.js';
 import { borrowModel } from '../../infer/options.js';
 import { predict } from '../../infer/predict/predict.js';
@@ -13,7 +13,7 @@ import type { Scorer, Verdict } from './scorer.js';
 const SIGNS: Record<string, number> = { positive: 1, neutral: 0, negative: -1 };
 
 /** Hands `predict` the mentions that linking found, so that it scores those and no others. */
-class FoundAlready extends EntityFinder {
+class FoundAlready extends NameFinder {
   constructor(private readonly targets: Map<string, Map<string, FoundEntity>>) {
     super([]);
   }

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { quoted } from '../../base/lists.js';
-import { nameKey } from '../../data/rows/columns.js';
+import { nameKey } from '../rows/columns.js';
 import { InputError } from '../../errors.js';
 import { readJson } from '../../io/files.js';
 import { inputError } from '../../io/table/entry.js';
 import { HEADER_SEARCH_ROWS, headerNotes, isFilled } from '../../io/table/grid.js';
 import { type GridRow, readSheets } from '../../io/table/sheets.js';
 import { readText, type TextOptions } from '../../io/table/text.js';
-import type { KnownEntity } from './entity-finder.js';
+import type { KnownEntity } from './name-finder.js';
 
 /** What a column holds, by its header. A code is not looked for in texts unless it is listed: A and ALL are tickers. */
 const HEADERS = {
@@ -144,7 +144,7 @@ function fromJson(file: string): KnownEntity[] {
   return Object.entries(list).map(([name, aliases]) => ({ name, aliases: [name, ...aliases] }));
 }
 
-/** Reads a list of names, or a table of entities and their aliases, for an `EntityFinder`. */
+/** Reads a list of names, or a table of entities and their aliases, for a `NameFinder`. */
 export async function readAliases(file: string, options: AliasOptions = {}): Promise<KnownEntity[]> {
   if (/\.(jsonl|ndjson)$/i.test(file))
     throw new InputError(

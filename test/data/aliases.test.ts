@@ -2,15 +2,15 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findMentions } from '../../src/data/text/spans.js';
-import { readAliases } from '../../src/infer/entities/aliases.js';
-import { EntityFinder, type KnownEntity } from '../../src/infer/entities/entity-finder.js';
+import { readAliases } from '../../src/data/entities/aliases.js';
+import { NameFinder, type KnownEntity } from '../../src/data/entities/name-finder.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { expectRefusal } from '../train/toy.js';
 
 /** Each entity found, with the wording of its mentions. */
 function found(entities: (string | KnownEntity)[], text: string) {
   const wording = ({ start, end }: { start: number; end: number }) => [...text].slice(start, end).join('');
-  return new EntityFinder(entities)
+  return new NameFinder(entities)
     .find(text)
     .map(({ name, spans }) => [name, ...spans.map(wording)].join('|'));
 }
@@ -48,7 +48,7 @@ test('a shared alias goes to the entity of that name, or to the only one that th
     { name: 'PORTS', aliases: ['Acme Ports', 'Acme', 'POWER'] },
     { name: 'POWER', aliases: ['Acme Power', 'Acme', 'POWER'] },
   ];
-  expect(new EntityFinder(entities).ambiguous).toEqual(['Acme']);
+  expect(new NameFinder(entities).ambiguous).toEqual(['Acme']);
   expect(found(entities, 'Acme rose')).toEqual([]);
   expect(found(entities, 'Acme rose, says POWER')).toEqual(['POWER|Acme|POWER']);
   expect(found(entities, 'Acme: Acme Ports, Acme Power')).toEqual(['PORTS|Acme Ports', 'POWER|Acme Power']);
@@ -62,7 +62,7 @@ test('one name is found just where a data file that named it would have it', () 
   const property = fc.property(fc.constantFrom('a', 'ab', '中', 'a中'), text, (name, pieces) => {
     fc.pre(!pieces.join('').includes(' 中'));
     const { spans, repair } = findMentions(pieces.join(''), name);
-    expect(new EntityFinder([name]).find(pieces.join(''))[0]?.spans ?? []).toEqual(repair ? [] : spans);
+    expect(new NameFinder([name]).find(pieces.join(''))[0]?.spans ?? []).toEqual(repair ? [] : spans);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

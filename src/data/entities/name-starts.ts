@@ -1,4 +1,4 @@
-import { WORD_CHARACTER } from '../../data/text/spans.js';
+import { WORD_CHARACTER } from '../text/spans.js';
 
 const HASHES = 2 ** 20;
 const PART_OF_WORD = new RegExp(`${WORD_CHARACTER}|\\p{Cs}`, 'u');

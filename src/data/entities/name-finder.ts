@@ -1,6 +1,6 @@
 import { nodeAt, type Trie } from '../../base/trie.js';
-import type { Span } from '../../data/rows/example.js';
-import { codePointLength, isInsideWord, WORD_CHARACTER } from '../../data/text/spans.js';
+import type { Span } from '../rows/example.js';
+import { codePointLength, isInsideWord, WORD_CHARACTER } from '../text/spans.js';
 import { NameStarts } from './name-starts.js';
 
 /** An entity, and every way in which a text may write it. `name` is looked for only if it is among `aliases`. */
@@ -59,7 +59,7 @@ function closest(spellings: Spelling[], written: string): Spelling | undefined {
 }
 
 /** Finds the entities of a list in raw text. The time for a text does not grow with the list. */
-export class EntityFinder {
+export class NameFinder {
   /** Aliases of several entities. Each counts only in a text that also names just one of them in another way. */
   readonly ambiguous: string[] = [];
   private readonly root: TrieNode = {};
