@@ -33,11 +33,11 @@ export function formatMetrics(title: string, metrics: LabelMetrics): string {
 }
 
 export function formatEvaluation(evaluation: PredictionsEvaluation): string {
-  const { conflicting, setAside, crossEntropy, calibrationError } = evaluation;
+  const { conflicting, setAside, crossEntropy, calibrationError, auc } = evaluation;
   const footer = [
     crossEntropy !== null &&
       calibrationError !== null &&
-      `Cross-entropy ${fixed(crossEntropy)}, calibration error ${fixed(calibrationError)}`,
+      `Cross-entropy ${fixed(crossEntropy)}, calibration error ${fixed(calibrationError)}${auc === null ? '' : `, AUC ${fixed(auc)}`}`,
     conflicting && `Texts whose entities differ in label: ${headline(conflicting)}`,
     setAside.seen === null
       ? `Set aside: ${setAside.unusable} unusable rows. A bundle cannot tell which texts it has seen`

@@ -21,9 +21,10 @@ export interface EvaluatePredictionsOptions extends Omit<EvaluateOptions, 'model
 }
 
 export interface PredictionsEvaluation extends LabelMetrics, Pick<Evaluation, 'conflicting' | 'setAside'> {
-  /** Both are null unless every row has probabilities. */
+  /** These three are null unless every row has probabilities. */
   crossEntropy: number | null;
   calibrationError: number | null;
+  auc: number | null;
 }
 
 interface Gold {
@@ -81,6 +82,6 @@ export async function evaluatePredictions(
         "Name the prediction's column with --prediction-column NAME, or remove that one.",
     );
   }
-  const unknown = hasProbabilities ? {} : { crossEntropy: null, calibrationError: null };
+  const unknown = hasProbabilities ? {} : { crossEntropy: null, calibrationError: null, auc: null };
   return { ...metrics, ...unknown, conflicting: conflicts.slice(), setAside };
 }

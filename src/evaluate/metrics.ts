@@ -1,6 +1,7 @@
 import type { Target } from '../data/batch/targets.js';
 import { likeliest, type Scores } from '../infer/engines/engine.js';
-import { sum } from '../stats/summary.js';
+import { areaUnderRoc } from '../stats/auc.js';
+import { mean, sum } from '../stats/summary.js';
 
 export interface ClassScores {
   precision: number;
@@ -18,6 +19,8 @@ export interface Metrics {
   crossEntropy: number;
   /** Expected calibration error, over 15 equal-width bins of the likeliest label's probability. */
   calibrationError: number;
+  /** The area under the ROC curve of each true label against the rest, averaged. Null unless two labels occur. */
+  auc: number | null;
   labels: string[];
   perClass: Record<string, ClassScores>;
   /** A row for each true label and a column for each predicted one, in the order of `labels`. */
@@ -25,7 +28,7 @@ export interface Metrics {
 }
 
 /** What predicted labels alone tell, without probabilities. */
-export type LabelMetrics = Omit<Metrics, 'crossEntropy' | 'calibrationError'>;
+export type LabelMetrics = Omit<Metrics, 'crossEntropy' | 'calibrationError' | 'auc'>;
 
 export interface Outcome {
   /** The index of the true label. */
@@ -69,20 +72,26 @@ export function labelMetrics(labels: string[], confusion: number[][]): LabelMetr
   };
 }
 
-/** Running counts, whose size does not grow with the number of outcomes. */
+/** Running counts. Of an outcome it keeps only the probabilities, which the AUC must rank. */
 export class Tally {
   private readonly confusion: number[][];
   private surprise = 0;
   /** For each bin, the sum of its confidences less the number of its right answers. */
   private readonly overconfidence = new Array<number>(CALIBRATION_BINS).fill(0);
+  /** For each label, its probability in the outcomes that have it, and in the others. */
+  private readonly ranked: { own: number[]; others: number[] }[];
 
   constructor(private readonly labels: string[]) {
     this.confusion = emptyConfusion(labels);
+    this.ranked = labels.map(() => ({ own: [], others: [] }));
   }
 
   add({ truth, probabilities }: Outcome, predicted = likeliest(probabilities)): void {
     this.confusion[truth]![predicted]!++;
     this.surprise -= Math.log(Math.max(probabilities[truth]!, LEAST_PROBABILITY));
+    this.ranked.forEach(({ own, others }, label) =>
+      (label === truth ? own : others).push(probabilities[label]!),
+    );
     const confidence = probabilities[predicted]!;
     // A bin holds its upper edge.
     const bin = Math.max(0, Math.min(CALIBRATION_BINS, Math.ceil(confidence * CALIBRATION_BINS)) - 1);
@@ -93,7 +102,9 @@ export class Tally {
     const { count, accuracy, macroF1, ...details } = labelMetrics(this.labels, this.confusion);
     const crossEntropy = ratio(this.surprise, count);
     const calibrationError = ratio(sum(this.overconfidence.map(Math.abs)), count);
-    return { count, accuracy, macroF1, crossEntropy, calibrationError, ...details };
+    const areas = this.ranked.flatMap(({ own, others }) => areaUnderRoc(own, others) ?? []);
+    const auc = areas.length > 0 ? mean(areas) : null;
+    return { count, accuracy, macroF1, crossEntropy, calibrationError, auc, ...details };
   }
 }
 

@@ -9,7 +9,7 @@ import type { Layer } from '../run/resolve-config.js';
 import { storedLayer } from '../run/stored-config.js';
 import type { ScoredRow } from './score-tables.js';
 
-/** Older runs stored no calibration error. */
+/** Older runs stored no calibration error or AUC. */
 export type StoredMetrics = LabelMetrics & Partial<Metrics>;
 
 const resultSchema = z.object({

@@ -12,11 +12,11 @@ export function credited(source: { name: string; licence?: string; credit?: stri
 
 export function scoresTable(validation: StoredMetrics, labels: string[], rows: ScoredRow[]): Table {
   const line = (name: string, metrics: StoredMetrics): TableCell[] => {
-    const { count, macroF1, accuracy, crossEntropy = null, calibrationError = null } = metrics;
+    const { count, macroF1, accuracy, crossEntropy = null, calibrationError = null, auc = null } = metrics;
     return [
       name,
       count,
-      ...[macroF1, accuracy, crossEntropy, calibrationError].map((score) => (count > 0 ? score : null)),
+      ...[macroF1, accuracy, crossEntropy, calibrationError, auc].map((score) => (count > 0 ? score : null)),
     ];
   };
   const texts = [...groupBy(rows, ({ text }) => text).values()];
@@ -28,7 +28,7 @@ export function scoresTable(validation: StoredMetrics, labels: string[], rows: S
   const slices = rows.some(({ entity }) => entity !== undefined)
     ? [line('Entities differ in label', slice(true)), line('Other texts', slice(false))]
     : [];
-  const scores = ['Macro-F1', 'Accuracy', 'Cross-entropy', 'Calibration error'];
+  const scores = ['Macro-F1', 'Accuracy', 'Cross-entropy', 'Calibration error', 'AUC'];
   return {
     name: 'scores',
     caption: 'Validation scores of the best checkpoint',

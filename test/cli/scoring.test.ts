@@ -59,7 +59,7 @@ describe('evaluate', () => {
       'true \\ predicted  down  up',
       'down                 2   0',
       'up                   1   0',
-      'Cross-entropy 0.838, calibration error 0.233',
+      'Cross-entropy 0.838, calibration error 0.233, AUC 0.500',
       'Texts whose entities differ in label: macro-F1 0.333, accuracy 0.500 on 2 rows',
       'Set aside: 4 rows whose texts the run has seen, 5 unusable rows',
     ]);

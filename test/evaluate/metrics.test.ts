@@ -1,5 +1,7 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { computeMetrics } from '../../src/evaluate/metrics.js';
+import { askPython } from '../support/python.js';
 
 const LABELS = ['a', 'b', 'c'];
 
@@ -19,6 +21,8 @@ test('a case worked by hand', () => {
     macroF1: expect.closeTo(7 / 12, 12),
     crossEntropy: expect.closeTo(1.4 * Math.LN2, 12),
     calibrationError: expect.closeTo(0.1, 12),
+    // With two values of a probability, a label's area is the mean of its recall and its specificity.
+    auc: expect.closeTo((3 / 4 + 5 / 6 + 2 / 5 + 4 / 5 + 1 + 7 / 9) / 6, 12),
     labels: LABELS,
     perClass: {
       a: { precision: 0.75, recall: 0.75, f1: 0.75, support: 4 },
@@ -54,4 +58,20 @@ test('calibration error weighs each bin by its rows, and lets errors cancel only
   // (9/15, 10/15] has confidence 0.63 and accuracy 1/2, (10/15, 11/15] 0.7 and 1, and the last 1 and 0.
   const outcomes = [outcome(0, 0.61), outcome(1, 0.65), outcome(0, 0.7), outcome(1, 1)];
   expect(computeMetrics(LABELS, outcomes).calibrationError).toBeCloseTo((2 * 0.13 + 0.3 + 1) / 4, 12);
+});
+
+test("the AUC is scikit-learn's, with ties, and over the labels that occur", () => {
+  const weight = fc.integer({ min: 1, max: 6 });
+  const outcome = fc.record({
+    truth: fc.nat(2),
+    probabilities: fc
+      .tuple(weight, weight, weight)
+      .map((all) => all.map((one) => one / (all[0] + all[1] + all[2]))),
+  });
+  const cases = fc.sample(fc.array(outcome, { minLength: 1, maxLength: 60 }), { seed: 1, numRuns: 60 });
+  const expected = askPython<(number | null)[]>('auc.py', cases);
+  expect(expected).toContain(null);
+  expect(cases.map((outcomes) => computeMetrics(LABELS, outcomes).auc)).toEqual(
+    expected.map((area) => (area === null ? null : expect.closeTo(area, 12))),
+  );
 });
