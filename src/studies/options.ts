@@ -3,18 +3,6 @@ import { InputError } from '../errors.js';
 
 export const flagOf = (option: string): string => `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 
-/** For callers that no type checker or command line has checked. An option may be left out. */
-export function requireChoices<Options extends object>(
-  options: Options,
-  choices: { [Name in keyof Options]?: readonly string[] },
-): void {
-  for (const [name, allowed] of Object.entries(choices) as [string, string[]][]) {
-    const value = options[name as keyof Options] as string | undefined;
-    if (value !== undefined && !allowed.includes(value))
-      throw new InputError(`${flagOf(name)} ${value}: give one of ${allowed.join(', ')}.`);
-  }
-}
-
 /** The number must be whole if `least` is. */
 type Range = readonly [usual: number | undefined, least: number, most: number];
 

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { studyIndex } from '../../src/library/studies.js';
 import { isoDate } from '../../src/studies/calendar.js';
-import { studyIndex } from '../../src/studies/news/news-index.js';
 import { studyRegress } from '../../src/studies/regress/regress.js';
 import { studyTone } from '../../src/studies/tone/tone.js';
 import { cli, expectFailure } from '../support/cli.js';
@@ -20,7 +20,9 @@ const news = [{ firm: 'KO', date: '2015-01-05', text: 'A loss at the mill' }];
 test.for([{ period: 'monthly' }, { score: 'probabilities' }, { repeats: 'none' }, { link: 'names' }])(
   'a misspelt choice is refused, and not taken for the default: %o',
   async (options) => {
-    await expect(studyIndex({ news, ...options })).rejects.toThrow(/^--\w+ \w+: give one of /);
+    await expect(studyIndex({ news, ...options })).rejects.toThrow(
+      new RegExp(`${Object.keys(options)[0]}.*one of`),
+    );
   },
 );
 

@@ -4,9 +4,8 @@ import { lexiconFiles } from '../../data/lexicon/names.js';
 import { InputError } from '../../errors.js';
 import { PARTIAL_SUFFIX } from '../../io/files.js';
 import { lockOutFile } from '../../io/out-file.js';
-import { FREQUENCIES, type Frequency } from '../calendar.js';
+import type { Frequency } from '../calendar.js';
 import { momentText } from '../input/moments.js';
-import { requireChoices } from '../options.js';
 import { type OutOptions, requireRowsFile, writeRows } from '../output.js';
 import { INDEX_COLUMNS, indexByPeriod, type IndexRow, type Mentions } from './aggregate.js';
 import { type NewsCounts, scoreNews, type ScoreNewsOptions } from './score-news.js';
@@ -47,7 +46,6 @@ export function mentionRows({ firms, firm, days, seconds, score, row }: Mentions
 /** Each firm's news sentiment by period. With `out`, the same call goes on from where a stopped one was. */
 export async function studyIndex(options: IndexOptions): Promise<IndexResult> {
   const { out, mentions: mentionsFile, overwrite, period = 'year' } = options;
-  requireChoices(options, { period: FREQUENCIES });
   const outs = [out, mentionsFile].filter((file) => file !== undefined);
   if (new Set(outs.map((file) => resolve(file))).size < outs.length)
     throw new InputError(`--out and --mentions are both ${out}. Give each a file of its own.`);

@@ -3,11 +3,11 @@ import { InputError } from '../../errors.js';
 import type { LoadOptions } from '../../infer/engines/engine.js';
 import type { Model } from '../../infer/model.js';
 import { gather } from '../../stats/vectors.js';
-import { LINKS, REPEATS, SCORE_KINDS } from '../choices.js';
+import type { SCORE_KINDS } from '../choices.js';
 import { countDropped, describeDropped, type Dropped } from '../dropped.js';
 import { languageAdvice } from '../language/coverage.js';
 import { languageOf } from '../language/languages.js';
-import { type LexiconOption, lexiconsOf, requireChoices } from '../options.js';
+import { type LexiconOption, lexiconsOf } from '../options.js';
 import { type FirmDays, type Mentions, sumByFirmDay } from './aggregate.js';
 import { dictionaryScorer } from './dictionary-scorer.js';
 import { type FilterOptions, itemsOf } from './items.js';
@@ -139,7 +139,6 @@ async function scoreWith(scorer: Scorer, options: ScoreNewsOptions): Promise<Sco
 
 /** Cleans the news, links it to firms and scores it. Texts are held a chunk at a time; only numbers are kept. */
 export async function scoreNews(options: ScoreNewsOptions): Promise<ScoredNews> {
-  requireChoices(options, { link: LINKS, repeats: REPEATS, score: SCORE_KINDS });
   const scorer = await scorerFor(options);
   try {
     return await scoreWith(scorer, options);
