@@ -20,6 +20,7 @@ const folders = [
   'train',
   'checks',
   'ablate',
+  'labelling',
   'studies',
   'library',
   'cli',

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { ConvertOptions } from '../data/convert.js';
 import type { SplitOptions } from '../data/split.js';
 import { addCheckCommand } from './data-check.js';
+import { addReviewCommand, addSelectCommand } from './data-labelling.js';
 import { choice, type CommonFlags, settingsFor, wholeNumber, withCommonFlags } from './options.js';
 import { showEvent } from './progress.js';
 
@@ -71,6 +72,7 @@ function addConvertCommand(parent: Command): void {
 }
 
 export function addDataCommand(program: Command): void {
-  const parent = program.command('data').description('work with labelled files');
-  for (const add of [addCheckCommand, addSplitCommand, addConvertCommand]) add(parent);
+  const parent = program.command('data').description('check, split, convert, review and select rows');
+  for (const add of [addCheckCommand, addSplitCommand, addConvertCommand, addReviewCommand, addSelectCommand])
+    add(parent);
 }

@@ -63,6 +63,18 @@ export function requireEnded({ status, steps, run }: TrainResult): void {
   );
 }
 
+/** What every command that trains takes. */
+export function withModelFlags(command: Command): Command {
+  command
+    .option(
+      '--encoder <name|dir>',
+      'a Hugging Face name or a folder; by default google-bert/bert-base-uncased',
+    )
+    .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
+    .option('--init <run>', "start from an earlier run's weights");
+  return withCommonFlags(withRuntimeFlags(command), 'loss.lambda=0.5');
+}
+
 /** What `train` and `ablate` both take. */
 export function withTrainingFlags(command: Command): Command {
   command
@@ -71,14 +83,8 @@ export function withTrainingFlags(command: Command): Command {
     .option(
       '--validation <file>',
       'labelled rows that choose the best checkpoint; by default a tenth of --data',
-    )
-    .option(
-      '--encoder <name|dir>',
-      'a Hugging Face name or a folder; by default google-bert/bert-base-uncased',
-    )
-    .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
-    .option('--init <run>', "start from an earlier run's weights");
-  return withCommonFlags(withRuntimeFlags(command), 'loss.lambda=0.5');
+    );
+  return withModelFlags(command);
 }
 
 export function addTrainCommand(program: Command): void {

@@ -25,6 +25,8 @@ import * as models from '../infer/model.js';
 import * as predicting from '../infer/predict/predict.js';
 import * as predictionFiles from '../infer/predict/predict-file.js';
 import { isObject } from '../io/table/entry.js';
+import * as reviewing from '../labelling/review.js';
+import * as selecting from '../labelling/select.js';
 import * as pictures from '../report/render-explanation.js';
 import * as runReports from '../report/run-report.js';
 import type { ConfigInput } from '../run/config.js';
@@ -218,6 +220,27 @@ export const convertData = checked(converting.convertData, {
   out: path,
   format: oneOf(['jsonl', 'csv', 'tsv']),
   unlabelled: flag,
+});
+export const reviewData = checked(reviewing.reviewData, {
+  ...observed,
+  ...runtime,
+  config: sources.config,
+  data: sources.data,
+  lexicon: paths,
+  set: sources.set,
+  encoder,
+  init: path,
+  signal,
+  overwrite: flag,
+  out: path,
+  folds: wholeNumber,
+});
+export const selectData = checked(selecting.selectData, {
+  ...prediction,
+  count: required(wholeNumber),
+  exclude: paths,
+  out: path,
+  overwrite: flag,
 });
 export const readDictionary = checked(
   dictionaries.readDictionary,

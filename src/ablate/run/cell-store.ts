@@ -46,10 +46,10 @@ export function dropPausedExcept(folder: string, kept: string[]): void {
 
 /** A paused cell's progress and latest trained weights, or a new cell's. */
 export function resumed(
-  file: string,
+  file: string | undefined,
   specs: ParameterSpec[],
 ): { progress: Progress; latest: Map<string, Float32Array> } {
-  if (!existsSync(file)) {
+  if (!file || !existsSync(file)) {
     const progress = { state: initialState(), curve: [], bestStep: 0, seconds: 0, best: new Map() };
     return { progress, latest: new Map() };
   }

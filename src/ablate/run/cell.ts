@@ -26,11 +26,11 @@ import type { Supplies, SharedCache } from './shared-cache.js';
 
 type Watched = Observed & { signal?: AbortSignal };
 
-/** Trains as `train` does. If the signal stops it, the cell is saved in `pauseFile`. */
-async function trainCell(
+/** Trains as `train` does. If the signal stops it, the cell is saved in `pauseFile`, if there is one. */
+export async function trainCell(
   { arm, initial, record, backend, targets, frozen, cache }: Supplies,
   seed: number,
-  pauseFile: string,
+  pauseFile: string | undefined,
   watched: Watched,
 ): Promise<Progress> {
   const started = performance.now();
@@ -48,7 +48,7 @@ async function trainCell(
   latest.clear();
   try {
     const { optimizer } = trainer;
-    if (progress.state.step > 0) restoreMoments(pauseFile, optimizer);
+    if (pauseFile && progress.state.step > 0) restoreMoments(pauseFile, optimizer);
     await runLoop({ ...trainer, cache }, progress.state, {
       store: cellStore(progress, optimizer),
       training: targets.train,
@@ -56,7 +56,7 @@ async function trainCell(
       ...watched,
     });
     progress.seconds += (performance.now() - started) / 1000;
-    if (!progress.state.ended && progress.state.step > 0) pause(pauseFile, progress, optimizer);
+    if (pauseFile && !progress.state.ended && progress.state.step > 0) pause(pauseFile, progress, optimizer);
     return progress;
   } finally {
     trainer.dispose();
@@ -90,7 +90,7 @@ async function bestModel(
 }
 
 /** It takes no signal: stopping here would lose a whole cell to save seconds. */
-async function scoreBest(
+export async function scoreBest(
   supplies: Supplies,
   { best }: Progress,
 ): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test'>> {

@@ -52,7 +52,7 @@ export class SharedCache {
   private frozen?: { key: string; weights: Weights };
 
   constructor(
-    private readonly plan: Plan,
+    private readonly plan: Omit<Plan, 'record' | 'runtime'> & { record: Pick<Plan['record'], 'rules'> },
     private readonly share: Share,
   ) {
     const { initial, maxLength, targets } = plan.tokenised;

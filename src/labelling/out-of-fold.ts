@@ -1,0 +1,108 @@
+import { scoreBest, trainCell } from '../ablate/run/cell.js';
+import { SharedCache } from '../ablate/run/shared-cache.js';
+import { WHOLE_SWEEP } from '../ablate/run/worker.js';
+import { planArms } from '../ablate/plan/arms.js';
+import { openBackend } from '../backend/open.js';
+import { counted } from '../base/counted.js';
+import { requireUnseenByDictionaries } from '../data/lexicon/built-from.js';
+import type { Dataset } from '../data/rows/example.js';
+import { splitByText } from '../data/split.js';
+import { knownBy } from '../data/text/same-text.js';
+import { InputError, withOutOfMemoryWorded } from '../errors.js';
+import { type Listener, notify } from '../events.js';
+import { runtimeOf } from '../train/freezing.js';
+import type { TrainOptions } from '../train/options.js';
+import { divideTexts } from '../train/prepare/holdout.js';
+import { initialWeightsOf, type Inputs, recordOf } from '../train/prepare/prepare.js';
+import { prepareTrainingData } from '../train/prepare/training-data.js';
+
+type Examples = Dataset['examples'];
+type Watched = Pick<TrainOptions, 'onEvent' | 'signal'>;
+
+/** The rows of each fold. Texts that the `--init` run has learned are in none, so they only train. */
+function foldsOf({ datasets, config, earlier, dictionaries }: Inputs, count: number): Examples[] {
+  const { file, examples } = datasets.train;
+  const isLearned = knownBy(earlier?.seen.trained ?? []);
+  const fresh = examples.filter(({ text }) => !isLearned(text));
+  if (earlier && fresh.length === 0)
+    throw new InputError(
+      `${file}: ${earlier.folder} has learned every one of these labels. Leave out --init.`,
+    );
+  const folds =
+    count > fresh.length ? [[]] : splitByText(fresh, Array<number>(count).fill(1), config.data.splitSeed);
+  if (folds.some(({ length }) => length === 0))
+    throw new InputError(`${file}: too few different texts for ${count} folds. Add more, or lower --folds.`);
+  requireUnseenByDictionaries(dictionaries, fresh);
+  return folds;
+}
+
+/**
+ * Each row's probabilities from a model that never trained on its text. A fold is a cell of a sweep with one arm, so
+ * the folds share their tokens and frozen weights. The held-out rows also choose the epoch and the temperature: that
+ * stops a model before it learns wrong labels by heart, and makes the folds' probabilities comparable.
+ */
+export async function outOfFold(
+  inputs: Inputs,
+  foldCount: number,
+  { onEvent, signal }: Watched,
+): Promise<{ example: Examples[number]; probabilities: number[] }[]> {
+  const { config, datasets, lexicon } = inputs;
+  const heldOut = foldsOf(inputs, foldCount);
+
+  // Mistakes in the user's own files are reported before anything is downloaded.
+  const backend = await openBackend({ ...runtimeOf(config), onEvent });
+  const initial = await initialWeightsOf(inputs, { onEvent });
+  const record = recordOf(inputs, initial);
+  const seen = divideTexts(datasets, config);
+  const run = { folder: '', record, tokenizer: initial.tokenizer, lexicon, seen };
+  const prepared = { run, config, datasets, backend, source: initial.weights };
+  const { trainingRows: targets } = await prepareTrainingData(prepared, { onEvent });
+
+  const examples = targets.map(({ example }) => example as Examples[number]);
+  const folds = heldOut.map((rows) => {
+    const held = new Set(rows);
+    const where = (isHeld: boolean): number[] =>
+      examples.flatMap((example, row) => (held.has(example) === isHeld ? row : []));
+    return { train: where(false), validation: where(true), test: [] };
+  });
+  const learned = examples.length - folds.flatMap(({ validation }) => validation).length;
+  if (learned > 0)
+    notify(onEvent, `Not ranked: ${counted(learned, 'row')} whose texts ${config.train.init} trained on`);
+
+  const arm = planArms(config, { controls: false })[0]!;
+  const sharedCache = new SharedCache(
+    {
+      ...{ folder: '', record, lexicon, examples, folds, rows: [] },
+      setups: new Map([[arm.id, { arm, initial, record, lexicon }]]),
+      tokenised: { initial, maxLength: record.maxLength, targets },
+    },
+    WHOLE_SWEEP,
+  );
+  const { seed } = config.train;
+  const said = new Set<string>();
+  const scored = [];
+  try {
+    for (const [fold, { validation }] of folds.entries()) {
+      if (validation.length === 0) continue;
+      const relay: Listener = (event) => {
+        if (event.type === 'progress') onEvent?.({ ...event, detail: `fold ${fold + 1} of ${foldCount}` });
+        // Each fold would say the same about its device.
+        if (event.type !== 'notice' || said.has(event.message)) return;
+        said.add(event.message);
+        onEvent?.(event);
+      };
+      const supplies = await sharedCache.supplies({ arm: arm.id, seed, fold }, { signal, onEvent: relay });
+      const progress = await trainCell(supplies, seed, undefined, { signal, onEvent: relay });
+      signal?.throwIfAborted();
+      const { probabilities } = (await scoreBest(supplies, progress)).validation;
+      scored.push(
+        validation.map((row, at) => ({ example: examples[row]!, probabilities: probabilities[at]! })),
+      );
+    }
+  } catch (error) {
+    throw withOutOfMemoryWorded(error, 'outside a training step');
+  } finally {
+    sharedCache.dispose();
+  }
+  return scored.flat();
+}

@@ -1,0 +1,85 @@
+import type { RuntimeOptions } from '../backend/runtime.js';
+import type { Row } from '../data/rows/example.js';
+import { recordTerms } from '../data/rows/public-sets.js';
+import { canonicalRow } from '../data/split.js';
+import { cannotWrite, InputError } from '../errors.js';
+import { likeliest } from '../infer/engines/engine.js';
+import { jsonLines } from '../io/json-lines.js';
+import { requireWritable, writeOutFile } from '../io/out-file.js';
+import { csvLines } from '../io/table/write.js';
+import { resolveConfig } from '../run/resolve-config.js';
+import { givenSettings, type TrainOptions } from '../train/options.js';
+import { inputsOf } from '../train/output-folder.js';
+import { readInputs } from '../train/prepare/prepare.js';
+import { outOfFold } from './out-of-fold.js';
+
+export interface ReviewOptions
+  extends
+    RuntimeOptions,
+    Pick<TrainOptions, 'config' | 'data' | 'encoder' | 'lexicon' | 'set' | 'init' | 'onEvent'> {
+  /** How many models to train, each without one part of the texts; 5 by default. */
+  folds?: number;
+  /** A file for the ranked rows: CSV or TSV by its ending, and otherwise JSON Lines. */
+  out?: string;
+  /** Replace that file. */
+  overwrite?: boolean;
+  /** Aborting rejects the call. Nothing is saved. */
+  signal?: AbortSignal;
+}
+
+export interface ReviewedRow extends Row {
+  label: string;
+  /** The probability of `label`, by which the rows are ranked. */
+  labelProbability: number;
+  /** The likeliest label. */
+  suggestion: string;
+  probabilities: Record<string, number>;
+  /** Where it is in the data, as in "line 12". */
+  place: string;
+}
+
+export interface Review {
+  /** The likeliest wrong label first. */
+  rows: ReviewedRow[];
+  /** How many of them have a suggestion other than their label. */
+  disputed: number;
+}
+
+const DEFAULT_FOLDS = 5;
+
+function contentOf(rows: ReviewedRow[], out: string): Iterable<string> {
+  if (!/\.[ct]sv$/i.test(out)) return jsonLines(rows);
+  const flat = rows.map((row) => ({ ...row, probabilities: undefined }));
+  return csvLines(flat, { delimiter: /tsv$/i.test(out) ? '\t' : ',' });
+}
+
+/** Ranks labelled rows by how little a model that was trained on the other texts believes their labels. */
+export async function reviewData(options: ReviewOptions): Promise<Review> {
+  const { folds = DEFAULT_FOLDS, out, overwrite } = options;
+  if (!Number.isInteger(folds) || folds < 2) throw new InputError('--folds must be a whole number from 2.');
+  // The folds validate each other.
+  const given = givenSettings(options).set('data.validation', undefined).set('data.validationShare', 0);
+  if (out !== undefined) {
+    if (/\.(xlsx?|parquet)$/i.test(out)) throw cannotWrite(out, 'only JSON Lines, CSV and TSV are written');
+    requireWritable(out, { inputs: inputsOf(resolveConfig(given), options), overwrite });
+  }
+  const inputs = await readInputs(given, options);
+  const { labels } = inputs.task;
+  const rows = (await outOfFold(inputs, folds, options))
+    .map(({ example, probabilities }): ReviewedRow => ({
+      ...canonicalRow(example),
+      label: example.label!,
+      labelProbability: probabilities[labels.indexOf(example.label!)]!,
+      suggestion: labels[likeliest(probabilities)]!,
+      probabilities: Object.fromEntries(labels.map((label, at) => [label, probabilities[at]!])),
+      place: example.place,
+    }))
+    .sort((a, b) => a.labelProbability - b.labelProbability);
+  if (out !== undefined) {
+    writeOutFile(out, contentOf(rows, out));
+    await recordTerms([out], inputs.datasets.train.terms).catch((error: unknown) => {
+      throw cannotWrite(out, error);
+    });
+  }
+  return { rows, disputed: rows.filter(({ label, suggestion }) => label !== suggestion).length };
+}
