@@ -5,6 +5,8 @@ import {
   type Dense,
   MASKED,
   type Ops,
+  rotaryFrequencies,
+  type Rotation,
   type RowLayout,
   type TextLayout,
 } from './ops.js';
@@ -55,6 +57,20 @@ const gelu = tf.customGrad((input, save) => {
       tf.tidy(() => tf.mul(gradient, tf.add(normalCdf(saved!), tf.mul(saved!, normalDensity(saved!))))),
   };
 });
+
+function geglu(x: tf.Tensor): tf.Tensor {
+  const [input, gate] = tf.split(x, 2, x.rank - 1);
+  return tf.mul(gelu(input!), gate!);
+}
+
+/** Turns the queries and keys of [N, 3H]. */
+function rotated(qkv: tf.Tensor, { cos, sin }: Rotation<tf.Tensor>, heads: number): tf.Tensor {
+  const tokens = sizeOf(qkv, 0);
+  const [turning, values] = tf.split(tf.reshape(qkv, [tokens, 3 * heads, -1]), [2 * heads, heads], 1);
+  const swapped = tf.concat(tf.split(turning!, 2, 2).toReversed(), 2);
+  const times = (x: tf.Tensor, table: tf.Tensor): tf.Tensor => tf.mul(x, tf.reshape(table, [tokens, 1, -1]));
+  return tf.reshape(tf.concat([tf.add(times(turning!, cos), times(swapped, sin)), values!], 1), qkv.shape);
+}
 
 /** [S, T, 3G] gate inputs → [S, T, G] states, from a zero state. */
 function gruRecurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>): tf.Tensor {
@@ -111,9 +127,10 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
     heads: number,
     dropoutRate: number,
   ): tf.Tensor {
-    const { rowTokens, tokenSlots, mask } = layout;
+    const { rowTokens, tokenSlots, mask, rotation } = layout;
     const width = sizeOf(qkv, 1) / 3;
-    const inRows = tf.reshape(tf.gather(qkv, rowTokens), [...rowTokens.shape, 3 * heads, -1]);
+    const turned = rotation ? rotated(qkv, rotation, heads) : qkv;
+    const inRows = tf.reshape(tf.gather(turned, rowTokens), [...rowTokens.shape, 3 * heads, -1]);
     const byHead = tf.transpose(inRows, [0, 2, 1, 3]);
     const [query, key, value] = tf.split(byHead, 3, 1); // each [R, heads, L, H / heads]
     const scores = tf.matMul(tf.mul(query!, Math.sqrt(heads / width)), key!, false, true);
@@ -131,17 +148,31 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
     zerosLike: (x) => tf.zerosLike(x),
     concat: (parts) => tf.concat(parts, -1),
     gather: (table, indices) => tf.gather(table, indices),
-    linear: (x, layer, activation) => (activation ? gelu(linear(x, layer)) : linear(x, layer)),
-    layerNorm: (x, { weight, bias }, epsilon) => tf.add(tf.mul(standardized(x, epsilon), weight), bias),
+    linear: (x, layer, activation) =>
+      activation ? { gelu, geglu }[activation](linear(x, layer)) : linear(x, layer),
+    layerNorm(x, { weight, bias }, epsilon) {
+      const scaled = tf.mul(standardized(x, epsilon), weight);
+      return bias ? tf.add(scaled, bias) : scaled;
+    },
     dropout,
     addDropout: (residual, x, rate) => tf.add(residual, dropout(x, rate)),
-    attentionMask(segments) {
+    attentionMask(segments, reach = Infinity) {
       const [rows, length] = [sizeOf(segments, 0), sizeOf(segments, 1)];
       const apart = tf.notEqual(
         tf.reshape(segments, [rows, 1, length, 1]),
         tf.reshape(segments, [rows, 1, 1, length]),
       );
-      return tf.mul(tf.cast(apart, 'float32'), MASKED);
+      if (reach >= length - 1) return tf.mul(tf.cast(apart, 'float32'), MASKED);
+      const slots = tf.range(0, length);
+      const far = tf.greater(tf.abs(tf.sub(slots, tf.reshape(slots, [length, 1]))), reach);
+      return tf.mul(tf.cast(tf.logicalOr(apart, far), 'float32'), MASKED);
+    },
+    rotation(positions, headWidth, base) {
+      const angles = tf.mul(
+        tf.reshape(tf.cast(positions, 'float32'), [-1, 1]),
+        rotaryFrequencies(headWidth, base),
+      );
+      return { cos: tf.cos(angles), sin: tf.sin(angles) };
     },
     attention,
     biGru: bidirectional((x, textTokens, input, hidden) =>

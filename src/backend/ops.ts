@@ -22,6 +22,23 @@ export interface Dense<Value> {
 
 export type Affine<Value> = Record<'weight' | 'bias', Value>;
 
+export type Norm<Value> = Omit<Dense<Value>, 'adapter'>;
+
+/** `geglu` halves the width: it is the GELU of the first half, times the second. */
+export type Activation = 'gelu' | 'geglu';
+
+/**
+ * Rotary positions. A head's query or key x becomes x × cos + swapped × sin, where `swapped` is x with its halves
+ * exchanged. Each is [N, H / heads], and the first half of `sin` is negated.
+ */
+export type Rotation<Value> = Record<'cos' | 'sin', Value>;
+
+/** The angle that each channel of a head turns by for each position. The first half's sign gives `sin` its own. */
+export function rotaryFrequencies(headWidth: number, base: number): number[] {
+  const half = Array.from({ length: headWidth / 2 }, (_, pair) => base ** ((-2 * pair) / headWidth));
+  return [...half.map((frequency) => -frequency), ...half];
+}
+
 /** Gates are stacked in libtorch's order: reset, update, candidate. */
 export interface GruWeights<Value> {
   input: Affine<Value>;
@@ -41,6 +58,8 @@ export interface RowLayout<Value> {
   tokenSlots: Value;
   /** [R, 1, L, L] From `attentionMask`. */
   mask: Value;
+  /** From `rotation`, if positions are rotary. */
+  rotation?: Rotation<Value>;
 }
 
 /** How tokens unpack to right-padded texts. */
@@ -69,14 +88,19 @@ export interface Ops<Value> {
   /** Rows of `table`: [rows, ...rest] and indices of any shape give [...indices, ...rest]. */
   gather(table: Value, indices: Value): Value;
   /** Over the last axis. It computes in the precision of its weight. */
-  linear(x: Value, layer: Dense<Value>, activation?: 'gelu'): Value;
+  linear(x: Value, layer: Dense<Value>, activation?: Activation): Value;
   /** Likewise. */
-  layerNorm(x: Value, norm: Affine<Value>, epsilon: number): Value;
+  layerNorm(x: Value, norm: Norm<Value>, epsilon: number): Value;
   dropout(x: Value, rate: number): Value;
   /** residual + dropout(x) */
   addDropout(residual: Value, x: Value, rate: number): Value;
-  /** [R, L] text numbers → [R, 1, L, L] additive mask that keeps each slot's attention inside its text. */
-  attentionMask(segments: Value): Value;
+  /**
+   * [R, L] text numbers → [R, 1, L, L] additive mask that keeps each slot's attention inside its text, and within
+   * `reach` slots either way.
+   */
+  attentionMask(segments: Value, reach?: number): Value;
+  /** Of [N] positions, by `rotaryFrequencies`. */
+  rotation(positions: Value, headWidth: number, base: number): Rotation<Value>;
   /** [N, 3H] queries, keys and values → [N, H] */
   attention(qkv: Value, layout: RowLayout<Value>, heads: number, dropoutRate: number): Value;
   /** [N, H] → [S, T, 2G]. What it gives at padding is finite and meaningless. */

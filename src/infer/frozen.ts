@@ -63,7 +63,6 @@ export class FrozenCache {
       return false;
     }
 
-    const lower = { ...architecture, encoder: { ...architecture.encoder, layers: this.layers } };
     const computed = new Map<number[], Float32Array>();
     for (const indices of scoringBatches(missing, TOKEN_BUDGET)) {
       if (signal?.aborted) return false;
@@ -72,7 +71,15 @@ export class FrozenCache {
       try {
         // Not inside `tidy`, which would search the array for tensors, number by number.
         const output = backend.tidy(() =>
-          encode(backend.ops, parameters, lower, upload(modelInputs(batch)), NO_DROPOUT),
+          encode(
+            backend.ops,
+            parameters,
+            architecture,
+            upload(modelInputs(batch)),
+            NO_DROPOUT,
+            {},
+            this.layers,
+          ),
         );
         values = output.dataSync<'float32'>();
         output.dispose();

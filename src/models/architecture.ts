@@ -20,6 +20,17 @@ export const architectureSchema = z.object({
     normEpsilon: z.number(),
     hiddenDropout: z.number(),
     attentionDropout: z.number(),
+    /** By layer. Absent if each layer sees all of a text, and positions come with the embeddings. */
+    attention: z
+      .array(
+        z.object({
+          /** How many tokens it sees to either side, if not all. */
+          reach: z.int().nonnegative().optional(),
+          /** Of its rotary positions' wavelengths, if it has those. */
+          rotaryBase: z.number().positive().optional(),
+        }),
+      )
+      .optional(),
   }),
   gruSize: size,
   labelCount: size,

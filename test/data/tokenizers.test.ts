@@ -211,7 +211,7 @@ describe.each(TOKENIZER_KINDS)('%s', (kind) => {
 
   test('an entry with an unknown token is dropped, and marks no other unknown', async () => {
     const { matcher, matchesIn } = await open(kind, { ...LEXICON, neutral: ['𠮷公司'] });
-    expect(matcher.dropped).toEqual(kind === 'byteLevel' ? [] : ['📉', '𠮷公司']);
+    expect(matcher.dropped).toEqual(/byteLevel|modernBert/.test(kind) ? [] : ['📉', '𠮷公司']);
     expect(await matchesIn('📈 𩸽公司')).toEqual([]);
   });
 

@@ -84,6 +84,7 @@ const AWKWARD_ROWS = fc
 test.each([
   ['roberta', 'byteLevel', { type_vocab_size: 1 }],
   ['xlm-roberta', 'unigram', { type_vocab_size: 1 }],
+  ['modernbert', 'modernBert', { local_attention: 6 }],
   ['distilbert', 'chinese', { dim: 16, n_layers: 2, n_heads: 2, hidden_dim: 32 }],
 ] as const)('Python gets what the run does from %s with a %s tokenizer', async (model_type, kind, config) => {
   const encoder = writeTinyEncoder(scratchFolder(), { model_type, vocab_size: 512, ...config });

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import * as tf from '@tensorflow/tfjs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packageFile } from '../../src/base/paths.js';
 import { modelInputs, upload } from '../../src/data/batch/batch.js';
@@ -14,6 +15,7 @@ import { InputError } from '../../src/errors.js';
 import { predict } from '../../src/infer/predict/predict.js';
 import { architectureSchema, NO_DROPOUT } from '../../src/models/architecture.js';
 import { encode } from '../../src/models/encoders/encoder.js';
+import { readEncoderConfig } from '../../src/models/encoders/families.js';
 import { openPretrained } from '../../src/models/encoders/pretrained.js';
 import { resolveEncoder } from '../../src/models/hub/hub.js';
 import { SafetensorsFile } from '../../src/models/weight-files/safetensors.js';
@@ -45,8 +47,12 @@ const BUILT: [string, TokenizerKind, string][] = [
   ['roberta', 'byteLevel', 'safetensors resaved'],
   ['xlm-roberta', 'unigram', 'head zip shards'],
   ['xlm-roberta', 'unigram', 'head safetensors resaved'],
+  ['modernbert', 'modernBert', 'head safetensors'],
+  ['modernbert', 'modernBert', 'zip bf16'],
 ];
 const REAL = process.env.TEST_ENCODERS?.split(',') ?? [];
+// Longer than ModernBERT's local window, and so too long for the built encoders' positions.
+const textsFor = (name: string) => (REAL.includes(name) ? [...TEXTS, `${TEXTS[0]} `.repeat(12)] : TEXTS);
 const NAMES = [...BUILT.map((parts) => parts.join(' ')), ...REAL];
 
 const scratch = mkdtempSync(join(tmpdir(), 'bert-dca-'));
@@ -63,10 +69,17 @@ beforeAll(async () => {
     // A departure: a vocabulary with no capitals reads lower case. A cache may lack the file that says cased.
     const casing = { do_lower_case: !tokenizer.pieces.includes('A') };
     const options = tokenizer.family === 'wordPiece' && (!kind || kind === 'chinese') ? casing : {};
-    cases.push({ name, folder, options, stored: tokenizer.json, build: kind && { type, form } });
+    cases.push({
+      name,
+      folder,
+      texts: textsFor(name),
+      options,
+      stored: tokenizer.json,
+      build: kind && { type, form },
+    });
   }
   const [request, output] = ['request.json', 'output'].map((name) => join(scratch, name));
-  writeFileSync(request, JSON.stringify({ texts: TEXTS, awkwardTexts: AWKWARD_TEXTS, cases }));
+  writeFileSync(request, JSON.stringify({ awkwardTexts: AWKWARD_TEXTS, cases }));
   const python = process.env.TEST_PYTHON ?? packageFile('.cache/python/bin/python');
   execFileSync(python, [packageFile('test/reference/encoders.py'), request, output]);
   expected = new SafetensorsFile(output);
@@ -74,33 +87,52 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-test.each(NAMES)("%s gives transformers' tokens and hidden states", async (name) => {
+test.each(NAMES)("%s gives transformers' tokens, hidden states and gradients", async (name) => {
   const origin = await pretrainedWeights({ name: prepared.get(name)!.folder }, {});
   const { tokenizer, architecture: encoder } = origin;
   const matcher = await Matcher.build({ positive: [], negative: [], neutral: [] }, tokenizer);
-  const examples = TEXTS.map((text) => ({ text, spans: [{ start: 0, end: 4 }] }));
+  const examples = textsFor(name).map((text) => ({ text, spans: [{ start: 0, end: 4 }] }));
   const targets = await toTargets(examples, { tokenizer, matcher, maxLength: encoder.positions });
   expect(targets.map(({ passage }) => passage.ids)).toEqual(JSON.parse(expected.metadata[name]).ids);
 
   const backend = await openKernels('cpu', 'fp32');
   const architecture = architectureSchema.parse({ encoder, gruSize: 4, labelCount: 3 });
   const weights = origin.weights(
-    (read) => new Weights(backend, architecture, (spec) => read(spec) ?? initialValues(spec, 0), 'scoring'),
+    (read) => new Weights(backend, architecture, (spec) => read(spec) ?? initialValues(spec, 0), 'training'),
   );
   const theirs = targets.flatMap(({ passage: { ids } }, text) => [
     ...expected.read(`${name}/${text}`, [ids.length, encoder.width]),
   ]);
   backend.tidy(() => {
     const inputs = upload(modelInputs(targets));
-    const ours = encode(backend.ops, weights.parameters, architecture, inputs, NO_DROPOUT).dataSync();
+    const states = () => encode(backend.ops, weights.parameters, architecture, inputs, NO_DROPOUT);
+    const ours = states().dataSync();
     // On one of these texts, BERT-base in transformers is itself 7e-5 from its own float64 result.
     expectClose(ours.slice(0, theirs.length), theirs, REAL.includes(name) ? 5e-4 : 1e-5);
+    if (REAL.includes(name)) return;
+
+    const { storedNames, unusedPositions } = readEncoderConfig(prepared.get(name)!.folder);
+    const pretrained = weights.all.filter(({ spec }) => spec.pretrained);
+    const shares = tf.tensor(
+      Float32Array.from(ours, (_, place) => (place < theirs.length ? Math.sin(place) : 0)),
+    );
+    const gradients = backend.gradients(
+      () => tf.sum(tf.mul(tf.reshape(states(), [-1]), shares)),
+      pretrained.map(({ working }) => working),
+    );
+    pretrained.forEach(({ spec }, index) => {
+      const skipped = spec.name.endsWith('position') ? unusedPositions : 0;
+      const stacked = storedNames(spec.name).flatMap(([part], _, parts) => [
+        ...expected.read(`${name}/${part}`, spec.shape.with(0, spec.shape[0] / parts.length + skipped)),
+      ]);
+      expectClose(gradients[index].dataSync(), stacked.slice(skipped * encoder.width), 1e-5, 1e-4, spec.name);
+    });
   });
   weights.dispose();
 });
 
 test.each(NAMES)("%s stores a tokenizer that Python's tokenizers reads as we do", async (name) => {
-  const tokens = await prepared.get(name)!.tokenizer.tokenize([...TEXTS, ...AWKWARD_TEXTS]);
+  const tokens = await prepared.get(name)!.tokenizer.tokenize([...textsFor(name), ...AWKWARD_TEXTS]);
   expect(tokens.map(({ ids, offsets }) => ({ ids, offsets }))).toEqual(
     JSON.parse(expected.metadata[name]).stored,
   );
@@ -149,6 +181,7 @@ test.each([
   'distilbert uncased head safetensors bf16',
   'roberta byteLevel head zip',
   'xlm-roberta unigram head zip shards',
+  'modernbert modernBert head safetensors',
 ])('%s trains with no dictionary word in any batch, and its run scores without the encoder', async (name) => {
   const [encoder, work] = [copyOf(name), scratchFolder()];
   const lexicon = join(work, 'words.json');

@@ -4,13 +4,13 @@
 
 The request holds:
 
-    texts         what to tokenise and encode
-    awkwardTexts  more, for the stored tokenizer alone
-    cases         [{name, folder, options, stored, build}]. `options` go to transformers'
+    cases         [{name, folder, texts, options, stored, build}]. `options` go to transformers'
                   tokenizer, and `stored` is the tokenizer.json that a run would keep. With
                   `build`, {type, form}, a model is first written beside the folder's tokenizer.
+    awkwardTexts  more texts, for the stored tokenizer alone
 
-The output has `NAME/TEXT`, the last hidden states. Its metadata has, for each name, transformers'
+The output has `NAME/TEXT`, the last hidden states, and for a built model `NAME/PARAMETER`, the
+gradient of Σ sin(i) × state i over them all. Its metadata has, for each name, transformers'
 `ids`, and under `stored` the ids and offsets that plain `tokenizers` gives with the stored file.
 """
 
@@ -42,6 +42,9 @@ def random_model(model_type: str, *, head: bool) -> torch.nn.Module:
         }
     if "roberta" in model_type:
         sizes |= {"type_vocab_size": 1, "layer_norm_eps": 1e-5}
+    if model_type == "modernbert":
+        # Local layers between global ones, whose window is shorter than most of the texts.
+        sizes |= {"num_hidden_layers": 4, "local_attention": 6, "pad_token_id": 1}
     config = AutoConfig.for_model(model_type, vocab_size=512, max_position_embeddings=130, **sizes)
     model = (AutoModelForMaskedLM if head else AutoModel).from_config(config)
     # Biases and norms too, which start as constants and would hide a mix-up.
@@ -96,7 +99,6 @@ def build(folder: Path, recipe: Json) -> None:
         tokenizer.save_pretrained(folder)
 
 
-@torch.no_grad()
 def main() -> None:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -105,13 +107,19 @@ def main() -> None:
     hidden: Tensors = {}
     tokens: dict[str, str] = {}
     for case in request["cases"]:
-        name, folder, texts = case["name"], Path(case["folder"]), request["texts"]
+        name, folder, texts = case["name"], Path(case["folder"]), case["texts"]
         if "build" in case:
             build(folder, case["build"])
         ids = AutoTokenizer.from_pretrained(folder, **case["options"])(texts)["input_ids"]
         model = AutoModel.from_pretrained(folder, dtype=torch.float32).eval()
-        for number, row in enumerate(ids):
-            hidden[f"{name}/{number}"] = model(torch.tensor([row])).last_hidden_state[0]
+        model.requires_grad_("build" in case)
+        states = [model(torch.tensor([row])).last_hidden_state[0] for row in ids]
+        hidden |= {f"{name}/{number}": state.detach() for number, state in enumerate(states)}
+        if "build" in case:
+            joined = torch.cat(states).flatten()
+            joined.dot(torch.arange(len(joined)).sin()).backward()
+            parts = model.named_parameters()
+            hidden |= {f"{name}/{key}": p.grad.contiguous() for key, p in parts if p.grad is not None}
         stored = Tokenizer.from_str(case["stored"]).encode_batch(texts + request["awkwardTexts"])
         found = [{"ids": encoding.ids, "offsets": encoding.offsets} for encoding in stored]
         tokens[name] = json.dumps({"ids": ids, "stored": found})

@@ -66,7 +66,7 @@ export function writeTinyEncoder(folder: string, config: object = {}): string {
   const tensors = encoderSpecs({ ...architecture, positions }).flatMap((spec) =>
     storedNames(spec.name).map(([name], _, parts) => {
       const shape = spec.shape.with(0, spec.shape[0]! / parts.length);
-      const centre = /layer_?norm.weight$/i.test(name) ? 1 : 0;
+      const centre = /norm.weight$/i.test(name) ? 1 : 0;
       const size = shape.reduce((a, b) => a * b);
       return { name, shape, values: () => new Float32Array(size).map(() => centre + 0.6 * (random() - 0.5)) };
     }),

@@ -40,6 +40,39 @@ function byteLevelFiles(): Record<string, string> {
   };
 }
 
+/** As ModernBERT's: offsets keep the space before a word, runs of spaces are added tokens, and so is [CLS]. */
+function modernBertJson(): string {
+  const files = byteLevelFiles();
+  const pieces = [...Object.keys(JSON.parse(files['vocab.json'])), '   ', '  '];
+  const added = ['   ', '  ', '[UNK]', '[CLS]', '[SEP]', '[PAD]', '[MASK]', '[unused0]'];
+  const idOf = (token: string) => pieces.length - 2 + added.indexOf(token);
+  const added_tokens = added.map((content) => {
+    const special = /[A-Z]/.test(content);
+    const flags = { single_word: false, lstrip: false, rstrip: false, normalized: !special, special };
+    return { id: idOf(content), content, ...flags };
+  });
+  const ends = ['[CLS]', '[SEP]'];
+  const [first, last] = ends.map((id) => ({ SpecialToken: { id, type_id: 0 } }));
+  const [text, second] = ['A', 'B'].map((id) => ({ Sequence: { id, type_id: 0 } }));
+  return JSON.stringify({
+    version: '1.0',
+    added_tokens,
+    normalizer: { type: 'NFC' },
+    pre_tokenizer: { type: 'ByteLevel', add_prefix_space: false, trim_offsets: true },
+    post_processor: {
+      type: 'TemplateProcessing',
+      single: [first, text, last],
+      pair: [first, text, last, second, last],
+      special_tokens: Object.fromEntries(ends.map((id) => [id, { id, ids: [idOf(id)], tokens: [id] }])),
+    },
+    model: {
+      type: 'BPE',
+      vocab: Object.fromEntries(pieces.map((piece, id) => [piece, id])),
+      merges: files['merges.txt'].trim().split('\n').slice(1),
+    },
+  });
+}
+
 /** A SentencePiece character map with one of XLM-R's rules: U+0001 is deleted. It is a double-array trie. */
 function characterMap(): string {
   const trie = new Uint32Array(768);
@@ -89,6 +122,10 @@ export const TOKENIZER_FILES = {
   },
   chinese: { 'vocab.txt': vocabText(WORDS, LOWER), 'tokenizer_config.json': keepsCase },
   byteLevel: byteLevelFiles(),
+  modernBert: {
+    'tokenizer.json': modernBertJson(),
+    'tokenizer_config.json': JSON.stringify({ tokenizer_class: 'PreTrainedTokenizerFast' }),
+  },
   unigram: { 'tokenizer.json': unigramJson() },
 };
 export type TokenizerKind = keyof typeof TOKENIZER_FILES;

@@ -51,6 +51,11 @@ export const OP_CASES: Record<string, OpCase> = {
     ],
     run: (ops, [x, weight]) => ops.linear(x!, { weight: weight! }, 'gelu'),
   },
+  'geglu, and a norm with no bias': {
+    shapes: ({ tokens }) => [[tokens, 5], [5], [6, 5]],
+    run: (ops, [x, scale, weight]) =>
+      ops.linear(ops.layerNorm(x!, { weight: scale! }, 1e-5), { weight: weight! }, 'geglu'),
+  },
   adapter: {
     shapes: ({ tokens }) => [[tokens, 5], [3, 5], [3], [2, 5], [3, 2]],
     run: (ops, [x, weight, bias, down, up]) =>
@@ -64,6 +69,13 @@ export const OP_CASES: Record<string, OpCase> = {
     shapes: ({ tokens }) => [[tokens, 48]],
     run: (ops, [qkv], batch) =>
       ops.attention(qkv!, { ...batch, mask: ops.attentionMask(batch.segments) }, 2, 0),
+  },
+  'local attention with rotary positions': {
+    shapes: ({ tokens }) => [[tokens, 48]],
+    run(ops, [qkv], batch) {
+      const [mask, rotation] = [ops.attentionMask(batch.segments, 3), ops.rotation(batch.positions, 8, 100)];
+      return ops.attention(qkv!, { ...batch, mask, rotation }, 2, 0);
+    },
   },
   biGru: {
     shapes: ({ tokens }) => [[tokens, 4], ...gruShapes(4, 3), ...gruShapes(4, 3)],

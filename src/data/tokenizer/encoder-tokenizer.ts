@@ -76,8 +76,15 @@ function mendByteLevel(definition: Definition, { add_prefix_space }: TokenizerSe
     ...definition,
     model: { ...definition.model, dropout: null },
     pre_tokenizer: withSetting(definition.pre_tokenizer),
-    post_processor: withSetting(definition.post_processor),
+    post_processor: trimming(withSetting(definition.post_processor)),
   };
+}
+
+/** ModernBERT's offsets take in the space before a word, and RoBERTa's do not. */
+function trimming(processor: Definition['post_processor']): Definition['post_processor'] {
+  if (JSON.stringify(processor).includes('"trim_offsets":')) return processor;
+  const trim = { type: 'ByteLevel', add_prefix_space: false, trim_offsets: true };
+  return { type: 'Sequence', processors: [trim, processor] };
 }
 
 /** SentencePiece deletes these, and where a text begins with one, `tokenizers` shifts every offset after it. */

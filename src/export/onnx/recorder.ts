@@ -1,9 +1,11 @@
 import {
+  type Activation,
   type Affine,
   type BiGruWeights,
   type Dense,
   MASKED,
   type Ops,
+  rotaryFrequencies,
   type RowLayout,
 } from '../../backend/ops.js';
 import type { ParameterSpec } from '../../models/parameters.js';
@@ -53,7 +55,14 @@ export function recorder(
     return scale(op('Mul', [x, add(erf, graph.float(1))]), 0.5);
   }
 
-  function linear(x: Value, { weight, bias }: Dense<Value>, activation?: 'gelu'): Value {
+  const halves = (x: Value): [Value, Value] => graph.many('Split', 2, [x], { axis: -1 }) as [Value, Value];
+
+  function geglu(x: Value): Value {
+    const [input, gate] = halves(x);
+    return op('Mul', [gelu(input), gate]);
+  }
+
+  function linear(x: Value, { weight, bias }: Dense<Value>, activation?: Activation): Value {
     const spec = specs.get(weight)!;
     const [outputs, inputs] = spec.shape as [number, number];
     const matrix = {
@@ -66,10 +75,19 @@ export function recorder(
         ? quantizedProduct(graph, x, matrix)
         : op('MatMul', [x, graph.initializer({ ...matrix, type: 'float32' })]);
     const sum = bias ? add(product, bias) : product;
-    return activation ? gelu(sum) : sum;
+    return activation ? { gelu, geglu }[activation](sum) : sum;
   }
 
-  function attention(qkv: Value, { rowTokens, tokenSlots, mask }: RowLayout<Value>, heads: number): Value {
+  function attentionMask(segments: Value, reach?: number): Value {
+    const mask = graph.unsqueeze(penalty(graph.cast(segments, 'float32')), 1, 2); // [R, 1, 1, L]
+    if (reach === undefined) return mask;
+    const slots = graph.indicesAlong(segments, 1);
+    const far = op('Greater', [op('Abs', [op('Sub', [slots, graph.unsqueeze(slots, 1)])]), graph.int(reach)]);
+    return add(mask, scale(graph.cast(far, 'float32'), MASKED));
+  }
+
+  function attention(qkv: Value, layout: RowLayout<Value>, heads: number): Value {
+    const { rowTokens, tokenSlots, mask, rotation } = layout;
     const headWidth = width / heads;
     // One gather puts tokens in their rows, parts the three and moves the heads forward.
     const pieces = graph.reshape(qkv, [-1, headWidth]); // [N × 3 × heads, H / heads]
@@ -78,7 +96,16 @@ export function recorder(
       const offsets = graph.int(Array.from({ length: heads }, (_, head) => part * heads + head));
       return graph.gather(pieces, add(firstPieces, graph.unsqueeze(offsets, 1))); // [R, heads, L, H / heads]
     });
-    const products = op('MatMul', [query!, op('Transpose', [key!], { perm: [0, 1, 3, 2] })]);
+    function turned(x: Value): Value {
+      if (!rotation) return x;
+      const times = (part: Value, table: Value): Value =>
+        op('Mul', [part, graph.unsqueeze(graph.gather(table, rowTokens), 1)]);
+      return add(
+        times(x, rotation.cos),
+        times(op('Concat', halves(x).toReversed(), { axis: -1 }), rotation.sin),
+      );
+    }
+    const products = op('MatMul', [turned(query!), op('Transpose', [turned(key!)], { perm: [0, 1, 3, 2] })]);
     const weights = softmax(add(scale(products, headWidth ** -0.5), mask));
     const context = op('Transpose', [op('MatMul', [weights, value!])], { perm: [0, 2, 1, 3] });
     return graph.gather(graph.reshape(context, [-1, width]), tokenSlots);
@@ -129,10 +156,18 @@ export function recorder(
     },
     linear,
     layerNorm: (x, { weight, bias }, epsilon) =>
-      op('LayerNormalization', [x, weight, bias], { axis: -1, epsilon: { float: epsilon } }),
+      op('LayerNormalization', [x, weight, ...(bias ? [bias] : [])], {
+        axis: -1,
+        epsilon: { float: epsilon },
+      }),
     dropout: (x) => x,
     addDropout: (residual, x) => add(x, residual),
-    attentionMask: (segments) => graph.unsqueeze(penalty(graph.cast(segments, 'float32')), 1, 2),
+    attentionMask,
+    rotation(positions, headWidth, base) {
+      const frequencies = graph.constant('float32', rotaryFrequencies(headWidth, base).map(Math.fround));
+      const angles = op('Mul', [graph.unsqueeze(graph.cast(positions, 'float32'), 1), frequencies]);
+      return { cos: op('Cos', [angles]), sin: op('Sin', [angles]) };
+    },
     attention,
     biGru(x, { textTokens }, weights) {
       const inputs = [

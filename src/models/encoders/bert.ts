@@ -1,7 +1,7 @@
 // BERT, and the encoders that differ from it only in their config and their names: DistilBERT, RoBERTa and XLM-R.
 import { z } from 'zod';
 import { dense, layerNorm } from '../parameters.js';
-import type { EncoderConfig, EncoderFamily } from './family.js';
+import { type EncoderConfig, type EncoderFamily, only, size } from './family.js';
 
 /** Our name for each part, and the transformers modules that are stacked to make it. */
 const MODULES: Record<string, string[]> = {
@@ -45,8 +45,6 @@ function namesIn(module: 'bert' | 'distilbert' | 'roberta'): EncoderConfig['stor
   };
 }
 
-const only = (value: string): z.ZodType => z.literal(value, `only "${value}" is supported`).default(value);
-const size = z.int().positive();
 const rate = z.number().default(0.1);
 
 /** The defaults here and below are those of transformers. */
@@ -127,6 +125,8 @@ export const bert: EncoderFamily = {
     'xlm-roberta': roberta,
   },
 
+  hasBiases: true,
+
   embeddingSpecs: ({ vocabulary, positions, tokenTypes, width }) => [
     { name: 'encoder.embeddings.word', shape: [vocabulary, width] },
     { name: 'encoder.embeddings.position', shape: [positions, width] },
@@ -135,7 +135,7 @@ export const bert: EncoderFamily = {
     ...layerNorm('encoder.embeddings.norm', width),
   ],
 
-  layerSpecs: ({ width, expandedWidth }, prefix) => [
+  layerSpecs: ({ width, expandedWidth }, { prefix }) => [
     ...dense(`${prefix}.qkv`, 3 * width, width, { reducible: true }),
     ...dense(`${prefix}.attentionOutput`, width, width, { reducible: true }),
     ...layerNorm(`${prefix}.attentionNorm`, width),
@@ -153,7 +153,7 @@ export const bert: EncoderFamily = {
     return ops.dropout(norm(sum, 'encoder.embeddings.norm'), dropout.hidden);
   },
 
-  layer({ ops, encoder, layout, dropout, linear, norm }, x, prefix) {
+  layer({ ops, encoder, dropout, linear, norm }, x, { prefix }, layout) {
     const context = ops.attention(linear(x, `${prefix}.qkv`), layout, encoder.heads, dropout.attention); // [N, H]
     const attended = linear(context, `${prefix}.attentionOutput`);
     const mixed = norm(ops.addDropout(x, attended, dropout.hidden), `${prefix}.attentionNorm`);

@@ -1,4 +1,4 @@
-import type { Ops } from '../../backend/ops.js';
+import type { Norm, Ops, RowLayout } from '../../backend/ops.js';
 import { adapterOf, adapterSpecs } from '../adapters.js';
 import {
   type Architecture,
@@ -9,9 +9,9 @@ import {
 import type { ModelInputs } from '../inputs.js';
 import { affine, isLargeMatrix, type Parameters, type ParameterSpec, type Tuning } from '../parameters.js';
 import { familyOf } from './families.js';
-import type { EncoderTools } from './family.js';
+import type { EncoderTools, Layer } from './family.js';
 
-const prefixOf = (layer: number): string => `encoder.layers.${layer}`;
+const layerAt = (index: number): Layer => ({ index, prefix: `encoder.layers.${index}` });
 
 /** A depth is 0 for the embeddings, then 1 for the lowest layer. */
 const isFrozenAt = (depth: number, { frozenLayers = -1 }: Tuning): boolean => depth <= frozenLayers;
@@ -19,11 +19,12 @@ const isFrozenAt = (depth: number, { frozenLayers = -1 }: Tuning): boolean => de
 export function encoderSpecs(encoder: EncoderArchitecture, tuning: Tuning = {}): ParameterSpec[] {
   const family = familyOf(encoder);
   const layers = Array.from({ length: encoder.layers }, (_, layer) =>
-    family.layerSpecs(encoder, prefixOf(layer)),
+    family.layerSpecs(encoder, layerAt(layer)),
   );
   const { adapterRank } = tuning;
   return [family.embeddingSpecs(encoder), ...layers].flatMap((specs, depth) =>
     specs.flatMap((spec): ParameterSpec[] => {
+      if (!family.hasBiases && spec.name.endsWith('.bias')) return [];
       const isTuned = !isFrozenAt(depth, tuning);
       const rate = { peak: 'learningRate', decays: encoder.layers - depth } as const;
       const own = { ...spec, pretrained: true, frozen: !isTuned || adapterRank !== undefined, rate };
@@ -34,8 +35,26 @@ export function encoderSpecs(encoder: EncoderArchitecture, tuning: Tuning = {}):
   );
 }
 
+/** The layout of each layer's attention. Layers of one kind share theirs. */
+function layoutsFor<Value>(
+  ops: Ops<Value>,
+  { attention, width, heads }: EncoderArchitecture,
+  inputs: ModelInputs<Value>,
+): (layer: number) => RowLayout<Value> {
+  const made = new Map<string, RowLayout<Value>>();
+  return (layer) => {
+    const { reach, rotaryBase } = attention?.[layer] ?? {};
+    const kind = `${reach} ${rotaryBase}`;
+    if (!made.has(kind)) {
+      const rotation = rotaryBase ? ops.rotation(inputs.positions, width / heads, rotaryBase) : undefined;
+      made.set(kind, { ...inputs, mask: ops.attentionMask(inputs.segments, reach), rotation });
+    }
+    return made.get(kind)!;
+  };
+}
+
 /**
- * The encoder over packed texts. Returns [N, H]. Frozen layers run without dropout, so that their output is the same
+ * The encoder's lowest `layers` over packed texts. Returns [N, H]. Frozen layers run without dropout, so that their output is the same
  * whether it is computed here or comes as `frozenStates`.
  */
 export function encode<Value>(
@@ -45,20 +64,23 @@ export function encode<Value>(
   inputs: ModelInputs<Value>,
   dropout: DropoutRates,
   tuning: Tuning = {},
+  layers = encoder.layers,
 ): Value {
-  const { frozenStates, marks, segments } = inputs;
+  const { frozenStates, marks } = inputs;
   if (frozenStates && tuning.frozenLayers === encoder.layers) return frozenStates;
   const family = familyOf(encoder);
-  const layout = { ...inputs, mask: ops.attentionMask(segments) };
+  const layoutAt = layoutsFor(ops, encoder, inputs);
+  const named = (name: string): Norm<Value> =>
+    family.hasBiases ? affine(parameters, name) : { weight: parameters(`${name}.weight`) };
   const toolsAt = (depth: number): EncoderTools<Value> => ({
-    ...{ ops, parameters, encoder, layout },
+    ...{ ops, parameters, encoder },
     dropout: isFrozenAt(depth, tuning) ? NO_DROPOUT : dropout,
     linear(x, name, activation) {
       const isAdapted = tuning.adapterRank && !isFrozenAt(depth, tuning);
       const adapter = isAdapted ? adapterOf(parameters, `${name}.weight`) : undefined;
-      return ops.linear(x, { ...affine(parameters, name), adapter }, activation);
+      return ops.linear(x, { ...named(name), adapter }, activation);
     },
-    norm: (x, name) => ops.layerNorm(x, affine(parameters, name), encoder.normEpsilon),
+    norm: (x, name) => ops.layerNorm(x, named(name), encoder.normEpsilon),
   });
   const mark = (sum: Value): Value =>
     entityPass === 'separate'
@@ -66,7 +88,10 @@ export function encode<Value>(
       : sum;
 
   let x = frozenStates ?? ops.scope(() => family.embed(toolsAt(0), inputs, mark));
-  for (let layer = frozenStates ? tuning.frozenLayers! : 0; layer < encoder.layers; layer++)
-    x = ops.scope(() => family.layer(toolsAt(layer + 1), x, prefixOf(layer)));
+  for (let layer = frozenStates ? tuning.frozenLayers! : 0; layer < layers; layer++) {
+    // Outside the scope, which would free it.
+    const layout = layoutAt(layer);
+    x = ops.scope(() => family.layer(toolsAt(layer + 1), x, layerAt(layer), layout));
+  }
   return x;
 }

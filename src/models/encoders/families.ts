@@ -5,9 +5,10 @@ import { readJson } from '../../io/files.js';
 import type { EncoderArchitecture } from '../architecture.js';
 import { bert } from './bert.js';
 import type { EncoderConfig, EncoderFamily } from './family.js';
+import { modernBert } from './modernbert.js';
 
 /** By the name that an architecture's `family` gives. */
-const FAMILIES: Record<string, EncoderFamily> = { bert };
+const FAMILIES: Record<string, EncoderFamily> = { bert, modernbert: modernBert };
 
 const CONFIGS = new Map(Object.values(FAMILIES).flatMap(({ configs }) => Object.entries(configs)));
 

@@ -1,8 +1,13 @@
-import type { z } from 'zod';
-import type { Ops, RowLayout } from '../../backend/ops.js';
+import { z } from 'zod';
+import type { Activation, Ops, RowLayout } from '../../backend/ops.js';
 import type { DropoutRates, EncoderArchitecture } from '../architecture.js';
 import type { ModelInputs } from '../inputs.js';
 import type { Parameters, ParameterSpec } from '../parameters.js';
+
+/** For the fields of a config.json. */
+export const size = z.int().positive();
+export const only = (value: string | boolean): z.ZodType =>
+  z.literal(value, `only ${JSON.stringify(value)} is supported`).default(value);
 
 /** What a transformers folder's config.json says about its encoder. */
 export interface EncoderConfig {
@@ -18,20 +23,29 @@ export interface EncoderTools<Value> {
   ops: Ops<Value>;
   parameters: Parameters<Value>;
   encoder: EncoderArchitecture;
-  layout: RowLayout<Value>;
   dropout: DropoutRates;
-  linear: (x: Value, name: string, activation?: 'gelu') => Value;
+  linear: (x: Value, name: string, activation?: Activation) => Value;
   norm: (x: Value, name: string) => Value;
 }
 
-/** All that is particular to a kind of encoder. A layer's parameters are named from its `prefix`. */
+/** One layer of an encoder. */
+export interface Layer {
+  /** From 0. */
+  index: number;
+  /** What its parameters' names start with. */
+  prefix: string;
+}
+
+/** All that is particular to a kind of encoder. */
 export interface EncoderFamily {
   /** By transformers' `model_type`. */
   configs: Record<string, z.ZodType<EncoderConfig>>;
+  /** Whether its products and norms have biases. If not, those in its specs are left out. */
+  hasBiases: boolean;
   embeddingSpecs(encoder: EncoderArchitecture): ParameterSpec[];
-  layerSpecs(encoder: EncoderArchitecture, prefix: string): ParameterSpec[];
+  layerSpecs(encoder: EncoderArchitecture, layer: Layer): ParameterSpec[];
   /** [N, H]. `mark` adds the entity's marker, where the model has one. */
   embed<Value>(tools: EncoderTools<Value>, inputs: ModelInputs<Value>, mark: (sum: Value) => Value): Value;
-  /** [N, H] → [N, H] */
-  layer<Value>(tools: EncoderTools<Value>, x: Value, prefix: string): Value;
+  /** [N, H] → [N, H]. `layout` has the layer's own reach and rotary positions. */
+  layer<Value>(tools: EncoderTools<Value>, x: Value, layer: Layer, layout: RowLayout<Value>): Value;
 }

@@ -4,6 +4,7 @@ import { aten, atenList, binding, cast, type Handle, ScalarType, scoped } from '
 import { handleOf, type TorchStorage } from '../storage.js';
 import type { Masks } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
+import { rotated } from './rotary.js';
 
 /** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
 type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
@@ -12,13 +13,17 @@ type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
 const MASKED_IN_FP16 = -3e4;
 
 /** Made once a step in the `type` that attention computes in, so that no layer casts it. */
-export function attentionMask(segments: tf.Tensor, type: ScalarType): tf.Tensor {
+export function attentionMask(segments: tf.Tensor, type: ScalarType, reach = Infinity): tf.Tensor {
   const [rows, length] = segments.shape as [number, number];
   const masked = type === ScalarType.float16 ? MASKED_IN_FP16 : MASKED;
   return scoped(() => {
     const along = (...shape: number[]): Handle => aten('view', handleOf(segments), shape);
     const apart = aten('new_empty', handleOf(segments), [rows, 1, length, length], type);
     aten('ne.Tensor_out', along(rows, 1, length, 1), along(rows, 1, 1, length), apart);
+    if (reach < length - 1) {
+      const ahead = aten('triu_', aten('new_ones', apart, [length, length]), reach + 1);
+      aten('maximum.out', apart, aten('add.Tensor', ahead, aten('t', ahead)), apart);
+    }
     return (tf.backend() as TorchStorage).toTensor(aten('mul_.Scalar', apart, masked));
   });
 }
@@ -56,12 +61,13 @@ function moved(x: tf.Tensor, sources: tf.Tensor, destinations: tf.Tensor): tf.Te
 
 export function attention(
   qkv: tf.Tensor,
-  { rowTokens, tokenSlots, mask }: RowLayout<tf.Tensor>,
+  { rowTokens, tokenSlots, mask, rotation }: RowLayout<tf.Tensor>,
   heads: number,
   dropoutRate: number,
   attend: Attend,
 ): tf.Tensor {
-  const context = fusedByAutograd([moved(qkv, rowTokens, tokenSlots)], ([inRows]) => {
+  const turned = rotation ? rotated(qkv, rotation, heads) : qkv;
+  const context = fusedByAutograd([moved(turned, rowTokens, tokenSlots)], ([inRows]) => {
     const byHead = aten('permute', aten('view', inRows, [...rowTokens.shape, 3, heads, -1]), [2, 0, 3, 1, 4]);
     const attended = attend(byHead, cast(handleOf(mask), binding.scalarType(inRows!)), dropoutRate);
     return aten('reshape', aten('transpose.int', attended, 1, 2), [rowTokens.size, -1]);

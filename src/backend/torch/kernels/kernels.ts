@@ -10,6 +10,7 @@ import { releaseSaved } from './fused.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
 import { maskedSoftmax, tanh } from './head.js';
 import { defaultProduct, layerNorm, linear, type Product } from './layers.js';
+import { rotation } from './rotary.js';
 
 /** What differs between the ways to run on a CPU and on a GPU. */
 type Kernels = Pick<Backend, 'ops' | 'seed' | 'gradients' | 'adamW'>;
@@ -21,7 +22,8 @@ function commonOps(type: ScalarType, masks: Masks): Ops<tf.Tensor> {
     tanh,
     layerNorm,
     maskedSoftmax,
-    attentionMask: (segments) => attentionMask(segments, type),
+    attentionMask: (segments, reach) => attentionMask(segments, type, reach),
+    rotation: (positions, headWidth, base) => rotation(positions, headWidth, base, type),
     dropout: (x, rate) => (rate === 0 ? x : dropout(x, rate, masks)),
     addDropout: (residual, x, rate) => (rate === 0 ? tf.add(residual, x) : dropout(x, rate, masks, residual)),
   };

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { ADAPTER_SCALE, type Affine, type Dense } from '../../ops.js';
+import { type Activation, ADAPTER_SCALE, type Dense, type Norm } from '../../ops.js';
 import { aten, atenList, binding, cast, type Handle, ScalarType } from '../aten.js';
 import { fused } from './fused.js';
 import { packedMatrixOf } from './packed.js';
@@ -33,8 +33,9 @@ export function linear(
   x: tf.Tensor,
   layer: Dense<tf.Tensor>,
   product: Product,
-  activation?: 'gelu',
+  activation?: Activation,
 ): tf.Tensor {
+  if (activation === 'geglu') return geglu(linear(x, layer, product));
   const packed = packedMatrixOf(layer.weight);
   const fusesActivation = packed && !packed.backward;
   if (activation && !fusesActivation) return gelu(linear(x, layer, product));
@@ -85,23 +86,45 @@ function gelu(x: tf.Tensor): tf.Tensor {
   }));
 }
 
-/** It computes in the precision of its weight, which is then that of the residual stream. */
-export function layerNorm(x: tf.Tensor, norm: Affine<tf.Tensor>, epsilon: number): tf.Tensor {
+function geglu(x: tf.Tensor): tf.Tensor {
+  return fused([x], ([both]) => {
+    const [first, gate] = atenList('chunk', both, 2, -1);
+    // libtorch gives only a contiguous tensor to oneDNN, whose GELU is the quicker.
+    const input = aten('contiguous', first);
+    const activated = aten('gelu', input);
+    return {
+      output: aten('mul.Tensor', activated, gate),
+      saved: [input, gate!, activated],
+      backward(outputGradient) {
+        const gradient = cast(outputGradient, binding.scalarType(input));
+        const byInput = aten('gelu_backward', aten('mul.Tensor', gradient, gate), input);
+        return [() => aten('cat', [byInput, aten('mul.Tensor', gradient, activated)], -1)];
+      },
+    };
+  });
+}
+
+/** It computes in the precision of its weight, and gives that. */
+export function layerNorm(x: tf.Tensor, norm: Norm<tf.Tensor>, epsilon: number): tf.Tensor {
   const width = x.shape.slice(-1);
   const trains = !(norm.weight instanceof tf.Variable) || norm.weight.trainable;
-  return fused([x, norm.weight, norm.bias], ([given, weight, bias]) => {
+  return fused([x, norm.weight, ...(norm.bias ? [norm.bias] : [])], ([given, weight, bias = null]) => {
     const type = binding.scalarType(weight!);
     const [input, givenType] = [cast(given!, type), binding.scalarType(given!)];
     const [output, mean, scale] = atenList('native_layer_norm', input, width, weight, bias, epsilon);
     return {
       output: output!,
-      saved: [input, mean!, scale!, weight!, bias!],
+      saved: [input, mean!, scale!, weight!, ...(bias ? [bias] : [])],
       backward(outputGradient) {
         const saved = [cast(outputGradient, type), input, width, mean, scale, weight, bias];
-        const results = atenList('native_layer_norm_backward', ...saved, [true, trains, trains]);
+        const results = atenList('native_layer_norm_backward', ...saved, [
+          true,
+          trains,
+          trains && bias !== null,
+        ]);
         // Once here, where each table of the embeddings would widen it again.
         results[0] = cast(results[0]!, givenType);
-        return results.map((result) => () => result);
+        return results.slice(0, bias ? 3 : 2).map((result) => () => result);
       },
     };
   });
