@@ -68,7 +68,7 @@ export function addCheckCommand(parent: Command): void {
   const command = parent
     .command('check')
     .description('report on a labelled file, with the checks that train runs')
-    .argument('<file>', 'labelled rows, or a public set: finentity, sentfin')
+    .argument('<files...>', 'labelled rows, or a public set: finentity, sentfin; several are read as one')
     .option('--validation <file>', 'labelled rows to validate on; by default a tenth of the file')
     .option(
       '--encoder <name|dir>',
@@ -79,7 +79,7 @@ export function addCheckCommand(parent: Command): void {
     .option('--all', 'list every finding, not just the first of each kind')
     .option('--strict', 'exit with 3 if train would refuse the data');
   withCommonFlags(command, 'data.maxLength=128').action(
-    async (data: string, { set, json, all, strict, ...flags }: CheckFlags) => {
+    async (data: string[], { set, json, all, strict, ...flags }: CheckFlags) => {
       const { checkData } = await import('../checks/check-data.js');
       keepMemorySteady();
       const report = await checkData({

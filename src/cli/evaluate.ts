@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { InputError } from '../errors.js';
 import type { PredictionsEvaluation } from '../evaluate/evaluate-predictions.js';
 import { formatEvaluation } from './format.js';
-import { type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
+import { collect, type ScoringFlags, scoringOptions, withScoringFlags } from './options.js';
 import { showEvent } from './progress.js';
 import { keepMemorySteady } from './steady-memory.js';
 
 interface EvaluateFlags extends ScoringFlags {
-  data: string;
+  data: string[];
   includeSeen?: boolean;
   predictions?: string;
   predictionColumn?: string;
@@ -17,8 +17,9 @@ async function evaluationOf(model: string | undefined, flags: EvaluateFlags): Pr
   const { data, includeSeen, predictions, predictionColumn } = flags;
   const options = { ...(await scoringOptions('evaluate', flags)), data, includeSeen, onEvent: showEvent };
   if (predictions !== undefined) {
+    if (data.length > 1) throw new InputError('--predictions is scored against one file. Give --data once.');
     const { evaluatePredictions } = await import('../evaluate/evaluate-predictions.js');
-    return evaluatePredictions({ ...options, model, predictions, predictionColumn });
+    return evaluatePredictions({ ...options, data: data[0]!, model, predictions, predictionColumn });
   }
   if (model === undefined)
     throw new InputError("Give a MODEL, or another tool's output with --predictions FILE.");
@@ -32,7 +33,11 @@ export function addEvaluateCommand(program: Command): void {
   const command = program
     .command('evaluate')
     .description('score a model on labelled rows whose texts it has not seen')
-    .requiredOption('--data <file>', 'labelled rows; - for standard input')
+    .requiredOption(
+      '--data <file>',
+      'labelled rows; - for standard input; each file also gets its own scores; repeatable',
+      collect,
+    )
     .option('--include-seen', 'also score the texts that the model trained or validated on')
     .option('--predictions <file>', "score another tool's output; a model then only chooses the rows")
     .option('--prediction-column <name>', "that file's predicted label, if its name is not a usual one");

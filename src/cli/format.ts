@@ -1,3 +1,4 @@
+import type { Evaluation } from '../evaluate/evaluate.js';
 import type { PredictionsEvaluation } from '../evaluate/evaluate-predictions.js';
 import type { LabelMetrics, Metrics } from '../evaluate/metrics.js';
 import { padColumns, printable } from '../report/text.js';
@@ -32,7 +33,17 @@ export function formatMetrics(title: string, metrics: LabelMetrics): string {
   ].join('\n\n');
 }
 
-export function formatEvaluation(evaluation: PredictionsEvaluation): string {
+/** Nothing for a single file. */
+export function formatByFile(byFile?: Record<string, LabelMetrics>): string | undefined {
+  const rows = Object.entries(byFile ?? {}).map(([file, { macroF1, accuracy, count }]) => [
+    file,
+    ...[macroF1, accuracy].map(fixed),
+    String(count),
+  ]);
+  return byFile && table([['', 'macro-F1', 'accuracy', 'rows'], ...rows]);
+}
+
+export function formatEvaluation(evaluation: PredictionsEvaluation & Pick<Evaluation, 'byFile'>): string {
   const { conflicting, setAside, crossEntropy, calibrationError, auc } = evaluation;
   const footer = [
     crossEntropy !== null &&
@@ -43,5 +54,10 @@ export function formatEvaluation(evaluation: PredictionsEvaluation): string {
       ? `Set aside: ${setAside.unusable} unusable rows. A bundle cannot tell which texts it has seen`
       : `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,
   ];
-  return `${formatMetrics('Evaluation', evaluation)}\n\n${footer.filter(Boolean).join('\n')}`;
+  const parts = [
+    formatMetrics('Evaluation', evaluation),
+    formatByFile(evaluation.byFile),
+    footer.filter(Boolean).join('\n'),
+  ];
+  return parts.filter(Boolean).join('\n\n');
 }

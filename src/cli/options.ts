@@ -107,7 +107,7 @@ export async function parseAssignments(assignments: string[] = []): Promise<Reco
     if (key === undefined || text === undefined)
       throw new InputError(`--set ${assignment}: write it as KEY=VALUE.`);
     const isText =
-      /^data\.(columns\.|(train|validation|encoding|sheet)$)|^encoder\.(name|revision)$|^train\.init$/.test(
+      /^data\.(columns\.|(train|validation|encoding|sheet)$)|^encoder\.(name|revision)$|^train\.init$|^teacher\.model$/.test(
         key,
       );
     if (isText && text !== '') return [key, text];

@@ -4,15 +4,22 @@ import { TrainingError } from '../errors.js';
 import type { ProgressEvent } from '../events.js';
 import type { TrainResult } from '../train/finish.js';
 import type { TrainOptions } from '../train/options.js';
-import { formatMetrics } from './format.js';
+import { formatByFile, formatMetrics } from './format.js';
 import { collect, type CommonFlags, parseAssignments, withCommonFlags, withRuntimeFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
 
-function formatResult({ run, status, steps, entitiesPerSecond, bestStep, validation }: TrainResult): string {
+function formatResult(result: TrainResult): string {
+  const { run, status, steps, entitiesPerSecond, bestStep, validation } = result;
   const verb = status === 'stoppedEarly' ? 'Stopped early after' : 'Trained for';
   const speed = entitiesPerSecond === null ? '' : ` at ${entitiesPerSecond.toFixed(1)} entities a second`;
-  const scores = validation ? `${formatMetrics(`Validation at step ${bestStep}`, validation)}\n\n` : '';
-  return `${scores}${verb} ${steps} steps${speed}. The run is in ${run}`;
+  const firstPass = result.modelLabelled?.firstPassMacroF1;
+  const parts = [
+    validation && formatMetrics(`Validation at step ${bestStep}`, validation),
+    formatByFile(result.validationByFile),
+    firstPass !== undefined && `From the labelled rows alone, macro-F1 was ${firstPass.toFixed(3)}.`,
+    `${verb} ${steps} steps${speed}. The run is in ${run}`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
 }
 
 /** Runs `work` with progress shown. Once there is something to lose, Ctrl-C and SIGTERM save before they stop. */
@@ -78,8 +85,8 @@ export function withModelFlags(command: Command): Command {
 /** What `train` and `ablate` both take. */
 export function withTrainingFlags(command: Command): Command {
   command
-    .argument('[config]', 'a YAML file, or a config that ships: quickstart, best, chinese, paper')
-    .option('--data <file>', 'labelled rows, or a public set: finentity, sentfin')
+    .argument('[config]', 'a YAML file, or a config that ships: quickstart, best, news, chinese, paper')
+    .option('--data <file>', 'labelled rows, or a public set: finentity, sentfin; repeatable', collect)
     .option(
       '--validation <file>',
       'labelled rows that choose the best checkpoint; by default a tenth of --data',
@@ -92,6 +99,13 @@ export function addTrainCommand(program: Command): void {
     .command('train')
     .description('fine-tune a pretrained encoder on labelled entities')
     .option('--out <dir>', 'the run folder; by default a new one under checkpoints/')
+    .option(
+      '--unlabelled <file>',
+      'rows with no labels, for --teacher or a first pass to label; they then train too; repeatable',
+      collect,
+    )
+    .option('--teacher <model>', 'a run or a bundle whose probabilities to learn')
+    .option('--keep-out <file>', 'test rows, whose texts are kept out of --unlabelled; repeatable', collect)
     .option('--resume', 'go on with the run from its last checkpoint')
     .option('--overwrite', 'replace the run in --out');
   withTrainingFlags(command).action(

@@ -10,6 +10,8 @@ const rowSchema = z.object({
   entity: z.string().optional(),
   spans: z.array(z.object({ start: z.int(), end: z.int() })),
   label: z.string(),
+  /** Only if the run had several. */
+  file: z.string().optional(),
   probabilities: z.custom<Record<string, number>>(isObject),
 });
 

@@ -3,6 +3,7 @@ import { datasetFromRows } from '../data/rows/dataset.js';
 import type { Row } from '../data/rows/example.js';
 import { fetchIfPublic } from '../data/rows/public-sets.js';
 import { readingOf } from '../data/rows/reading-settings.js';
+import { sourcesOf } from '../data/rows/several-files.js';
 import { knownBy } from '../data/text/same-text.js';
 import { InputError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
@@ -39,20 +40,23 @@ async function sha256Of(
 /** Tells the texts to set aside. A bundle knows only whole files, so such a file is refused. */
 export async function seenTest(
   model: Model,
-  options: Omit<ScoringOptions, 'model'> & SeenOptions,
+  options: Omit<ScoringOptions, 'model' | 'data'> &
+    SeenOptions & { data: ScoringOptions['data'] | readonly string[] },
 ): Promise<(text: string) => boolean> {
   const { seen } = model.parts;
   if (options.includeSeen) return () => false;
   if ('texts' in seen) return knownBy(seen.texts);
-  const file = typeof options.data === 'string' ? sourceName(options.data) : 'rows';
-  const sha256 = await sha256Of(model, options);
-  if (sha256 !== undefined && seen.files.includes(sha256)) {
-    throw new InputError(
-      `${file}: the bundle's model trained or validated on this very data. Give other texts, or pass --include-seen.`,
-    );
+  for (const data of sourcesOf<ScoringOptions['data']>(options.data)) {
+    const file = typeof data === 'string' ? sourceName(data) : 'rows';
+    const sha256 = await sha256Of(model, { ...options, data });
+    if (sha256 !== undefined && seen.files.includes(sha256)) {
+      throw new InputError(
+        `${file}: the bundle's model trained or validated on this very data. Give other texts, or pass --include-seen.`,
+      );
+    }
+    const message = `A bundle cannot tell which texts it has seen, so none of ${file} is set aside. Its run can`;
+    notify(options.onEvent, message);
   }
-  const message = `A bundle cannot tell which texts it has seen, so none of ${file} is set aside. Its run can`;
-  notify(options.onEvent, message);
   return () => false;
 }
 

@@ -75,6 +75,7 @@ const reading = {
   sheet: asSetting(shape.sheet, 'a name, or a number from 1'),
 };
 const data = either(path, rule<Row[]>('a list of rows', Array.isArray));
+const severalData = either(path, rule<Row[] | string[]>('a list of paths or of rows', Array.isArray));
 const rows = rule<Rows>(
   'rows in any iterable',
   (value) =>
@@ -94,12 +95,13 @@ const sweep = resultOf<sweeps.Sweep>('readSweep', ['folder', 'arms', 'cells', 'f
 const sources = {
   ...observed,
   config: either(path, rule<ConfigInput>('an object of settings', isPlain)),
-  data,
+  data: severalData,
   validation: data,
   lexicon: paths,
   set: rule<Record<string, unknown>>("settings by dotted key, as in { 'loss.lambda': 0.5 }", isPlain),
 };
-const fitting = { ...sources, ...runtime, encoder, init: path, overwrite: flag, signal };
+const teaching = { unlabelled: severalData, keepOut: severalData, teacher: path };
+const fitting = { ...sources, ...teaching, ...runtime, encoder, init: path, overwrite: flag, signal };
 const rewriting = { ...reading, ...observed, data: required(path), wholeText: flag, overwrite: flag };
 const scoring = {
   ...loading,
@@ -170,7 +172,11 @@ export const readAliases = checked(
   { ...observed, ofFirms: flag, encoding: text },
   { file: path },
 );
-export const evaluate = checked(evaluating.evaluate, { ...scoring, includeSeen: flag });
+export const evaluate = checked(evaluating.evaluate, {
+  ...scoring,
+  data: required(either(either(path, paths), rows)),
+  includeSeen: flag,
+});
 export const evaluatePredictions = checked(otherTools.evaluatePredictions, {
   ...scoring,
   model,

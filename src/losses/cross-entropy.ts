@@ -1,21 +1,24 @@
 import * as tf from '@tensorflow/tfjs';
 import { floats } from '../data/batch/batch.js';
 import type { Target } from '../data/batch/targets.js';
+import { sum } from '../stats/summary.js';
 import type { LossTerm } from './term.js';
 
 interface CrossEntropyInputs {
-  /** [E, C] The entity's share of the mean, negated, at its label, and 0 elsewhere. */
+  /** [E, C] The entity's share of the mean, negated, at its label or spread by its soft label. */
   labelWeights: tf.Tensor;
 }
 
-/** −log p(y), weighted by class */
+/** −log p(y), weighted by class; for a soft label q, its mean over y ~ q. */
 export const crossEntropy: LossTerm<CrossEntropyInputs> = {
   inputs({ targets, batch, shape }, { labels, classWeights }) {
-    const labelOf = ({ example }: Target): number => labels.indexOf(example.label!);
-    const totalWeight = batch.reduce((sum, target) => sum + classWeights[labelOf(target)]!, 0);
+    const weightsOf = ({ example: { label, softLabel } }: Target): number[] =>
+      classWeights.map((weight, index) => weight * (softLabel?.[index] ?? Number(labels[index] === label)));
+    const totalWeight = sum(batch.map((target) => sum(weightsOf(target))));
     const labelWeights = floats(shape.entities, labels.length);
-    targets.map(labelOf).forEach((label, entity) => {
-      labelWeights.values[entity * labels.length + label] = -classWeights[label]! / totalWeight;
+    targets.forEach((target, entity) => {
+      const shares = weightsOf(target).map((weight) => -weight / totalWeight);
+      labelWeights.values.set(shares, entity * labels.length);
     });
     return { labelWeights };
   },

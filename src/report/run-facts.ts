@@ -4,7 +4,7 @@ import { computeMetrics, type LabelMetrics, type Metrics } from '../evaluate/met
 import { type LogLine, readLog, readValidationRows } from '../evaluate/run-lines.js';
 import { readJson } from '../io/files.js';
 import { withSafetensors } from '../models/weight-files/safetensors.js';
-import { readRun, runFile, type RunRecord } from '../run/folder.js';
+import { modelLabelledSchema, readRun, runFile, type RunRecord } from '../run/folder.js';
 import type { Layer } from '../run/resolve-config.js';
 import { storedLayer } from '../run/stored-config.js';
 import type { ScoredRow } from './score-tables.js';
@@ -21,6 +21,7 @@ const resultSchema = z.object({
   entitiesPerSecond: z.number().nullable(),
   bestStep: z.int().nullable(),
   validation: z.custom<StoredMetrics>().nullable(),
+  modelLabelled: modelLabelledSchema.optional(),
 });
 
 /** What a run's folder says about it. Any run has a record and settings; the rest depends on how far it got. */

@@ -1,5 +1,6 @@
 import { groupBy } from '../base/group-by.js';
 import { computeMetrics } from '../evaluate/metrics.js';
+import { filesOf } from '../run/folder.js';
 import type { Layer } from '../run/resolve-config.js';
 import { withoutFolder } from './local-paths.js';
 import type { RunFacts, StoredMetrics } from './run-facts.js';
@@ -28,12 +29,15 @@ export function scoresTable(validation: StoredMetrics, labels: string[], rows: S
   const slices = rows.some(({ entity }) => entity !== undefined)
     ? [line('Entities differ in label', slice(true)), line('Other texts', slice(false))]
     : [];
+  const byFile = [...groupBy(rows, ({ file }) => file)].flatMap(([file, own]) =>
+    file === undefined ? [] : [line(file, computeMetrics(labels, own))],
+  );
   const scores = ['Macro-F1', 'Accuracy', 'Cross-entropy', 'Calibration error', 'AUC'];
   return {
     name: 'scores',
     caption: 'Validation scores of the best checkpoint',
     columns: [{ header: 'Texts' }, { header: 'Rows' }, ...scores.map((header) => ({ header, digits: 3 }))],
-    rows: [line('All', validation), ...slices],
+    rows: [line('All', validation), ...slices, ...byFile],
     notes: [
       'These rows chose the checkpoint, so the scores flatter it. Report those of a test file, from bert-dca evaluate.',
     ],
@@ -43,7 +47,8 @@ export function scoresTable(validation: StoredMetrics, labels: string[], rows: S
 const ENDINGS: Record<string, string> = { completed: 'Completed', stoppedEarly: 'Stopped early' };
 
 export function summaryTable({ record, result, log, bestStep, temperature }: RunFacts): Table {
-  const { encoder, data, lexicons = [] } = record;
+  const { encoder, data, teacher, earlierData = [], lexicons = [] } = record;
+  const { rows, kept, firstPassMacroF1 } = result?.modelLabelled ?? {};
   const facts: [string, string | false | undefined | null][] = [
     ['Status', result ? (ENDINGS[result.status] ?? result.status) : 'No result recorded'],
     ['Steps', String(result?.steps ?? log.at(-1)?.step ?? 0)],
@@ -52,9 +57,17 @@ export function summaryTable({ record, result, log, bestStep, temperature }: Run
     ['Encoder', credited(encoder)],
     ['Revision', encoder.revision?.slice(0, 12)],
     ['Dictionaries', lexicons.map(credited).join('; ')],
-    ['Training data', credited(data.train)],
-    ['Its SHA-256', `${data.train.sha256.slice(0, 12)}…`],
+    ['Training data', filesOf(data.train).map(credited).join('; ')],
+    ['Its SHA-256', data.train.sha256 && `${data.train.sha256.slice(0, 12)}…`],
     ['Validation data', data.validation && credited(data.validation)],
+    ['Earlier training data', earlierData.map(credited).join('; ')],
+    ['Teacher', teacher && `${teacher.name}, SHA-256 ${teacher.sha256.slice(0, 12)}…`],
+    ['Unlabelled data', filesOf(data.unlabelled).map(credited).join('; ')],
+    [
+      'Rows that a model labelled',
+      data.unlabelled && rows !== undefined && `${kept} kept of ${rows}; none validates`,
+    ],
+    ['Macro-F1 of the first pass', firstPassMacroF1 !== undefined && formatNumber(firstPassMacroF1)],
     ['Ran on', result && `${result.backend}, ${result.device}, ${result.precision}`],
     ['Entities a second', result?.entitiesPerSecond?.toFixed(1)],
     ['Trained by', record.createdBy],

@@ -9,6 +9,8 @@ export interface ScoredRow extends Outcome {
   /** Absent where the whole text is the target. */
   entity?: string;
   spans: Span[];
+  /** Only in a run of several files. */
+  file?: string;
 }
 
 export function labelScoresTable({ labels, perClass }: LabelMetrics, subject: string): Table {

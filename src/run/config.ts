@@ -9,15 +9,22 @@ import { ENTITY_PASSES, SEMANTIC_CHANNELS } from '../models/architecture.js';
 const count = z.int().positive();
 const share = z.number().min(0).lt(1);
 const path = z.string().min(1);
+const paths = z.union([path, z.array(path).min(1)], 'expected a path, or a list of paths');
 const seed = z.int().nonnegative();
 
 export const configSchema = z.strictObject({
   data: z
     .strictObject({
-      train: path.optional().describe('The labelled file. `--data` sets it.'),
+      train: paths.optional().describe('The labelled file, or a list of them. `--data` sets it.'),
       validation: path
         .optional()
         .describe('The labelled file that chooses the best checkpoint. `--validation` sets it.'),
+      unlabelled: paths
+        .optional()
+        .describe('Rows for a model to label, which then train too. `--unlabelled` sets it.'),
+      keepOut: paths
+        .optional()
+        .describe('Test rows, whose texts are kept out of the unlabelled ones. `--keep-out` sets it.'),
       validationShare: share
         .default(0.1)
         .describe(
@@ -189,6 +196,22 @@ export const configSchema = z.strictObject({
       init: path.optional().describe('An earlier run whose weights to start from. `--init` sets it.'),
     })
     .prefault({}),
+  teacher: z
+    .strictObject({
+      model: path
+        .optional()
+        .describe(
+          'A run or a bundle whose probabilities to learn, in place of a first pass. `--teacher` sets it.',
+        ),
+      filter: z
+        .enum(['dictionary', 'confidence', 'none'])
+        .optional()
+        .describe(
+          'Which unlabelled rows train. `confidence`: the surest of each label. `dictionary`: likewise, but first those that the dictionary agrees with. `none`: all. By default `none` with a teacher, and otherwise `dictionary`.',
+        ),
+      keep: z.number().positive().max(1).default(0.5).describe('The share of the rows that a filter keeps.'),
+    })
+    .prefault({}),
   runtime: z
     .strictObject({
       backend: z
@@ -218,6 +241,9 @@ export const configSchema = z.strictObject({
 export type Config = z.output<typeof configSchema>;
 /** A config as a user writes it, with any key left out. */
 export type ConfigInput = z.input<typeof configSchema>;
+
+/** The settings that name files of rows. Files may move, so runs and ranks compare them by content. */
+export const DATA_SETTINGS = ['data.train', 'data.validation', 'data.unlabelled', 'data.keepOut'];
 
 /** Every setting's schema, by its dotted key. */
 export function settings(schema: z.ZodObject = configSchema, prefix = ''): Map<string, z.ZodType> {

@@ -24,6 +24,7 @@ export const RUN_FILES = {
   result: 'result.json',
   notes: 'notes.jsonl',
   validation: 'validation.jsonl',
+  modelLabels: 'model-labels.json',
   seen: 'seen.json',
   lexicon: 'lexicon.json',
   tokenizer: 'tokenizer.json',
@@ -36,6 +37,9 @@ export function runFile(folder: string, name: keyof typeof RUN_FILES): string {
 
 const terms = { licence: z.string().optional(), credit: z.string().optional() };
 const dataFile = z.object({ name: z.string(), sha256: z.string(), ...terms });
+export type DataFile = z.infer<typeof dataFile>;
+/** Several files that were read as one have `parts`. */
+const dataset = dataFile.extend({ parts: z.array(dataFile).optional() });
 
 /** All that scoring needs is here and not in the config, so configs can change between releases. */
 const recordSchema = z.object({
@@ -43,6 +47,8 @@ const recordSchema = z.object({
   createdBy: z.string(),
   labels: z.array(z.string()),
   wholeText: z.boolean(),
+  /** It learnt from whole texts beside entities, and scores both. */
+  alsoWholeTexts: z.boolean().optional(),
   /** The columns that had to be named for training. */
   columns: z.record(z.string(), z.string()).default({}),
   maxLength: z.int(),
@@ -50,8 +56,15 @@ const recordSchema = z.object({
   encoder: z.object({ name: z.string(), revision: z.string().optional(), ...terms }),
   /** Absent if they are not known. A built-in one has no hash. */
   lexicons: z.array(dataFile.partial({ sha256: true })).optional(),
-  data: z.object({ train: dataFile, validation: dataFile.optional() }),
-  /** What trained the runs that this one started from. Its terms still hold for the weights. */
+  data: z.object({
+    train: dataset,
+    validation: dataset.optional(),
+    unlabelled: dataset.optional(),
+    keptOut: dataset.optional(),
+  }),
+  /** The model whose probabilities it learnt. Without one, a first pass labelled `data.unlabelled`. */
+  teacher: dataFile.optional(),
+  /** What trained its teacher and the runs that it started from. Its terms still hold for the weights. */
   earlierData: z.array(dataFile).optional(),
 });
 
@@ -65,6 +78,16 @@ export interface TrainingRules {
 
 export type RunRecord = z.infer<typeof recordSchema> & { rules?: TrainingRules };
 
+/** Each file of a dataset. A student may have had no labelled rows, which is a dataset with no hash. */
+export function filesOf(data?: RunRecord['data']['train']): DataFile[] {
+  return data?.parts ?? (data?.sha256 ? [data] : []);
+}
+
+/** Every file that the run's weights derive from. */
+export function taughtBy({ earlierData = [], data }: RunRecord): DataFile[] {
+  return [...earlierData, ...filesOf(data.train), ...filesOf(data.unlabelled)];
+}
+
 /** The migration of runs: what an old format implies, as facts. Its missing settings have defaults in the schemas. */
 function liftRun(record: RunRecord): RunRecord {
   return record.format < 3 ? { ...record, rules: { firstWindowOnly: true, isAdmitted: true } } : record;
@@ -72,13 +95,24 @@ function liftRun(record: RunRecord): RunRecord {
 
 /** Hashes of texts; see `textHash`. */
 const seenSchema = z.object({
-  /** By this run or one that it started from. */
+  /** By this run, its teacher or one that it started from, with labels or without. */
   trained: z.array(z.string()),
   validation: z.array(z.string()),
   /** Chose a checkpoint of a run that this one started from. */
   earlierValidation: z.array(z.string()),
 });
 export type SeenTexts = z.infer<typeof seenSchema>;
+
+/** What a model's labels came to, in a run with unlabelled rows or a teacher. */
+export const modelLabelledSchema = z.object({
+  /** The unlabelled rows that it scored. */
+  rows: z.int(),
+  /** Those of them that the run trained on. */
+  kept: z.int(),
+  /** On the validation rows. Absent with a teacher, or with no such rows. */
+  firstPassMacroF1: z.number().optional(),
+});
+export type ModelLabelled = z.infer<typeof modelLabelledSchema>;
 
 export interface Run {
   folder: string;
@@ -138,7 +172,17 @@ export function writeRun(
   const names = Object.values(RUN_FILES).filter((name) => name !== RUN_FILES.notes || notes.length > 0);
   // Before anything goes, as a file of the user's may be in the way.
   claimFiles(folder, names);
-  const stale = ['config', 'result', 'last', 'best', 'frozen', 'metrics', 'notes', 'validation'] as const;
+  const stale = [
+    'config',
+    'result',
+    'last',
+    'best',
+    'frozen',
+    'metrics',
+    'notes',
+    'validation',
+    'modelLabels',
+  ] as const;
   removeOwn(
     folder,
     stale.map((name) => RUN_FILES[name]),

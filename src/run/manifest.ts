@@ -62,6 +62,8 @@ const manifestSchema = z.object({
   precision: z.enum(['fp32', 'int8']),
   labels: z.array(z.string()),
   wholeText: z.boolean(),
+  /** It scores whole texts beside entities. */
+  alsoWholeTexts: z.boolean().optional(),
   columns: z.record(z.string(), z.string()),
   maxLength: z.int().min(3),
   window: z.string(),
@@ -84,7 +86,16 @@ const manifestSchema = z.object({
     seed: z.int(),
     step: z.int(),
     encoder: source,
-    data: z.object({ train: source, validation: source.optional(), earlier: z.array(source).optional() }),
+    data: z.object({
+      train: source,
+      /** Only if `train` stands for several files, or for none. */
+      trainParts: z.array(source).optional(),
+      validation: source.optional(),
+      earlier: z.array(source).optional(),
+      /** Labelled by `teacher` or, without one, by a first pass. */
+      unlabelled: z.array(source).optional(),
+    }),
+    teacher: source.optional(),
     dictionaries: z.array(source),
     architecture: architectureSchema,
     config: z.record(z.string(), z.unknown()),

@@ -18,7 +18,7 @@ import { notify } from '../events.js';
 import type { Run, RunRecord } from './folder.js';
 
 /** What a model expects of its data. */
-export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'columns'>;
+export type Task = Pick<RunRecord, 'labels' | 'wholeText' | 'alsoWholeTexts' | 'columns'>;
 
 /** A file's path, or rows in memory. */
 export type Data = string | readonly Row[];
@@ -106,8 +106,12 @@ function noteIgnoredEntities(
   notify(options.onEvent, `${dataset.file}: ignoring the entities, as ${ONLY_WHOLE_TEXTS}`);
 }
 
-function fitted({ labels, wholeText }: Task, dataset: Dataset, { labelled }: TaskOptions): Dataset {
-  if (!wholeText && isWholeText(dataset)) {
+function fitted(
+  { labels, wholeText, alsoWholeTexts }: Task,
+  dataset: Dataset,
+  { labelled }: TaskOptions,
+): Dataset {
+  if (!wholeText && !alsoWholeTexts && isWholeText(dataset)) {
     throw new InputError(
       `${dataset.file}: no entity is named, but the model scores entities. Give each row an entity.`,
     );

@@ -9,7 +9,7 @@ import { InputError } from '../errors.js';
 import { readParsed } from '../io/files.js';
 import { isObject } from '../io/table/entry.js';
 import { STANDARD_INPUT } from '../io/table/source.js';
-import { type Config, configSchema, settings } from './config.js';
+import { type Config, configSchema, DATA_SETTINGS, settings } from './config.js';
 
 /** Checked values by dotted key, with paths made absolute. Later layers override earlier ones. */
 export type Layer = Map<string, unknown>;
@@ -30,11 +30,17 @@ function nearestKey(key: string): string {
 
 function withAbsolutePaths(key: string, value: unknown, folder: string): unknown {
   if (key === 'lexicon') return (value as string[]).map((name) => resolveLexicon(name, folder));
+  const isData = DATA_SETTINGS.includes(key);
+  if (isData && Array.isArray(value)) {
+    const files = value.map((file) => withAbsolutePaths(key, file, folder));
+    return files.length === 1 ? files[0] : files;
+  }
   if (typeof value !== 'string') return value;
-  const isData = key === 'data.train' || key === 'data.validation';
   if (isData && (value === STANDARD_INPUT || namedSet(value, resolve(folder, value)))) return value;
   const isFolder = key === 'encoder.name' && (value.startsWith('.') || existsSync(resolve(folder, value)));
-  return isFolder || isData || key === 'train.init' ? resolve(folder, value) : value;
+  return isFolder || isData || key === 'train.init' || key === 'teacher.model'
+    ? resolve(folder, value)
+    : value;
 }
 
 /** Checks settings, nested or dotted, from one `source`. Relative paths start at `folder`. */

@@ -8,7 +8,7 @@ import { claimFiles, ownFiles, removeOwn } from '../io/own-files.js';
 import { parameterSpecs } from '../models/bert-dca.js';
 import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/weight-files/safetensors.js';
 import type { Weights } from '../models/weights.js';
-import { type CheckpointName, type Run, RUN_FILES, runFile } from '../run/folder.js';
+import { type CheckpointName, type ModelLabelled, type Run, RUN_FILES, runFile } from '../run/folder.js';
 import { withMergedWeights } from '../run/stored-weights.js';
 import { MOMENTS, type Optimizer } from './optimizer.js';
 import type { WeightSource } from './prepare/initial-weights.js';
@@ -29,6 +29,8 @@ export interface LoopState {
   /** Validations since the best. */
   staleValidations: number;
   ended?: 'completed' | 'stoppedEarly';
+  /** Only while training on a model's labels, which a first pass does not. */
+  modelLabelled?: ModelLabelled;
 }
 
 export interface BestState {

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../backend/runtime.js';
-import type { Metrics } from '../evaluate/metrics.js';
+import { groupBy } from '../base/group-by.js';
+import { computeMetrics, type Metrics } from '../evaluate/metrics.js';
+import { readValidationRows } from '../evaluate/run-lines.js';
 import { notify, type Observed } from '../events.js';
 import { writeAtomically } from '../io/files.js';
-import { runFile } from '../run/folder.js';
+import { type ModelLabelled, type Run, runFile } from '../run/folder.js';
 import { type LoopState, makeCheckpointsWhole, readState } from './checkpoint.js';
 import type { Prepared } from './prepare/prepare.js';
 import { tryReport } from './reporting.js';
@@ -21,8 +23,22 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
   bestStep: number | null;
   /** Of the best checkpoint, calibrated; null if there was no validation. */
   validation: Metrics | null;
+  /** Only where the validation rows are of several files. */
+  validationByFile?: Record<string, Metrics>;
   /** What the best checkpoint's logits are divided by; 1 without calibration. */
   temperature: number;
+  /** Only with `unlabelled` or `teacher`. */
+  modelLabelled?: ModelLabelled;
+}
+
+function scoresByFile({ folder, record: { labels } }: Run): Record<string, Metrics> {
+  const outcomes = readValidationRows(folder).map(({ file, label, probabilities }) => ({
+    file: file!,
+    truth: labels.indexOf(label),
+    probabilities: labels.map((name) => probabilities[name]!),
+  }));
+  const byFile = [...groupBy(outcomes, ({ file }) => file)];
+  return Object.fromEntries(byFile.map(([file, own]) => [file, computeMetrics(labels, own)]));
 }
 
 /** @internal Writes the result and the report, if the run has ended. */
@@ -45,7 +61,10 @@ export async function finishRun(
     entitiesPerSecond: state.timed.entities > 0 ? state.timed.entities / state.timed.seconds : null,
     bestStep: best?.step ?? null,
     validation: best?.validation ?? null,
+    ...(run.record.data.train.parts &&
+      !run.record.data.validation && { validationByFile: scoresByFile(run) }),
     temperature: best?.temperature ?? 1,
+    ...(state.modelLabelled && { modelLabelled: state.modelLabelled }),
   };
   if (state.ended && !existsSync(runFile(folder, 'result')))
     writeAtomically(runFile(folder, 'result'), `${JSON.stringify(result, null, 2)}\n`);

@@ -5,11 +5,12 @@ import { type Layer, resolveConfig } from '../run/resolve-config.js';
 import { type LoopState, readState } from './checkpoint.js';
 import { givenSettings, type TrainOptions } from './options.js';
 import { inputsOf, type OutputFolder, requireRunSparesInputs } from './output-folder.js';
+import type { DataOptions } from './prepare/datasets.js';
 import { type Prepared, prepareNew, prepareResumed } from './prepare/prepare.js';
 import { resumedConfig } from './prepare/resume.js';
 
 /** `train`'s options, resolved. Only rows that were given in memory are still as they came. */
-export interface TrainJob extends Pick<TrainOptions, 'data' | 'validation' | 'resume' | 'signal'> {
+export interface TrainJob extends Omit<DataOptions, 'onEvent'>, Pick<TrainOptions, 'resume' | 'signal'> {
   folder: string;
   /** What the user set, as against what `--init` hands down and the defaults. */
   given: Layer;
@@ -26,19 +27,19 @@ export async function resolveJob(
   const resumed = resuming ? { state: readState(folder, 'last'), run: readRun(folder) } : undefined;
   const config = resumed ? await resumedConfig(resumed.run, given) : resolveConfig(given);
   await requireRunSparesInputs({ folder, resuming }, inputsOf(config, options));
-  const { data, validation, resume, signal } = options;
-  return { folder, given, config, resumed, data, validation, resume, signal };
+  const { data, validation, unlabelled, keepOut, resume, signal } = options;
+  return { folder, given, config, resumed, data, validation, unlabelled, keepOut, resume, signal };
 }
 
 /** Reads and checks the job's files, and opens its backend. */
 export function prepareJob(job: TrainJob, { onEvent }: Observed): Promise<Prepared> {
-  const { folder, given, config, resumed, data, validation } = job;
-  if (resumed) return prepareResumed(resumed.run, config, resumed.state, { data, validation, onEvent });
+  const { folder, given, config, resumed } = job;
+  if (resumed) return prepareResumed(resumed.run, config, resumed.state, { ...job, onEvent });
   if (job.resume) notify(onEvent, `There is no run to resume in ${folder}; starting one`);
   if (given.has('train.learningRate') && config.encoder.adapters > 0)
     notify(
       onEvent,
       `Adapters train at train.adapterLearningRate (${config.train.adapterLearningRate}), not train.learningRate`,
     );
-  return prepareNew(folder, given, { data, validation, onEvent });
+  return prepareNew(folder, given, { ...job, onEvent });
 }

@@ -1,14 +1,22 @@
 import type { RuntimeOptions } from '../backend/runtime.js';
+import { sourcesOf } from '../data/rows/several-files.js';
 import type { Observed } from '../events.js';
 import type { ConfigInput } from '../run/config.js';
-import type { Data } from '../run/reading.js';
+import type { Data, SeveralData } from '../run/reading.js';
 import { type Layer, readLayer, toLayer } from '../run/resolve-config.js';
 
 export interface TrainOptions extends RuntimeOptions, Observed {
   /** A YAML file, the name of a config that ships (such as `quickstart`), or the settings themselves. */
   config?: string | ConfigInput;
-  data?: Data;
+  /** A path, several paths, or rows. */
+  data?: SeveralData;
   validation?: Data;
+  /** Rows for `teacher` to label or, without one, for a first pass. They then train too. */
+  unlabelled?: SeveralData;
+  /** Test rows, whose texts are kept out of `unlabelled`. */
+  keepOut?: SeveralData;
+  /** A run or a bundle whose probabilities to learn. */
+  teacher?: string;
   /** A Hugging Face name or a folder. */
   encoder?: string;
   lexicon?: string[];
@@ -30,9 +38,16 @@ export interface TrainOptions extends RuntimeOptions, Observed {
 export function givenSettings(options: TrainOptions): Layer {
   const { config = {}, data, validation, encoder, lexicon, init, backend, device, precision } = options;
   // Rows in memory clear the config's file.
-  const path = (source?: Data): string | null | undefined => (typeof source === 'object' ? null : source);
+  const path = (source?: SeveralData): unknown =>
+    source === undefined || typeof sourcesOf(source)[0] === 'string' ? source : null;
   const shortcuts = {
-    data: { train: path(data), validation: path(validation) },
+    data: {
+      train: path(data),
+      validation: path(validation),
+      unlabelled: path(options.unlabelled),
+      keepOut: path(options.keepOut),
+    },
+    teacher: { model: options.teacher },
     encoder: { name: encoder },
     lexicon,
     train: { init },

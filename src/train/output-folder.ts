@@ -20,7 +20,7 @@ const noLock: Lock = () => () => undefined;
 
 /** checkpoints/NAME, checkpoints/NAME-2, …, after the config or else the data. */
 function numberedFolder({ config, data }: TrainOptions, number: number): string {
-  const source = [config, data].find((given) => typeof given === 'string') ?? 'run';
+  const source = [config, data].flat().find((given) => typeof given === 'string') ?? 'run';
   return join('checkpoints', parse(source).name + (number > 1 ? `-${number}` : ''));
 }
 
@@ -71,11 +71,13 @@ function claim(folder: string, options: TrainOptions, lock: Lock): OutputFolder 
 
 /** Every path that training with these settings reads. Of a run or an encoder, one file stands for all. */
 export function inputsOf(
-  { data, lexicon, encoder, train }: Config,
+  { data, lexicon, encoder, train, teacher }: Config,
   { config }: Pick<TrainOptions, 'config'>,
 ): unknown[] {
-  const models = [encoder.name, train.init ?? []].flat().map((folder) => runFile(folder, 'tokenizer'));
-  return [config, data.train, data.validation, lexiconFiles(lexicon), models];
+  const models = [encoder.name, train.init ?? [], teacher.model ?? []]
+    .flat()
+    .map((folder) => runFile(folder, 'tokenizer'));
+  return [config, data.train, data.validation, data.unlabelled, data.keepOut, lexiconFiles(lexicon), models];
 }
 
 /** A run that is resumed may be given its own config, which it writes again with the same settings. */

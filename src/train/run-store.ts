@@ -46,9 +46,9 @@ export function runStore(folder: string, trainer: Trainer, state: LoopState, val
       truth,
       probabilities: tempered(probabilities, temperature),
     }));
-    const rows = validation.map(({ example: { text, entity, spans, label } }, row) => {
+    const rows = validation.map(({ example: { text, entity, spans, label, file } }, row) => {
       const byLabel = labels.map((name, index) => [name, calibrated[row]!.probabilities[index]!] as const);
-      return { text, entity, spans, label, probabilities: Object.fromEntries(byLabel) };
+      return { text, entity, spans, label, file, probabilities: Object.fromEntries(byLabel) };
     });
     writeAtomically(runFile(folder, 'validation'), jsonLines(rows));
     return { validation: computeMetrics(labels, calibrated), temperature };

@@ -61,6 +61,18 @@ test('two ranks under torchrun give the weights, losses and scores of one proces
   await expectAsAlone(run);
 });
 
+test('two ranks train both passes over unlabelled rows as one process does', async () => {
+  const run = job();
+  const unlabelled = run.file('pool.jsonl', toyRows(10, 2));
+  const args = [...run.args, '--unlabelled', unlabelled];
+  const ranks = await Promise.all(await srun([args, args]));
+  expect(
+    ranks.map(({ code }) => code),
+    ranks[0]!.stderr,
+  ).toEqual([0, 0]);
+  await expectAsAlone({ ...run, options: { ...run.options, ...{ unlabelled } } });
+});
+
 test('a killed rank stops the other, and three ranks with rehearsed graphs resume the run', async () => {
   const run = job({ 'loss.target': 'averaged', 'loss.lambda': 1, 'train.accumulationSteps': 2 });
   const { code, stderr } = await torchrun(2, run.args, beforeStep(1, 4, signal('SIGKILL')));

@@ -111,6 +111,10 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
     throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
   const inputs = await readInputs(givenSettings(options), options);
+  if (inputs.teacher ?? inputs.datasets.unlabelled)
+    throw new InputError(
+      'A sweep trains on labelled rows alone. Leave out data.unlabelled and teacher.model.',
+    );
   if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
   const { config, earlier, task, lexicon } = inputs;
 

@@ -17,6 +17,10 @@ export interface Row {
 export interface Example extends Row {
   /** Every mention of the target, in text order; never empty. A whole-text row has one span over it all. */
   spans: Span[];
+  /** Only in a dataset of several files: the `name` of its part. */
+  file?: string;
+  /** Only in training, where a model has scored the row: the probabilities to learn, in the order of the labels. */
+  softLabel?: number[];
 }
 
 /** Where a row came from. */
@@ -27,8 +31,6 @@ export interface Origin {
   place: string;
   /** The input's own fields, for `predict` to repeat. */
   fields: Record<string, unknown>;
-  /** Only in a dataset of several files: the `name` of its part. */
-  file?: string;
 }
 
 /** Something that a person should be told about one row. */

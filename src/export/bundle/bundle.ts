@@ -34,7 +34,7 @@ export async function completeBundle(
   facts: BundleFacts,
 ): Promise<Manifest> {
   const { run, step, references, tolerance, precision, metrics } = facts;
-  const { labels, wholeText, columns, maxLength } = run.record;
+  const { labels, wholeText, alsoWholeTexts, columns, maxLength } = run.record;
   const scores = await engine.score(references);
   const cases = references.map(({ example: { text, entity, spans }, passage, tokens }, index) => ({
     text,
@@ -51,6 +51,7 @@ export async function completeBundle(
     precision,
     labels,
     wholeText,
+    alsoWholeTexts,
     columns,
     maxLength,
     window: WINDOW_RULE,

@@ -41,7 +41,7 @@ function results({ metrics: { validation, int8, data } }: CardFacts): string {
     : ['| Data | Rows | Macro-F1 | 95% interval |', '| --- | --- | --- | --- |', ...lines].join('\n');
 }
 
-function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): string {
+function sources({ provenance: { encoder, data, teacher, dictionaries } }: CardFacts): string {
   const row = (part: string, { name, revision, licence, credit = '' }: ManifestSource): string =>
     `| ${part} | ${[revision ? `${name} at ${revision}` : name, licence ?? 'not known', credit].map(plain).join(' | ')} |`;
   return [
@@ -49,7 +49,11 @@ function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): st
     '| --- | --- | --- | --- |',
     row('Encoder', encoder),
     ...(data.earlier ?? []).map((file) => row('Earlier training data', file)),
-    row('Training data', data.train),
+    ...(data.trainParts ?? [data.train]).map((file) => row('Training data', file)),
+    ...(teacher ? [row('Teacher', teacher)] : []),
+    ...(data.unlabelled ?? []).map((file) =>
+      row(`Text labelled by ${teacher ? 'the teacher' : 'a first pass'}`, file),
+    ),
     ...(data.validation ? [row('Validation data', data.validation)] : []),
     ...dictionaries.map((dictionary) => row('Dictionary', dictionary)),
   ].join('\n');
@@ -57,7 +61,17 @@ function sources({ provenance: { encoder, data, dictionaries } }: CardFacts): st
 
 /** A README that the Hugging Face hub shows as a model card. */
 export function modelCard(facts: CardFacts): string {
-  const { labels, wholeText, precision, opset, leastOnnxRuntime, maxLength, window, provenance } = facts;
+  const {
+    labels,
+    wholeText,
+    alsoWholeTexts,
+    precision,
+    opset,
+    leastOnnxRuntime,
+    maxLength,
+    window,
+    provenance,
+  } = facts;
   const { semantic, dictionaryChannel } = provenance.architecture;
   const channels = [semantic !== 'entity' && 'attention', dictionaryChannel && 'dictionary_attention'];
   return `---
@@ -78,7 +92,7 @@ Texts of another kind, period or language than the training data may score far w
 ## Use
 
 1. Encode the text with \`tokenizer.json\` as it is. You need its offsets, in Unicode code points; in Python, \`tokenizers\` gives them before version 1.0.
-2. ${wholeText ? 'The target is every token, the first and last included.' : "The target is the tokens, other than the first and last, whose offsets overlap any of the entity's mentions."}
+2. ${wholeText ? 'The target is every token, the first and last included.' : "The target is the tokens, other than the first and last, whose offsets overlap any of the entity's mentions."}${alsoWholeTexts ? ' To label the whole text, mark every token, the first and last included.' : ''}
 3. The limit is ${maxLength} tokens. ${window}
 4. Pad on the right, and run \`model.onnx\`. It matches the dictionary itself.
 

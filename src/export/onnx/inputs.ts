@@ -40,7 +40,7 @@ function distancesFrom(graph: Graph, positions: Value, places: Value, inTarget: 
  * `modelInputs` as nodes, from the three inputs of a bundle. Padding and empty entities are taken out first, so
  * they cost next to nothing.
  */
-export function graphInputs(graph: Graph, preprocessor: Preprocessor, wholeText: boolean): GraphInputs {
+export function graphInputs(graph: Graph, preprocessor: Preprocessor, takesWholeTexts: boolean): GraphInputs {
   const op = graph.op.bind(graph);
   const input = (name: string, ...shape: string[]): Value => graph.input({ name, type: 'int64', shape });
   const flat = (x: Value): Value => graph.reshape(x, [-1]);
@@ -65,7 +65,12 @@ export function graphInputs(graph: Graph, preprocessor: Preprocessor, wholeText:
 
   const matched = graph.gather(matchDictionary(graph, ids, isReal, preprocessor), entityTexts);
   const other = graph.constant('int32', Category.other);
-  const isEntity = wholeText ? op('And', [isTarget, op('Equal', [matched, other])]) : isTarget;
+  let isEntity = isTarget;
+  if (takesWholeTexts) {
+    // Only a whole text's target holds the first token. It does not hide the dictionary's words, as a name does.
+    const isName = op('Not', [op('Gather', [isTarget, graph.int([0])], { axis: 1 })]); // [E, 1]
+    isEntity = op('And', [isTarget, op('Or', [isName, op('Equal', [matched, other])])]);
+  }
   const categories = op('Where', [isEntity, graph.constant('int32', Category.entity), matched]);
   const isMarked = op('Greater', [categories, other]);
   const isWord = op('And', [isMarked, op('Not', [isEntity])]);

@@ -8,7 +8,11 @@ import { recorder, type RecorderOptions } from './recorder.js';
 
 /** Runs the model's own forward function once, on ops that emit nodes. */
 export function recordModel(
-  { architecture, wholeText }: Pick<RunRecord, 'architecture' | 'wholeText'>,
+  {
+    architecture,
+    wholeText,
+    alsoWholeTexts,
+  }: Pick<RunRecord, 'architecture' | 'wholeText' | 'alsoWholeTexts'>,
   preprocessor: Preprocessor,
   { read, quantize }: Pick<RecorderOptions, 'read' | 'quantize'>,
 ): Graph {
@@ -17,7 +21,11 @@ export function recordModel(
   for (const spec of specs.values())
     graph.initializer({ ...spec, type: 'float32', values: () => read(spec) });
 
-  const { inputs, lengths, valid, toOutput } = graphInputs(graph, preprocessor, wholeText);
+  const { inputs, lengths, valid, toOutput } = graphInputs(
+    graph,
+    preprocessor,
+    wholeText || alsoWholeTexts === true,
+  );
   const ops = recorder(graph, { specs, read, quantize, lengths, width: architecture.encoder.width });
   const outputs = forward(ops, (name) => name, architecture, inputs);
 

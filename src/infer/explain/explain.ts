@@ -146,7 +146,7 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
   const { text, entities = [] } = options;
   return withModel(options.model, options, async (model) => {
     const { task, preprocessor, engine } = model.parts;
-    if (entities.length === 0 && !task.wholeText)
+    if (entities.length === 0 && !task.wholeText && !task.alsoWholeTexts)
       throw new InputError('The model scores entities. Name one or more, with --entity.');
     const rows = entities.length > 0 ? entities.map((entity) => ({ text, entity })) : [{ text }];
     const dataset = await readDataFor(task, rows, { labelled: false });

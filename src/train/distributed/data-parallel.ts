@@ -10,7 +10,7 @@ import type { Rank } from '../../cluster/ranks.js';
 import { InputError } from '../../errors.js';
 import { type Listener, notify, type Observed } from '../../events.js';
 import type { Weights } from '../../models/weights.js';
-import { settings } from '../../run/config.js';
+import { DATA_SETTINGS, settings } from '../../run/config.js';
 import { settingOf } from '../../run/resolve-config.js';
 import type { TrainJob } from '../job.js';
 import { runtimeOf } from '../freezing.js';
@@ -20,7 +20,7 @@ import type { RankRole } from '../role.js';
 import { AllReduce } from './all-reduce.js';
 
 /** Files may lie elsewhere on another machine, so they are compared by content. The rest is each rank's own affair. */
-const MAY_DIFFER = /^(runtime\.|data\.train$|data\.validation$|lexicon$|encoder\.name$|train\.init$)/;
+const MAY_DIFFER = /^(runtime\.|teacher\.model$|lexicon$|encoder\.name$|train\.init$)/;
 
 function digest(parts: Iterable<string | Float32Array>): string {
   const hash = createHash('sha256');
@@ -48,11 +48,14 @@ function requireSame(group: Group, facts: Record<string, unknown>, fix: string):
 
 /** Ranks exchange only gradients, so they must start alike and draw the same batches. */
 function requireAlike(group: Group, { run, config, source }: Prepared, weights: Weights): void {
-  const keys = [...settings().keys()].filter((key) => !MAY_DIFFER.test(key));
+  const keys = [...settings().keys()].filter((key) => !MAY_DIFFER.test(key) && !DATA_SETTINGS.includes(key));
   const facts = {
     ...Object.fromEntries(keys.map((key) => [key, settingOf(config, key)])),
     'the training data': run.record.data.train.sha256,
     'the validation data': run.record.data.validation?.sha256,
+    'the unlabelled data': run.record.data.unlabelled?.sha256,
+    'the texts kept out': run.record.data.keptOut?.sha256,
+    'the teacher': run.record.teacher?.sha256,
     'the texts held out': digest(run.seen.validation),
     'the dictionary': digest([JSON.stringify(run.lexicon)]),
     'the tokenizer': digest([run.tokenizer.json]),

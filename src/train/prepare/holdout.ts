@@ -17,12 +17,25 @@ import type { SeenTexts } from '../../run/folder.js';
 export interface Datasets {
   train: Dataset;
   validation?: Dataset;
+  unlabelled?: Dataset;
+  /** Its texts are kept out of `unlabelled`. */
+  keptOut?: Dataset;
 }
 
 type Examples = Dataset['examples'];
 
 const NOTHING_SEEN: SeenTexts = { trained: [], validation: [], earlierValidation: [] };
 const knownHashes = new WeakMap<Examples, string[]>();
+
+/** What any of several models has seen. */
+export function seenByAny(models: (SeenTexts | undefined)[]): SeenTexts {
+  const all = (kind: keyof SeenTexts): string[] => models.flatMap((seen) => seen?.[kind] ?? []);
+  return {
+    trained: all('trained'),
+    validation: all('validation'),
+    earlierValidation: all('earlierValidation'),
+  };
+}
 
 /** The hash of each example's text. Splitting, partitioning and the checks all ask, and it is worked out once. */
 export function hashesOf({ examples }: Dataset, sameness = BY_WORDS): string[] {

@@ -14,7 +14,7 @@ import { labelKey, labelOrder } from '../../data/rows/labels.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import type { Config } from '../../run/config.js';
-import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../../run/folder.js';
+import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord, taughtBy } from '../../run/folder.js';
 import type { Task } from '../../run/reading.js';
 import { type Layer, resolveConfig } from '../../run/resolve-config.js';
 import { shapingOf } from '../../run/stored-config.js';
@@ -22,11 +22,13 @@ import { withStoredWeights } from '../../run/stored-weights.js';
 import type { LoopState } from '../checkpoint.js';
 import { runtimeOf } from '../freezing.js';
 import { type DataOptions, readTrainingData, taskOf, withValidation } from './datasets.js';
-import { assignTexts, type Datasets, withDictionaryTexts } from './holdout.js';
+import { assignTexts, type Datasets, seenByAny, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
 import { type InitialWeights, pretrainedWeights, runWeights, type WeightSource } from './initial-weights.js';
 import { labelRefusals } from './inspect/labels.js';
+import { readUnlabelled, withPoolTexts } from './pool.js';
 import { requireSameData } from './resume.js';
+import { readTeacher, requireSameTask, type Teacher } from './teacher.js';
 
 /** A run that is ready to train. Every input has been checked, and nothing has been written. */
 export interface Prepared {
@@ -37,19 +39,29 @@ export interface Prepared {
   source: WeightSource;
 }
 
-export function describeData({ file, sha256, terms }: Dataset): RunRecord['data']['train'] {
-  return { name: basename(file), sha256, ...terms };
+export function describeData({ file, sha256, terms, parts }: Dataset): RunRecord['data']['train'] {
+  if (!parts) return { name: basename(file), sha256, ...terms };
+  const ofEach = (term: 'licence' | 'credit'): string | undefined =>
+    parts.some((part) => part[term]) ? parts.map((part) => part[term] ?? 'not known').join('; ') : undefined;
+  return { name: file, sha256, licence: ofEach('licence'), credit: ofEach('credit'), parts };
 }
 
-function provenance({ train, validation }: Datasets): RunRecord['data'] {
-  return { train: describeData(train), validation: validation && describeData(validation) };
+function provenance({ train, validation, unlabelled, keptOut }: Datasets): RunRecord['data'] {
+  return {
+    train: describeData(train),
+    validation: validation && describeData(validation),
+    unlabelled: unlabelled && describeData(unlabelled),
+    keptOut: keptOut && describeData(keptOut),
+  };
 }
 
-/** An earlier run's labels, with their output layer, are kept when they cover the new data's. */
-function chooseLabels(dataset: Dataset, config: Config, earlier?: Run): string[] {
+/** An earlier run's labels, with their output layer, are kept when they cover the new data's. So are a teacher's. */
+function chooseLabels(dataset: Dataset, config: Config, models: (Task | undefined)[]): string[] {
   const labels = labelOrder(dataset.examples);
-  const known = new Set(earlier?.record.labels.map(labelKey));
-  if (earlier && labels.every((label) => known.has(labelKey(label)))) return earlier.record.labels;
+  for (const model of models) {
+    const known = new Set(model?.labels.map(labelKey));
+    if (model && labels.every((label) => known.has(labelKey(label)))) return model.labels;
+  }
   const [refusal] = labelRefusals(dataset, labels, config.data);
   if (refusal) throw new InputError(refusal);
   return labels;
@@ -60,6 +72,7 @@ export interface Inputs {
   config: Config;
   /** The run that `--init` names. */
   earlier?: Run;
+  teacher?: Teacher;
   task: Task;
   datasets: Datasets;
   lexicon: Lexicon;
@@ -73,13 +86,19 @@ export async function readInputs(given: Layer, options: DataOptions): Promise<In
   const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
 
   const train = await readTrainingData(config, options, earlier?.record.columns);
-  if (!earlier && !given.has('lexicon')) config.lexicon = defaultLexicons(train.examples);
+  const teacher = config.teacher.model === undefined ? undefined : await readTeacher(config.teacher.model);
+  const labels = chooseLabels(train, config, [earlier?.record, teacher?.task]);
+  const task = taskOf(train, labels, config, earlier?.record.columns);
+  if (teacher && train.examples.length === 0) task.wholeText = teacher.task.wholeText;
+  if (teacher) requireSameTask(teacher, task);
+  const { unlabelled, keptOut } = await readUnlabelled(task, config, options);
+  const { examples } = train.examples.length > 0 ? train : unlabelled!;
+  if (!earlier && !given.has('lexicon')) config.lexicon = defaultLexicons(examples);
   const keepsLexicon = earlier && !given.has('lexicon');
   const { lexicon, dictionaries } = keepsLexicon
     ? { lexicon: earlier.lexicon, dictionaries: [] }
     : await openLexicons(config.lexicon, { onEvent: options.onEvent });
-  const task = taskOf(train, chooseLabels(train, config, earlier), config, earlier?.record.columns);
-  const datasets = await withValidation(train, task, config, options);
+  const datasets = { ...(await withValidation(train, task, config, options)), unlabelled, keptOut };
   if (earlier && task.labels !== earlier.record.labels) {
     // Weights inherited by label name would name the old labels.
     if (typeof config.loss.classWeights === 'object' && !given.has('loss.classWeights'))
@@ -87,7 +106,7 @@ export async function readInputs(given: Layer, options: DataOptions): Promise<In
     notify(options.onEvent, `The labels differ from those of ${init}, so the output layer starts afresh`);
   }
   const lexicons = keepsLexicon ? earlier.record.lexicons : await describeDictionaries(dictionaries);
-  return { config, earlier, task, datasets, lexicon, lexicons, dictionaries };
+  return { config, earlier, teacher, task, datasets, lexicon, lexicons, dictionaries };
 }
 
 export async function initialWeightsOf(
@@ -100,7 +119,7 @@ export async function initialWeightsOf(
 }
 
 export function recordOf(
-  { config, earlier, task, datasets, lexicons }: Inputs,
+  { config, earlier, teacher, task, datasets, lexicons }: Inputs,
   initial: InitialWeights,
 ): RunRecord {
   const { layers, positions } = initial.architecture;
@@ -109,6 +128,9 @@ export function recordOf(
       `encoder.freeze is ${config.encoder.freeze}, but the encoder has ${layers} layers. Lower it.`,
     );
   }
+  const own = (datasets.train.parts ?? [datasets.train]).map(({ sha256 }) => sha256);
+  const ofTeacher = teacher?.data.filter(({ sha256 }) => !own.includes(sha256)) ?? [];
+  const inherited = [...(earlier ? taughtBy(earlier.record) : []), ...ofTeacher];
   return {
     format: RUN_FORMAT,
     createdBy: `bert-dca ${VERSION}`,
@@ -122,18 +144,22 @@ export function recordOf(
     encoder: initial.encoder,
     lexicons,
     data: provenance(datasets),
-    earlierData: earlier && [...(earlier.record.earlierData ?? []), earlier.record.data.train],
+    teacher: teacher?.source,
+    earlierData: inherited.length > 0 ? inherited : undefined,
   };
 }
 
 export async function prepareNew(folder: string, given: Layer, options: DataOptions): Promise<Prepared> {
   const inputs = await readInputs(given, options);
-  const { config, datasets, lexicon } = inputs;
-  const seen = withDictionaryTexts(
-    datasets,
-    assignTexts(datasets, config, inputs.earlier?.seen, options),
-    inputs.dictionaries,
-  );
+  const { config, datasets, lexicon, earlier, teacher } = inputs;
+  if (teacher && !teacher.seen)
+    notify(
+      options.onEvent,
+      'A bundle cannot tell which texts it has seen. Validate and test on others than trained it',
+    );
+  // What a teacher has seen reaches its student, just as an earlier run's does.
+  const assigned = assignTexts(datasets, config, seenByAny([earlier?.seen, teacher?.seen]), options);
+  const seen = withPoolTexts(datasets, withDictionaryTexts(datasets, assigned, inputs.dictionaries), options);
   // Mistakes in the user's own files are reported before anything is downloaded.
   const backend = await openBackend({ ...runtimeOf(config), onEvent: options.onEvent });
   const initial = await initialWeightsOf(inputs, options);
@@ -141,8 +167,12 @@ export async function prepareNew(folder: string, given: Layer, options: DataOpti
   return { run, config, datasets, backend, source: initial.weights };
 }
 
-/** The weights of a run that was killed before its first checkpoint are still where it first took them. */
-async function firstSource({ record }: Run, config: Config, options: DataOptions): Promise<WeightSource> {
+/** For a run that was killed before its first checkpoint, or starts a second pass: where it first took its weights. */
+export async function firstSource(
+  { record }: Run,
+  config: Config,
+  options: DataOptions,
+): Promise<WeightSource> {
   if (config.train.init === undefined) {
     return (
       await pretrainedWeights({ name: config.encoder.name, revision: record.encoder.revision }, options)
@@ -158,12 +188,11 @@ export async function prepareResumed(
   state: LoopState | undefined,
   options: DataOptions,
 ): Promise<Prepared> {
-  const datasets = await withValidation(
-    await readTrainingData(config, options, run.record.columns),
-    run.record,
-    config,
-    options,
-  );
+  const train = await readTrainingData(config, options, run.record.columns);
+  const datasets = {
+    ...(await withValidation(train, run.record, config, options)),
+    ...(await readUnlabelled(run.record, config, options)),
+  };
   requireSameData(run, provenance(datasets));
   const backend = await openBackend({ ...runtimeOf(config), onEvent: options.onEvent });
   const source: WeightSource = state

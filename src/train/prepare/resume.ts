@@ -8,13 +8,14 @@ import {
   readLexicons,
 } from '../../data/lexicon/lexicon.js';
 import { InputError } from '../../errors.js';
-import { type Config, settings } from '../../run/config.js';
-import type { Run, RunRecord } from '../../run/folder.js';
+import { type Config, DATA_SETTINGS, settings } from '../../run/config.js';
+import { type Run, runFile, type RunRecord } from '../../run/folder.js';
 import { type Layer, resolveConfig, settingOf } from '../../run/resolve-config.js';
 import { storedLayer } from '../../run/stored-config.js';
+import { readTeacher } from './teacher.js';
 
 /** Files may move, so they are compared by content; the others have no bearing on the weights. */
-const MAY_CHANGE = /^(runtime\.|data\.train$|data\.validation$|lexicon$|train\.(checkpointSeconds|report)$)/;
+const MAY_CHANGE = /^(runtime\.|teacher\.model$|lexicon$|train\.(checkpointSeconds|report)$)/;
 const FOLDERS = ['encoder.name', 'train.init'];
 
 /** Whether a setting's two values are alike. Where the first is a folder that has gone, it may have moved. */
@@ -44,9 +45,15 @@ export async function resumedConfig(run: Run, given: Layer): Promise<Config> {
       `Cannot resume ${run.folder}: ${change}. Undo the change, or start a new run from this one with --init.`,
     );
   for (const key of settings().keys()) {
-    if (MAY_CHANGE.test(key) || isSame(key, stored, config)) continue;
+    if (MAY_CHANGE.test(key) || DATA_SETTINGS.includes(key) || isSame(key, stored, config)) continue;
     const [before, now] = [stored, config].map((each) => JSON.stringify(settingOf(each, key)) ?? 'unset');
     throw refuse(`${key} was ${before} and is now ${now}`);
+  }
+  const { model } = config.teacher;
+  // Once it has labelled the rows, it is not needed.
+  if (model !== stored.teacher.model || (model && !existsSync(runFile(run.folder, 'modelLabels')))) {
+    const teacher = model === undefined ? undefined : await readTeacher(model);
+    if (teacher?.source.sha256 !== run.record.teacher?.sha256) throw refuse('the teacher has changed');
   }
   if (given.has('lexicon') && !(await hasSameLexicon(run, config.lexicon, stored.lexicon))) {
     throw refuse('the dictionary has changed');
@@ -55,7 +62,7 @@ export async function resumedConfig(run: Run, given: Layer): Promise<Config> {
 }
 
 export function requireSameData(run: Run, data: RunRecord['data']): void {
-  for (const part of ['train', 'validation'] as const) {
+  for (const part of ['train', 'validation', 'unlabelled', 'keptOut'] as const) {
     const [before, now] = [run.record.data[part], data[part]];
     if (before?.sha256 === now?.sha256) continue;
     throw new InputError(

@@ -5,17 +5,20 @@ import { InputError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
 import type { LossSettings } from '../../losses/term.js';
 import type { Config } from '../../run/config.js';
-import { preprocessorFor } from '../../run/reading.js';
+import { preprocessorFor, usableTargets } from '../../run/reading.js';
 import { inspect } from './inspect/inspect.js';
+import { poolOf } from './pool.js';
 import type { Prepared } from './prepare.js';
 
 /** The data as the loop takes it. */
-interface TrainingData {
+export interface TrainingData {
   /** One for each row. */
   trainingRows: Target[];
   /** One for each window of a row, with the row's label. */
   training: Target[];
   validation: Target[];
+  /** One for each unlabelled row that may train. */
+  pool: Target[];
   lossSettings: LossSettings;
 }
 
@@ -53,20 +56,36 @@ export async function prepareTrainingData(
   const { labels } = run.record;
   const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };
   const { targets, files, shared, warnings, refusals } = await inspect(datasets, run.seen, labels, reader);
-  for (const dataset of [datasets.train, datasets.validation]) if (dataset) reportNotes(dataset, observer);
+  const { unlabelled } = datasets;
+  const pool = unlabelled
+    ? await usableTargets(unlabelled, reader.preprocessor, poolOf(datasets, run.seen))
+    : [];
+  for (const dataset of [datasets.train, datasets.validation, unlabelled])
+    if (dataset) reportNotes(dataset, observer);
   const { isAdmitted, firstWindowOnly } = run.record.rules ?? {};
   if (refusals[0] !== undefined && !isAdmitted) throw new InputError(refusals[0]);
+  if (unlabelled && pool.length === 0)
+    throw new InputError(
+      `${unlabelled.file}: ${config.encoder.name} can read none of its rows. Give other texts.`,
+    );
   // They have had a notice of their own, and the run's notes list them with the rest.
   for (const note of shared) datasets.validation!.unusable.push(note);
 
   const asRead = (side: Target[]): Target[] => (firstWindowOnly ? side.map(firstWindowOf) : side);
   const [trainingRows, validation] = [asRead(targets.training), asRead(targets.validation)];
   const training = trainingRows.flatMap(windowsOf);
+  const coverage = `; ${Math.round(100 * files.train.tokens!.coverage)}% of the texts have a dictionary word`;
   notice(
-    `${trainingRows.length} training and ${validation.length} validation rows; labels ${labels.join(', ')}; ` +
-      `${Math.round(100 * files.train.tokens!.coverage)}% of the texts have a dictionary word`,
+    `${trainingRows.length} training${unlabelled ? `, ${pool.length} unlabelled` : ''} and ${validation.length} validation rows; ` +
+      `labels ${labels.join(', ')}${trainingRows.length > 0 ? coverage : ''}`,
   );
   warnings.forEach(notice);
 
-  return { trainingRows, training, validation, lossSettings: lossSettingsFor(config, labels, training) };
+  return {
+    trainingRows,
+    training,
+    validation,
+    pool,
+    lossSettings: lossSettingsFor(config, labels, training),
+  };
 }

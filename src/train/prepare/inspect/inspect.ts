@@ -121,7 +121,9 @@ export async function inspect(
 ): Promise<Inspection> {
   const train = await checkFile(datasets.train, labels, reader);
   const validation = datasets.validation && (await checkFile(datasets.validation, labels, reader));
-  const checks = validation ? [train, validation] : [train];
+  // A teacher's student needs no labelled rows.
+  const hasLabels = datasets.train.examples.length > 0 || !datasets.unlabelled;
+  const checks = [hasLabels ? [train] : [], validation ?? []].flat();
 
   const examples = partition(datasets, seen);
   const targetsOf = ({ tokens }: FileCheck, side: Dataset['examples']): Target[] => {
@@ -138,7 +140,7 @@ export async function inspect(
   const shared = sharedRows(datasets, seen);
 
   const refusals = checks.flatMap(({ tokens }) => tokens?.refusal ?? []);
-  if (reader && refusals.length === 0 && targets.training.length === 0)
+  if (reader && hasLabels && refusals.length === 0 && targets.training.length === 0)
     refusals.push(
       `${train.report.file}: no usable row is left to train on. Add rows, or lower data.validationShare.`,
     );
@@ -149,12 +151,14 @@ export async function inspect(
     shared,
     findings: [
       ...checks.flatMap(({ findings }) => findings),
-      ...asFindings('shared', checks.at(-1)!.report.file, shared),
+      ...asFindings('shared', (validation ?? train).report.file, shared),
     ],
     warnings: [
       ...checks.flatMap(fileWarnings),
-      ...splitWarnings(split),
-      ...(reader && refusals.length === 0 ? dictionaryWarnings(reader, train.report.tokens!) : []),
+      ...splitWarnings(hasLabels ? split : { ...split, training: {} }),
+      ...(reader && hasLabels && refusals.length === 0
+        ? dictionaryWarnings(reader, train.report.tokens!)
+        : []),
     ],
     refusals,
   };
