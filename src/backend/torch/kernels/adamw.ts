@@ -47,7 +47,7 @@ export const sweepTogether: Sweep = {
 };
 
 /** On a CPU, memory traffic is: one tensor is widened, updated and narrowed while it is still in the cache. */
-export const sweepSingly: Sweep = {
+const sweepSingly: Sweep = {
   prepare: (gradients) => gradients,
   // Row by row first, since a whole tensor's norm runs on one thread and sums in one long fp32 chain.
   norms: (gradients) =>
@@ -57,6 +57,14 @@ export const sweepSingly: Sweep = {
   portions: (slots) => slots.map((slot) => [slot]),
   narrows: 'each portion',
 };
+
+/** As many weights as fit in a CPU's cache with their moments, as adapters do. */
+const FEW_WEIGHTS = 2 ** 22;
+
+export function sweepOnCpu({ groups }: AdamWStep): Sweep {
+  const count = groups.flatMap(({ slots }) => slots).reduce((sum, { master }) => sum + master.size, 0);
+  return count > FEW_WEIGHTS ? sweepSingly : sweepTogether;
+}
 
 export function adamW(
   { groups, stepNumber, rateFactor, clipNorm, lossScale }: AdamWStep,
@@ -70,9 +78,10 @@ export function adamW(
     const { norm, scale, overflow } = lossScale
       ? unscaled(measured, handleOf(lossScale))
       : { norm: measured };
+    // max(1, (norm + ε) / clipNorm)
     const excess =
       clipNorm > 0
-        ? aten('clamp_min', aten('div.Scalar', aten('add.Scalar', norm, NORM_EPSILON), clipNorm), 1)
+        ? aten('clamp_min', aten('rsub.Scalar', norm, NORM_EPSILON / clipNorm, -1 / clipNorm), 1)
         : undefined;
     // The fused kernel divides the gradients by this, and does nothing after an overflow.
     const divisor = excess && scale ? aten('mul.Tensor', excess, scale) : (excess ?? scale);

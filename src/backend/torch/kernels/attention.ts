@@ -6,8 +6,8 @@ import type { Masks } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
 import { rotated } from './rotary.js';
 
-/** [3, R, heads, L, H / heads] queries, keys and values, and a [R, 1, L, L] mask → [R, heads, L, H / heads] */
-type Attend = (qkv: Handle, mask: Handle, dropoutRate: number) => Handle;
+/** [N, 3H] queries, keys and values → [N, H] */
+type Attend = (qkv: tf.Tensor, layout: RowLayout<tf.Tensor>, heads: number, dropoutRate: number) => tf.Tensor;
 
 /** Far enough below any score, and still finite in fp16. */
 const MASKED_IN_FP16 = -3e4;
@@ -28,22 +28,6 @@ export function attentionMask(segments: tf.Tensor, type: ScalarType, reach = Inf
   });
 }
 
-export const attendFused: Attend = (qkv, mask, dropoutRate) =>
-  aten('scaled_dot_product_attention', ...atenList('unbind.int', qkv), mask, dropoutRate);
-
-/** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
-export function attendByProducts(masks: Masks): Attend {
-  return (qkv, mask, dropoutRate) => {
-    const [query, key, value] = atenList('unbind.int', aten('contiguous', qkv));
-    const scale = binding.shape(qkv).at(-1)! ** -0.5;
-    const scores = aten('matmul', query, aten('transpose.int', key, -1, -2)); // [R, heads, L, L]
-    const weights = aten('_softmax', aten('add.Tensor', mask, scores, scale), -1, false);
-    if (dropoutRate === 0) return aten('matmul', weights, value);
-    const kept = aten('mul.Tensor', weights, masks.draw(weights, dropoutRate).mask);
-    return aten('mul.Scalar', aten('matmul', kept, value), 1 / (1 - dropoutRate));
-  };
-}
-
 /**
  * A gather whose gradient is the opposite gather and not a scatter. That is exact here: each token has one
  * slot, and what the empty slots compute reaches no token.
@@ -59,18 +43,75 @@ function moved(x: tf.Tensor, sources: tf.Tensor, destinations: tf.Tensor): tf.Te
   }));
 }
 
-export function attention(
-  qkv: tf.Tensor,
-  { rowTokens, tokenSlots, mask, rotation }: RowLayout<tf.Tensor>,
-  heads: number,
-  dropoutRate: number,
-  attend: Attend,
-): tf.Tensor {
-  const turned = rotation ? rotated(qkv, rotation, heads) : qkv;
-  const context = fusedByAutograd([moved(turned, rowTokens, tokenSlots)], ([inRows]) => {
+export const attendFused: Attend = (qkv, { rowTokens, tokenSlots, mask }, heads, dropoutRate) => {
+  const context = fusedByAutograd([moved(qkv, rowTokens, tokenSlots)], ([inRows]) => {
     const byHead = aten('permute', aten('view', inRows, [...rowTokens.shape, 3, heads, -1]), [2, 0, 3, 1, 4]);
-    const attended = attend(byHead, cast(handleOf(mask), binding.scalarType(inRows!)), dropoutRate);
+    const given = [...atenList('unbind.int', byHead), cast(handleOf(mask), binding.scalarType(inRows!))];
+    const attended = aten('scaled_dot_product_attention', ...given, dropoutRate);
     return aten('reshape', aten('transpose.int', attended, 1, 2), [rowTokens.size, -1]);
   });
   return moved(context, tokenSlots, rowTokens);
+};
+
+const counting = (count: number): Handle => aten('arange', count, ScalarType.int32);
+
+/** [N, heads × D] → [heads × R, L, D]. One gather both seats the tokens and sets the heads apart. */
+function intoHeads(tokens: Handle, rowTokens: Handle, heads: number): Handle {
+  const width = binding.shape(tokens)[1]! / heads;
+  const places = aten('add.Tensor', aten('view', counting(heads), [-1, 1, 1]), rowTokens, heads);
+  const seated = aten('index_select', aten('reshape', tokens, [-1, width]), 0, aten('view', places, [-1]));
+  return aten('view', seated, [-1, binding.shape(rowTokens)[1], width]);
+}
+
+/** The opposite of `intoHeads`, and its gradient, as in `moved`. */
+function fromHeads(seated: Handle, tokenSlots: Handle, heads: number): Handle {
+  const [count, length, width] = binding.shape(seated) as [number, number, number];
+  const slots = (count * length) / heads;
+  const places = aten('add.Tensor', aten('view', tokenSlots, [-1, 1]), counting(heads), slots);
+  const tokens = aten('index_select', aten('view', seated, [-1, width]), 0, aten('view', places, [-1]));
+  return aten('view', tokens, [-1, heads * width]);
+}
+
+/** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
+export function attendByProducts(masks: Masks): Attend {
+  return (qkv, layout, heads, dropoutRate) =>
+    fused([qkv], ([tokens]) => {
+      const [rowTokens, tokenSlots] = [handleOf(layout.rowTokens), handleOf(layout.tokenSlots)];
+      const type = binding.scalarType(tokens!);
+      const seated = intoHeads(tokens!, rowTokens, 3 * heads);
+      const [query, key, value] = atenList('chunk', seated, 3); // each [heads × R, L, D]
+      const [scale, lift] = [binding.shape(seated)[2]! ** -0.5, 1 / (1 - dropoutRate)];
+      const product = (into: Handle, a: Handle, b: Handle, factor: number): Handle =>
+        aten('baddbmm_', into, a, b, 0, factor);
+
+      const mask = aten('transpose.int', cast(handleOf(layout.mask), type), 0, 1); // [1, R, L, L]
+      const scores = aten('bmm', query, aten('mT', key)); // [heads × R, L, L]
+      const byHead = aten('view', scores, binding.shape(mask).with(0, heads));
+      aten('add.out', mask, byHead, scale, byHead);
+      const weights = aten('_softmax', scores, -1, false);
+      const keeps = dropoutRate > 0 ? masks.draw(weights, dropoutRate).mask : undefined;
+      const kept = keeps ? aten('mul.out', weights, keeps, scores) : weights;
+      return {
+        output: fromHeads(product(aten('empty_like', query), kept, value!, lift), tokenSlots, heads),
+        saved: [seated, weights, kept, rowTokens, tokenSlots, ...(keeps ? [keeps] : [])],
+        backward(outputGradient) {
+          const gradient = intoHeads(cast(outputGradient, type), rowTokens, heads);
+          const [query, key, value] = atenList('chunk', seated, 3);
+          const byKept = aten('bmm', gradient, aten('mT', value));
+          if (keeps) aten('mul_.Tensor', byKept, keeps);
+          const byScores = aten('_softmax_backward_data', byKept, weights, -1, type);
+          const all = aten('empty_like', seated);
+          const [byQuery, byKey, byValue] = atenList('chunk', all, 3);
+          product(byQuery!, byScores, key!, scale * lift);
+          product(byKey!, aten('mT', byScores), query!, scale * lift);
+          product(byValue!, aten('mT', kept), gradient, lift);
+          return [() => fromHeads(all, tokenSlots, 3 * heads)];
+        },
+      };
+    });
+}
+
+export function attentionBy(attend: Attend): Attend {
+  return (qkv, layout, heads, dropoutRate) =>
+    attend(layout.rotation ? rotated(qkv, layout.rotation, heads) : qkv, layout, heads, dropoutRate);
 }

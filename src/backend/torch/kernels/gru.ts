@@ -7,8 +7,8 @@ import { handleOf } from '../storage.js';
 import { fused, fusedByAutograd } from './fused.js';
 import { linear, type Product } from './layers.js';
 
-/** [T, S, H] → [S, T, G], by libtorch's own GRU. `parts` are the two weights, then the two biases. */
-function libraryGru(texts: Handle, parts: Handle[], recording: boolean): Handle {
+/** [T, S, H] → [S, T, G], by libtorch's own GRU from the state `start`. `parts` are the two weights, then the two biases. */
+function libraryGru(texts: Handle, start: Handle, parts: Handle[], recording: boolean): Handle {
   // cuDNN wants its weights end to end in one buffer, and warns on every call that they are not.
   const buffer = aten(
     'cat',
@@ -18,7 +18,6 @@ function libraryGru(texts: Handle, parts: Handle[], recording: boolean): Handle 
   const weights = atenList('split_with_sizes', buffer, shapes.map(tf.util.sizeFromShape)).map((flat, index) =>
     aten('view', flat, shapes[index]),
   );
-  const start = aten('new_zeros', texts, [1, binding.shape(texts)[1], shapes[1]![1]]);
   // has_biases, num_layers, dropout, train, bidirectional, batch_first
   const [states] = atenList('gru.input', texts, start, weights, true, 1, 0, recording, false, false);
   return aten('transpose.int', states, 0, 1);
@@ -32,7 +31,7 @@ export function libraryGruFault(device: string): string | undefined {
       const leaf = (...shape: number[]): Handle =>
         aten('requires_grad_', aten('zeros', shape, null, null, device));
       const parts = [leaf(3 * size, size), leaf(3 * size, size), leaf(3 * size), leaf(3 * size)];
-      const states = libraryGru(leaf(2, 2, size), parts, true);
+      const states = libraryGru(leaf(2, 2, size), leaf(1, 2, size), parts, true);
       autograd(states, parts, aten('detach', states));
     });
     return undefined;
@@ -59,11 +58,13 @@ export const libraryBiGru: Ops<tf.Tensor>['biGru'] = (x, { textTokens, reversal 
   ]);
 
   return fusedByAutograd([x, ...weights], ([given, ...parts], recording) => {
-    const tokens = float32(given!);
-    const oneWay = (order: Handle, own: Handle[]): Handle =>
-      libraryGru(aten('view', select(tokens, aten('t', order)), [length, texts, -1]), own, recording);
-    const leftward = reversed(oneWay(reversed(handleOf(textTokens)), parts.slice(4)));
-    return aten('cat', [oneWay(handleOf(textTokens), parts.slice(0, 4)), leftward], 2);
+    const orders = [handleOf(textTokens), reversed(handleOf(textTokens))].map((order) => aten('t', order));
+    const tokens = aten('view', select(float32(given!), aten('cat', orders)), [2, length, texts, -1]);
+    const start = aten('new_zeros', tokens, [1, texts, sizeOf(forward.hidden.weight, 1)]);
+    const [rightward, leftward] = atenList('unbind.int', tokens).map((read, way) =>
+      libraryGru(read, start, parts.slice(4 * way, 4 * way + 4), recording),
+    );
+    return aten('cat', [rightward, reversed(leftward!)], 2);
   });
 };
 

@@ -3,8 +3,8 @@ import { type Backend, tapeGradients } from '../../backend.js';
 import { coreOps } from '../../core-ops.js';
 import type { Ops } from '../../ops.js';
 import type { ScalarType } from '../aten.js';
-import { adamW, sweepSingly, sweepTogether } from './adamw.js';
-import { attendByProducts, attendFused, attention, attentionMask } from './attention.js';
+import { adamW, sweepOnCpu, sweepTogether } from './adamw.js';
+import { attendByProducts, attendFused, attentionBy, attentionMask } from './attention.js';
 import { dropout, Masks } from './dropout.js';
 import { releaseSaved } from './fused.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
@@ -40,17 +40,16 @@ const gradients: Backend['gradients'] = (loss, inputs) => {
 /** `type` is that of the working weights. */
 export function cpuKernels(type: ScalarType, product: Product): Kernels {
   const masks = new Masks('cpu', false);
-  const attend = attendByProducts(masks);
   return {
     ops: {
       ...commonOps(type, masks),
       linear: (x, layer, activation) => linear(x, layer, product, activation),
-      attention: (qkv, layout, heads, rate) => attention(qkv, layout, heads, rate, attend),
+      attention: attentionBy(attendByProducts(masks)),
       biGru: steppedBiGru(product),
     },
     seed: (seed) => masks.seed(seed),
     gradients,
-    adamW: (step) => adamW(step, sweepSingly),
+    adamW: (step) => adamW(step, sweepOnCpu(step)),
   };
 }
 
@@ -61,7 +60,7 @@ export function gpuKernels(type: ScalarType, device: string): Kernels {
     ops: {
       ...commonOps(type, masks),
       linear: (x, layer, activation) => linear(x, layer, defaultProduct, activation),
-      attention: (qkv, layout, heads, rate) => attention(qkv, layout, heads, rate, attendFused),
+      attention: attentionBy(attendFused),
       biGru: libraryBiGru,
     },
     seed: (seed) => masks.seed(seed),

@@ -55,16 +55,17 @@ export function linear(
         saved: [rows, ...(packed?.held ?? [weight!]), ...(low ? [low, down, up!] : [])],
         backward(outputGradient) {
           const gradient = asRows(outputGradient, type); // [rows, out]
-          const scaled = (a: Handle, b: Handle): Handle =>
-            aten('mul_.Scalar', aten('mm', a, b), ADAPTER_SCALE);
-          const lowGradient = up && scaled(gradient, up); // [rows, rank]
+          // Times 0, the first term only gives the shape.
+          const scaled = (like: Handle, a: Handle, b: Handle): Handle =>
+            aten('addmm_', aten('empty_like', like), a, b, 0, ADAPTER_SCALE);
+          const lowGradient = up && scaled(low!, gradient, up); // [rows, rank]
           function inputGradient(): Handle {
             const through = packed ? packed.backward!(gradient) : product(gradient, aten('t', weight));
             return aten('view', lowGradient ? aten('addmm_', through, lowGradient, down) : through, x.shape);
           }
           const byAdapter = [
             () => aten('mm', aten('t', lowGradient), rows),
-            () => scaled(aten('t', gradient), low!),
+            () => scaled(up!, aten('t', gradient), low!),
           ];
           return [
             inputGradient,
