@@ -124,7 +124,7 @@ function requireShareable({ out, overwrite, data, validation, test }: AblateOpti
         `Remove ${out} before the job, or choose another --out.`,
     );
   }
-  if ([data, validation, test].includes(STANDARD_INPUT))
+  if ([data, validation, test].flat().includes(STANDARD_INPUT))
     throw new InputError('--shard: workers cannot share standard input. Save it, and name that file.');
 }
 

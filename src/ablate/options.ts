@@ -11,8 +11,8 @@ export interface AblateOptions
   overwrite?: boolean;
   /** How many, counting up from `train.seed`; 5 by default. */
   seeds?: number;
-  /** By default, a fifth of `data` is held out, as `splitData` does. */
-  test?: Data;
+  /** By default, a fifth of `data` is held out, as `splitData` does. Of several files, the first gives the answers. */
+  test?: Data | readonly string[];
   /** Rotate the validation texts through this many parts of all that is not test data. */
   folds?: number;
   /** Report validation results only. Test rows are still scored, for a later call to report. */

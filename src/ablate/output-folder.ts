@@ -20,6 +20,7 @@ import type { AblateOptions } from './options.js';
 import { gridPoints } from './plan/arms.js';
 import type { Plan } from './plan/plan.js';
 import type { Stored } from './plan/resume.js';
+import { testsOf } from './plan/tests.js';
 import { removeCellLogs, SWEEP_REPORT_FILES } from './report/files.js';
 import { readSweepRecord, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
@@ -56,7 +57,7 @@ const { record: RECORD, rows: ROWS, lexicon: LEXICON, winner, parts } = SWEEP_FI
 const PLAN_FILES = [RECORD, ROWS, LEXICON];
 const WINNER_FILES = [winner, ...['train', 'validation', 'test'].map((part) => `${parts}/${part}.jsonl`)];
 /** Cells with their paused weights, placebos and baselines, and the drafts of any of them. */
-const WORK_FILE = /^([\da-f]{12}-)?(seed\d+-)?fold\d+\.(json|safetensors)(\.partial)?$/;
+const WORK_FILE = /^([\da-f]{12}-|rows\d+-)?(seed\d+-)?fold\d+\.(json|safetensors)(\.partial)?$/;
 const WORK_FOLDERS = [SWEEP_FILES.cells, SWEEP_FILES.placebos, 'baselines'];
 
 /** A sweep that is resumed writes all its files again too, but for its dictionary. */
@@ -66,7 +67,7 @@ export function requireSweepSparesInputs(folder: string, options: AblateOptions,
     resolveConfig(given, new Map(Object.entries(point))),
   );
   const inputs = [
-    options.test,
+    ...testsOf(options),
     ...[resolveConfig(given), ...configs].flatMap((config) => inputsOf(config, options)),
   ];
   const work = WORK_FOLDERS.flatMap((name) => filesLike(join(folder, name), WORK_FILE));

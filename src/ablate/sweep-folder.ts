@@ -5,6 +5,7 @@ import type { Runtime } from '../backend/runtime.js';
 import { type Lexicon, storedLexiconSchema } from '../data/lexicon/lexicon.js';
 import type { Example } from '../data/rows/example.js';
 import { InputError } from '../errors.js';
+import type { BehaviourScores } from '../evaluate/behaviour.js';
 import type { StepMetrics, ValidationMetrics } from '../events.js';
 import { readJson, readParsed } from '../io/files.js';
 import type { Config } from '../run/config.js';
@@ -36,6 +37,8 @@ export interface SweepRow extends Pick<Example, 'text' | 'entity' | 'spans'> {
   hasDictionaryWord: boolean;
   /** The share of the tokens that are in words of the sweep's dictionary, which uniform attention would give them. */
   dictionaryShare: number;
+  /** Of a test row that is not from the first test file: its file's place in `testFiles`. */
+  testFile?: number;
 }
 
 /** No text is in two parts. Folds rotate the validation texts; the test rows are the same in every fold. */
@@ -52,6 +55,8 @@ export interface Arm {
   lambda: number;
   /** Its values of the settings that `--grid` varies. */
   grid: Record<string, unknown>;
+  /** How many of the training rows it draws for each seed. Absent if it trains on all. */
+  rows?: number;
   /** All that the variant, λ and the grid set, by dotted key. */
   overrides: Record<string, unknown>;
   /** Whether its dictionary is a placebo, drawn for each seed and fold. */
@@ -97,6 +102,8 @@ export interface DoneCell extends CellKey {
   runtime: Runtime;
   validation: PartScores;
   test: PartScores;
+  /** Absent where no check applies, and in older cells. */
+  behaviour?: BehaviourScores;
 }
 
 export interface FailedCell extends CellKey {
@@ -115,6 +122,8 @@ export interface SweepRecord {
   labels: string[];
   wholeText: boolean;
   data: RunRecord['data'] & { test?: RunRecord['data']['train'] };
+  /** Only if there are several. Their rows lie end to end in the test part, and `data.test` is the first. */
+  testFiles?: RunRecord['data']['train'][];
   /** Rows of the validation and test files whose texts are also in an earlier part. */
   setAside: Record<'validation' | 'test', number>;
   encoder: RunRecord['encoder'];

@@ -6,17 +6,19 @@ import { canonicalRow } from '../data/split.js';
 import { writeAtomically } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
 import { configSchema } from '../run/config.js';
+import { drawnFold } from './plan/draws.js';
 import type { Plan } from './plan/plan.js';
 import { type Arm, type Part, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
-/** Writes the arm's config, and the first fold's rows for it, so that `train` repeats its first cell. */
-export async function writeWinningConfig(
-  { folder, record, examples, folds }: Plan,
-  { name, config }: Arm,
-): Promise<string> {
+/** Writes the arm's config, and the rows of its first cell, which `train` then repeats. */
+export async function writeWinningConfig(plan: Plan, arm: Arm): Promise<string> {
+  const [{ folder, record, rows, examples }, { name, config }] = [plan, arm];
+  const fold = drawnFold(plan, { seed: record.seeds[0]!, fold: 0 }, arm);
+  // Each test file has terms of its own.
+  fold.test = fold.test.filter((index) => !rows[index]!.testFile);
   mkdirSync(sweepFile(folder, 'parts'), { recursive: true });
   const path = (part: string): string => join(SWEEP_FILES.parts, `${part}.jsonl`);
-  for (const [part, indices] of Object.entries(folds[0]!)) {
+  for (const [part, indices] of Object.entries(fold)) {
     const file = join(folder, path(part));
     writeAtomically(file, jsonLines(indices.map((index) => canonicalRow(examples[index]!))));
     const { licence, credit } = record.data[part as Part] ?? record.data.train;

@@ -20,6 +20,14 @@ function numbers(value: string, earlier: number[] = []): number[] {
   return [...earlier, ...given];
 }
 
+function rowCounts(value: string, earlier: number[] = []): number[] {
+  const given = listed(value);
+  // 1,000 would be read as two counts.
+  if (given.length === 0 || !given.every((count) => /^([1-9]\d*|all)$/i.test(count)))
+    throw new InvalidArgumentError('Give whole numbers from 1 with commas between them, as in 100,1000,all.');
+  return [...earlier, ...given.map((count) => Number(count) || Infinity)];
+}
+
 /** Each value is read as `--set` reads one. Commas inside brackets belong to a value. */
 async function parseGrid(assignments: string[] = []): Promise<Record<string, unknown[]>> {
   const grid = new Map<string, unknown[]>();
@@ -40,7 +48,7 @@ async function formatResult({ sweep, winner, analysis, report, shard }: AblateRe
   const { analysisText } = await import('../ablate/report/report.js');
   const footer = [
     winner &&
-      `${winner.arm} is best on validation data. Train it with: bert-dca train ${shellWord(winner.config)}`,
+      `"${analysis!.standings.find(({ name }) => name === winner.arm)?.label ?? winner.arm}" is best on validation data. Train it with: bert-dca train ${shellWord(winner.config)}`,
     report ? `The report is ${report}` : `The sweep is in ${sweep}`,
   ];
   return `${analysisText(analysis!)}\n\n${footer.filter(Boolean).join('\n')}`;
@@ -59,9 +67,18 @@ export function addAblateCommand(program: Command): void {
     .option('--seeds <count>', 'how many seeds each arm runs; by default 5', wholeNumber)
     .option('--variants <names...>', `${Object.keys(VARIANTS).join(', ')}; + combines`, listed)
     .option('--grid <key=values>', 'try values of a setting, as in train.epochs=3,5; repeatable', collect)
+    .option(
+      '--rows <counts>',
+      'a learning curve: train on this many rows, drawn anew for each seed, as in 100,1000,all; repeatable',
+      rowCounts,
+    )
     .option('--no-controls', 'do not add λ = 0, nor no-dictionary with λ = 0')
     .option('--no-baselines', 'do not fit the classical baselines')
-    .option('--test <file>', 'labelled rows to report on; by default a fifth of --data')
+    .option(
+      '--test <file>',
+      'labelled rows to report on, by default a fifth of --data; the first file gives the answers, and every model is scored on each; repeatable',
+      collect,
+    )
     .option('--hide-test', 'report validation results only')
     .option('--folds <count>', 'rotate the validation texts through this many parts', wholeNumber)
     .option('--resume', 'changes nothing, as a sweep always resumes')

@@ -122,3 +122,16 @@ export function behaviourScores(answers: BehaviourAnswer[]): BehaviourScores | n
     ...Object.fromEntries(byCheck.map(([check, rows]) => [check, scoreOf(rows)])),
   };
 }
+
+export type Accuracies = Partial<Record<keyof BehaviourScores, number>>;
+
+/** Over several models, such as an arm's seeds. */
+export function meanAccuracies(models: BehaviourScores[]): Accuracies {
+  const byCheck = groupBy(
+    models.flatMap((scores) => Object.entries(scores)),
+    ([check]) => check,
+  );
+  return Object.fromEntries(
+    [...byCheck].map(([check, own]) => [check, mean(own.map(([, { accuracy }]) => accuracy))]),
+  );
+}

@@ -122,8 +122,9 @@ export const train = checked(training.train, { ...fitting, out: path, resume: fl
 export const ablate = checked(ablating.ablate, {
   ...fitting,
   out: required(path),
-  test: data,
+  test: either(data, listOf(path, 'paths')),
   lambda: listOf(number, 'numbers'),
+  rows: listOf(number, 'numbers'),
   variants: texts,
   grid: rule<Record<string, unknown[]>>(
     "lists of values by dotted key, as in { 'train.epochs': [3, 5] }",

@@ -54,7 +54,10 @@ const FIT_TO_PAGE = String.raw`\providecommand{\resizebox}[3]{#3}%
 
 /** A float to `\input`. It needs booktabs, graphicx if it is large, and for Chinese text XeLaTeX with ctex. */
 export function tableLatex(table: Table): string {
-  const { header, body } = shownCells(table);
+  const shown = shownCells(table);
+  const printed = (row: ShownCell[]): ShownCell[] =>
+    row.filter((_, column) => !table.columns[column]!.notInLatex);
+  const [header, body] = [printed(shown.header), shown.body.map(printed)];
   const line = (row: ShownCell[]): string => `${row.map(cellLatex).join(' & ')} \\\\`;
   const proseShare = (0.5 / header.filter(({ prose }) => prose).length).toFixed(2);
   const alignment = header.map(({ numeric, prose }) =>

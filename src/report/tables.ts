@@ -14,6 +14,8 @@ export interface Column extends NumberFormat {
   header: string;
   /** Running text, which wraps in HTML and LaTeX. */
   prose?: boolean;
+  /** For what has no place in a paper, such as the speed of one machine. */
+  notInLatex?: boolean;
 }
 
 export interface StyledCell extends NumberFormat {

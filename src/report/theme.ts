@@ -17,12 +17,14 @@ export const COLOURS = {
 
 export const INK = { text: '#1a1a1a', muted: '#5c5c5c', rule: '#d9d9d9' };
 
+export const PLOT_WIDTH = 340;
+
 /** Sized so that one figure fills a journal's column, with text of about 8 points. */
 export const THEME: Config = {
   font: FONT,
   background: 'white',
   padding: 10,
-  view: { stroke: null, continuousWidth: 340, continuousHeight: 220 },
+  view: { stroke: null, continuousWidth: PLOT_WIDTH, continuousHeight: 220 },
   title: { anchor: 'start', fontSize: 13, color: INK.text, subtitleColor: INK.muted, offset: 8 },
   axis: {
     domainColor: INK.muted,

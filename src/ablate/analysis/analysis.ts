@@ -1,14 +1,16 @@
+import { groupBy } from '../../base/group-by.js';
 import { InputError } from '../../errors.js';
+import { type Accuracies, meanAccuracies } from '../../evaluate/behaviour.js';
 import type { Observed } from '../../events.js';
 import { difference, means, type Resampled } from '../../stats/bootstrap.js';
 import { type Interval, intervalOver, type SeedInterval } from '../../stats/interval.js';
 import { bestBy, mean, variance } from '../../stats/summary.js';
-import type { Sweep } from '../sweep-folder.js';
+import { labeller, type Labeller } from '../labels.js';
+import type { Sweep, SweepRow } from '../sweep-folder.js';
 import { chooseWinner } from '../winner.js';
-import { foldBaselines } from './baselines.js';
+import { baselineContenders } from './baselines.js';
 import {
   armContenders,
-  baselineContenders,
   type Contender,
   Pool,
   reachedFolds,
@@ -22,18 +24,26 @@ import { type Comparison, type QuestionVerdict, verdictOn } from './verdicts.js'
 /** An arm or a baseline. Figures are means over seeds, on the reported part unless they say otherwise. */
 export interface Standing {
   name: string;
+  /** Its name in words, as tables and figures show it. */
+  label: string;
   /** The arm's id; null for a baseline. */
   arm: string | null;
   /** What validation chose for a baseline. */
   settings: string | null;
   seeds: number[];
+  /** As `rows` asked for, or else all those of the first fold. */
+  trainingRows: number;
   validationMacroF1: number;
   /** Its interval is for this row alone. Overlapping ones do not show that two rows are alike. */
   macroF1: Interval;
+  /** Its paired difference from the same arm at λ = 0, if that was run. */
+  lossGain: Interval | null;
   /** The standard deviation of macro-F1 over seeds. */
   seedSpread: number | null;
   accuracy: number;
   calibrationError: number | null;
+  /** Accuracy on the behaviour checks. Null for a baseline, and unless every cell was given them. */
+  behaviour: Accuracies | null;
   /** On the words of the arm's own dictionary, in the rows that have one. */
   attentionMass: Interval | null;
   /** What a model that attends to all tokens alike would give those words. */
@@ -60,22 +70,29 @@ export interface Question extends QuestionVerdict {
   chosen: (Comparison & { slices: Partial<Record<SliceName, Interval>> }) | null;
 }
 
-export interface Analysis {
-  /** What is reported on. Choices are always made on validation rows. */
-  part: ScoredPart;
+/** What one set of rows says. */
+export interface Findings {
   rows: number;
   texts: number;
-  /** Those that are pooled. */
-  folds: number[];
-  cells: Record<'done' | 'failed' | 'planned', number>;
-  /** The name of the arm that validation chose. */
-  winner: string | null;
   standings: Standing[];
   /** The first two are always there: the loss, and the dictionary. */
   questions: Question[];
   /** That of the standings, if they all have the same. */
   uniformAttention: number | null;
   sliceRows: Partial<Record<SliceName, number>>;
+}
+
+/** Its own findings are those of the first test file. */
+export interface Analysis extends Findings {
+  /** What is reported on. Choices are always made on validation rows. */
+  part: ScoredPart;
+  /** Those that are pooled. */
+  folds: number[];
+  cells: Record<'done' | 'failed' | 'planned', number>;
+  /** The name of the arm that validation chose. */
+  winner: string | null;
+  /** The findings of each test file, if there are several. */
+  tests: (Findings & { file: string })[];
 }
 
 interface AnalysisOptions extends Observed {
@@ -116,6 +133,7 @@ interface Measures {
   slices: [SliceName, Pool][];
   validationF1: Map<SeedScores, number>;
   macroF1: Resamples;
+  labelOf: Labeller;
 }
 
 function attentionOf(runs: SeedScores[], pool: Pool): Pick<Standing, 'attentionMass' | 'uniformAttention'> {
@@ -139,11 +157,12 @@ function commonUniform(standings: Standing[]): number | null {
 function standingOf(
   { name, arm, settings, givesProbabilities, runs }: Contender,
   measures: Measures,
-): Standing {
+): Omit<Standing, 'trainingRows' | 'lossGain'> {
   const metrics = runs.map((run) => measures.pool.metrics(run));
   const overSeeds = (value: (run: SeedScores) => number): number => mean(runs.map(value));
   return {
     name,
+    label: measures.labelOf(name),
     arm: arm?.id ?? null,
     settings: settings ?? null,
     seeds: runs.flatMap(({ seed }) => seed ?? []),
@@ -153,6 +172,9 @@ function standingOf(
     accuracy: mean(metrics.map(({ accuracy }) => accuracy)),
     calibrationError: givesProbabilities
       ? mean(metrics.map(({ calibrationError }) => calibrationError))
+      : null,
+    behaviour: runs.every(({ behaviour }) => behaviour)
+      ? meanAccuracies(runs.flatMap(({ behaviour }) => behaviour!))
       : null,
     ...attentionOf(runs, measures.pool),
     seconds: overSeeds(({ seconds }) => seconds),
@@ -171,7 +193,7 @@ function ask(
 ): Question[] {
   const matches = pairs.flatMap((pair) => matchOf(...pair));
   const { question, needs }: { question: string; needs?: string } = QUESTIONS[name];
-  const { validationF1, macroF1, slices, pool } = measures;
+  const { validationF1, macroF1, slices, pool, labelOf } = measures;
   const comparisons = matches.map((match) => ({
     arm: match.arm.name,
     control: match.control.name,
@@ -191,6 +213,7 @@ function ask(
   );
   const chosen = { ...best, slices: Object.fromEntries(bySlice) };
   const verdict = verdictOn(best, comparisons, {
+    labelOf,
     texts: pool.size().texts,
     missing: pairs.length - matches.length,
     untrained: match.runs.flat().every((run) => pool.givesOneLabel(run)),
@@ -207,42 +230,69 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
       `${sweep.folder}: no arm has finished a seed, so there is nothing to analyse. Run the sweep again to go on.`,
     );
   }
-  const byFold = [];
-  if (options.baselines ?? true)
-    for (const fold of folds) byFold.push(await foldBaselines(sweep, fold, options));
-  const baselines = baselineContenders(byFold);
-  const contenders = [...arms, ...baselines];
-  const runs = contenders.flatMap((contender) => contender.runs);
-
-  const part = sweep.folds[0]!.test.length > 0 ? 'test' : 'validation';
-  const [pool, validation] = [Pool.of(sweep, folds, part), Pool.of(sweep, folds, 'validation')];
-  const memberships = folds.flatMap((fold) => slicesOf(sweep.folds[fold]!, part));
-  const measures: Measures = {
-    pool,
-    slices: (Object.keys(SLICES) as SliceName[])
-      .map((slice): [SliceName, Pool] => [slice, pool.where((_, index) => memberships[index]![slice])])
-      .filter(([, { rows }]) => rows.length > 0),
-    validationF1: new Map(runs.map((run) => [run, validation.metrics(run).macroF1])),
-    macroF1: pool.resampleMacroF1(runs),
-  };
-
-  const contenderOf = (wanted: unknown): Contender | undefined => arms.find(({ arm }) => arm === wanted);
-  const winner = contenderOf(chooseWinner(sweep));
-  const bestBaseline = bestBy(baselines, (baseline) => measures.validationF1.get(baseline.runs[0]!)!);
-  const questions = Object.entries(pairsOf(sweep.arms)).flatMap(([name, pairs]) =>
-    ask(
-      name as Question['name'],
-      pairs.map(([arm, control]) => [contenderOf(arm), contenderOf(control)]),
-      measures,
-    ),
+  const fitted = (options.baselines ?? true) ? await baselineContenders(sweep, folds, arms, options) : [];
+  const validation = Pool.of(sweep, folds, 'validation');
+  const validationF1 = new Map(
+    [...arms, ...fitted].flatMap(({ runs }) => runs.map((run) => [run, validation.metrics(run).macroF1])),
   );
-  // Test rows see one comparison. Validation rows have chosen it among all the arms.
-  questions.push(...ask('baseline', [[winner, bestBaseline]], measures, part === 'test' ? 1 : arms.length));
-  const standings = contenders.map((contender) => standingOf(contender, measures));
+  const bestBaselines = [...groupBy(fitted, ({ rows }) => rows).values()].map((ofSize) =>
+    bestBy(ofSize, ({ runs }) => mean(runs.map((run) => validationF1.get(run)!)))!,
+  );
+  // Nine baselines at each size would bury the arms.
+  const contenders = [...arms, ...(bestBaselines.length > 1 ? bestBaselines : fitted)];
+  const labelOf = labeller(contenders.map(({ name }) => name));
+  const contenderOf = (id?: string): Contender | undefined => arms.find(({ arm }) => arm!.id === id);
+  const winner = contenderOf(chooseWinner(sweep)?.id);
+  const rival = bestBaselines.find(({ rows }) => rows === winner?.rows);
+  const pairs = pairsOf(sweep.arms);
+  const part = sweep.folds[0]!.test.length > 0 ? 'test' : 'validation';
+  const reported = Pool.of(sweep, folds, part);
+  const memberships = folds.flatMap((fold) => slicesOf(sweep.folds[fold]!, part));
+
+  function findingsOf(file: number): Findings {
+    const isInFile = ({ testFile = 0 }: SweepRow): boolean => testFile === file;
+    const pool = reported.where(isInFile);
+    const slices = (Object.keys(SLICES) as SliceName[])
+      .map((slice): [SliceName, Pool] => [
+        slice,
+        reported.where((row, index) => isInFile(row) && memberships[index]![slice]),
+      ])
+      .filter(([, { rows }]) => rows.length > 0);
+    const macroF1 = pool.resampleMacroF1(contenders.flatMap(({ runs }) => runs));
+    const measures: Measures = { pool, slices, validationF1, macroF1, labelOf };
+    const questions = Object.entries(pairs).flatMap(([name, own]) =>
+      ask(
+        name as Question['name'],
+        own.map(([arm, control]) => [contenderOf(arm.id), contenderOf(control.id)]),
+        measures,
+      ),
+    );
+    // Test rows see one comparison. Validation rows have chosen it among all the arms.
+    questions.push(...ask('baseline', [[winner, rival]], measures, part === 'test' ? 1 : arms.length));
+    const standings = contenders.map((contender): Standing => {
+      const [match] = matchOf(contender, contenderOf(contender.arm?.lossControl));
+      return {
+        ...standingOf(contender, measures),
+        trainingRows: contender.rows ?? sweep.folds[0]!.train.length,
+        // As wide as the intervals that answer the question of the loss.
+        lossGain: match ? gain(match, macroF1, questions[0]!.comparisons.length || 1) : null,
+      };
+    });
+    return {
+      ...pool.size(),
+      standings,
+      questions,
+      uniformAttention: commonUniform(standings),
+      sliceRows: Object.fromEntries(slices.map(([slice, rows]) => [slice, rows.size().rows])),
+    };
+  }
+
+  const first = findingsOf(0);
+  const files = part === 'test' ? (sweep.testFiles ?? []) : [];
   const done = sweep.cells.filter(({ status }) => status === 'done').length;
   return {
     part,
-    ...pool.size(),
+    ...first,
     folds,
     cells: {
       done,
@@ -250,9 +300,6 @@ export async function analyseSweep(sweep: Sweep, options: AnalysisOptions = {}):
       planned: sweep.arms.length * sweep.seeds.length * sweep.folds.length,
     },
     winner: winner?.name ?? null,
-    standings,
-    questions,
-    uniformAttention: commonUniform(standings),
-    sliceRows: Object.fromEntries(measures.slices.map(([slice, rows]) => [slice, rows.size().rows])),
+    tests: files.map(({ name }, index) => ({ file: name, ...(index === 0 ? first : findingsOf(index)) })),
   };
 }

@@ -1,20 +1,22 @@
 import { groupBy } from '../../base/group-by.js';
 import { textKey } from '../../data/text/same-text.js';
+import type { BehaviourScores } from '../../evaluate/behaviour.js';
 import { computeMetrics, type Metrics } from '../../evaluate/metrics.js';
 import { likeliest } from '../../infer/engines/engine.js';
 import { bootstrap, macroF1s, type Resampled, type Statistics } from '../../stats/bootstrap.js';
 import { mean } from '../../stats/summary.js';
-import type { Baseline } from '../baselines/baselines.js';
 import type { Arm, DoneCell, Sweep, SweepRow } from '../sweep-folder.js';
 
 export type ScoredPart = 'validation' | 'test';
 
 /** One seed's scores on the rows of all folds, end to end. */
 export interface SeedScores extends Record<ScoredPart, number[][]> {
-  /** Absent for a baseline, which is paired with every seed. */
+  /** Absent for a baseline on all the training rows, which is paired with every seed. */
   seed?: number;
   /** On the words of the arm's own dictionary, and what uniform attention would give them. */
   attention?: Record<'mass' | 'share', Record<ScoredPart, number[]>>;
+  /** One for each fold, if all have them. */
+  behaviour?: BehaviourScores[];
   /** For a fold. */
   seconds: number;
 }
@@ -23,6 +25,8 @@ export interface SeedScores extends Record<ScoredPart, number[][]> {
 export interface Contender {
   name: string;
   arm?: Arm;
+  /** How many training rows it draws. Absent if it trains on all. */
+  rows?: number;
   /** Of a baseline. */
   settings?: string;
   givesProbabilities: boolean;
@@ -69,25 +73,13 @@ export function armContenders(sweep: Sweep, folds: number[]): Contender[] {
         validation: own.flatMap((cell) => cell.validation.probabilities),
         test: own.flatMap((cell) => cell.test.probabilities),
         attention: attentionOf(sweep, arm, own),
+        behaviour: own.every(({ behaviour }) => behaviour)
+          ? own.map(({ behaviour }) => behaviour!)
+          : undefined,
         seconds: mean(own.map(({ seconds }) => seconds)),
       }));
-    return runs.length > 0 ? { name: arm.name, arm, givesProbabilities: true, runs } : [];
+    return runs.length > 0 ? { name: arm.name, arm, rows: arm.rows, givesProbabilities: true, runs } : [];
   });
-}
-
-export function baselineContenders(byFold: Baseline[][]): Contender[] {
-  return [...groupBy(byFold.flat(), ({ name }) => name)].map(([name, own]) => ({
-    name,
-    settings: [...new Set(own.map(({ settings }) => settings))].join('; '),
-    givesProbabilities: own[0]!.givesProbabilities,
-    runs: [
-      {
-        validation: own.flatMap(({ validation }) => validation),
-        test: own.flatMap(({ test }) => test),
-        seconds: mean(own.map(({ seconds }) => seconds)),
-      },
-    ],
-  }));
 }
 
 /** Some of the pooled rows of one part. A test row is there once for each fold, and is resampled as one. */

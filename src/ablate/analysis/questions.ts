@@ -18,22 +18,21 @@ export function pairsOf(arms: Arm[]): Record<'loss' | 'dictionary' | 'placebo' |
     arms.find(
       (other) =>
         other.placebo &&
+        other.rows === arm.rows &&
         other.lexiconSha256 === arm.lexiconSha256 &&
         isDeepStrictEqual(other.config, arm.config),
     ),
   );
 
   const base = real.find(({ variant }) => variant === 'full') ?? real[0] ?? arms[0]!;
-  const bases = arms.filter(
-    ({ variant, grid }) => variant === base.variant && isDeepStrictEqual(grid, base.grid),
-  );
   const asked = [...loss, ...dictionary, ...placebo];
-  const others = paired(arms, (arm) =>
-    bases.includes(arm)
-      ? arm.lossControl
-        ? undefined
-        : base
-      : (bases.find(({ lambda }) => lambda === arm.lambda) ?? base),
-  ).filter(([arm, control]) => !asked.some((pair) => pair.includes(arm) && pair.includes(control)));
+  const others = paired(arms, (arm) => {
+    const bases = arms.filter(
+      ({ variant, grid, rows }) =>
+        variant === base.variant && isDeepStrictEqual(grid, base.grid) && rows === arm.rows,
+    );
+    if (bases.includes(arm)) return arm.lossControl ? undefined : bases[0];
+    return bases.find(({ lambda }) => lambda === arm.lambda) ?? bases[0];
+  }).filter(([arm, control]) => !asked.some((pair) => pair.includes(arm) && pair.includes(control)));
   return { loss, dictionary, placebo, others };
 }

@@ -17,8 +17,10 @@ export type SliceName = keyof typeof SLICES;
 export function slicesOf(fold: Fold, part: ScoredPart): Record<SliceName, boolean>[] {
   const trained = new Set(fold.train.map(({ entity }) => spellingKey(entity ?? '')));
   const byText = groupBy(fold[part], ({ text }) => text);
-  return fold[part].map(({ text, entity, label, hasDictionaryWord }) => ({
-    conflicting: entity !== undefined && byText.get(text)!.some((other) => other.label !== label),
+  return fold[part].map(({ text, entity, label, hasDictionaryWord, testFile }) => ({
+    conflicting:
+      entity !== undefined &&
+      byText.get(text)!.some((other) => other.label !== label && other.testFile === testFile),
     unseen: entity !== undefined && !trained.has(spellingKey(entity)),
     noDictionaryWord: !hasDictionaryWord,
     negation: hasNegation(text),

@@ -1,5 +1,6 @@
 import { formatNumber } from '../../report/tables.js';
 import type { SeedInterval } from '../../stats/interval.js';
+import type { Labeller } from '../labels.js';
 
 /** An arm's macro-F1 less its control's. */
 export interface Comparison extends SeedInterval {
@@ -25,8 +26,8 @@ const LEAST_TEXTS = 30;
 
 const points = (value: number, signed = true): string => formatNumber(100 * value, { digits: 2, signed });
 
-function described({ arm, control, estimate, low, high }: Comparison): string {
-  return `"${arm}" against "${control}" changes macro-F1 by ${points(estimate)} points (95% interval ${points(low)} to ${points(high)})`;
+function described({ arm, control, estimate, low, high }: Comparison, labelOf: Labeller): string {
+  return `"${labelOf(arm)}" against "${labelOf(control)}" changes macro-F1 by ${points(estimate)} points (95% interval ${points(low)} to ${points(high)})`;
 }
 
 /** Whether its interval is more than a description of these very runs and texts. */
@@ -35,6 +36,7 @@ export function isTrusted({ seeds }: Comparison, texts: number): boolean {
 }
 
 interface Evidence {
+  labelOf: Labeller;
   texts: number;
   /** Comparisons that were planned, but have no seed that both arms finished. */
   missing: number;
@@ -46,9 +48,9 @@ interface Evidence {
 export function verdictOn(
   chosen: Comparison,
   all: Comparison[],
-  { texts, missing, untrained }: Evidence,
+  { labelOf, texts, missing, untrained }: Evidence,
 ): QuestionVerdict {
-  const finding = `${all.length > 1 ? `Of ${all.length} comparisons, validation chose this one: ` : ''}${described(chosen)}.`;
+  const finding = `${all.length > 1 ? `Of ${all.length} comparisons, validation chose this one: ` : ''}${described(chosen, labelOf)}.`;
   const say = (
     answer: QuestionVerdict['answer'],
     ...grounds: (string | false | undefined)[]
@@ -79,7 +81,7 @@ export function verdictOn(
   // What the other comparisons leave open casts no doubt on this one.
   const open = chosen.high < 0 ? 'worse' : 'cannot tell';
   const gainer = all.find((other) => other.seeds > 1 && other.low > 0);
-  if (gainer) return say(open, `But ${described(gainer)}. Confirm that on new texts.`);
+  if (gainer) return say(open, `But ${described(gainer, labelOf)}. Confirm that on new texts.`);
   if (all.some(({ seeds }) => seeds < 2)) return say(open, 'Some comparisons have only one seed so far.');
   if (missing > 0)
     return say(
@@ -91,7 +93,7 @@ export function verdictOn(
   const ruledOut = `A gain of more than ${points(most, false)} points is ruled out${scope}`;
   if (most < GAIN_THAT_MATTERS) return say('no', `${ruledOut}.`);
   const widest = all.find(({ high }) => high === most)!;
-  const whose = widest === chosen ? '' : ` for "${widest.arm}"`;
+  const whose = widest === chosen ? '' : ` for "${labelOf(widest.arm)}"`;
   return say(
     open,
     most < 1 ? `${ruledOut}, but a smaller one is not${whose}.` : `No gain can be ruled out${whose}.`,

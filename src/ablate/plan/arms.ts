@@ -7,6 +7,7 @@ import { architectureSchema } from '../../models/architecture.js';
 import { type Config, configSchema, settings } from '../../run/config.js';
 import { type Layer, resolveConfig, settingOf, toLayer } from '../../run/resolve-config.js';
 import type { Arm } from '../sweep-folder.js';
+import { sizeSuffix } from './draws.js';
 import { VARIANTS } from './variants.js';
 
 export interface SweepDesign {
@@ -16,11 +17,13 @@ export interface SweepDesign {
   variants?: string[];
   /** Values to try, by dotted key. Every combination is run. */
   grid?: Record<string, unknown[]>;
+  /** Counts of training rows, for a learning curve. `Infinity`, like any count past the data's, means all. */
+  rows?: number[];
   /** Whether each arm brings its two controls: λ = 0, and no dictionary channel with λ = 0. True by default. */
   controls?: boolean;
 }
 
-type Model = Pick<Arm, 'config' | 'placebo' | 'lexiconSha256'>;
+type Model = Pick<Arm, 'config' | 'placebo' | 'lexiconSha256' | 'rows'>;
 type Point = Record<string, unknown>;
 
 const KEYS = [...settings().keys()];
@@ -50,7 +53,7 @@ function idleKeys({ encoder, model, loss }: Config): string[] {
 }
 
 /** Equal for arms that are the same model. A stored arm that lacks a switch has it off, whatever today's default. */
-export function identityOf({ config: given, placebo, lexiconSha256 }: Model): string {
+export function identityOf({ config: given, placebo, lexiconSha256, rows }: Model): string {
   const config = configSchema.parse({
     ...given,
     model: { ...given.model, ...shapingSchema.parse(given.model) },
@@ -58,8 +61,11 @@ export function identityOf({ config: given, placebo, lexiconSha256 }: Model): st
   const idle = idleKeys(config);
   const keys = KEYS.filter((key) => !BESIDE_THE_MODEL.test(key) && !idle.includes(key));
   const dictionary = idle.includes('lexicon') ? [] : [placebo, lexiconSha256];
-  return JSON.stringify([keys.map((key) => settingOf(config, key)), dictionary]);
+  return JSON.stringify([keys.map((key) => settingOf(config, key)), dictionary, ...(rows ? [rows] : [])]);
 }
+
+const idOf = (model: Model): string =>
+  createHash('sha256').update(identityOf(model)).digest('hex').slice(0, 12);
 
 /** `paper` comes first and gives way to the rest, so that `paper+distance` is the paper with one change. */
 function partsOf(variant: string): string[] {
@@ -131,7 +137,9 @@ export function planArms(
   const baseLayer: Layer = toLayer(base, 'config');
   const { lambda: lambdas = [base.loss.lambda], variants = ['full'], controls = true } = design;
   const points = gridPoints(design.grid);
-  requireFew(points.length * variants.length * lambdas.length);
+  requireFew(points.length * variants.length * lambdas.length * (design.rows?.length ?? 1));
+  if (design.rows?.length === 0 || design.rows?.some((count) => count < 1 || count !== Math.floor(count)))
+    throw new InputError('--rows: give whole numbers from 1, as in 100,300,1000.');
   if (lambdas.length * variants.length === 0) throw new InputError('Give at least one λ and one variant.');
   for (const lambda of lambdas) toLayer({ 'loss.lambda': lambda }, '--lambda');
 
@@ -175,8 +183,7 @@ export function planArms(
           )}`,
       ),
     ].join(' ');
-    const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
-    arms.set(identity, { id, name, variant, lambda: model.config.loss.lambda, ...model });
+    arms.set(identity, { id: idOf(model), name, variant, lambda: model.config.loss.lambda, ...model });
   }
 
   const lines = points.flatMap((point) => variants.map((variant) => ({ point, parts: partsOf(variant) })));
@@ -189,6 +196,17 @@ export function planArms(
   if (controls && base.train.init === undefined)
     for (const { point, parts } of lines) add([...parts, 'no-dictionary'], 0, point);
   return [...arms.values()];
+}
+
+/** Each arm at each count of training rows, of which there are `available`. */
+export function atSizes(arms: Arm[], available: number, counts = [Infinity]): Arm[] {
+  const sizes = new Set(
+    counts.toSorted((a, b) => a - b).map((count) => (count < available ? count : undefined)),
+  );
+  if (sizes.size === 1 && sizes.has(undefined)) return arms;
+  return [...sizes].flatMap((rows) =>
+    arms.map((arm) => ({ ...arm, rows, id: idOf({ ...arm, rows }), name: arm.name + sizeSuffix(rows) })),
+  );
 }
 
 /** Gives `arms` the ids that their models have among `stored`, and then points each to its controls. */

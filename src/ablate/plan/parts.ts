@@ -17,7 +17,8 @@ interface Parts {
   /** The first fold, as `train` would be given it. */
   datasets: Datasets;
   seen: SeenTexts;
-  test: Dataset;
+  /** Without the texts that train or validate. */
+  tests: Dataset[];
   folds: Fold<Examples[number]>[];
   setAside: SweepRecord['setAside'];
 }
@@ -40,7 +41,7 @@ function requireSettings({ config, datasets, earlier }: Inputs, folds: number): 
 /** Decides, once for every cell, which rows train, validate and test. */
 export function splitParts(
   inputs: Inputs,
-  givenTest: Dataset | undefined,
+  givenTests: Dataset[],
   foldCount: number,
   sameness: Sameness,
   observer: Observed,
@@ -55,8 +56,8 @@ export function splitParts(
     return examples.filter((example) => !gone.has(example));
   };
 
-  let [{ examples: pool }, { validation }, test] = [source, inputs.datasets, givenTest];
-  if (!test) {
+  let [{ examples: pool }, { validation }, tests] = [source, inputs.datasets, givenTests];
+  if (tests.length === 0) {
     const share = validation ? 0 : validationShare;
     const [, held, tested] = splitByText(
       pool,
@@ -64,7 +65,7 @@ export function splitParts(
       splitSeed,
       sameness,
     );
-    test = part(tested);
+    tests = [part(tested)];
     pool = without(pool, tested);
     if (!validation && foldCount === 1) [validation, pool] = [part(held), without(pool, held)];
   }
@@ -73,7 +74,12 @@ export function splitParts(
   const rotated =
     foldCount > 1 ? splitByText(pool, Array<number>(foldCount).fill(1), splitSeed, sameness) : [];
   if (rotated.length > 0) validation = part(rotated[0]);
-  if ([test.examples, validation?.examples, ...rotated].some((rows) => rows?.length === 0)) throw tooFew;
+  if (
+    [...tests.map(({ examples }) => examples), validation?.examples, ...rotated].some(
+      (rows) => rows?.length === 0,
+    )
+  )
+    throw tooFew;
 
   const datasets = { train: { ...source, examples: without(pool, rotated[0]) }, validation };
   const seen = assignTexts(datasets, config, earlier?.seen, observer, sameness);
@@ -83,23 +89,27 @@ export function splitParts(
   const hashes = Object.values(seen).flat();
   const exact = new Set(hashes);
   const isKnown = sameness === BY_WORDS ? knownBy(hashes) : (text: string) => exact.has(sameness.hash(text));
-  const unseen = test.examples.filter(({ text }) => !isKnown(text));
-  if (unseen.length === 0) {
-    throw new InputError(
-      `${test.file}: every test text is also a training or validation text. Give other texts with --test.`,
-    );
-  }
   const setAside = {
     validation: validation ? validation.examples.length - first.validation.length : 0,
-    test: test.examples.length - unseen.length,
+    test: 0,
   };
-  if (setAside.test > 0) {
-    const message = `${test.file}: set aside ${setAside.test} test rows whose texts are also training or validation texts`;
-    notify(observer.onEvent, message);
-  }
+  tests = tests.map((test) => {
+    const examples = test.examples.filter(({ text }) => !isKnown(text));
+    if (examples.length === 0) {
+      throw new InputError(
+        `${test.file}: every test text is also a training or validation text. Give other texts with --test.`,
+      );
+    }
+    const known = test.examples.length - examples.length;
+    const message = `${test.file}: set aside ${known} test rows whose texts are also training or validation texts`;
+    if (known > 0) notify(observer.onEvent, message);
+    setAside.test += known;
+    return { ...test, examples };
+  });
+  const unseen = tests.flatMap(({ examples }) => examples);
   const folds = [
     { train: first.training, validation: first.validation, test: unseen },
     ...rotated.slice(1).map((held) => ({ train: without(pool, held), validation: held, test: unseen })),
   ];
-  return { datasets, seen, test: { ...test, examples: unseen }, folds, setAside };
+  return { datasets, seen, tests, folds, setAside };
 }

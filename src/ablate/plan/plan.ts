@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { openBackend } from '../../backend/open.js';
 import type { Runtime } from '../../backend/runtime.js';
@@ -13,7 +14,8 @@ import { reportNotes } from '../../data/rows/notes.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import { BY_SPELLING, BY_WORDS } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
-import type { RunRecord } from '../../run/folder.js';
+import { notify } from '../../events.js';
+import type { RunRecord, SeenTexts } from '../../run/folder.js';
 import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
 import { runtimeOf } from '../../train/freezing.js';
 import { givenSettings } from '../../train/options.js';
@@ -36,9 +38,10 @@ import {
   SWEEP_FORMAT,
   type SweepRecord,
 } from '../sweep-folder.js';
-import { gridPoints, linkArms, planArms, shown } from './arms.js';
+import { atSizes, gridPoints, linkArms, planArms, shown } from './arms.js';
 import { splitParts } from './parts.js';
 import { keptLexicon, requireSameRows, startingWeights, type Stored } from './resume.js';
+import { testsOf } from './tests.js';
 
 /** What an arm's cells start from. */
 export interface Setup {
@@ -59,6 +62,7 @@ export interface Plan extends StoredRows {
   setups: Map<string, Setup>;
   /** One for each row, as the config that the arms vary reads them. */
   examples: Example[];
+  seen: SeenTexts;
   tokenised: { initial: InitialWeights; maxLength: number; targets: Target[] };
 }
 
@@ -128,21 +132,30 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     const hash = hashes.get(lexiconOf(files));
     return hash === hashes.get(lexicon) ? undefined : hash;
   });
-  const arms = linkArms(planned, storedArms);
-  for (const arm of arms) {
+  for (const arm of planned) {
     if (earlier) inheritedConfig(earlier, new Map(Object.entries(arm.overrides)));
     classWeights(arm.config.loss.classWeights, task.labels, []);
   }
 
   const reading = { ...readingOf(config.data), labelled: true, onEvent };
-  const test = options.test === undefined ? undefined : await readDataFor(task, options.test, reading);
+  const tests: Dataset[] = [];
+  for (const test of testsOf(options)) tests.push(await readDataFor(task, test, reading));
   const { format = SWEEP_FORMAT, rules } = stored?.record ?? {};
-  const parts = splitParts(inputs, test, foldCount, rules?.bySpelling ? BY_SPELLING : BY_WORDS, options);
-  const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.test.examples];
+  const parts = splitParts(inputs, tests, foldCount, rules?.bySpelling ? BY_SPELLING : BY_WORDS, options);
+  const held = [...parts.folds.flatMap(({ validation }) => validation), ...parts.folds[0]!.test];
   requireUnseenByDictionaries(
     [inputs, ...lexicons.values()].flatMap(({ dictionaries }) => dictionaries),
     held,
   );
+
+  const available = Math.min(...parts.folds.map(({ train }) => train.length));
+  const tooMany = options.rows?.filter((count) => count > available && count < Infinity) ?? [];
+  if (tooMany.length > 0)
+    notify(
+      onEvent,
+      `--rows ${tooMany.join(',')}: there are only ${available} training rows, so all of them train`,
+    );
+  const arms = linkArms(atSizes(planned, available, options.rows), storedArms);
 
   // Mistakes in the user's own files are reported before anything is downloaded.
   const backend = await openBackend({ ...runtimeOf(config), onEvent });
@@ -166,10 +179,16 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   };
   const prepared = { run, config, datasets: parts.datasets, backend, source: initial.weights };
   const { trainingRows, validation } = await prepareTrainingData(prepared, options);
-  const tested = await testTargets(parts.test, await preprocessorFor(run), stored);
-  reportNotes(parts.test, options);
-  if (tested.length === 0)
-    throw new InputError(`${parts.test.file}: no test row can be scored. Give other rows.`);
+  const preprocessor = await preprocessorFor(run);
+  const byFile: Target[][] = [];
+  for (const test of parts.tests) {
+    byFile.push(await testTargets(test, preprocessor, stored));
+    reportNotes(test, options);
+    if (byFile.at(-1)!.length === 0)
+      throw new InputError(`${test.file}: no test row can be scored. Give other rows.`);
+  }
+  const tested = byFile.flat();
+  const testFileOf = new Map(byFile.flatMap((own, file) => own.map(({ example }) => [example, file])));
   const targets = [
     ...trainingRows,
     ...validation,
@@ -201,8 +220,10 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
       label: label!,
       hasDictionaryWord,
       dictionaryShare: dictionaryShare(target),
+      testFile: testFileOf.get(target.example) || undefined,
     };
   });
+  const testPaths = tests.map(({ file }) => resolve(file));
   if (stored) requireSameRows(stored, { rows, folds }, task.labels);
 
   return {
@@ -213,7 +234,11 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
       createdBy: `bert-dca ${VERSION}`,
       labels: task.labels,
       wholeText: task.wholeText,
-      data: { ...record.data, test: test && describeData(test) },
+      data: { ...record.data, test: tests[0] && describeData(tests[0]) },
+      testFiles:
+        tests.length > 1
+          ? tests.map((test, file) => ({ ...describeData(test), name: shown(testPaths[file], testPaths) }))
+          : undefined,
       setAside: parts.setAside,
       encoder: record.encoder,
       startingWeights: await startingWeights([...setups.values()], stored),
@@ -231,6 +256,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     runtime: backend.runtime,
     setups,
     examples,
+    seen: parts.seen,
     tokenised: { initial, maxLength: record.maxLength, targets },
   };
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { counted } from '../../base/counted.js';
 import type { Lexicon } from '../../data/lexicon/lexicon.js';
 import { InputError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
@@ -44,6 +45,11 @@ export function requireSameRows(stored: Stored, now: StoredRows, labels: string[
   const before = readStoredRows(stored.folder);
   if (before.folds.length !== now.folds.length)
     throw changed(stored, `--folds was ${before.folds.length} and is now ${now.folds.length}`);
+  const testFiles = ({ rows }: StoredRows): number => new Set(rows.map(({ testFile }) => testFile)).size;
+  if (testFiles(before) !== testFiles(now)) {
+    const counts = `it has ${counted(testFiles(before), 'test file')} and is now given ${testFiles(now)}`;
+    throw changed(stored, `${counts}, but its cells keep no weights to score others with`);
+  }
   for (const part of ['train', 'validation', 'test'] as const) {
     const contentOf = ({ rows, folds }: StoredRows): unknown =>
       folds.map((fold) =>

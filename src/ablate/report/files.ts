@@ -6,9 +6,16 @@ import { QUESTIONS } from '../analysis/analysis.js';
 
 const byQuestion = (prefix: string): string[] => Object.keys(QUESTIONS).map((name) => `${prefix}-${name}`);
 /** All that a sweep's report may write. One left by an earlier command would describe other arms or rows. */
-const FIGURES = [...RUN_FIGURES, 'f1-by-lambda', 'attention-by-lambda', ...byQuestion('differences')];
+const FIGURES = [
+  ...RUN_FIGURES,
+  'f1-by-lambda',
+  'attention-by-lambda',
+  'learning-curve',
+  ...byQuestion('differences'),
+];
 const TABLES = [
   ...['answers', 'results', ...byQuestion('comparisons'), 'slices', 'slice-differences'],
+  ...['behaviour', 'learning-curve', 'test-files'],
   ...['labels', 'confident-errors', 'setup', 'baseline-settings', 'failures'],
 ];
 export const SWEEP_REPORT_FILES = reportFiles(FIGURES, TABLES);

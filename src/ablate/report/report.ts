@@ -12,15 +12,24 @@ import { eventOf } from '../../report/run-tensorboard.js';
 import { confusionFigure, reliabilityFigure } from '../../report/score-charts.js';
 import { confidentErrorsTable, labelScoresTable } from '../../report/score-tables.js';
 import { tableText } from '../../report/table-formats.js';
-import { type Table, tabulate } from '../../report/tables.js';
+import { type Table, type TableCell, tabulate } from '../../report/tables.js';
 import { eventFile } from '../../report/tensorboard.js';
 import { type Block, writeReport } from '../../report/write.js';
 import type { Analysis } from '../analysis/analysis.js';
-import type { Sweep } from '../sweep-folder.js';
+import { labeller } from '../labels.js';
+import type { Arm, Sweep } from '../sweep-folder.js';
 import { scoredRows } from '../winner.js';
-import { differencesFigure, lambdaFigures } from './figures.js';
+import { learningCurveTables, testFileTables } from './cross-tables.js';
+import { differencesFigure, lambdaFigures, learningCurveFigures } from './figures.js';
 import { CELL_LOG, SWEEP_REPORT_FILES } from './files.js';
-import { baselineSettingsTable, comparisonsTable, resultsTable, sliceTables } from './tables.js';
+import {
+  baselineSettingsTable,
+  behaviourTables,
+  comparisonsTable,
+  labelsOf,
+  resultsTable,
+  sliceTables,
+} from './tables.js';
 
 /** What limits the analysis, for whoever reads its verdicts. */
 function caveats({ part, cells }: Analysis): string[] {
@@ -34,14 +43,23 @@ function caveats({ part, cells }: Analysis): string[] {
   ].filter((caveat) => caveat !== false);
 }
 
-/** The results table and the verdicts, for a terminal. */
+/** The main tables and the verdicts, for a terminal. */
 export function analysisText(analysis: Analysis): string {
   const answers = analysis.questions.map(({ question, verdict }) => `${question}\n${verdict}`);
-  return [tableText(resultsTable(analysis)).trimEnd(), ...answers, ...caveats(analysis)].join('\n\n');
+  const tables = [
+    resultsTable(analysis),
+    ...behaviourTables(analysis),
+    ...learningCurveTables(analysis),
+    ...testFileTables(analysis),
+  ];
+  return [...tables.map((table) => tableText(table).trimEnd()), ...answers, ...caveats(analysis)].join(
+    '\n\n',
+  );
 }
 
 /** One model is shown, and it is the first seed's rather than the best. */
-function winnerBlocks(sweep: Sweep, { winner, part }: Analysis): Block[] {
+function winnerBlocks(sweep: Sweep, analysis: Analysis): Block[] {
+  const { winner, part } = analysis;
   const { arms, cells, folds, labels } = sweep;
   const id = arms.find(({ name }) => name === winner)?.id;
   const own = cells.filter((cell) => cell.status === 'done').filter(({ arm }) => arm === id);
@@ -52,11 +70,11 @@ function winnerBlocks(sweep: Sweep, { winner, part }: Analysis): Block[] {
     sweep,
     part === 'test' ? [first] : own.filter(({ seed }) => seed === first.seed),
     part,
-  );
+  ).filter(({ testFile }) => !testFile);
   const [metrics, subject] = [computeMetrics(labels, rows), `${part} rows`];
   const fold = folds.length === 1 ? '' : `, in fold ${first.fold}${part === 'test' ? '' : ' for the curves'}`;
   return [
-    `Validation chose ${winner}. This section shows its run with seed ${first.seed}${fold}.`,
+    `Validation chose "${labelsOf(analysis)(winner!)}". This section shows its run with seed ${first.seed}${fold}.`,
     ...learningCurves(first.curve),
     confusionFigure(metrics, subject),
     reliabilityFigure(rows, subject),
@@ -65,14 +83,14 @@ function winnerBlocks(sweep: Sweep, { winner, part }: Analysis): Block[] {
   ];
 }
 
-function setupTable({ data, encoder, lexicons, seeds, folds, testHidden }: Sweep): Table {
+function setupTable({ data, testFiles, encoder, lexicons, seeds, folds, testHidden }: Sweep): Table {
   const { train, validation, test } = folds[0]!;
   return {
     name: 'setup',
     caption: 'What all arms share, unless their names say otherwise',
     columns: [{ header: 'Item' }, { header: 'Value', prose: true }],
     rows: Object.entries({
-      Data: [data.train, data.validation ?? [], data.test ?? []].flat().map(credited).join('; '),
+      Data: [data.train, data.validation ?? [], testFiles ?? data.test ?? []].flat().map(credited).join('; '),
       Rows: `${train.length} training, ${validation.length} validation, ${testHidden ? 'test rows hidden' : `${test.length} test`}`,
       Folds: String(folds.length),
       Seeds: seeds.join(', '),
@@ -84,8 +102,10 @@ function setupTable({ data, encoder, lexicons, seeds, folds, testHidden }: Sweep
 
 function failureTables({ arms, cells }: Sweep): Table[] {
   const failed = cells.filter((cell) => cell.status === 'failed');
+  const labelOf = labeller(arms.map(({ name }) => name));
+  const nameCell = ({ name }: Arm): TableCell => ({ value: name, text: labelOf(name) });
   const content = tabulate(failed, [
-    ['Arm', ({ arm }) => arms.find(({ id }) => id === arm)!.name],
+    ['Arm', ({ arm }) => nameCell(arms.find(({ id }) => id === arm)!)],
     ['Seed', ({ seed }) => seed],
     ['Fold', ({ fold }) => fold],
     [{ header: 'Cause', prose: true }, ({ cause }) => withoutFolders(cause)],
@@ -125,7 +145,8 @@ export async function writeSweepReport(
   };
   const sections = Object.entries<Block[]>({
     Answers: [answers, ...caveats(analysis), ...lambdaFigures(sweep.arms, analysis)],
-    Results: [resultsTable(analysis)],
+    Results: [resultsTable(analysis), ...behaviourTables(analysis), ...testFileTables(analysis)],
+    'Learning curve': [...learningCurveTables(analysis), ...learningCurveFigures(analysis)],
     Comparisons: asked.flatMap((question) => [
       // A paragraph starts a new line, which keeps a figure from landing beside the next question's table.
       `${question.question} ${question.verdict}`,

@@ -1,18 +1,30 @@
+import { behaviourTable } from '../../report/behaviour.js';
 import { formatNumber, type Table, type TableCell, tabulate } from '../../report/tables.js';
 import type { Interval } from '../../stats/interval.js';
 import type { Analysis, Question, Standing } from '../analysis/analysis.js';
 import { type SliceName, SLICES } from '../analysis/slices.js';
 import { isTrusted } from '../analysis/verdicts.js';
+import type { Labeller } from '../labels.js';
 
 const SCORE = { digits: 3 };
 const POINTS = { digits: 2, signed: true };
 
 const inPoints = ({ estimate, low, high }: Interval): number[] =>
   [estimate, low, high].map((value) => 100 * value);
-const nameCell = ({ name }: Standing, { winner }: Analysis): TableCell => ({
+
+export function labelsOf({ standings }: Analysis): Labeller {
+  const labels = new Map(standings.map(({ name, label }) => [name, label]));
+  return (name) => labels.get(name)!;
+}
+
+/** CSV keeps the name, for programs. */
+const named = (name: string, labelOf: Labeller, strong = false): TableCell => ({
   value: name,
-  strong: name === winner,
+  text: labelOf(name),
+  strong,
 });
+const nameCell = ({ name, label }: Standing, { winner }: Analysis): TableCell =>
+  named(name, () => label, name === winner);
 
 function baselineStart({ standings }: Analysis): number[] {
   return [standings.findIndex(({ arm }) => arm === null)].filter((row) => row > 0);
@@ -23,6 +35,7 @@ export function resultsTable(analysis: Analysis): Table {
   const { part, standings, uniformAttention } = analysis;
   // Arms with other dictionaries or tokens each have a level of their own.
   const isUniformVaried = uniformAttention === null && standings.some(({ attentionMass }) => attentionMass);
+  const isChecked = standings.some(({ behaviour }) => behaviour);
   return {
     name: 'results',
     caption: `Results on ${analysis.rows} ${part} rows`,
@@ -41,15 +54,17 @@ export function resultsTable(analysis: Analysis): Table {
       [{ header: 'High', ...SCORE }, ({ macroF1 }) => macroF1.high],
       [{ header: 'Seed SD', ...SCORE }, ({ seedSpread }) => seedSpread],
       [{ header: 'Accuracy', ...SCORE }, ({ accuracy }) => accuracy],
+      isChecked && [{ header: 'Behaviour', ...SCORE }, ({ behaviour }) => behaviour?.all],
       [{ header: 'ECE', ...SCORE }, ({ calibrationError }) => calibrationError],
       [{ header: 'Attention', ...SCORE }, ({ attentionMass }) => attentionMass?.estimate],
       isUniformVaried && [{ header: 'Uniform', ...SCORE }, (standing) => standing.uniformAttention],
-      [{ header: 'Seconds', digits: 1 }, ({ seconds }) => seconds],
+      [{ header: 'Seconds', digits: 1, notInLatex: true }, ({ seconds }) => seconds],
     ]),
     groupStarts: baselineStart(analysis),
     notes: [
       'F1 is macro-F1, with its 95% interval from Low to High. Compare rows by their paired differences, not by overlap. ' +
-        'ECE is the expected calibration error. Seconds are for one seed and fold.',
+        'ECE is the expected calibration error.',
+      ...(isChecked ? ['Behaviour is the accuracy on the model-written behaviour checks.'] : []),
       ...(isUniformVaried
         ? [
             "Attention is the mass on words of the arm's own dictionary, in rows that have one. Uniform is what uniform attention would give.",
@@ -64,18 +79,27 @@ export function resultsTable(analysis: Analysis): Table {
   };
 }
 
+export function behaviourTables(analysis: Analysis): Table[] {
+  const models = analysis.standings.flatMap((standing) => {
+    const { behaviour, macroF1 } = standing;
+    return behaviour ? { name: nameCell(standing, analysis), macroF1: macroF1.estimate, behaviour } : [];
+  });
+  return models.length > 0 ? [behaviourTable(models, analysis.part)] : [];
+}
+
 const findingOf = ({ low, high }: Interval): string => (low > 0 ? 'better' : high < 0 ? 'worse' : 'unclear');
 
 export function comparisonsTable(
   { name, question, comparisons, chosen }: Question,
-  { part, texts }: Analysis,
+  analysis: Analysis,
 ): Table {
+  const [{ part, texts }, labelOf] = [analysis, labelsOf(analysis)];
   return {
     name: `comparisons-${name}`,
     caption: `Differences in macro-F1, in points: ${question.toLowerCase()}`,
     ...tabulate(comparisons, [
-      ['Arm', ({ arm }) => ({ value: arm, strong: arm === chosen?.arm })],
-      ['Against', ({ control }) => control],
+      ['Arm', ({ arm }) => named(arm, labelOf, arm === chosen?.arm)],
+      ['Against', ({ control }) => named(control, labelOf)],
       ['Seeds', ({ seeds }) => seeds],
       part === 'test' && [{ header: 'Validation', ...POINTS }, ({ validation }) => 100 * validation],
       [{ header: part === 'test' ? 'Test' : 'Validation', ...POINTS }, ({ estimate }) => 100 * estimate],
@@ -111,6 +135,7 @@ export function sliceTables(analysis: Analysis): Table[] {
       ),
     ).values(),
   ];
+  const labelOf = labelsOf(analysis);
   const differences: Table = {
     name: 'slice-differences',
     caption: 'The chosen comparisons by slice. Differences in macro-F1, in points',
@@ -121,7 +146,12 @@ export function sliceTables(analysis: Analysis): Table[] {
       ...['Difference', 'Low', 'High'].map((header) => ({ header, ...POINTS })),
     ],
     rows: chosen.flatMap(({ arm, control, slices }) =>
-      sizes.map(([slice]) => [arm, control, SLICES[slice], ...inPoints(slices[slice]!)]),
+      sizes.map(([slice]) => [
+        named(arm, labelOf),
+        named(control, labelOf),
+        SLICES[slice],
+        ...inPoints(slices[slice]!),
+      ]),
     ),
     groupStarts: chosen.map((_, index) => index * sizes.length).slice(1),
     notes: [
@@ -136,6 +166,8 @@ export function baselineSettingsTable({ standings }: Analysis): Table {
     name: 'baseline-settings',
     caption: 'What validation chose for each baseline',
     columns: [{ header: 'Baseline' }, { header: 'Settings', prose: true }],
-    rows: standings.flatMap(({ name, settings }) => (settings === null ? [] : [[name, settings]])),
+    rows: standings.flatMap(({ name, label, settings }) =>
+      settings === null ? [] : [[named(name, () => label), settings]],
+    ),
   };
 }

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { floatBackend } from '../../backend/open.js';
 import { messageOf, withOutOfMemoryWorded } from '../../errors.js';
+import { answerBehaviour, behaviourLanguage, behaviourScores } from '../../evaluate/behaviour.js';
 import { outcomesOf } from '../../evaluate/metrics.js';
 import type { Observed } from '../../events.js';
 import type { Engine } from '../../infer/engines/engine.js';
@@ -93,7 +94,7 @@ async function bestModel(
 export async function scoreBest(
   supplies: Supplies,
   { best }: Progress,
-): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test'>> {
+): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test' | 'behaviour'>> {
   const { arm, record, targets, realTargets } = supplies;
   const { weights, cache } = await bestModel(supplies, best);
   best.clear();
@@ -115,7 +116,14 @@ export async function scoreBest(
             dictionaryShare: realTargets[part].map((target) => rounded(dictionaryShare(target))),
           }),
     });
-    return { temperature, validation: partScores(validation, 'validation'), test: partScores(test, 'test') };
+    const language = behaviourLanguage(targets.validation.map(({ example }) => example.text));
+    const answers = await answerBehaviour({ ...supplies, task: record, engine: { score } }, language);
+    return {
+      temperature,
+      validation: partScores(validation, 'validation'),
+      test: partScores(test, 'test'),
+      behaviour: behaviourScores(answers) ?? undefined,
+    };
   } finally {
     weights.dispose();
   }

@@ -8,12 +8,14 @@ import type { Lexicon } from '../../data/lexicon/lexicon.js';
 import { Matcher } from '../../data/lexicon/matching.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
+import type { ModelParts } from '../../infer/engines/engine.js';
 import { FROZEN_CACHE_BYTES, FrozenCache } from '../../infer/frozen.js';
 import { writeAtomically } from '../../io/files.js';
 import { encoderSpecs } from '../../models/encoders/encoder.js';
 import { Weights } from '../../models/weights.js';
 import { cachedLayers, runtimeOf, tuningOf } from '../../train/freezing.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
+import { drawnFold } from '../plan/draws.js';
 import { countWords, drawPlacebo, type WordCounts } from '../plan/placebo.js';
 import type { Plan, Setup } from '../plan/plan.js';
 import { type CellKey, type Fold, sweepFile } from '../sweep-folder.js';
@@ -21,7 +23,7 @@ import { recast } from './coverage.js';
 import type { Share } from './worker.js';
 
 /** All that a cell takes from the work that cells share. */
-export interface Supplies extends Setup {
+export interface Supplies extends Setup, Pick<ModelParts, 'preprocessor' | 'seen'> {
   backend: Backend;
   /** With the cell's own dictionary. A training row comes once for each window. */
   targets: Fold<Target>;
@@ -46,6 +48,7 @@ async function remembered<Value>(
 export class SharedCache {
   private readonly backends = new Map<string, Backend>();
   private readonly tokenised = new Map<string, Target[]>();
+  private readonly matchers = new Map<string, Matcher>();
   private readonly wordCounts = new Map<string, WordCounts>();
   private readonly caches = new Map<string, FrozenCache>();
   /** One set at a time: loading another takes a second, and keeping it as much memory as an encoder. */
@@ -68,15 +71,17 @@ export class SharedCache {
     const tokenised = await remembered(this.tokenised, reading, () =>
       this.tokenise(initial, record.maxLength),
     );
-    const under = async (lexicon: Lexicon): Promise<Target[]> =>
-      recast(
-        tokenised,
-        record.architecture.entityPass === 'separate',
-        lexicon === this.plan.lexicon ? undefined : await Matcher.build(lexicon, initial.tokenizer),
-      );
-    const real = await under(setup.lexicon);
-    const own = arm.placebo ? await under(await this.placebo(setup, key)) : real;
-    const targets = this.inParts(own, key.fold);
+    const separate = record.architecture.entityPass === 'separate';
+    const realMatcher = await remembered(this.matchers, [initial.encoder, arm.lexiconSha256], () =>
+      Matcher.build(setup.lexicon, initial.tokenizer),
+    );
+    const matcher = arm.placebo
+      ? await Matcher.build(await this.placebo(setup, key), initial.tokenizer)
+      : realMatcher;
+    const real = recast(tokenised, separate, setup.lexicon === this.plan.lexicon ? undefined : realMatcher);
+    const own = arm.placebo ? recast(tokenised, separate, matcher) : real;
+    const fold = drawnFold(this.plan, key, arm);
+    const targets = this.inParts(own, fold);
 
     const frozen = this.frozenWeights(setup, backend);
     const layers = cachedLayers(arm.config, record.architecture, targets.train);
@@ -89,7 +94,7 @@ export class SharedCache {
           const held = [...this.caches.values()].reduce((bytes, other) => bytes + other.bytes, 0);
           if (held > FROZEN_CACHE_BYTES) this.caches.clear();
           // In the batches that `train` would use for the first fold, whichever cell asks first.
-          const { train, validation, test } = this.inParts(own, 0);
+          const { train, validation, test } = this.inParts(own, this.plan.folds[0]!);
           return FrozenCache.of(
             { backend, parameters: frozen!.parameters, architecture: record.architecture },
             layers,
@@ -99,12 +104,14 @@ export class SharedCache {
         },
       );
     }
-    const realTargets = this.inParts(real, key.fold);
+    const realTargets = this.inParts(real, fold);
     return {
       ...setup,
       backend,
       targets,
       realTargets,
+      preprocessor: { tokenizer: initial.tokenizer, matcher, maxLength: record.maxLength, separate },
+      seen: { texts: Object.values(this.plan.seen).flat() },
       frozen,
       cache: cache?.holds(targets.train) ? cache : undefined,
     };
@@ -116,8 +123,7 @@ export class SharedCache {
     this.caches.clear();
   }
 
-  private inParts(targets: Target[], fold: number): Fold<Target> {
-    const { train, validation, test } = this.plan.folds[fold]!;
+  private inParts(targets: Target[], { train, validation, test }: Fold<number>): Fold<Target> {
     const at = (indices: number[]): Target[] => indices.map((index) => targets[index]!);
     return { train: at(train).flatMap(windowsOf), validation: at(validation), test: at(test) };
   }
