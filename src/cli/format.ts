@@ -1,3 +1,4 @@
+import type { BehaviourScores } from '../evaluate/behaviour.js';
 import type { Evaluation } from '../evaluate/evaluate.js';
 import type { PredictionsEvaluation } from '../evaluate/evaluate-predictions.js';
 import type { LabelMetrics, Metrics } from '../evaluate/metrics.js';
@@ -31,6 +32,11 @@ export function formatMetrics(title: string, metrics: LabelMetrics): string {
       ...labels.map((label, row) => [label, ...confusion[row]!.map(String)]),
     ]),
   ].join('\n\n');
+}
+
+export function formatBehaviour({ all, ...checks }: BehaviourScores): string {
+  const each = Object.entries(checks).map(([check, { accuracy }]) => `${check} ${fixed(accuracy)}`);
+  return `Behaviour checks: accuracy ${fixed(all.accuracy)} on ${all.count} model-written rows\n  ${each.join(', ')}`;
 }
 
 /** Nothing for a single file. */

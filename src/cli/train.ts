@@ -4,7 +4,7 @@ import { TrainingError } from '../errors.js';
 import type { ProgressEvent } from '../events.js';
 import type { TrainResult } from '../train/finish.js';
 import type { TrainOptions } from '../train/options.js';
-import { formatByFile, formatMetrics } from './format.js';
+import { formatBehaviour, formatByFile, formatMetrics } from './format.js';
 import { collect, type CommonFlags, parseAssignments, withCommonFlags, withRuntimeFlags } from './options.js';
 import { finishProgress, showEvent } from './progress.js';
 
@@ -17,6 +17,7 @@ function formatResult(result: TrainResult): string {
     validation && formatMetrics(`Validation at step ${bestStep}`, validation),
     formatByFile(result.validationByFile),
     firstPass !== undefined && `From the labelled rows alone, macro-F1 was ${firstPass.toFixed(3)}.`,
+    result.behaviour && formatBehaviour(result.behaviour),
     `${verb} ${steps} steps${speed}. The run is in ${run}`,
   ];
   return parts.filter(Boolean).join('\n\n');

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import type { BehaviourScores } from '../evaluate/behaviour.js';
 import { computeMetrics, type LabelMetrics, type Metrics } from '../evaluate/metrics.js';
 import { type LogLine, readLog, readValidationRows } from '../evaluate/run-lines.js';
 import { readJson } from '../io/files.js';
@@ -22,6 +23,7 @@ const resultSchema = z.object({
   bestStep: z.int().nullable(),
   validation: z.custom<StoredMetrics>().nullable(),
   modelLabelled: modelLabelledSchema.optional(),
+  behaviour: z.custom<BehaviourScores>().nullish(),
 });
 
 /** What a run's folder says about it. Any run has a record and settings; the rest depends on how far it got. */

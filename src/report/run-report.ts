@@ -1,6 +1,8 @@
 import { rmSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { meanAccuracies } from '../evaluate/behaviour.js';
 import type { Observed } from '../events.js';
+import { behaviourTable } from './behaviour.js';
 import { learningCurves } from './learning-curves.js';
 import { withoutFolder } from './local-paths.js';
 import { readRunFacts, type RunFacts } from './run-facts.js';
@@ -15,14 +17,19 @@ const SUBJECT = 'validation rows';
 
 /** All that a run's report may write. */
 export const FIGURES = ['loss', 'validation-scores', 'dictionary-loss', 'confusion-matrix', 'reliability'];
-const TABLES = ['scores', 'labels', 'confident-errors', 'run', 'settings'];
+const TABLES = ['scores', 'behaviour', 'labels', 'confident-errors', 'run', 'settings'];
 export const RUN_REPORT_FILES = reportFiles(FIGURES, TABLES);
 
-function scoreBlocks({ record, validation, rows }: RunFacts): Block[] {
-  if (!validation) return ['The run has not been validated, so it has no scores.'];
+function scoreBlocks({ record, result, validation, rows }: RunFacts): Block[] {
+  const model = { name: 'Best checkpoint', macroF1: validation?.macroF1 ?? NaN };
+  const checks = result?.behaviour
+    ? [behaviourTable([{ ...model, behaviour: meanAccuracies([result.behaviour]) }], 'validation')]
+    : [];
+  if (!validation) return ['The run has not been validated, so it has no validation scores.', ...checks];
   const blocks = [
     scoresTable(validation, record.labels, rows),
     labelScoresTable(validation, SUBJECT),
+    ...checks,
     confusionFigure(validation, SUBJECT),
   ];
   if (rows.length > 0) return [...blocks, reliabilityFigure(rows, SUBJECT)];

@@ -1,4 +1,4 @@
-import type { Runtime } from '../backend/runtime.js';
+import { messageOf } from '../errors.js';
 import {
   answerBehaviour,
   behaviourLanguage,
@@ -6,25 +6,27 @@ import {
   type BehaviourScores,
   behaviourScores,
 } from '../evaluate/behaviour.js';
-import { openRun } from '../infer/engines/run-model.js';
-import { preprocessorFor } from '../run/reading.js';
+import { notify, type Observed } from '../events.js';
+import { withModel } from '../infer/options.js';
 import type { Prepared } from './prepare/prepare.js';
 
 /** Of the best checkpoint, as `predict` would load it, in the language of the training texts. */
 export async function checkBehaviour(
-  { run, datasets }: Prepared,
-  { backend, device }: Runtime,
+  { run, datasets, backend: { runtime } }: Prepared,
+  { onEvent }: Observed,
 ): Promise<BehaviourScores | null> {
   const language = behaviourLanguage(datasets.train.examples.map(({ text }) => text));
   if (!language || behaviourRows(run.record, language).length === 0) return null;
-  const model = await openRun(
-    run.folder,
-    { backend, device },
-    { run, preprocessor: await preprocessorFor(run) },
-  );
   try {
-    return behaviourScores(await answerBehaviour(model, language));
-  } finally {
-    model.engine.dispose();
+    const answers = await withModel(
+      run.folder,
+      { backend: runtime.backend, device: runtime.device },
+      ({ parts }) => answerBehaviour(parts, language),
+    );
+    return behaviourScores(answers);
+  } catch (error) {
+    // The run is saved already.
+    notify(onEvent, `The behaviour checks could not be scored: ${messageOf(error)}`);
+    return null;
   }
 }

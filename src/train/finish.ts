@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../backend/runtime.js';
 import { groupBy } from '../base/group-by.js';
+import type { BehaviourScores } from '../evaluate/behaviour.js';
 import { computeMetrics, type Metrics } from '../evaluate/metrics.js';
 import { readValidationRows } from '../evaluate/run-lines.js';
 import { notify, type Observed } from '../events.js';
 import { writeAtomically } from '../io/files.js';
 import { type ModelLabelled, type Run, runFile } from '../run/folder.js';
+import { checkBehaviour } from './behaviour.js';
 import { type LoopState, makeCheckpointsWhole, readState } from './checkpoint.js';
 import type { Prepared } from './prepare/prepare.js';
 import { tryReport } from './reporting.js';
@@ -27,6 +29,8 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
   validationByFile?: Record<string, Metrics>;
   /** What the best checkpoint's logits are divided by; 1 without calibration. */
   temperature: number;
+  /** On the model-written behaviour checks. Null where none applies, and without `train.report`. */
+  behaviour: BehaviourScores | null;
   /** Only with `unlabelled` or `teacher`. */
   modelLabelled?: ModelLabelled;
 }
@@ -43,11 +47,12 @@ function scoresByFile({ folder, record: { labels } }: Run): Record<string, Metri
 
 /** @internal Writes the result and the report, if the run has ended. */
 export async function finishRun(
-  { run, config, backend: { runtime } }: Prepared,
+  prepared: Prepared,
   state: LoopState,
   options: Observed,
 ): Promise<TrainResult> {
-  const { backend, device, precision } = runtime;
+  const { run, config } = prepared;
+  const { backend, device, precision } = prepared.backend.runtime;
   const { folder } = run;
   if (state.ended) makeCheckpointsWhole(run);
   const best = readState(folder, 'best');
@@ -64,6 +69,7 @@ export async function finishRun(
     ...(run.record.data.train.parts &&
       !run.record.data.validation && { validationByFile: scoresByFile(run) }),
     temperature: best?.temperature ?? 1,
+    behaviour: state.ended && config.train.report ? await checkBehaviour(prepared, options) : null,
     ...(state.modelLabelled && { modelLabelled: state.modelLabelled }),
   };
   if (state.ended && !existsSync(runFile(folder, 'result')))

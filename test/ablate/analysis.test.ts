@@ -29,7 +29,7 @@ describe('verdicts', () => {
     expect(await answers(sweep)).toEqual({ loss: 'no', dictionary: 'yes', placebo: 'no', others: 'no' });
     const [loss, , , others] = (await analysed(sweep)).questions;
     expect(loss!.verdict).toContain(`more than ${(100 * loss!.chosen!.high).toFixed(2)} points is ruled out`);
-    expect(others!.verdict).toMatch(/"plain" against "full λ=0" .* It does worse\.$/);
+    expect(others!.verdict).toMatch(/"Encoder alone" against "Full model, λ = 0" .* It does worse\.$/);
   });
 
   it('do not call a wide interval a no', async () => {
@@ -54,7 +54,7 @@ describe('verdicts', () => {
     expect(loss!.chosen!.high).toBeLessThan(0);
     expect(loss).toMatchObject({
       answer: 'worse',
-      verdict: expect.stringMatching(/^Worse.*not for "full λ=2"/),
+      verdict: expect.stringMatching(/^Worse.*not for "Full model, λ = 2"/),
     });
   });
 
@@ -232,8 +232,8 @@ it('writes a report with its figures, tables and logs, and shows a failed cell',
 
 it('draws long names whole', async () => {
   const sweep = simulatedSweep(scratchFolder(), helpful, { texts: 60 });
-  const ending = 'encoder.name=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';
-  for (const arm of sweep.arms) arm.name += ` ${ending}`;
+  const ending = 'paraphrase-multilingual-MiniLM-L12-v2-tuned-on-financial-news';
+  for (const arm of sweep.arms) arm.name += ` encoder.name=sentence-transformers/${ending}`;
   const analysis = await analysed(sweep);
   const figures = [
     lambdaFigures(sweep.arms, analysis)[0]!,

@@ -30,7 +30,9 @@ test("a sweep of format 1 gives scikit-learn's scores of its cells, and a report
     },
   );
   expect(analysis.questions.map(({ comparisons }) => comparisons.length)).toEqual([1, 2]);
-  expect(readFileSync(await writeSweepReport(sweep, analysis), 'utf8')).toContain('no-dictionary λ=0');
+  expect(readFileSync(await writeSweepReport(sweep, analysis), 'utf8')).toContain(
+    'No dictionary channel, λ = 0',
+  );
 });
 
 test('a sweep of format 1 is extended on its own split, without repeating a cell', async () => {

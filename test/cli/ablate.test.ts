@@ -19,7 +19,9 @@ test('ablate prints its table and answers, and run again, trains nothing', async
   ];
   const first = await cli([...args, '--set', 'train.report=true']);
   expect(first.code, first.stderr).toBe(0);
-  expect(first.stdout).toMatch(/placebo λ=1.*Does the dictionary loss help\?.*winner\.yaml.*report\.html/s);
+  expect(first.stdout).toMatch(
+    /Placebo dictionary, λ = 1.*Does the dictionary loss help\?.*winner\.yaml.*report\.html/s,
+  );
   expect(first.stdout).toContain(`train '${options.out.replace("'", "'\\''")}/winner.yaml'\n`);
   expect(existsSync(join(options.out, 'report.html'))).toBe(true);
 

@@ -14,8 +14,9 @@ import { reportNotes } from '../../data/rows/notes.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import { BY_SPELLING, BY_WORDS } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
+import { behaviourLanguage, type Language } from '../../evaluate/behaviour.js';
 import { notify } from '../../events.js';
-import type { RunRecord, SeenTexts } from '../../run/folder.js';
+import type { RunRecord } from '../../run/folder.js';
 import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
 import { runtimeOf } from '../../train/freezing.js';
 import { givenSettings } from '../../train/options.js';
@@ -62,7 +63,8 @@ export interface Plan extends StoredRows {
   setups: Map<string, Setup>;
   /** One for each row, as the config that the arms vary reads them. */
   examples: Example[];
-  seen: SeenTexts;
+  /** For the behaviour checks: the training texts' language, and the hashes of all that trains or validates. */
+  checks?: { language: Language; seen: { texts: string[] } };
   tokenised: { initial: InitialWeights; maxLength: number; targets: Target[] };
 }
 
@@ -223,6 +225,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
       testFile: testFileOf.get(target.example) || undefined,
     };
   });
+  const language = behaviourLanguage(trainingRows.map(({ example }) => example.text));
   const testPaths = tests.map(({ file }) => resolve(file));
   if (stored) requireSameRows(stored, { rows, folds }, task.labels);
 
@@ -256,7 +259,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     runtime: backend.runtime,
     setups,
     examples,
-    seen: parts.seen,
+    checks: language && { language, seen: { texts: Object.values(parts.seen).flat() } },
     tokenised: { initial, maxLength: record.maxLength, targets },
   };
 }

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { floatBackend } from '../../backend/open.js';
 import { messageOf, withOutOfMemoryWorded } from '../../errors.js';
-import { answerBehaviour, behaviourLanguage, behaviourScores } from '../../evaluate/behaviour.js';
+import { answerBehaviour, behaviourScores } from '../../evaluate/behaviour.js';
 import { outcomesOf } from '../../evaluate/metrics.js';
 import type { Observed } from '../../events.js';
 import type { Engine } from '../../infer/engines/engine.js';
@@ -95,7 +95,7 @@ export async function scoreBest(
   supplies: Supplies,
   { best }: Progress,
 ): Promise<Pick<DoneCell, 'temperature' | 'validation' | 'test' | 'behaviour'>> {
-  const { arm, record, targets, realTargets } = supplies;
+  const { arm, record, targets, realTargets, preprocessor, checks } = supplies;
   const { weights, cache } = await bestModel(supplies, best);
   best.clear();
   try {
@@ -116,8 +116,12 @@ export async function scoreBest(
             dictionaryShare: realTargets[part].map((target) => rounded(dictionaryShare(target))),
           }),
     });
-    const language = behaviourLanguage(targets.validation.map(({ example }) => example.text));
-    const answers = await answerBehaviour({ ...supplies, task: record, engine: { score } }, language);
+    const answers = checks
+      ? await answerBehaviour(
+          { preprocessor, seen: checks.seen, task: record, engine: { score } },
+          checks.language,
+        )
+      : [];
     return {
       temperature,
       validation: partScores(validation, 'validation'),

@@ -3,12 +3,18 @@ import { join } from 'node:path';
 import type { Backend } from '../../backend/backend.js';
 import { openBackend } from '../../backend/open.js';
 import { seededRandom } from '../../base/random.js';
-import { firstWindowOf, NO_TOKENS, type Target, toTargets, windowsOf } from '../../data/batch/targets.js';
+import {
+  firstWindowOf,
+  NO_TOKENS,
+  type Preprocessor,
+  type Target,
+  toTargets,
+  windowsOf,
+} from '../../data/batch/targets.js';
 import type { Lexicon } from '../../data/lexicon/lexicon.js';
 import { Matcher } from '../../data/lexicon/matching.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
-import type { ModelParts } from '../../infer/engines/engine.js';
 import { FROZEN_CACHE_BYTES, FrozenCache } from '../../infer/frozen.js';
 import { writeAtomically } from '../../io/files.js';
 import { encoderSpecs } from '../../models/encoders/encoder.js';
@@ -23,7 +29,9 @@ import { recast } from './coverage.js';
 import type { Share } from './worker.js';
 
 /** All that a cell takes from the work that cells share. */
-export interface Supplies extends Setup, Pick<ModelParts, 'preprocessor' | 'seen'> {
+export interface Supplies extends Setup, Pick<Plan, 'checks'> {
+  /** With the cell's own dictionary. */
+  preprocessor: Preprocessor;
   backend: Backend;
   /** With the cell's own dictionary. A training row comes once for each window. */
   targets: Fold<Target>;
@@ -111,7 +119,7 @@ export class SharedCache {
       targets,
       realTargets,
       preprocessor: { tokenizer: initial.tokenizer, matcher, maxLength: record.maxLength, separate },
-      seen: { texts: Object.values(this.plan.seen).flat() },
+      checks: this.plan.checks,
       frozen,
       cache: cache?.holds(targets.train) ? cache : undefined,
     };
