@@ -14,6 +14,7 @@ export type { Diagnosis } from './checks/doctor/doctor.js';
 export { BertDcaError, CheckError, InputError, SetupError, TrainingError } from './errors.js';
 export type { ProgressEvent } from './events.js';
 export type { ExportOptions, ExportResult } from './export/export.js';
+export type { Publication, PublishOptions } from './export/publish.js';
 export type { Verification, VerifyOptions } from './export/verify.js';
 export type { FoundEntity, KnownEntity } from './data/entities/name-finder.js';
 export type { EvaluatePredictionsOptions, PredictionsEvaluation } from './evaluate/evaluate-predictions.js';

@@ -48,7 +48,7 @@ export function addExportCommand(program: Command): void {
     .requiredOption('--out <dir>', "the bundle's folder")
     .addOption(choice('--quantize <type>', 'accepted if validation macro-F1 falls by under 0.01', ['int8']))
     .option('--data <file>', 'labelled rows to score the exported graph on')
-    .option('--min-f1 <number>', 'publish only if macro-F1 on --data reaches this', share)
+    .option('--min-f1 <number>', 'write the bundle only if macro-F1 on --data reaches this', share)
     .option('--validation <file>', "labelled rows that judge int8; by default the run's own")
     .option('--overwrite', 'replace the bundle in --out')
     .addOption(checkpointOption())

@@ -94,7 +94,7 @@ export function withRuntimeFlags(command: Command): Command {
 }
 
 export function withScoringFlags(command: Command): Command {
-  command.argument('<model>', 'a run folder or an exported bundle');
+  command.argument('<model>', 'a run folder, an exported bundle, or hf:NAME@REVISION for a published one');
   command.addOption(checkpointOption());
   return withCommonFlags(withRuntimeFlags(command));
 }

@@ -6,7 +6,7 @@ export function addVerifyCommand(program: Command): void {
   program
     .command('verify')
     .description("check a bundle's hashes and reference outputs on this machine")
-    .argument('<bundle>', 'a folder that export made')
+    .argument('<bundle>', 'a folder that export made, or hf:NAME@REVISION')
     .addOption(jsonOption())
     .action(async (bundle: string, { json }: { json?: boolean }) => {
       const { verify } = await import('../export/verify.js');

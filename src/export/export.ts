@@ -11,7 +11,7 @@ import { BUNDLE_FILES, type Manifest } from '../run/manifest.js';
 import { preprocessorFor } from '../run/reading.js';
 import { checkpointSummary, withScoringWeights } from '../run/scoring-weights.js';
 import { completeBundle } from './bundle/bundle.js';
-import { publish } from './bundle/publish.js';
+import { throughDraft } from './bundle/draft.js';
 import { referenceTargets } from './bundle/reference-cases.js';
 import { checkShapes, dictionaryTarget, FP32_TOLERANCE, int8Tolerance } from './bundle/self-check.js';
 import { type GateOptions, gateRows, int8Targets, judgeGate, judgeInt8, withCertainty } from './gates.js';
@@ -115,6 +115,6 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
 /** Writes a run as an ONNX bundle, if it passes its own checks and the gates. A failure throws a `CheckError`. */
 export async function exportModel(options: ExportOptions): Promise<ExportResult> {
   const run = readRun(options.run);
-  const result = await publish(options, (draft) => build(run, draft, options));
+  const result = await throughDraft(options, (draft) => build(run, draft, options));
   return { bundle: resolve(options.out), ...result };
 }

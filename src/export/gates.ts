@@ -18,7 +18,7 @@ import { type Certainty, certaintyOf, MAX_INT8_FALL, shortfallOf } from './evide
 export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
   /** Labelled rows to score the exported graph on. */
   data?: Data;
-  /** The least macro-F1 on `data` that may be published. */
+  /** The least macro-F1 on `data` that passes. */
   minF1?: number;
   /** Labelled rows that judge int8, in place of the run's own validation rows. */
   validation?: Data;
@@ -153,7 +153,7 @@ export async function judgeInt8(
   if (!(before.macroF1 - macroF1 < MAX_INT8_FALL)) {
     throw new CheckError(
       `int8 lowers macro-F1 on ${count} validation rows from ${before.macroF1.toFixed(4)} to ${macroF1.toFixed(4)}, ` +
-        `and the fall must be under ${MAX_INT8_FALL}. Nothing was published. Export without --quantize.`,
+        `and the fall must be under ${MAX_INT8_FALL}. No bundle was written. Export without --quantize.`,
     );
   }
   return { count, fp32MacroF1: before.macroF1, macroF1, interval };
@@ -170,7 +170,7 @@ export async function judgeGate(
   const { count, macroF1 } = scored;
   if (minF1 !== undefined && macroF1 < minF1) {
     throw new CheckError(
-      `Macro-F1 is ${macroF1.toFixed(4)} on ${count} rows of ${dataset.file}, which is under --min-f1 ${minF1}. Nothing was published.`,
+      `Macro-F1 is ${macroF1.toFixed(4)} on ${count} rows of ${dataset.file}, which is under --min-f1 ${minF1}. No bundle was written.`,
     );
   }
   return {

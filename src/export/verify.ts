@@ -3,6 +3,7 @@ import { toTargets } from '../data/batch/targets.js';
 import { CheckError } from '../errors.js';
 import type { Observed } from '../events.js';
 import { openBundle } from '../infer/engines/bundle-model.js';
+import { modelFolder } from '../run/hub-bundle.js';
 import { BUNDLE_FILES, type Manifest, readManifest, requireHashes } from '../run/manifest.js';
 import { largestDifference } from './bundle/self-check.js';
 
@@ -21,10 +22,11 @@ export interface Verification extends Pick<Manifest, 'format' | 'precision' | 'l
 
 /** Checks a bundle's hashes, and its reference cases from raw text. A failure throws a `CheckError`. */
 export async function verify({ bundle, onEvent }: VerifyOptions): Promise<Verification> {
-  const { format, precision, labels, digest, files, reference } = readManifest(bundle);
+  const folder = await modelFolder(bundle, { onEvent });
+  const { format, precision, labels, digest, files, reference } = readManifest(folder);
   // Opening it checks the other files.
-  await requireHashes(bundle, [[BUNDLE_FILES.card, files[BUNDLE_FILES.card] ?? '']]);
-  const { engine, preprocessor } = await openBundle(bundle, { onEvent });
+  await requireHashes(folder, [[BUNDLE_FILES.card, files[BUNDLE_FILES.card] ?? '']]);
+  const { engine, preprocessor } = await openBundle(folder, { onEvent });
   try {
     const examples = reference.cases.map(({ text, entity, start, end }) => ({
       text,

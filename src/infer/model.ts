@@ -1,4 +1,5 @@
 import { isRun } from '../run/folder.js';
+import { modelFolder } from '../run/hub-bundle.js';
 import { isBundle } from '../run/manifest.js';
 import type { LoadOptions, ModelParts, ScoringRuntime } from './engines/engine.js';
 
@@ -20,8 +21,9 @@ export class Model {
   }
 }
 
-/** Opens a run or a bundle. Only a run needs TF.js and a backend, so each is imported when it is met. */
-export async function loadModel(folder: string, options: LoadOptions = {}): Promise<Model> {
+/** Opens a run, a bundle or `hf:NAME@REVISION`. Only a run needs TF.js and a backend, so each is imported when it is met. */
+export async function loadModel(name: string, options: LoadOptions = {}): Promise<Model> {
+  const folder = await modelFolder(name, options);
   const open =
     isBundle(folder) && !isRun(folder)
       ? (await import('./engines/bundle-model.js')).openBundle

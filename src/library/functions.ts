@@ -17,6 +17,7 @@ import * as splitting from '../data/split.js';
 import * as evaluating from '../evaluate/evaluate.js';
 import * as otherTools from '../evaluate/evaluate-predictions.js';
 import * as exporting from '../export/export.js';
+import * as publishing from '../export/publish.js';
 import * as verifying from '../export/verify.js';
 import * as aliasFiles from '../data/entities/aliases.js';
 import * as finders from '../data/entities/name-finder.js';
@@ -214,6 +215,13 @@ export const exportModel = checked(exporting.exportModel, {
   signal,
 });
 export const verify = checked(verifying.verify, { ...observed, bundle: required(path) });
+export const publish = checked(publishing.publish, {
+  ...observed,
+  bundle: required(path),
+  repo: required(text),
+  public: flag,
+  signal,
+});
 
 export const checkData = checked(dataChecks.checkData, { ...sources, encoder });
 export const splitData = checked(splitting.splitData, {

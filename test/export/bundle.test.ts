@@ -239,7 +239,7 @@ test('the gate scores only unseen texts, and its failure exits 3 and keeps the e
   expectFailure(
     await cli(['export', run, '--out', out, '--overwrite', '--data', wrong, '--min-f1', '0.8']),
     3,
-    /under --min-f1 0\.8\. Nothing was published/,
+    /under --min-f1 0\.8\. No bundle was written/,
   );
   expect([fileHashes(out), readdirSync(dirname(out))]).toEqual([before, ['bundle']]);
   rmSync(join(out, 'tokenizer.json'));

@@ -54,7 +54,7 @@ export async function checkShapes(
       );
       if (difference > FP32_TOLERANCE) {
         throw new CheckError(
-          `On ${shape}, the graph's ${name} differ from ${what} by ${difference.toPrecision(2)}, which is over ${FP32_TOLERANCE}. Nothing was published.`,
+          `On ${shape}, the graph's ${name} differ from ${what} by ${difference.toPrecision(2)}, which is over ${FP32_TOLERANCE}. No bundle was written.`,
         );
       }
       largest = Math.max(largest, difference);

@@ -2,7 +2,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { userCacheFolder } from '../../base/paths.js';
-import { type EncoderPart, missingFiles } from '../encoders/files.js';
 
 // The layout of Hugging Face's cache, which Python's client shares. The hub library has helpers for a part of
 // this, but importing it would slow down every run that needs no download.
@@ -35,11 +34,9 @@ export function snapshotFolder(name: string, commit: string): string {
   return join(modelCache(name), 'snapshots', commit);
 }
 
-/** The commit that `revision` stood for when it was fetched, if all its files are here. */
-export function cachedCommit(name: string, revision: string, parts: EncoderPart[]): string | undefined {
+/** The commit that `revision` stood for when it was last fetched. */
+export function recordedCommit(name: string, revision: string): string | undefined {
   const ref = join(modelCache(name), 'refs', revision);
   const commit = !isCommit(revision) && existsSync(ref) ? readFileSync(ref, 'utf8').trim() : revision;
-  return isCommit(commit) && missingFiles(snapshotFolder(name, commit), parts).length === 0
-    ? commit
-    : undefined;
+  return isCommit(commit) ? commit : undefined;
 }

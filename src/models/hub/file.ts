@@ -1,18 +1,14 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream, createWriteStream, statSync } from 'node:fs';
-import { rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { HubApiError, type ListFileEntry } from '@huggingface/hub';
 import type { Observed } from '../../events.js';
 import { createOnce } from '../../io/create-once.js';
+import { putInPlace } from '../../io/files.js';
+import type { Access } from './access.js';
 import { modelCache, snapshotFolder } from './cache.js';
-
-export interface Access {
-  hubUrl: string;
-  accessToken?: string;
-  fetch: typeof fetch;
-}
 
 /** A model at one commit. */
 export interface HubSnapshot {
@@ -37,7 +33,7 @@ export async function cacheFile(
   const blob = join(modelCache(snapshot.name), 'blobs', checksumOf(file));
   const part = `${blob}.part`;
   const save = (draft: string): Promise<void> =>
-    completePart(snapshot, file, part, observed).then(() => rename(part, draft));
+    completePart(snapshot, file, part, observed).then(() => putInPlace({ draft: part, target: draft }));
   await createOnce(blob, save, observed);
   const link = join(snapshotFolder(snapshot.name, snapshot.commit), file.path);
   await createOnce(link, (draft) => symlink(relative(dirname(link), blob), draft));

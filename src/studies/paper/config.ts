@@ -6,6 +6,7 @@ import { resolveLexicon } from '../../data/lexicon/lexicon.js';
 import { nameKey } from '../../data/rows/columns.js';
 import { InputError } from '../../errors.js';
 import { describeIssues, readParsed } from '../../io/files.js';
+import { isHubBundle } from '../../run/hub-bundle.js';
 import { DATE_ORDERS, LINKS, REPEATS, ROLES, SCORE_KINDS } from '../choices.js';
 
 export const MAX_MODERATORS = 20;
@@ -46,7 +47,7 @@ function schemaFrom(folder: string) {
       header: listOf(text).optional(),
       aliases: path.optional(),
       link: z.enum(LINKS).optional(),
-      model: path.optional(),
+      model: z.union([z.string().refine(isHubBundle), path]).optional(),
       lexicon: listOf(text.transform((name) => resolveLexicon(name, folder))).optional(),
       score: z.enum(SCORE_KINDS).optional(),
       repeats: z.enum(REPEATS).optional(),

@@ -1,13 +1,4 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../../errors.js';
 import { PARTIAL_SUFFIX, putInPlace } from '../../io/files.js';
@@ -36,7 +27,7 @@ function requireReplaceable(folder: string, overwrite: boolean): void {
  * Has `build` fill a folder beside `out`, which takes its place only if `build` succeeds. The draft is gone as soon
  * as `signal` aborts, so the process may end right then.
  */
-export async function publish<Result>(
+export async function throughDraft<Result>(
   { out, overwrite = false, signal }: { out: string; overwrite?: boolean; signal?: AbortSignal },
   build: (draft: string) => Promise<Result>,
 ): Promise<Result> {
@@ -49,7 +40,7 @@ export async function publish<Result>(
   const [draft, replaced] = [join(scratch, 'draft'), join(scratch, 'replaced')];
   function clear(): void {
     if (!existsSync(scratch)) return;
-    if (existsSync(replaced) && !existsSync(folder)) renameSync(replaced, folder);
+    if (existsSync(replaced) && !existsSync(folder)) putInPlace({ draft: replaced, target: folder });
     rmSync(scratch, { recursive: true });
   }
   signal?.addEventListener('abort', clear);
@@ -60,7 +51,7 @@ export async function publish<Result>(
     const result = await build(draft);
     signal?.throwIfAborted();
     requireReplaceable(folder, overwrite);
-    if (existsSync(folder)) renameSync(folder, replaced);
+    if (existsSync(folder)) putInPlace({ draft: folder, target: replaced });
     putInPlace({ draft, target: folder });
     return result;
   } catch (error) {
