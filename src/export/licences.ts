@@ -21,6 +21,6 @@ function sourcesIn(value: unknown): ManifestSource[] {
 }
 
 /** All that a bundle derives from or holds, wherever the provenance lists it: encoders, data and dictionaries. */
-export function sourcesOf({ provenance }: Manifest): ManifestSource[] {
+export function recordedSources({ provenance }: Manifest): ManifestSource[] {
   return sourcesIn({ ...provenance, config: undefined });
 }

@@ -5,7 +5,7 @@ import { isRepositoryName } from '../models/hub/hub.js';
 import { isRun } from '../run/folder.js';
 import { hubBundleName, modelFolder } from '../run/hub-bundle.js';
 import { ALL_BUNDLE_FILES, BUNDLE_FILES, type Manifest, readManifest } from '../run/manifest.js';
-import { isOpenLicence, sourcesOf } from './licences.js';
+import { isOpenLicence, recordedSources } from './licences.js';
 import { verify } from './verify.js';
 
 export interface PublishOptions extends Observed {
@@ -28,7 +28,7 @@ export interface Publication extends Pick<Manifest, 'digest'> {
 }
 
 function requireOpenLicences(manifest: Manifest, advice: string): void {
-  const closed = sourcesOf(manifest).filter(({ licence }) => licence !== null && !isOpenLicence(licence));
+  const closed = recordedSources(manifest).filter(({ licence }) => licence !== null && !isOpenLicence(licence));
   if (closed.length === 0) return;
   const terms = new Set(closed.map(({ name, licence }) => `${quoted(name)} (${licence})`));
   throw new CheckError(
@@ -38,7 +38,7 @@ function requireOpenLicences(manifest: Manifest, advice: string): void {
 }
 
 function noteUnknownLicences(manifest: Manifest, { onEvent }: Observed): void {
-  const names = new Set(sourcesOf(manifest).flatMap(({ name, licence }) => (licence === null ? name : [])));
+  const names = new Set(recordedSources(manifest).flatMap(({ name, licence }) => (licence === null ? name : [])));
   if (names.size > 0)
     notify(
       onEvent,
