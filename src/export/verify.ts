@@ -24,9 +24,8 @@ export interface Verification extends Pick<Manifest, 'format' | 'precision' | 'l
 export async function verify({ bundle, onEvent }: VerifyOptions): Promise<Verification> {
   const folder = await modelFolder(bundle, { onEvent });
   const { format, precision, labels, digest, files, reference } = readManifest(folder);
-  // Opening it checks the other files.
-  await requireHashes(folder, [[BUNDLE_FILES.card, files[BUNDLE_FILES.card] ?? '']]);
-  const { engine, preprocessor } = await openBundle(folder, { onEvent });
+  await requireHashes(folder, Object.entries({ [BUNDLE_FILES.card]: '', ...files }), true);
+  const { engine, preprocessor } = await openBundle(folder, { onEvent }, { isChecked: true });
   try {
     const examples = reference.cases.map(({ text, entity, start, end }) => ({
       text,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { CheckError, InputError, messageOf } from '../errors.js';
 import { fileSha256, readJson } from '../io/files.js';
+import { rememberedSha256 } from '../io/remembered-hash.js';
 import { architectureSchema } from '../models/architecture.js';
 import { requireKnownFormat } from './format-version.js';
 
@@ -141,10 +142,15 @@ export function readManifest(folder: string): Manifest {
   return manifest;
 }
 
-export async function requireHashes(folder: string, files: [name: string, sha256: string][]): Promise<void> {
+/** `afresh` reads even a file that has not been written to since it was last checked. */
+export async function requireHashes(
+  folder: string,
+  files: [name: string, sha256: string][],
+  afresh = false,
+): Promise<void> {
   for (const [name, expected] of files) {
     const file = join(folder, name);
-    const found = await fileSha256(file).catch(() => undefined);
+    const found = await (afresh ? fileSha256(file) : rememberedSha256(file, expected)).catch(() => undefined);
     if (found === expected) continue;
     const cause = found
       ? 'is not the file that was exported: its SHA-256 differs'

@@ -8,13 +8,15 @@ import type { LoadOptions, ModelParts } from './engine.js';
 import { OnnxEngine } from './onnx-engine.js';
 
 /** Refuses a graph or a tokenizer that is not the manifest's. The model card may be edited. */
-export async function openBundle(folder: string, options: LoadOptions): Promise<ModelParts> {
+export async function openBundle(
+  folder: string,
+  options: LoadOptions,
+  { isChecked = false } = {},
+): Promise<ModelParts> {
   const manifest = readManifest(folder);
   const { maxLength, precision, files, provenance } = manifest;
-  await requireHashes(
-    folder,
-    Object.entries(files).filter(([name]) => name !== BUNDLE_FILES.card),
-  );
+  const hashed = Object.entries(files).filter(([name]) => name !== BUNDLE_FILES.card);
+  if (!isChecked) await requireHashes(folder, hashed);
   const tokenizer = Tokenizer.fromFile(join(folder, BUNDLE_FILES.tokenizer));
   // The dictionary is in the graph.
   const matcher = await Matcher.build({ positive: [], negative: [], neutral: [] }, tokenizer);

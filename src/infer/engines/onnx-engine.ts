@@ -16,6 +16,7 @@ import {
   scoresOf,
   type ScoringRuntime,
 } from './engine.js';
+import { mappedSession } from './onnx-mapping.js';
 import { loadOnnxRuntime, type OnnxRuntime } from './onnx-runtime.js';
 
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */
@@ -58,6 +59,7 @@ export class OnnxEngine implements Engine {
     private readonly library: OnnxRuntime,
     private readonly session: ort.InferenceSession,
     readonly runtime: ScoringRuntime,
+    private readonly requireUnchanged?: () => void,
   ) {}
 
   static async open(
@@ -81,7 +83,7 @@ export class OnnxEngine implements Engine {
     { onEvent }: Observed,
   ): Promise<OnnxEngine> {
     const library = await loadOnnxRuntime({ cuda: device === 'cuda', onEvent });
-    const session = await library.InferenceSession.create(file, {
+    const settings: ort.InferenceSession.SessionOptions = {
       executionProviders: [device],
       // 0 is the runtime's own choice.
       intraOpNumThreads: Math.max(0, parseInt(process.env.OMP_NUM_THREADS ?? '') || 0),
@@ -89,13 +91,24 @@ export class OnnxEngine implements Engine {
       enableMemPattern: false,
       // Errors are thrown; it need not print them too.
       logSeverityLevel: 4,
-    }).catch((error: unknown) => {
-      throw device === 'cuda'
-        ? error
-        : new CheckError(`ONNX Runtime cannot load ${file}: ${messageOf(error)}`);
-    });
+    };
+    // Whatever keeps a file from being mapped, the plain way either works or says what is wrong.
+    const mapped =
+      device === 'cpu' ? await mappedSession(library, file, settings).catch(() => undefined) : undefined;
+    const session =
+      mapped?.session ??
+      (await library.InferenceSession.create(file, settings).catch((error: unknown) => {
+        throw device === 'cuda'
+          ? error
+          : new CheckError(`ONNX Runtime cannot load ${file}: ${messageOf(error)}`);
+      }));
     const detail = `ONNX Runtime ${library.env.versions.node}`;
-    return new OnnxEngine(library, session, { backend: 'onnx', device, precision, detail });
+    return new OnnxEngine(
+      library,
+      session,
+      { backend: 'onnx', device, precision, detail },
+      mapped?.requireUnchanged,
+    );
   }
 
   get version(): string {
@@ -120,6 +133,7 @@ export class OnnxEngine implements Engine {
   /** One pass, with `padding` more tokens and entities than it needs. */
   async scoreBatch(targets: Target[], { attention }: ScoreOptions = {}, padding = 0): Promise<Scores[]> {
     if (this.disposed) throw new InputError('The model has been disposed of. Load it again.');
+    this.requireUnchanged?.();
     const texts = [...groupBy(targets.keys(), (index) => targets[index]!.passage)];
     const tokens = padding + Math.max(...texts.map(([{ ids }]) => ids.length));
     const entities = padding + Math.max(...texts.map(([, indices]) => indices.length));
