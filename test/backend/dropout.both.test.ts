@@ -59,4 +59,30 @@ describe.each(KERNELS)('the masks for %s', async (kernelsFor) => {
     expect(mean(context)).toBeCloseTo(1, 1);
     expect(mean(context.map((value) => (value - 1) ** 2))).toBeCloseTo(RATE / (1 - RATE) / length, 2);
   });
+
+  test('in attention, the gradient is the slope of the output under the same masks', () => {
+    backend.tidy(() => {
+      const slots = tf.tensor(Int32Array.from([3, 0, 5, 1, 4, 2]));
+      const layout = {
+        rowTokens: tf.reshape(slots, [2, 3]),
+        tokenSlots: tf.tensor(Int32Array.from([1, 3, 5, 0, 4, 2])),
+        mask: tf.zeros([2, 1, 3, 3]),
+      };
+      const values = Float32Array.from({ length: 72 }, (_, place) => Math.sin(place ** 2));
+      function measure(at: Float32Array) {
+        const qkv = tf.tensor(at, [6, 12]);
+        let loss = 0;
+        backend.seed(5);
+        const [gradient] = backend.gradients(() => {
+          const total = tf.sum(tf.square(backend.ops.attention(qkv, layout, 2, RATE)));
+          loss = total.dataSync()[0];
+          return total;
+        }, [qkv]);
+        return { loss, gradient: gradient.dataSync() };
+      }
+      const moved = (place: number, by: number) => measure(values.with(place, values[place] + by)).loss;
+      const slopes = values.map((_, place) => (moved(place, 0.01) - moved(place, -0.01)) / 0.02);
+      expectClose(measure(values).gradient, slopes, 2e-3);
+    });
+  });
 });
