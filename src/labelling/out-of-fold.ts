@@ -2,7 +2,6 @@ import { scoreBest, trainCell } from '../ablate/run/cell.js';
 import { SharedCache } from '../ablate/run/shared-cache.js';
 import { WHOLE_SWEEP } from '../ablate/run/worker.js';
 import { planArms } from '../ablate/plan/arms.js';
-import { openBackend } from '../backend/open.js';
 import { counted } from '../base/counted.js';
 import { requireUnseenByDictionaries } from '../data/lexicon/built-from.js';
 import type { Dataset } from '../data/rows/example.js';
@@ -10,7 +9,7 @@ import { splitByText } from '../data/split.js';
 import { knownBy } from '../data/text/same-text.js';
 import { InputError, withOutOfMemoryWorded } from '../errors.js';
 import { type Listener, notify } from '../events.js';
-import { runtimeOf } from '../train/freezing.js';
+import { openWithEncoder } from '../train/freezing.js';
 import type { TrainOptions } from '../train/options.js';
 import { divideTexts } from '../train/prepare/holdout.js';
 import { initialWeightsOf, type Inputs, recordOf } from '../train/prepare/prepare.js';
@@ -50,8 +49,9 @@ export async function outOfFold(
   const heldOut = foldsOf(inputs, foldCount);
 
   // Mistakes in the user's own files are reported before anything is downloaded.
-  const backend = await openBackend({ ...runtimeOf(config), onEvent });
-  const initial = await initialWeightsOf(inputs, { onEvent });
+  const { backend, initial } = await openWithEncoder(config, () => initialWeightsOf(inputs, { onEvent }), {
+    onEvent,
+  });
   const record = recordOf(inputs, initial);
   const seen = divideTexts(datasets, config);
   const run = { folder: '', record, tokenizer: initial.tokenizer, lexicon, seen };

@@ -1,5 +1,10 @@
+import type { Backend } from '../backend/backend.js';
+import { floatBackend, startBackend } from '../backend/open.js';
+import { describeRuntime } from '../backend/runtime.js';
 import type { Target } from '../data/batch/targets.js';
-import type { Architecture } from '../models/architecture.js';
+import { notify, type Observed } from '../events.js';
+import type { Architecture, EncoderArchitecture } from '../models/architecture.js';
+import { familyOf } from '../models/encoders/families.js';
 import type { Tuning } from '../models/parameters.js';
 import type { Config } from '../run/config.js';
 import { joinsTexts } from './batches.js';
@@ -9,9 +14,29 @@ export function tuningOf({ encoder: { freeze, adapters } }: Config, { encoder }:
   return { frozenLayers: freeze === false ? undefined : freeze, adapterRank: adapters || undefined };
 }
 
-/** What to open a backend with, to train by this config. */
-export function runtimeOf({ runtime, encoder }: Config): Config['runtime'] & { suitsInt8: boolean } {
-  return { ...runtime, suitsInt8: encoder.adapters > 0 && encoder.freeze !== true };
+/** What to open a backend with, to train by this config, and this `architecture` if that is known. */
+export function runtimeOf(
+  { runtime, encoder }: Config,
+  architecture?: EncoderArchitecture,
+): Config['runtime'] & { suitsInt8: boolean } {
+  const hasOutliers = architecture && familyOf(architecture).hasOutliers;
+  return { ...runtime, suitsInt8: encoder.adapters > 0 && encoder.freeze !== true && !hasOutliers };
+}
+
+/** A machine that cannot train says so before `find` downloads an encoder, which then settles the precision. */
+export async function openWithEncoder<Initial extends { architecture: EncoderArchitecture }>(
+  config: Config,
+  find: () => Promise<Initial>,
+  { onEvent }: Observed,
+): Promise<{ backend: Backend; initial: Initial }> {
+  const started = await startBackend({ ...runtimeOf(config), onEvent });
+  const initial = await find();
+  const { precision, suitsInt8 } = runtimeOf(config, initial.architecture);
+  const backend = precision === 'auto' && !suitsInt8 ? await floatBackend(started) : started;
+  notify(onEvent, describeRuntime(backend.runtime));
+  if (precision === 'int8' && familyOf(initial.architecture).hasOutliers)
+    notify(onEvent, "In int8, this encoder's gradients are far from exact. The precision auto is safer");
+  return { backend, initial };
 }
 
 /**

@@ -4,11 +4,13 @@ import fc from 'fast-check';
 import { fromBinary } from '@bufbuild/protobuf';
 import { ModelProtoSchema } from 'onnx-buf';
 import { expect, test } from 'vitest';
+import { seededRandom } from '../../src/base/random.js';
 import { nodeAt } from '../../src/base/trie.js';
 import { Matcher, type TokenTrie } from '../../src/data/lexicon/matching.js';
 import { Tokenizer } from '../../src/data/tokenizer/tokenizer.js';
 import { writeOnnx } from '../../src/export/onnx/file.js';
 import { Graph } from '../../src/export/onnx/graph.js';
+import { mixedProduct, quantizedProduct } from '../../src/export/onnx/int8.js';
 import { matchDictionary } from '../../src/export/onnx/matching.js';
 import { DEAD, doubleArrayOf, ROOT } from '../../src/export/onnx/trie.js';
 import { verify } from '../../src/index.js';
@@ -177,6 +179,42 @@ test('the graph matches overlapping entries and pieces of words as training does
     { seed: 1, numRuns: 40 },
   );
   expect(marked).toBeGreaterThan(300);
+});
+
+test('mixing makes an int8 product closer where one channel dwarfs the rest', async () => {
+  const [tokens, inputs, outputs] = [20, 96, 10];
+  const random = seededRandom('outliers');
+  const x = Float32Array.from({ length: tokens * inputs }, (_, place) =>
+    place % inputs === 5 ? 50 : random() - 0.5,
+  );
+  // As in a trained encoder, the large channel has small weights.
+  const matrix = Float32Array.from({ length: inputs * outputs }, (_, place) =>
+    Math.floor(place / outputs) === 5 ? 0 : random() - 0.5,
+  );
+  const exact = (token: number, output: number) =>
+    x
+      .subarray(token * inputs, (token + 1) * inputs)
+      .reduce((sum, value, at) => sum + value * matrix[at * outputs + output], 0);
+  async function squaredError(product: typeof mixedProduct) {
+    const graph = new Graph();
+    const rows = graph.input({ name: 'x', type: 'float32', shape: ['tokens', inputs] });
+    const result = product(graph, rows, {
+      name: 'matrix',
+      shape: [inputs, outputs],
+      values: () => matrix.slice(),
+    });
+    graph.output({ name: 'y', type: 'float32', shape: ['tokens', outputs] }, result);
+    const file = join(scratchFolder(), 'product.onnx');
+    writeOnnx(file, graph, {});
+    const { y } = await (
+      await InferenceSession.create(file)
+    ).run({ x: new Tensor('float32', x, [tokens, inputs]) });
+    return (y.data as Float32Array).reduce(
+      (sum, value, place) => sum + (value - exact(Math.floor(place / outputs), place % outputs)) ** 2,
+      0,
+    );
+  }
+  expect(await squaredError(mixedProduct)).toBeLessThan(await squaredError(quantizedProduct));
 });
 
 test('weights past the limit go to external data', async () => {

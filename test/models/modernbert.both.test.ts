@@ -52,6 +52,28 @@ test.runIf(BACKEND === 'torch').each([
   expect(notices.some((notice) => notice.startsWith('Captured the step'))).toBe(capture === 'strict');
 });
 
+test.runIf(BACKEND === 'torch')(
+  'auto does not train its adapters in int8, and int8 by name warns',
+  async () => {
+    const { notices, onEvent } = listener();
+    for (const precision of ['auto', 'int8'] as const) {
+      const { backend, dispose } = await makeTrainer(
+        toyOptions({ encoder: tiny(), precision, set: ADAPTERS, onEvent }),
+      );
+      dispose();
+      expect(backend.runtime.precision === 'int8').toBe(precision === 'int8');
+      expect(notices.some((notice) => notice.includes('far from exact'))).toBe(precision === 'int8');
+    }
+  },
+);
+
+test.runIf(BACKEND === 'torch')('the int8 bundle is close to its run', async () => {
+  const training = { encoder: tiny(), validation: toyRows(40, 6), set: { 'train.maxSteps': 40 } };
+  const { run, bundle } = await toyBundle(training, { quantize: 'int8' });
+  const rows = toyRows(10, 4);
+  expectClose(await probabilitiesOf(bundle, rows), await probabilitiesOf(run, rows), 0.05);
+});
+
 function architectureWith(change: object) {
   const folder = scratchFolder();
   const config = JSON.parse(readFileSync(join(tiny(), 'config.json'), 'utf8'));

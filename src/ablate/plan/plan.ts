@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { openBackend } from '../../backend/open.js';
 import type { Runtime } from '../../backend/runtime.js';
 import { VERSION } from '../../base/version.js';
 import { firstWindowOf, type Preprocessor, type Target } from '../../data/batch/targets.js';
@@ -18,7 +17,7 @@ import { behaviourLanguage, type Language } from '../../evaluate/behaviour.js';
 import { notify } from '../../events.js';
 import type { RunRecord } from '../../run/folder.js';
 import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
-import { runtimeOf } from '../../train/freezing.js';
+import { openWithEncoder } from '../../train/freezing.js';
 import { givenSettings } from '../../train/options.js';
 import { inheritedConfig } from '../../train/prepare/inherit.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
@@ -160,9 +159,8 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const arms = linkArms(atSizes(planned, available, options.rows), storedArms);
 
   // Mistakes in the user's own files are reported before anything is downloaded.
-  const backend = await openBackend({ ...runtimeOf(config), onEvent });
   const findInitialWeights = initialWeightsFinder(options, stored);
-  const initial = await findInitialWeights(inputs);
+  const { backend, initial } = await openWithEncoder(config, () => findInitialWeights(inputs), { onEvent });
   const setups = new Map<string, Setup>();
   for (const arm of arms) {
     const own = { ...inputs, config: arm.config };

@@ -73,7 +73,7 @@ export class SharedCache {
   async supplies(key: CellKey, observer: Observed & { signal?: AbortSignal }): Promise<Supplies> {
     const setup = this.plan.setups.get(key.arm)!;
     const { arm, initial, record } = setup;
-    const runtime = runtimeOf(arm.config);
+    const runtime = runtimeOf(arm.config, initial.architecture);
     const backend = await remembered(this.backends, [runtime], () => openBackend(runtime));
     const reading = [initial.encoder, record.maxLength];
     const tokenised = await remembered(this.tokenised, reading, () =>

@@ -68,6 +68,45 @@ export function quantizedProduct(graph: Graph, x: Value, matrix: Matrix): Value 
   return op('Mul', [op('Mul', [product, op('Mul', [one, weightScales])]), graph.unsqueeze(tokenScales, 1)]);
 }
 
+/** Wider blocks flatten outliers further, and cost more. */
+const MIXED_BLOCK = 32;
+
+/** Multiplies each `block` of a matrix's rows by Hadamard's matrix, scaled to be its own inverse, in place. */
+function mixRows(matrix: Float32Array, columns: number, block: number): Float32Array {
+  for (let gap = columns; gap < block * columns; gap *= 2) {
+    for (let start = 0; start < matrix.length; start += 2 * gap) {
+      for (let place = start; place < start + gap; place++) {
+        const upper = matrix[place]!;
+        const lower = matrix[place + gap]!;
+        matrix[place] = (upper + lower) * Math.SQRT1_2;
+        matrix[place + gap] = (upper - lower) * Math.SQRT1_2;
+      }
+    }
+  }
+  return matrix;
+}
+
+/**
+ * `quantizedProduct` for an `x` with a few channels so large that they would leave the rest a step or two of a byte.
+ * It and the matrix are first mixed alike, which spreads those channels and leaves the product as it was.
+ */
+export function mixedProduct(graph: Graph, x: Value, matrix: Matrix): Value {
+  const [inputs, outputs] = matrix.shape as [number, number];
+  const block = Math.min(inputs & -inputs, MIXED_BLOCK);
+  const identity = Float32Array.from({ length: block ** 2 }, (_, place) => Number(place % (block + 1) === 0));
+  const hadamard = graph.initializer({
+    name: `hadamard_${block}`,
+    type: 'float32',
+    shape: [block, block],
+    values: () => mixRows(identity.slice(), block, block),
+  });
+  const mixed = graph.reshape(graph.op('MatMul', [graph.reshape(x, [-1, block]), hadamard]), [-1, inputs]);
+  return quantizedProduct(graph, mixed, {
+    ...matrix,
+    values: () => mixRows(matrix.values(), outputs, block),
+  });
+}
+
 /** [N] rows of a table that is stored in bytes, with a scale for each row. */
 export function quantizedRows(graph: Graph, table: Matrix, indices: Value): Value {
   const { name, shape } = table;

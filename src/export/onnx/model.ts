@@ -1,5 +1,6 @@
 import type { Preprocessor } from '../../data/batch/targets.js';
 import { forward, parameterSpecs } from '../../models/bert-dca.js';
+import { familyOf } from '../../models/encoders/families.js';
 import type { RunRecord } from '../../run/folder.js';
 import { OUTPUT_NAMES } from '../../run/manifest.js';
 import { Graph } from './graph.js';
@@ -26,7 +27,9 @@ export function recordModel(
     preprocessor,
     wholeText || alsoWholeTexts === true,
   );
-  const ops = recorder(graph, { specs, read, quantize, lengths, width: architecture.encoder.width });
+  const { encoder } = architecture;
+  const { hasOutliers } = familyOf(encoder);
+  const ops = recorder(graph, { specs, read, quantize, lengths, width: encoder.width, hasOutliers });
   const outputs = forward(ops, (name) => name, architecture, inputs);
 
   for (const key of ['logits', 'probabilities', 'attention', 'dictionaryAttention'] as const) {

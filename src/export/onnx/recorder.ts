@@ -10,7 +10,7 @@ import {
 } from '../../backend/ops.js';
 import type { ParameterSpec } from '../../models/parameters.js';
 import type { Graph, Value } from './graph.js';
-import { quantizedProduct, quantizedRows } from './int8.js';
+import { mixedProduct, quantizedProduct, quantizedRows } from './int8.js';
 
 export interface RecorderOptions {
   /** By name. Each is an initializer of the graph already. */
@@ -22,6 +22,8 @@ export interface RecorderOptions {
   width: number;
   /** Whether the large products run in int8. */
   quantize: boolean;
+  /** See `EncoderFamily`. */
+  hasOutliers?: boolean;
 }
 
 /** [rows, columns] → [columns, rows] */
@@ -40,7 +42,7 @@ function transposed(matrix: Float32Array, rows: number, columns: number): Float3
 /** The vocabulary of ops as ONNX nodes. A row of its layouts holds one text. */
 export function recorder(
   graph: Graph,
-  { specs, read, lengths, width, quantize }: RecorderOptions,
+  { specs, read, lengths, width, quantize, hasOutliers }: RecorderOptions,
 ): Ops<Value> {
   const op = graph.op.bind(graph);
   const add = (a: Value, b: Value): Value => op('Add', [a, b]);
@@ -72,7 +74,7 @@ export function recorder(
     };
     const product =
       quantize && spec.reducible
-        ? quantizedProduct(graph, x, matrix)
+        ? (hasOutliers ? mixedProduct : quantizedProduct)(graph, x, matrix)
         : op('MatMul', [x, graph.initializer({ ...matrix, type: 'float32' })]);
     const sum = bias ? add(product, bias) : product;
     return activation ? { gelu, geglu }[activation](sum) : sum;

@@ -42,6 +42,8 @@ export interface EncoderFamily {
   configs: Record<string, z.ZodType<EncoderConfig>>;
   /** Whether its products and norms have biases. If not, those in its specs are left out. */
   hasBiases: boolean;
+  /** Whether a few activations dwarf the rest so far that int8 needs more care, or does harm. */
+  hasOutliers?: boolean;
   embeddingSpecs(encoder: EncoderArchitecture): ParameterSpec[];
   layerSpecs(encoder: EncoderArchitecture, layer: Layer): ParameterSpec[];
   /** [N, H]. `mark` adds the entity's marker, where the model has one. */

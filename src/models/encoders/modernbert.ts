@@ -90,6 +90,9 @@ export const modernBert: EncoderFamily = {
 
   hasBiases: false,
 
+  // ModernBERT-base reaches 35,000 where RoBERTa-base reaches 300.
+  hasOutliers: true,
+
   embeddingSpecs: ({ vocabulary, width }) => [
     { name: 'encoder.embeddings.word', shape: [vocabulary, width] },
     // Not a `layerNorm`, which may run in half precision. This one starts a sum that runs through every layer.

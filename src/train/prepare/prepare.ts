@@ -20,7 +20,7 @@ import { type Layer, resolveConfig } from '../../run/resolve-config.js';
 import { shapingOf } from '../../run/stored-config.js';
 import { withStoredWeights } from '../../run/stored-weights.js';
 import type { LoopState } from '../checkpoint.js';
-import { runtimeOf } from '../freezing.js';
+import { openWithEncoder, runtimeOf } from '../freezing.js';
 import { type DataOptions, readTrainingData, taskOf, withValidation } from './datasets.js';
 import { assignTexts, type Datasets, seenByAny, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
@@ -161,8 +161,11 @@ export async function prepareNew(folder: string, given: Layer, options: DataOpti
   const assigned = assignTexts(datasets, config, seenByAny([earlier?.seen, teacher?.seen]), options);
   const seen = withPoolTexts(datasets, withDictionaryTexts(datasets, assigned, inputs.dictionaries), options);
   // Mistakes in the user's own files are reported before anything is downloaded.
-  const backend = await openBackend({ ...runtimeOf(config), onEvent: options.onEvent });
-  const initial = await initialWeightsOf(inputs, options);
+  const { backend, initial } = await openWithEncoder(
+    config,
+    () => initialWeightsOf(inputs, options),
+    options,
+  );
   const run = { folder, record: recordOf(inputs, initial), tokenizer: initial.tokenizer, lexicon, seen };
   return { run, config, datasets, backend, source: initial.weights };
 }
@@ -194,7 +197,10 @@ export async function prepareResumed(
     ...(await readUnlabelled(run.record, config, options)),
   };
   requireSameData(run, provenance(datasets));
-  const backend = await openBackend({ ...runtimeOf(config), onEvent: options.onEvent });
+  const backend = await openBackend({
+    ...runtimeOf(config, run.record.architecture.encoder),
+    onEvent: options.onEvent,
+  });
   const source: WeightSource = state
     ? (use) => withStoredWeights(runFile(run.folder, 'last'), use)
     : await firstSource(run, config, options);
