@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { recordTerms } from '../data/rows/public-sets.js';
-import { canonicalRow } from '../data/split.js';
+import { canonicalRow } from '../data/rows/canonical.js';
 import { writeAtomically } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
 import { configSchema } from '../run/config.js';

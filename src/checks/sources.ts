@@ -12,7 +12,7 @@ import type { Reader } from '../train/prepare/inspect/tokens.js';
 /** Those of `train`'s options that say what it reads. */
 export type TrainingSources = Pick<
   TrainOptions,
-  'config' | 'data' | 'validation' | 'encoder' | 'lexicon' | 'set' | 'onEvent'
+  'config' | 'data' | 'validation' | 'encoder' | 'lexicon' | 'aliases' | 'set' | 'onEvent'
 >;
 
 /** Needs the encoder's tokenizer but not its weights. Undefined, with a notice, if that cannot be fetched. */

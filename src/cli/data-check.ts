@@ -25,6 +25,7 @@ function figuresOf({ tokens, ...report }: FileReport): [string, string | number]
     ['Texts that mix labels', report.mixedTexts],
     ['Rows set aside', report.setAside],
     ['Rows mended', report.mended],
+    ['Entities that their text does not name', report.unnamed],
     ['Repeated rows', report.repeats],
     ['  with another label', report.conflicts],
     ['Characters: median / 95% / most', lengths(report.characters)],

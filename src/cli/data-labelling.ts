@@ -16,8 +16,7 @@ import { finishProgress, showEvent } from './progress.js';
 import { withModelFlags } from './train.js';
 
 type ReviewFlags = CommonFlags & Omit<ReviewOptions, 'set'> & { top?: number };
-type SelectFlags = ScoringFlags &
-  Pick<SelectOptions, 'data' | 'count' | 'aliases' | 'exclude' | 'out' | 'overwrite'>;
+type SelectFlags = ScoringFlags & Pick<SelectOptions, 'data' | 'count' | 'exclude' | 'out' | 'overwrite'>;
 
 const SHOWN_CHARACTERS = 300;
 
@@ -64,7 +63,6 @@ export function addSelectCommand(parent: Command): void {
     .description('pick the unlabelled rows most worth labelling, as tasks for Label Studio')
     .requiredOption('--data <file>', 'the rows to pick from; - for standard input')
     .requiredOption('--count <number>', 'how many rows to pick, each of another text', wholeNumber)
-    .option('--aliases <file>', 'find the entities from this list of names')
     .option(
       '--exclude <file>',
       'pick no text of this file, such as a test set or earlier tasks; repeatable',

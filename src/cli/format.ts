@@ -49,13 +49,19 @@ export function formatByFile(byFile?: Record<string, LabelMetrics>): string | un
   return byFile && table([['', 'macro-F1', 'accuracy', 'rows'], ...rows]);
 }
 
-export function formatEvaluation(evaluation: PredictionsEvaluation & Pick<Evaluation, 'byFile'>): string {
-  const { conflicting, setAside, crossEntropy, calibrationError, auc } = evaluation;
+export function formatEvaluation(
+  evaluation: PredictionsEvaluation & Pick<Evaluation, 'byFile' | 'unnamed' | 'correlation' | 'cosine'>,
+): string {
+  const { conflicting, unnamed, correlation, cosine, setAside, crossEntropy, calibrationError, auc } =
+    evaluation;
   const footer = [
     crossEntropy !== null &&
       calibrationError !== null &&
       `Cross-entropy ${fixed(crossEntropy)}, calibration error ${fixed(calibrationError)}${auc === null ? '' : `, AUC ${fixed(auc)}`}`,
     conflicting && `Texts whose entities differ in label: ${headline(conflicting)}`,
+    unnamed && `Entities that their text does not name: ${headline(unnamed)}`,
+    cosine !== undefined &&
+      `The model's score against the given ones: correlation ${correlation?.toFixed(3) ?? 'undefined'}, cosine ${cosine?.toFixed(3) ?? 'undefined'}`,
     setAside.seen === null
       ? `Set aside: ${setAside.unusable} unusable rows. A bundle cannot tell which texts it has seen`
       : `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,

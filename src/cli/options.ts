@@ -85,6 +85,19 @@ export function withCommonFlags(command: Command, example = 'data.columns.text=H
       ),
     )
     .addOption(new SettingFlag('--sheet <name>', "a workbook's sheet, by name or number"))
+    .addOption(
+      new SettingFlag(
+        '--header <names>',
+        'the columns of a file with no header, as in label,entity,text',
+        (text) => JSON.stringify(text.split(/[,，]/).map((name) => name.trim())),
+      ),
+    )
+    .addOption(
+      new SettingFlag(
+        '--aliases <file>',
+        'a list of entities and their other names; predict also finds them in rows that name none',
+      ),
+    )
     .option('--set <key=value>', `change a setting, as in ${example}; repeatable`, collect)
     .addOption(jsonOption());
 }
@@ -107,7 +120,7 @@ export async function parseAssignments(assignments: string[] = []): Promise<Reco
     if (key === undefined || text === undefined)
       throw new InputError(`--set ${assignment}: write it as KEY=VALUE.`);
     const isText =
-      /^data\.(columns\.|(train|validation|encoding|sheet)$)|^encoder\.(name|revision)$|^train\.init$|^teacher\.model$/.test(
+      /^data\.(columns\.|(train|validation|encoding|sheet|aliases)$)|^encoder\.(name|revision)$|^train\.init$|^teacher\.model$/.test(
         key,
       );
     if (isText && text !== '') return [key, text];

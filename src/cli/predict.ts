@@ -17,7 +17,6 @@ interface PredictFlags extends ScoringFlags {
   data?: string;
   text?: string;
   entity?: string[];
-  aliases?: string;
   out?: string;
   overwrite?: boolean;
   shard?: Shard;
@@ -82,19 +81,16 @@ export function addPredictCommand(program: Command): void {
     )
     .option('--text <text>', 'one text to score')
     .option('--entity <name...>', 'the entities of that text', collect)
-    .addOption(
-      new Option('--aliases <file>', 'find the entities from this list of names').conflicts('entity'),
-    )
     .option('--out <file>', 'write JSON Lines, .csv or .tsv there; a stopped job goes on when run again')
     .option('--overwrite', 'replace that file')
     .addOption(shardOption('rows').conflicts('text'));
   withScoringFlags(command).action(async (model: string, flags: PredictFlags) => {
-    const { aliases, out, overwrite, json, shard } = flags;
+    const { out, overwrite, json, shard } = flags;
     if (shard && out === undefined)
       throw new InputError('--shard: workers cannot share standard output. Name a file with --out.');
     if (flags.data !== undefined && out === undefined) requireOwnOutput();
     const data = inputOf(flags);
-    const options = { ...(await scoringOptions('predict', flags)), model, data, aliases, onEvent: showEvent };
+    const options = { ...(await scoringOptions('predict', flags)), model, data, onEvent: showEvent };
     keepMemorySteady();
     const job = out === undefined ? print(options, json) : save({ ...options, out, overwrite, json, shard });
     // A read ahead on a silent pipe would keep the process alive.

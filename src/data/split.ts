@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { seededRandom, shuffled } from '../base/random.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
+import { rowWriter } from './rows/canonical.js';
 import { readDataset } from './rows/dataset.js';
-import type { Example, Row } from './rows/example.js';
+import { type Example, isUnnamed } from './rows/example.js';
 import { notesOf, reportNotes } from './rows/notes.js';
 import { type Reading, readingOf } from './rows/reading-settings.js';
 import { writeSplit } from './split-folder.js';
@@ -132,6 +133,8 @@ export interface SplitResult {
   counts: ByPart<number>;
   setAside: number;
   mended: number;
+  /** Rows whose text does not name their entity. */
+  unnamed: number;
 }
 
 export async function splitData(options: SplitOptions): Promise<SplitResult> {
@@ -144,7 +147,8 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
       `${data}: too few different texts to fill every part and train on every label. Add more.`,
     );
   }
-  const [train = [], validation = [], test = []] = parts.map((rows) => rows.map(canonicalRow));
+  const toRow = rowWriter(dataset);
+  const [train = [], validation = [], test = []] = parts.map((rows) => rows.map(toRow));
   const notes = notesOf(dataset);
   const path = (name: string): string => join(out, `${name}.jsonl`);
   await writeSplit({ train, validation, test }, notes, dataset.terms, options);
@@ -158,9 +162,6 @@ export async function splitData(options: SplitOptions): Promise<SplitResult> {
     counts: { train: train.length, validation: validation.length, test: test.length },
     setAside: dataset.unusable.length,
     mended: dataset.repaired.length,
+    unnamed: dataset.examples.filter(isUnnamed).length,
   };
-}
-
-export function canonicalRow({ text, entity, start, end, label }: Row): Row {
-  return { text, entity, start, end, label };
 }

@@ -1,4 +1,4 @@
-import type { Dataset } from '../data/rows/example.js';
+import { type Dataset, isUnnamed } from '../data/rows/example.js';
 import { NoteCount } from '../data/rows/notes.js';
 import { readingOf } from '../data/rows/reading-settings.js';
 import { shortNames } from '../data/rows/several-files.js';
@@ -6,8 +6,10 @@ import { likeliest, type ScoringRuntime } from '../infer/engines/engine.js';
 import type { Model } from '../infer/model.js';
 import { type ScoringOptions, withModel } from '../infer/options.js';
 import { scoreChunks } from '../infer/predict/chunks.js';
+import { areSentiments } from '../infer/predict/prediction.js';
 import { streamDataFor } from '../run/reading.js';
 import { sum } from '../stats/summary.js';
+import { AgreementTally, type ScoreAgreement } from './agreement.js';
 import { Conflicts, type Slice } from './conflicts.js';
 import { type Metrics, outcomesOf, Tally } from './metrics.js';
 import { reportSeen, seenCount, type SeenOptions, seenTest } from './seen.js';
@@ -17,11 +19,13 @@ export interface EvaluateOptions extends Omit<ScoringOptions, 'data'>, SeenOptio
   data: ScoringOptions['data'] | readonly string[];
 }
 
-export interface Evaluation extends Metrics, Omit<ScoringRuntime, 'detail'> {
+export interface Evaluation extends Metrics, Partial<ScoreAgreement>, Omit<ScoringRuntime, 'detail'> {
   /** Entities left out: those of texts that the run saw, which a bundle cannot know, and those that cannot be scored. */
   setAside: { seen: number | null; unusable: number };
   /** The texts whose entities have different labels: the hard case for an entity-level model. */
   conflicting: Slice | null;
+  /** Only if there are any: the rows whose text does not name their entity. They count among the others too. */
+  unnamed?: Slice;
   /** Only with several files. The other scores are then of all their rows together. */
   byFile?: Record<string, Metrics>;
 }
@@ -37,6 +41,9 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
   const { labels } = model;
   const isSeen = await seenTest(model, options);
   const [tally, conflicts] = [new Tally(labels), new Conflicts(labels)];
+  const [unnamed, agreement] = [new Tally(labels), new AgreementTally()];
+  const scoreOf = (probabilities: number[]): number =>
+    probabilities[labels.indexOf('positive')]! - probabilities[labels.indexOf('negative')]!;
   const files = new Map<string, FileCounts>();
 
   async function* unseen(): AsyncGenerator<Dataset> {
@@ -62,7 +69,11 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
     outcomesOf(labels, targets, scores).forEach((outcome, index) => {
       tally.add(outcome);
       own.tally.add(outcome);
-      conflicts.add(targets[index]!.example.text, outcome.truth, likeliest(outcome.probabilities));
+      const { example } = targets[index]!;
+      conflicts.add(example.text, outcome.truth, likeliest(outcome.probabilities));
+      if (isUnnamed(example)) unnamed.add(outcome);
+      if (example.score !== undefined && areSentiments(labels))
+        agreement.add(example.score, scoreOf(outcome.probabilities));
     });
   }
   const names = shortNames([...files.keys()]);
@@ -82,8 +93,11 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
     ),
     unusable: total(({ unusable }) => unusable.count),
   };
+  const { count, accuracy, macroF1 } = unnamed.metrics();
   return {
     ...tally.metrics(),
+    ...agreement.result(),
+    ...(count > 0 && { unnamed: { count, accuracy, macroF1 } }),
     conflicting: conflicts.slice(),
     ...(files.size > 1 && { byFile: Object.fromEntries(byFile) }),
     setAside,

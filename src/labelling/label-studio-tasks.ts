@@ -1,5 +1,5 @@
 import type { Example, Origin, Row } from '../data/rows/example.js';
-import { canonicalRow } from '../data/split.js';
+import { canonicalRow } from '../data/rows/canonical.js';
 import { markup } from '../report/markup.js';
 
 /** One row as Label Studio imports it. */

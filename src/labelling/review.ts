@@ -1,7 +1,7 @@
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Row } from '../data/rows/example.js';
 import { recordTerms } from '../data/rows/public-sets.js';
-import { canonicalRow } from '../data/split.js';
+import { canonicalRow } from '../data/rows/canonical.js';
 import { cannotWrite, InputError } from '../errors.js';
 import { likeliest } from '../infer/engines/engine.js';
 import { jsonLines } from '../io/json-lines.js';

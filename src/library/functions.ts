@@ -64,6 +64,8 @@ import {
 
 // The library's functions, each with what its options may be. The command line has checks of its own.
 
+const finder = rule<finders.NameFinder>('an EntityFinder', (value) => value instanceof finders.NameFinder);
+const entities = listOf(either(text, knownEntity), 'names or { name, aliases }');
 const { shape } = readingSchema;
 const reading = {
   columns: asSetting(
@@ -74,6 +76,9 @@ const reading = {
   thresholds: asSetting(shape.thresholds, 'one number, or two with the lower first'),
   encoding: asSetting(shape.encoding, "an encoding's name"),
   sheet: asSetting(shape.sheet, 'a name, or a number from 1'),
+  header: asSetting(shape.header, "the columns' names, each once"),
+  aliases: either(either(path, finder), entities),
+  exactNames: flag,
 };
 const data = either(path, rule<Row[]>('a list of rows', Array.isArray));
 const severalData = either(path, rule<Row[] | string[]>('a list of paths or of rows', Array.isArray));
@@ -99,6 +104,7 @@ const sources = {
   data: severalData,
   validation: data,
   lexicon: paths,
+  aliases: path,
   set: rule<Record<string, unknown>>("settings by dotted key, as in { 'loss.lambda': 0.5 }", isPlain),
 };
 const teaching = { unlabelled: severalData, keepOut: severalData, teacher: path };
@@ -110,12 +116,6 @@ const scoring = {
   model: required(model),
   data: required(either(path, rows)),
   signal,
-};
-const finder = rule<finders.NameFinder>('an EntityFinder', (value) => value instanceof finders.NameFinder);
-const entities = listOf(either(text, knownEntity), 'names or { name, aliases }');
-const prediction = {
-  ...scoring,
-  aliases: either(either(path, finder), entities),
 };
 
 export const train = checked(training.train, { ...fitting, out: path, resume: flag });
@@ -151,10 +151,10 @@ export const writeSweepReport = checked(sweepReports.writeSweepReport, observed,
 export const writeRunReport = checked(runReports.writeRunReport, observed, { folder: path });
 
 export const loadModel = checked(models.loadModel, loading, { folder: path });
-export const predict = checked(predicting.predict, prediction);
-export const streamPredictions = checked(predicting.streamPredictions, prediction);
+export const predict = checked(predicting.predict, scoring);
+export const streamPredictions = checked(predicting.streamPredictions, scoring);
 export const predictToFile = checked(predictionFiles.predictToFile, {
-  ...prediction,
+  ...scoring,
   out: required(path),
   overwrite: flag,
   json: flag,
@@ -251,7 +251,7 @@ export const reviewData = checked(reviewing.reviewData, {
   folds: wholeNumber,
 });
 export const selectData = checked(selecting.selectData, {
-  ...prediction,
+  ...scoring,
   count: required(wholeNumber),
   exclude: paths,
   out: path,

@@ -1,4 +1,5 @@
 import { NO_TOKENS, type Preprocessor, type Target, toTargets } from '../data/batch/targets.js';
+import { finderFor } from '../data/entities/aliases.js';
 import { Matcher } from '../data/lexicon/matching.js';
 import { candidates } from '../data/rows/columns.js';
 import {
@@ -39,11 +40,12 @@ export async function readData(
   fit?: (dataset: Dataset, isFile: boolean) => void,
 ): Promise<Dataset> {
   const sources = sourcesOf<Data>(data);
-  const reading = sources.length > 1 ? amongSeveral(options) : options;
+  const finder = await finderFor(options);
+  const reading = { ...(sources.length > 1 ? amongSeveral(options) : options), aliases: finder };
   const datasets: Dataset[] = [];
   for (const source of sources) {
     const isFile = typeof source === 'string';
-    datasets.push(isFile ? await readDataset(source, reading) : datasetFromRows(source, reading));
+    datasets.push(isFile ? await readDataset(source, reading) : datasetFromRows(source, reading, finder));
     fit?.(datasets.at(-1)!, isFile);
   }
   return joinDatasets(datasets);

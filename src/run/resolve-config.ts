@@ -38,7 +38,7 @@ function withAbsolutePaths(key: string, value: unknown, folder: string): unknown
   if (typeof value !== 'string') return value;
   if (isData && (value === STANDARD_INPUT || namedSet(value, resolve(folder, value)))) return value;
   const isFolder = key === 'encoder.name' && (value.startsWith('.') || existsSync(resolve(folder, value)));
-  return isFolder || isData || key === 'train.init' || key === 'teacher.model'
+  return isFolder || isData || ['train.init', 'teacher.model', 'data.aliases'].includes(key)
     ? resolve(folder, value)
     : value;
 }

@@ -22,6 +22,7 @@ export function shapingOf(model: Shaping): Shaping {
 export function storedLayer({ folder, record }: Run): Layer {
   return new Map([
     ['train.calibrate', false],
+    ['data.exactNames', true],
     ...readLayer(runFile(folder, 'config')),
     ...SHAPING_SETTINGS.map((name): [string, unknown] => [`model.${name}`, record.architecture[name]]),
   ]);

@@ -20,6 +20,8 @@ export interface TrainOptions extends RuntimeOptions, Observed {
   /** A Hugging Face name or a folder. */
   encoder?: string;
   lexicon?: string[];
+  /** A file of entities and the other names that texts have for them. */
+  aliases?: string;
   /** Settings by dotted key, as in `{ 'loss.lambda': 0.5 }`. They override all else. */
   set?: Record<string, unknown>;
   /** The run's folder. By default, a new one under `checkpoints/`. */
@@ -44,6 +46,7 @@ export function givenSettings(options: TrainOptions): Layer {
     data: {
       train: path(data),
       validation: path(validation),
+      aliases: options.aliases,
       unlabelled: path(options.unlabelled),
       keepOut: path(options.keepOut),
     },

@@ -89,12 +89,12 @@ describe('predict', () => {
 
   test('--out gets every row, and one that cannot be scored makes the exit code 2', async () => {
     const cwd = scratchFolder();
-    writeFiles(cwd, { 'news.csv': 'id,2024,entity\n007,Acme rose,Bolt\n008,Bolt fell on 9-1,Bolt\n' });
+    writeFiles(cwd, { 'news.csv': 'id,2024,entity\n007,Acme rose,404\n008,Bolt fell on 9-1,Bolt\n' });
     const args = ['--data', 'news.csv', '--out', 'scores.jsonl', '--set', 'data.columns.text=2024'];
     const result = await cli([...PREDICT, ...args], { cwd });
-    expectFailure(result, 2, /news\.csv, line 2: "Bolt" is not in the text\. 1 of 2 rows/);
+    expectFailure(result, 2, /news\.csv, line 2: "404" is not in the text\. 1 of 2 rows/);
     expect(parseLines(readFileSync(join(cwd, 'scores.jsonl'), 'utf8'))).toMatchObject([
-      { id: '007', 2024: 'Acme rose', prediction: null, error: 'line 2: "Bolt" is not in the text' },
+      { id: '007', 2024: 'Acme rose', prediction: null, error: 'line 2: "404" is not in the text' },
       { id: '008', 2024: 'Bolt fell on 9-1', prediction: 'negative' },
     ]);
     expect(readdirSync(cwd).sort()).toEqual(['news.csv', 'scores.jsonl']);
@@ -127,7 +127,7 @@ describe('predict', () => {
 
   test('--out goes on after SIGTERM, and an error from before it decides the exit code', async () => {
     const cwd = scratchFolder();
-    const rows = [{ text: 'Acme rose', entity: 'Bolt' }, ...Array(6000).fill(STORED_ROWS[0])];
+    const rows = [{ text: 'Acme rose', entity: '404' }, ...Array(6000).fill(STORED_ROWS[0])];
     const command = [...PREDICT, '--data', rowsFile(rows), '--out', 'scores.jsonl'];
     const preload = `
       import { statSync } from 'node:fs';
@@ -144,7 +144,7 @@ describe('predict', () => {
     expect(readdirSync(cwd)).not.toContain('scores.jsonl');
 
     const resumed = await cli(command, { cwd });
-    expectFailure(resumed, 2, /line 1: "Bolt" is not in the text\. 1 of 6001 rows/);
+    expectFailure(resumed, 2, /line 1: "404" is not in the text\. 1 of 6001 rows/);
     expect(resumed.stderr).toMatch(/Resuming scores.jsonl after \d+ rows/);
     expect(parseLines(readFileSync(join(cwd, 'scores.jsonl'), 'utf8'))).toMatchObject(rows);
   });

@@ -245,14 +245,14 @@ describe('labels', () => {
 });
 
 describe('rows set aside or mended', () => {
-  const absent = { text, entity: 'Acme', label: 'neutral' };
+  const absent = { text, entity: '404', label: 'neutral' };
   const good = (count: number): typeof rows => Array.from({ length: count }, () => rows[0]!);
 
   it('reports both, and returns the mended offsets', () => {
     const dataset = datasetFromRows([absent, { ...rows[1]!, start: 10, end: 17 }], { labelled: true });
     expect(dataset.examples).toMatchObject([{ index: 1, start: 11, end: 18, fields: { start: 10 } }]);
     expect(datasetNotices(dataset)).toEqual([
-      'rows: set aside 1 row (row 1: "Acme" is not in the text)',
+      'rows: set aside 1 row (row 1: "404" is not in the text)',
       `rows: mended 1 row (row 2: offsets 10-17 hold " Moody'", not "Moody's"; moved to 11-18)`,
     ]);
   });
@@ -289,13 +289,13 @@ describe('rows set aside or mended', () => {
   });
 
   it('without labels, sets blanks aside and ignores the label column', async () => {
-    const content = 'text,entity,label\n,A,0\nA,,\nA,B,1\nA,A,2';
+    const content = 'text,entity,label\n,A,0\nA,,\nA,7,1\nA,A,2';
     const { examples, unusable } = await read('a.csv', content, { labelled: false });
     expect(examples.map(({ index, label }) => [index, label])).toEqual([[3, undefined]]);
     expect(unusable.map(({ cause }) => cause)).toEqual([
       'the text is blank',
       'the entity is blank',
-      '"B" is not in the text',
+      '"7" is not in the text',
     ]);
   });
 });
@@ -322,7 +322,7 @@ describe('refusals', () => {
     [
       'no-text.csv',
       'a;b\nUp;Target',
-      ': no text column among "a", "b". Name it with --set data.columns.text=NAME.',
+      ': no text column among "a", "b". Name it with --set data.columns.text=NAME, or name the columns',
     ],
     ['no-label.csv', 'text,entity\nA,A', ': no label column'],
     [

@@ -35,6 +35,7 @@ describe('findMentions', () => {
     expect(findMentions('Acmes profit', 'Acme')).toEqual({
       spans: [{ start: 0, end: 4 }],
       repair: '"Acme" is only part of a word',
+      isPart: true,
     });
   });
 

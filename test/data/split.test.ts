@@ -105,7 +105,7 @@ describe('splitData', () => {
   const { folder, write } = scratchFolder();
   const lines = Array.from({ length: 10 }, (_, n) => `${n},Acme ${n},Acme,Pos`);
   const clean = write('clean.csv', ['id,text,entity,label', ...lines].join('\n'));
-  const flawed = write('flawed.csv', ['id,text,entity,label', ...lines, '10,Acme,Zeta,Pos'].join('\n'));
+  const flawed = write('flawed.csv', ['id,text,entity,label', ...lines, '10,Acme,404,Pos'].join('\n'));
 
   it('writes canonical rows, and notes on the others', async () => {
     const out = join(folder, 'new', 'parts');
@@ -115,18 +115,23 @@ describe('splitData', () => {
       out,
       onEvent: (event) => events.push(event),
     });
-    expect(counts).toEqual({ counts: { train: 7, validation: 1, test: 2 }, setAside: 1, mended: 0 });
+    expect(counts).toEqual({
+      counts: { train: 7, validation: 1, test: 2 },
+      setAside: 1,
+      mended: 0,
+      unnamed: 0,
+    });
     expect(readFileSync(files.validation, 'utf8')).toMatch(
-      /^{"text":"Acme \d","entity":"Acme","label":"positive"}\n$/,
+      /^{"text":"Acme \d","entity":"Acme","label":"positive","id":"\d"}\n$/,
     );
     expect(JSON.parse(readFileSync(files.notes!, 'utf8'))).toEqual({
       place: 'line 12',
       action: 'set aside',
-      cause: '"Zeta" is not in the text',
-      fields: { id: '10', text: 'Acme', entity: 'Zeta', label: 'Pos' },
+      cause: '"404" is not in the text',
+      fields: { id: '10', text: 'Acme', entity: '404', label: 'Pos' },
     });
     expect(events).toEqual([
-      { type: 'notice', message: `${flawed}: set aside 1 row (line 12: "Zeta" is not in the text)` },
+      { type: 'notice', message: `${flawed}: set aside 1 row (line 12: "404" is not in the text)` },
     ]);
   });
 

@@ -76,7 +76,7 @@ test.each([
 
 test.each(['jsonl', 'csv'])("predict's own .%s scores as evaluate does, on the same rows", async (format) => {
   const unseen = toyRows(30, 1).map((row, at) => (at % 5 ? row : { ...row, label: 'neutral' }));
-  const rows = [STORED_ROWS[0]!, { text: 'Acme rose', entity: 'Zeta', label: 'neutral' }, ...unseen];
+  const rows = [STORED_ROWS[0]!, { text: 'Acme rose', entity: '404', label: 'neutral' }, ...unseen];
   const options = { ...RUNTIME, model: STORED_RUN, data: rows };
   const { out } = await predictToFile({ ...options, out: join(scratchFolder(), `scores.${format}`) });
   const own = await evaluate(options);

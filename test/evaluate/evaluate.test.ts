@@ -40,7 +40,7 @@ test('scores worked by hand, for a model that knows the toy task', async () => {
     { text: 'Bolt fell while Echo fell on 9-2', entity: 'Bolt', label: 'negative' },
     { text: 'Bolt fell while Echo fell on 9-2', entity: 'Echo', label: 'NEG' },
     { text: 'Bolt said on 9-3', entity: 'Bolt', label: 'neutral' },
-    { text: 'Bolt said on 9-4', entity: 'Zeta', label: 'neutral' },
+    { text: 'Bolt said on 9-4', entity: '404', label: 'neutral' },
   ];
   expect(await evaluate({ ...RUNTIME, model: STORED_RUN, data })).toMatchObject({
     count: 5,
@@ -73,7 +73,7 @@ test("a text's rows conflict even when they are chunks apart, and notes are coun
   function* rows() {
     yield { text, entity: 'Acme', label: 'positive' };
     for (let row = 0; row < 5000; row++)
-      yield { text: 'Bolt said on 9-3', entity: row % 1000 ? 'Bolt' : 'Zeta', label: 'neutral' };
+      yield { text: 'Bolt said on 9-3', entity: row % 1000 ? 'Bolt' : '404', label: 'neutral' };
     yield { text, entity: 'Crane', label: 'negative' };
   }
   const { notices, onEvent } = listener();

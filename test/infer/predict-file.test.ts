@@ -16,7 +16,7 @@ const TEXTS = toyRows(20, 1);
 const ROWS = Array.from({ length: 4200 }, (_, id) => ({
   id,
   ...TEXTS[id % TEXTS.length]!,
-  ...(id === 3 && { entity: 'Zeta' }),
+  ...(id === 3 && { entity: '404' }),
 }));
 const newFile = (name = 'scores.jsonl') => join(scratchFolder(), name);
 
@@ -46,7 +46,7 @@ test.each([
     rows: ROWS.length,
     resumed,
     errors: 1,
-    firstError: 'row 4: "Zeta" is not in the text',
+    firstError: 'row 4: "404" is not in the text',
   });
   expect(calls.reduce((sum, size) => sum + size)).toBe(ROWS.length - resumed);
   expect(readFileSync(out, 'utf8') === (await unbroken(ROWS))).toBe(true);
@@ -142,7 +142,7 @@ test('a table has the columns of every row, a column for each label, and no form
       'prediction,probability_negative,probability_neutral,probability_positive,score,error',
   );
   expect(table.map(({ score }) => score)).toEqual(predictions.map(({ score }) => String(score ?? '')));
-  expect(table[3]).toMatchObject({ prediction: '', error: 'row 4: "Zeta" is not in the text' });
+  expect(table[3]).toMatchObject({ prediction: '', error: 'row 4: "404" is not in the text' });
   expect(table.at(-1)).toMatchObject({
     text: `'${last.text}`,
     late: '[1]',

@@ -28,7 +28,7 @@ import { countingModel } from './counting-model.js';
 const ROWS = Array.from({ length: 4200 }, (_, id) => ({
   id,
   text: `Acme ${['rose', 'fell', 'beat Bolt'][id % 3]}`,
-  entity: id === 2050 ? 'Zeta' : 'Acme',
+  entity: id === 2050 ? '404' : 'Acme',
 }));
 const shard = (index: number, count: number) => ({ shard: { index, count } });
 

@@ -37,13 +37,13 @@ test('offsets choose one mention of a name', async () => {
 test('a row that cannot be scored keeps its place and says why', async () => {
   const unscored = { prediction: null, probabilities: null, score: null };
   const data = [
-    { text: 'Acme rose', entity: 'Bolt' },
+    { text: 'Acme rose', entity: '404' },
     { text: 'Acme rose on 9-1', entity: 'Acme' },
     { text: ' ', entity: 'Acme' },
     { text: 'Acme \u0007 rose', entity: '\u0007' },
   ];
   expect(await predicted(data)).toEqual([
-    { ...data[0], ...unscored, error: 'row 1: "Bolt" is not in the text' },
+    { ...data[0], ...unscored, error: 'row 1: "404" is not in the text' },
     { ...data[1], prediction: 'positive', probabilities: expect.any(Object), score: expect.any(Number) },
     { ...data[2], ...unscored, error: 'row 3: the text is blank' },
     { ...data[3], ...unscored, error: 'row 4: the target has no character that the tokenizer reads' },
@@ -82,7 +82,7 @@ test('a stream reads only a little ahead of its reader, and closes its input whe
   let [read, isClosed] = [0, false];
   function* endless() {
     try {
-      for (;;) yield { id: read++, text: 'Acme rose', entity: read % 1000 ? 'Acme' : 'Bolt' };
+      for (;;) yield { id: read++, text: 'Acme rose', entity: read % 1000 ? 'Acme' : '404' };
     } finally {
       isClosed = true;
     }
@@ -91,7 +91,7 @@ test('a stream reads only a little ahead of its reader, and closes its input whe
   for await (const { id, error } of streamPredictions({ ...RUNTIME, model: STORED_RUN, data: endless() })) {
     if (taken.push([id, error]) === 3000) break;
   }
-  const errorAt = (row: number) => (row % 1000 ? undefined : `row ${row}: "Bolt" is not in the text`);
+  const errorAt = (row: number) => (row % 1000 ? undefined : `row ${row}: "404" is not in the text`);
   expect(taken).toEqual(Array.from({ length: 3000 }, (_, id) => [id, errorAt(id + 1)]));
   await expect.poll(() => isClosed).toBe(true);
   expect(read).toBeLessThan(10_000);

@@ -105,7 +105,7 @@ test("train leaves the user's files in a run that it replaces, and may read them
   expectKept(run, files);
 
   const before = contentOf(run);
-  const flawed = [...toyRows(30), { text: 'Acme rose', entity: 'Zeta', label: 'positive' }];
+  const flawed = [...toyRows(30), { text: 'Acme rose', entity: '404', label: 'positive' }];
   await expectRefusal(train({ ...options, data: flawed, overwrite: true }), /notes\.jsonl would be replaced/);
   expect(contentOf(run)).toEqual(before);
 });

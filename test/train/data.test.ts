@@ -95,10 +95,10 @@ test('a file of three rows trains, with a notice that nothing validates', async 
 });
 
 test('a row whose entity is not in its text is listed in notes.jsonl', async () => {
-  const stray = { text: 'Acme rose', entity: 'Bolt', label: 'positive' };
+  const stray = { text: 'Acme rose', entity: '404', label: 'positive' };
   const { run } = await trainToy({ data: [stray, ...toyRows(30)] });
   expect(parseLines(readFileSync(join(run, 'notes.jsonl'), 'utf8'))).toMatchObject([
-    { place: 'row 1', action: 'set aside', cause: '"Bolt" is not in the text', fields: stray },
+    { place: 'row 1', action: 'set aside', cause: '"404" is not in the text', fields: stray },
   ]);
 });
 

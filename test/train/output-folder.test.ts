@@ -8,7 +8,7 @@ import { toyRows, writeRows } from '../support/tiny.js';
 import { expectRefusal, fileHashes, isStep, outcomeOf, stopAt, toyOptions, trainToy } from './toy.js';
 
 test('a run is replaced only when asked, and only once the new inputs are found good', async () => {
-  const stray = { text: 'Acme rose', entity: 'Bolt', label: 'positive' };
+  const stray = { text: 'Acme rose', entity: '404', label: 'positive' };
   const { run: out } = await trainToy({ data: [stray, ...toyRows(20, 1)], set: { 'train.maxSteps': 4 } });
   const before = fileHashes(out);
   await expectRefusal(trainToy({ out }), /already holds a run.*--resume.*--overwrite/);

@@ -115,7 +115,11 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const { seeds = DEFAULT_SEEDS, folds: foldCount = 1, onEvent } = options;
   if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
     throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
-  const inputs = await readInputs(givenSettings(options), options);
+  const given = givenSettings(options);
+  // A sweep that is older than the setting set aside the rows whose names are not in their texts.
+  if (stored && !given.has('data.exactNames'))
+    given.set('data.exactNames', stored.record.config.data.exactNames ?? true);
+  const inputs = await readInputs(given, options);
   if (inputs.teacher ?? inputs.datasets.unlabelled)
     throw new InputError(
       'A sweep trains on labelled rows alone. Leave out data.unlabelled and teacher.model.',

@@ -1,3 +1,4 @@
+import { isUnnamed } from '../rows/example.js';
 import type { Passage, Target } from './targets.js';
 
 /** The marks and conjunctions after which news turns to another subject, in English and Chinese. */
@@ -23,9 +24,10 @@ export function isBreak({ ids, vocabulary }: Passage, token: number): boolean {
  * 1 at each token of a clause that holds the target. A clause with nothing else in it, as in "Acme, the maker of
  * anvils, gains", says nothing, so it runs on into the next.
  */
-export function clauseOf({ passage, tokens }: Target): Uint8Array {
+export function clauseOf({ example, passage, tokens }: Target): Uint8Array {
   const { length } = passage.ids;
   const own = new Uint8Array(length);
+  if (isUnnamed(example)) return own.fill(1);
   const isTarget = new Set(tokens);
   let [start, holdsTarget, holdsMore] = [0, false, false];
   for (let token = 0; token < length; token++) {

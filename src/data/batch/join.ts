@@ -1,18 +1,19 @@
 // Most labelled texts name one entity, or give all of theirs one label, so a model can get by on a text's overall
 // tone. Two texts joined into one sentence, each with its own labels, leave it no such way out.
+import { isUnnamed } from '../rows/example.js';
 import { isBreak } from './clauses.js';
 import type { Passage, Target } from './targets.js';
 
 /** The longest joined text, in tokens. Longer ones would lengthen the rows of attention and the BiGRU's steps. */
 const MAX_JOINED = 64;
 
-/** Whether a text, given as its entities, may be joined to another. A whole-text label is true of that text alone. */
+/** Whether a text, given as its entities, may be joined to another. A label of the whole text or of its unnamed subject is true of that text alone. */
 export function isJoinable(entities: Target[], maxLength: number): boolean {
   const { passage, skipped } = entities[0]!;
   return (
     skipped === undefined &&
     2 * passage.ids.length <= Math.min(MAX_JOINED, maxLength) &&
-    entities.every(({ example }) => example.entity !== undefined)
+    entities.every(({ example }) => example.entity !== undefined && !isUnnamed(example))
   );
 }
 

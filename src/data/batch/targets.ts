@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/group-by.js';
 import { Category } from '../../models/inputs.js';
 import type { Matcher, Matches } from '../lexicon/matching.js';
-import type { Example } from '../rows/example.js';
+import { type Example, isUnnamed } from '../rows/example.js';
 import type { Tokenizer, Tokens } from '../tokenizer/tokenizer.js';
 
 /** What the encoder reads: a text, or a window of a long one, from [CLS] to [SEP]. */
@@ -98,11 +98,15 @@ export async function toTargets<Source extends Example>(
           .map((token) => token - skipped);
         const wholeText = example.entity === undefined && tokens.length > 0;
         if (separate) passage = { ...passage };
+        // [CLS] stands for the firm that a text is about but does not name.
+        if (isUnnamed(example)) return { example, passage, tokens: tokens.length > 0 ? [0] : [] };
         return { example, passage, tokens: wholeText ? [...passage.ids.keys()] : tokens };
       }
       for (const index of byText.get(texts[first + offset]!)!) {
         const example = examples[index]!;
-        const mentions = example.spans.map((span) => text.within(span));
+        const mentions = (isUnnamed(example) ? [{ start: 0, end: Infinity }] : example.spans).map((span) =>
+          text.within(span),
+        );
         // Two mentions may share a token.
         const marked = mentions.length === 1 ? mentions[0]! : [...new Set(mentions.flat())];
         if (length <= room) {

@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { quoted } from '../../base/lists.js';
 import { nameKey } from '../rows/columns.js';
 import { InputError } from '../../errors.js';
+import { notify, type Observed } from '../../events.js';
 import { readJson } from '../../io/files.js';
 import { inputError } from '../../io/table/entry.js';
 import { HEADER_SEARCH_ROWS, headerNotes, isFilled } from '../../io/table/grid.js';
 import { type GridRow, readSheets } from '../../io/table/sheets.js';
 import { readText, type TextOptions } from '../../io/table/text.js';
-import type { KnownEntity } from './name-finder.js';
+import { type KnownEntity, NameFinder } from './name-finder.js';
 
 /** What a column holds, by its header. A code is not looked for in texts unless it is listed: A and ALL are tickers. */
 const HEADERS = {
@@ -155,4 +156,23 @@ export async function readAliases(file: string, options: AliasOptions = {}): Pro
   const entities = listed.filter(({ name }) => !name.startsWith('```'));
   if (entities.some(({ aliases }) => aliases.some(isFilled))) return entities;
   throw new InputError(`${file}: no names. Give one a line, or a table headed "entity" and "aliases".`);
+}
+
+/** A file of names, the names themselves, or a finder. */
+export type Aliases = string | readonly (string | KnownEntity)[] | NameFinder;
+
+export async function finderFor({
+  aliases,
+  onEvent,
+}: { aliases?: Aliases } & Observed): Promise<NameFinder | undefined> {
+  if (aliases === undefined || aliases instanceof NameFinder) return aliases;
+  const finder = new NameFinder(
+    typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases,
+  );
+  const [count, first] = [finder.ambiguous.length, finder.ambiguous[0]];
+  const message =
+    `Aliases that several entities share: ${count}, such as ${quoted(first)}. ` +
+    'Each counts only in a text that also names one of them in another way';
+  if (count > 0) notify(onEvent, message);
+  return finder;
 }

@@ -1,6 +1,7 @@
 import { nodeAt, type Trie } from '../../base/trie.js';
 import type { Span } from '../rows/example.js';
-import { codePointLength, isInsideWord, WORD_CHARACTER } from '../text/spans.js';
+import { toPoints } from '../text/long-texts.js';
+import { isInsideWord, WORD_CHARACTER } from '../text/spans.js';
 import { NameStarts } from './name-starts.js';
 
 /** An entity, and every way in which a text may write it. `name` is looked for only if it is among `aliases`. */
@@ -64,6 +65,10 @@ export class NameFinder {
   readonly ambiguous: string[] = [];
   private readonly root: TrieNode = {};
   private readonly starts: NameStarts;
+  private readonly aliases = new Map<string, readonly string[]>();
+  private readonly sharers = new Set<string>();
+  /** Each name under its lower case. It is made on first use, as finding needs none. */
+  private names?: Map<string, string>;
 
   /** A plain name is its own only alias. */
   constructor(entities: Iterable<string | KnownEntity>) {
@@ -73,17 +78,20 @@ export class NameFinder {
     const owners = new Map<Spelling, string>();
     const shared = new Map<Spelling, string>();
     for (const { name, aliases } of known) {
+      this.aliases.set(name, this.aliases.get(name) ?? aliases);
       for (const alias of aliases) {
         const spelling = this.spellingOf(alias);
         if (alias === name) owners.set(spelling, name);
-        if (!spelling.entities.includes(name) && spelling.entities.push(name) > 1)
+        if (spelling.entities.at(-1) !== name && spelling.entities.push(name) > 1)
           shared.set(spelling, alias);
       }
     }
     for (const [spelling, alias] of shared) {
       const owner = owners.get(spelling);
-      if (owner === undefined) this.ambiguous.push(alias);
-      else spelling.entities = [owner];
+      spelling.entities = owner === undefined ? [...new Set(spelling.entities)] : [owner];
+      if (spelling.entities.length === 1) continue;
+      this.ambiguous.push(alias);
+      for (const name of spelling.entities) this.sharers.add(name);
     }
     const firsts = this.root.next ?? new Map<string, TrieNode>();
     this.starts = new NameStarts(firsts.keys(), (unit) => firsts.has(plain(unit).toLowerCase()));
@@ -103,38 +111,54 @@ export class NameFinder {
     return spelling;
   }
 
+  /** The entity that has this name, or that alone has it as an alias. */
+  entityCalled(name: string): string | undefined {
+    if (this.aliases.has(name)) return name;
+    const units = (name.match(UNIT) ?? []).map(plain);
+    const node = units.reduce<TrieNode | undefined>(
+      (at, unit) => at?.next?.get(unit.toLowerCase()),
+      this.root,
+    );
+    const { entities } = closest(node?.spellings ?? [], units.join('')) ?? node?.spellings?.[0] ?? {};
+    if (entities?.length === 1) return entities[0];
+    this.names ??= new Map(Array.from(this.aliases.keys(), (known) => [known.toLowerCase(), known]));
+    return this.names.get(name.toLowerCase());
+  }
+
+  aliasesOf(entity: string): readonly string[] {
+    return this.aliases.get(entity) ?? [];
+  }
+
+  sharesAlias(entity: string): boolean {
+    return this.sharers.has(entity);
+  }
+
   /** The entities of a text, in the order of their first mentions. Those it is known to be `about` count as named. */
   find(text: string, about: readonly string[] = []): FoundEntity[] {
     const mentions = longestFirst(this.candidates(text), text.length);
     if (mentions.length === 0) return [];
     let certain: Set<string> | undefined;
+    const owners = new Map<string[], string | undefined>();
     const ownerOf = (entities: string[]): string | undefined => {
       if (entities.length === 1) return entities[0];
       certain ??= new Set([
         ...about,
         ...mentions.flatMap((other) => (other.entities.length === 1 ? other.entities : [])),
       ]);
-      const named = entities.filter((entity) => certain!.has(entity));
-      return named.length === 1 ? named[0] : undefined;
+      if (!owners.has(entities)) {
+        const named = entities.filter((entity) => certain!.has(entity));
+        owners.set(entities, named.length === 1 ? named[0] : undefined);
+      }
+      return owners.get(entities);
     };
-    const lengthOf =
-      codePointLength(text) === text.length
-        ? (start: number, end: number): number => end - start
-        : (start: number, end: number): number => codePointLength(text.slice(start, end));
-    const found: FoundEntity[] = [];
-    let [unitsPassed, pointsPassed] = [0, 0];
-    for (const mention of mentions) {
-      const name = ownerOf(mention.entities);
+    const found = new Map<string, FoundEntity>();
+    for (const { start, end, entities } of mentions) {
+      const name = ownerOf(entities);
       if (name === undefined) continue;
-      const start = pointsPassed + lengthOf(unitsPassed, mention.start);
-      pointsPassed = start + lengthOf(mention.start, mention.end);
-      unitsPassed = mention.end;
-      const span = { start, end: pointsPassed };
-      const entity = found.findLast((earlier) => earlier.name === name);
-      if (entity) entity.spans.push(span);
-      else found.push({ name, spans: [span] });
+      if (!found.has(name)) found.set(name, { name, spans: [] });
+      found.get(name)!.spans.push({ start: toPoints(text, start), end: toPoints(text, end) });
     }
-    return found;
+    return [...found.values()];
   }
 
   private candidates(text: string): Mention[] {

@@ -11,6 +11,8 @@ import { runsOf, without } from './runs.js';
 /** BIO, BIOES, BILOU, BMES, and the T-POS of aspect-sentiment sets. */
 const TAG = /^(?:O|([BIESLUMT])(?:[-_](.+))?)$/;
 const SENTENCE_COLUMN = /^(sentence|sent|doc|document|text)(id|idx|no|number|#)$|^sentence$/;
+/** ATEPC repeats a sentence for each of its targets, and gives the others one of these for a label. */
+const NO_LABEL = /^-(100|999)$/;
 const UNSPACED = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\uff00-\uffef]/u;
 
 export const isTag = (cell: unknown): boolean => typeof cell === 'string' && TAG.test(cell.trim());
@@ -68,7 +70,11 @@ export function taggedEntry(origin: Entry, tokens: string[], tags: string[], lab
   }
   const characters = [...text];
   for (const mark of marks) mark.entity = characters.slice(mark.start as number, mark.end as number).join('');
-  return { place: origin.place, fields: { ...origin.fields, text }, marks };
+  return {
+    place: origin.place,
+    fields: { ...origin.fields, text },
+    marks: marks.filter(({ label }) => !NO_LABEL.test(label as string)),
+  };
 }
 
 /** For a row for each token. Sentences end at an empty row, or where a sentence column has a new value. */

@@ -8,6 +8,8 @@ export interface Answer extends Pick<Mark, 'entity' | 'start' | 'end'> {
   labels: unknown[];
   /** The labels are of some of the task's spans, and the export does not say which. */
   unplaced?: boolean;
+  /** The offsets count a page's text, without its markup. */
+  isInHtml?: boolean;
 }
 
 /** What marks the control that gives the label, the surest sign first: a form may also ask for ORG or PERSON. */

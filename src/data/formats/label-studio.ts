@@ -2,6 +2,7 @@ import { groupBy } from '../../base/group-by.js';
 import { quoted } from '../../base/lists.js';
 import { type Entry, type Fields, isObject } from '../../io/table/entry.js';
 import { columnsOf } from '../../io/table/write.js';
+import { written } from '../rows/check-row.js';
 import { candidates, type Role } from '../rows/columns.js';
 import { parseNested } from '../rows/entity-lists.js';
 import { isSentiment } from '../rows/labels.js';
@@ -15,6 +16,7 @@ import {
   NOT_ANNOTATED,
   vote,
 } from '../text/marks.js';
+import { withoutMarkup } from './hypertext.js';
 import { type Answer, LABEL_SIGNS, verdictOf } from './label-studio-answers.js';
 import { runsOf, without } from './runs.js';
 
@@ -46,11 +48,21 @@ export function isSameTask(previous: Entry, next: Entry): boolean {
 }
 
 function answerOf(control: string, value: Fields): Answer[] {
-  const labels = value.labels ?? value.choices ?? (value.rating === undefined ? undefined : [value.rating]);
+  const labels =
+    value.labels ??
+    value.hypertextlabels ??
+    value.choices ??
+    (value.rating === undefined ? undefined : [value.rating]);
   if (!Array.isArray(labels)) return [];
   // Label Studio writes a line break in a span's wording as a backslash and an n.
   const entity = typeof value.text === 'string' ? value.text.replaceAll('\\n', '\n') : undefined;
-  return [{ control, labels, entity, start: value.start, end: value.end }];
+  if (value.startOffset === undefined)
+    return [{ control, labels, entity, start: value.start, end: value.end }];
+  // In HTML, `start` and `end` are XPaths. Old exports count only within an element, which still helps to find the name.
+  const { start, end } = isObject(value.globalOffsets)
+    ? value.globalOffsets
+    : { start: value.startOffset, end: value.endOffset };
+  return [{ control, labels, entity, start, end, isInHtml: true }];
 }
 
 function fullTask({ place, fields }: Entry): Task {
@@ -135,6 +147,12 @@ function convertTask(
     place: id === undefined ? place : `${place} (task ${quoted(id)})`,
     fields: labelled ? data : { id, ...data },
   };
+  if (marks.length > 0 && annotations.flat().some(({ isInHtml }) => isInHtml)) {
+    const [column = 'html'] = candidates('text', Object.keys(data), columns ?? {});
+    const { text, marks: moved } = withoutMarkup(written(data[column]), mergeMarks(marks));
+    const name = column === 'html' && columns?.text === undefined ? 'text' : column;
+    return { ...origin, fields: { ...without(origin.fields, [column]), [name]: text }, marks: moved };
+  }
   if (marks.length > 0) return { ...origin, marks: mergeMarks(marks) };
   if (!labelled) return origin;
   const verdicts = annotations

@@ -1,16 +1,22 @@
+import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import type { Entry } from '../../io/table/entry.js';
 import type { LineReader } from '../../io/table/table.js';
 import { UNREADABLE, UNREADABLE_FAULT } from '../../io/table/text.js';
+import { parseNested } from '../rows/entity-lists.js';
 import { isSentiment, labelMapper } from '../rows/labels.js';
 import type { ReadOptions } from '../rows/rows.js';
+import { toPoints } from '../text/long-texts.js';
+import { type Annotated, mergeMarks } from '../text/marks.js';
 import { codePointLength } from '../text/spans.js';
 import { isTag, opensSpan, taggedEntry } from './bio.js';
+import { semEvalEntries } from './semeval.js';
 
 const PLACEHOLDER = '$T$';
 /** Tokens are not quoted, so a table of nothing but them and their tags is read as CoNLL too. */
 const TOKEN_HEADER = /^(token|word)s?\s+(tag|label)s?$/i;
 const NO_TOKEN = new RegExp(`^-DOCSTART-|^# \\S+ ?[=:]|${TOKEN_HEADER.source}`, 'i');
+const TRIPLETS = '####';
 const SIGNS: Record<string, string> = { '-1': 'negative', 0: 'neutral', 1: 'positive' };
 
 export const isLabel = (cell: string | undefined, { labels }: ReadOptions): boolean =>
@@ -62,6 +68,30 @@ function phraseEntry(place: string, [line = '']: string[]): Entry {
   const at = line.lastIndexOf('@');
   if (at < 0) return { place, fields: { text: line }, fault: 'no label. Write each line as sentence@label.' };
   return { place, fields: { text: line.slice(0, at), label: line.slice(at + 1) } };
+}
+
+const isTriplet = (item: unknown): item is [number[], unknown, string] =>
+  Array.isArray(item) && Array.isArray(item[0]) && typeof item[2] === 'string';
+
+/** A sentence, then for each opinion the places of its target's words, those of its own, and a label, as in ASTE. */
+function tripletEntry(place: string, [line = '']: string[]): Annotated {
+  const at = line.lastIndexOf(TRIPLETS);
+  const text = at < 0 ? line : line.slice(0, at);
+  const triplets = parseNested(line.slice(text.length + TRIPLETS.length));
+  const words = [...text.matchAll(/\S+/g)];
+  const isSound = (item: unknown): item is [number[], unknown, string] =>
+    isTriplet(item) && item[0].length > 0 && item[0].every((word) => word in words);
+  if (!Array.isArray(triplets) || !triplets.every(isSound)) {
+    const fault =
+      "not a sentence and its triplets. Write it as Acme gains####[([0], [1], 'POS')], counting words from 0.";
+    return { place, fields: { text }, fault };
+  }
+  const marks = triplets.map(([target, , label]) => {
+    const [first, last] = [words[target[0]!]!, words[target.at(-1)!]!];
+    const [start, end] = [first.index, last.index + last[0].length];
+    return { entity: text.slice(start, end), start: toPoints(text, start), end: toPoints(text, end), label };
+  });
+  return { place, fields: { text }, marks: mergeMarks(marks) };
 }
 
 /** A sentence with $T$ for the entity, then the entity, then the label. */
@@ -134,6 +164,16 @@ export function lineForm(
   options: ReadOptions,
 ): LineReader | undefined {
   const lines = head.map((line) => line.trim()).filter(Boolean);
+  if (/^<(\?xml|sentences|Reviews)\b/.test(lines[0] ?? '')) {
+    if (lines.some((line) => /<(sentences?|Reviews)\b/.test(line))) return semEvalEntries;
+    throw new InputError(`${file}: XML is read only in SemEval's form. Save the rows as CSV or JSON Lines.`);
+  }
+  if (lines[0]?.startsWith('#FORMAT=WebAnno')) {
+    throw new InputError(
+      `${file}: this is WebAnno TSV, which is not read. From INCEpTION or WebAnno, export CoNLL 2002 instead, with the labels in the named entity layer.`,
+    );
+  }
+  if (/####\s*\[/.test(lines[0] ?? '')) return blockReader(tripletEntry, 1);
   if (lines[0]?.includes(PLACEHOLDER) && !lines[1]?.includes(PLACEHOLDER))
     return placeholderForm(file, lines, options);
   if (TOKEN_HEADER.test(lines[0] ?? '')) return conllForm(lines);

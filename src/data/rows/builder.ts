@@ -1,12 +1,17 @@
 import { InputError } from '../../errors.js';
 import { type Entry, type Fields, inputError } from '../../io/table/entry.js';
+import { Locator } from '../entities/locator.js';
+import type { NameFinder } from '../entities/name-finder.js';
 import { type Convert, recogniseShape } from '../formats/shapes.js';
 import { type Checked, checkRow, type RawRow, written } from './check-row.js';
-import type { Dataset } from './example.js';
-import { type LabelReader, labelReader, unifyLabels } from './labels.js';
+import { type Dataset, isUnnamed } from './example.js';
+import { type LabelReader, labelReader, numberIn, unifyLabels } from './labels.js';
 import { firstPlaces, NoteCount } from './notes.js';
 import { type ReadOptions, RowReader } from './rows.js';
+import { UnnamedCount } from './unnamed.js';
 
+/** What rows in memory are called in messages. */
+export const ROWS_NAME = 'rows';
 /** Past this share of absent entities, the likelier cause is a wrong column than a few slips. */
 const MAX_ABSENT_SHARE = 0.05;
 /** Enough to mend a spreadsheet in one go. */
@@ -16,6 +21,8 @@ const FAULTS_SHOWN = 10;
 export class DatasetBuilder {
   private readonly rows: RowReader;
   private readonly readLabel?: LabelReader;
+  private readonly locator: Locator;
+  private readonly unnamed: UnnamedCount;
   private convert?: Convert;
   private readonly counts = { entries: 0, rows: 0, examples: 0 };
   private readonly absent = new NoteCount();
@@ -26,7 +33,10 @@ export class DatasetBuilder {
   constructor(
     private readonly file: string,
     private readonly options: ReadOptions,
+    finder?: NameFinder,
   ) {
+    this.locator = new Locator(finder, options.exactNames);
+    this.unnamed = new UnnamedCount(file);
     this.rows = new RowReader(file, options);
     this.readLabel = options.labelled ? labelReader(options) : undefined;
   }
@@ -42,16 +52,18 @@ export class DatasetBuilder {
     const { rows, wholeText } = this.rows.read(this.convert?.(entries) ?? entries);
 
     const dataset: Dataset = { file, sha256: '', examples: [], unusable: [], repaired: [] };
+    dataset.roleColumns = this.rows.roleColumns;
     if (options.entities) dataset.withoutEntities = [];
     for (const row of rows) {
       if (options.entities && !wholeText && namesNoEntity(row)) this.findEntities(dataset, row);
-      else this.keep(dataset, row.place, row.fields, checkRow(row, wholeText, this.readLabel));
+      else this.keep(dataset, row.place, row.fields, this.check(row, wholeText));
     }
     const [first, ...more] = this.faults;
     if (first) {
       const others = more.length > 0 ? ` More rows have faults: ${firstPlaces(more, FAULTS_SHOWN)}` : '';
       throw inputError(file, first.place, first.fault + others);
     }
+    this.requireRightColumn(false);
     if (options.labelled) unifyLabels(dataset.examples);
     return dataset;
   }
@@ -63,20 +75,38 @@ export class DatasetBuilder {
       throw new InputError(`${file}: no rows. Give at least one, below a header if the file is CSV or TSV.`);
     }
     const tooMany = absent.count > Math.max(1, MAX_ABSENT_SHARE * counts.rows);
-    if (!this.options.labelled || (!tooMany && counts.examples > 0)) return;
+    if (!this.options.labelled || (!tooMany && counts.examples > 0)) {
+      this.requireRightColumn(true);
+      return this.unnamed.report(this.options);
+    }
     const notes = tooMany ? absent : unusable;
     const fix =
       absent.count > 0
-        ? 'Write each entity as its text has it, or name the right column with --set data.columns.entity=NAME.'
+        ? 'Write each entity as its text has it, list its names with --aliases, or name the right column with --set data.columns.entity=NAME.'
         : 'Give rows that have a labelled entity.';
     throw new InputError(
       `${file}: ${notes.count} of ${counts.rows} rows cannot be used (${notes.examples()}). ${fix}`,
     );
   }
 
+  /** A program's request for a few predictions has no column to misname. */
+  private requireRightColumn(isEnd: boolean): void {
+    if (this.options.labelled || this.file !== ROWS_NAME) this.unnamed.requireRightColumn(isEnd);
+  }
+
+  private check(row: RawRow, wholeText: boolean): Checked {
+    const checked = checkRow(row, wholeText, this.locator, this.readLabel);
+    if (!('example' in checked)) return checked;
+    const { example, evidence } = checked;
+    if (!wholeText) this.unnamed.add(row.place, example.entity!, isUnnamed(example), evidence);
+    if (this.readLabel && this.options.thresholds !== undefined)
+      example.score = numberIn(written(row.values.label));
+    return checked;
+  }
+
   private findEntities(dataset: Dataset, row: RawRow): void {
     const { place, fields } = row;
-    const checked = checkRow({ ...row, emptyList: false }, true, this.readLabel);
+    const checked = this.check({ ...row, emptyList: false }, true);
     if (!('example' in checked)) return this.keep(dataset, place, fields, checked);
     const found = this.options.entities!(checked.example.text);
     if (found.length === 0) dataset.withoutEntities!.push({ place, fields });

@@ -1,20 +1,66 @@
 import { quoted } from '../../base/lists.js';
 import type { Entry } from '../../io/table/entry.js';
+import { isCode, type Locator } from '../entities/locator.js';
 import type { Mark } from '../text/marks.js';
-import { codePointLength, findMentionAt, findMentions, findSpanAt } from '../text/spans.js';
+import {
+  codePointLength,
+  findMentionAt,
+  findSpanAt,
+  type Found,
+  holdsName,
+  sliceCodePoints,
+} from '../text/spans.js';
 import { type Role, ROLES } from './columns.js';
 import type { Example, Span } from './example.js';
-import type { LabelReader } from './labels.js';
+import { isSentiment, type LabelReader } from './labels.js';
+import { findGiven, mentionsIn } from './mentions.js';
+import type { Evidence } from './unnamed.js';
 
 export type Checked =
-  | { example: Example; mended?: string }
+  | { example: Example; mended?: string; evidence?: Evidence }
   /** The row is well formed, but gives no example. Many rows whose entity is `absent` point to a wrong column. */
   | { setAside: string; absent?: boolean }
   /** The cause and the fix. With labels, it ends the reading. */
   | { fault: string };
 
+/** A longer name is a sentence from the wrong column. */
+const MAX_UNNAMED_LENGTH = 120;
+
+export const isTrue = (cell: unknown): boolean =>
+  cell === true || (typeof cell === 'string' && /^true$/i.test(cell));
+
+/** A number, a label or a sentence cannot be the firm that a text is about, unless it is listed. */
+const couldBeFirm = (name: string): boolean =>
+  /\p{L}/u.test(name) && name.length <= MAX_UNNAMED_LENGTH && !isSentiment(name);
+
+function findTarget(
+  { fields }: RawRow,
+  text: string,
+  name: string,
+  offsets: Span | undefined,
+  locator: Locator,
+): Found {
+  if (name === '') return findSpanAt(text, offsets!);
+  const mentions = mentionsIn(fields.mentions);
+  if (
+    mentions &&
+    (!offsets || mentions.some(({ start, end }) => start === offsets.start && end === offsets.end))
+  )
+    return findGiven(text, name, mentions, locator);
+  if (!offsets) return isTrue(fields.unnamed) && isCode(name) ? { spans: [] } : locator.find(text, name);
+  const isThere =
+    holdsName(text, name, offsets) ||
+    (offsets.end <= codePointLength(text) && locator.isOtherForm(sliceCodePoints(text, offsets), name));
+  return isThere ? { spans: [offsets] } : findMentionAt(text, name, offsets, () => locator.find(text, name));
+}
+
 /** Without `readLabel`, the row's label is ignored. */
-export function checkRow(row: RawRow, wholeText: boolean, readLabel?: LabelReader): Checked {
+export function checkRow(
+  row: RawRow,
+  wholeText: boolean,
+  locator: Locator,
+  readLabel?: LabelReader,
+): Checked {
   const { values, fault, setAside } = row;
   if (fault !== undefined) return { fault };
   if (setAside !== undefined) return { setAside };
@@ -34,21 +80,21 @@ export function checkRow(row: RawRow, wholeText: boolean, readLabel?: LabelReade
 
   const example: Example = { text, spans: [] };
   let { mended } = row;
+  let evidence: Evidence;
   if (wholeText) example.spans = [{ start: 0, end: codePointLength(text) }];
   else {
     const offsets = givenOffsets(written(values.start).trim(), written(values.end).trim());
     if (offsets && 'fault' in offsets) return offsets;
     const name = written(values.entity).trim();
     if (name === '' && !offsets) return blank('entity');
-    const {
-      spans,
-      repair,
-      entity = name,
-    } = !offsets
-      ? findMentions(text, name)
-      : name === ''
-        ? findSpanAt(text, offsets)
-        : findMentionAt(text, name, offsets);
+    const { spans, repair, isPart, entity = name } = findTarget(row, text, name, offsets, locator);
+    const isVouchedFor =
+      spans.length === 0 && (isTrue(row.fields.unnamed) || locator.listed(name) !== undefined);
+    if (spans.length > 0) evidence = isPart ? undefined : 'for';
+    else if (!offsets && !locator.isExact && (isVouchedFor || couldBeFirm(name))) {
+      spans.push({ start: 0, end: 0 });
+      evidence = isVouchedFor ? undefined : 'against';
+    }
     if (spans.length === 0 && name !== '')
       return { setAside: `${quoted(name)} is not in the text`, absent: true };
     if (spans.length === 0 && entity !== '') {
@@ -68,7 +114,7 @@ export function checkRow(row: RawRow, wholeText: boolean, readLabel?: LabelReade
     if (repair) mended = mended ? `${mended}; ${repair}` : repair;
   }
   if (read !== undefined) example.label = read;
-  return { example, mended };
+  return { example, mended, evidence };
 }
 
 /** A value that is known not to be a list or an object. */

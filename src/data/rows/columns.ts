@@ -22,7 +22,9 @@ const ROW_NAMES: UsualNames = {
   ),
   entity: ranks(
     'entity entities',
-    'entityname target targets aspect aspects aspectterm term company companyname firm annotations decisions',
+    'entityname target targets aspectterm term company companyname firm annotations decisions',
+    // Beside a target, these are its topics.
+    'aspect aspects',
     '实体 实体名称 主体 公司 公司名称',
   ),
   start: ranks('start', 'from begin startoffset startchar', '起始位置 开始位置'),
@@ -60,6 +62,14 @@ export function columnsFor(
 export const candidates = (role: Role, names: string[], chosen: Columns, usual = ROW_NAMES): string[] =>
   columnsFor(role, names, chosen, usual[role]);
 
+/** Whether a column of this name would rival a canonical one. */
+export const takesRole = (name: string): boolean =>
+  ROLES.some((role) => ROW_NAMES[role][0]!.includes(nameKey(name)));
+
+/** What `predict` adds to a row. */
+export const RESULT_COLUMN = /^(prediction|probabilities|probability_.+|score|windows|error)$/;
+const SCORE_COLUMN = /^(sentiment)?score$/;
+
 function ambiguousColumn(file: string, role: Role, names: string[]): InputError {
   const choices = names.map(quoted).join(' or ');
   return new InputError(
@@ -93,7 +103,7 @@ export function areParties({ start, end }: Columns, chosen: Columns, records: Fi
 
 /** The column that `data.thresholds` cuts, in preference to a label column of names. */
 export function scoreColumn(file: string, names: string[], records: Fields[]): string | undefined {
-  const scores = names.filter((name) => /^(sentiment)?score$/.test(nameKey(name)));
+  const scores = names.filter((name) => SCORE_COLUMN.test(nameKey(name)));
   if (scores.length === 0) return undefined;
   // Beside a numeric sentiment, a score may well be a post's votes or a model's confidence.
   const rivals = candidates('label', names, {}).filter((name) =>
@@ -114,7 +124,13 @@ export function headerScore(cells: string[], chosen: Columns): number {
 export function missingColumn(file: string, role: Role, names: string[], chosen: Columns): InputError {
   const wanted = chosen[role] === undefined ? `${role} column` : `column ${quoted(chosen[role])}`;
   const found = listed(names, 12);
-  const otherwise = role === 'entity' ? ', or label whole texts with --set data.wholeText=true' : '';
+  const hasScores = names.some((name) => SCORE_COLUMN.test(nameKey(name)));
+  const others: Columns = {
+    text: 'name the columns of a file that has no header with --header',
+    entity: 'label whole texts with --set data.wholeText=true',
+    label: hasScores ? 'cut the scores into labels, as in --thresholds -0.1,0.1' : undefined,
+  };
+  const otherwise = others[role] ? `, or ${others[role]}` : '';
   return new InputError(
     `${file}: no ${wanted} among ${found || 'its fields'}. Name it with --set data.columns.${role}=NAME${otherwise}.`,
   );

@@ -4,13 +4,15 @@ import type { Entry } from '../../io/table/entry.js';
 import { entryOf } from '../../io/table/json.js';
 import { MAX_FILE_BYTES, sourceName } from '../../io/table/source.js';
 import { readTable } from '../../io/table/table.js';
+import { finderFor } from '../entities/aliases.js';
+import type { NameFinder } from '../entities/name-finder.js';
 import { headerlessColumns, isLabel, lineForm } from '../formats/line-forms.js';
 import { continues } from '../formats/shapes.js';
-import { DatasetBuilder } from './builder.js';
+import { DatasetBuilder, ROWS_NAME } from './builder.js';
 import { headerScore } from './columns.js';
 import type { Dataset, Row } from './example.js';
 import { classReader } from './labels.js';
-import { fetchIfPublic, requireMapping, termsOf } from './public-sets.js';
+import { fetchIfPublic, hasGarbledNames, requireMapping, termsOf } from './public-sets.js';
 import type { ReadOptions } from './rows.js';
 
 export type { ReadOptions };
@@ -22,14 +24,13 @@ const MAX_ROWS = 2_000_000;
 const CHUNK_ENTRIES = 2048;
 /** Bounds a chunk of long texts. A chunk's end depends on the rows alone, as resuming a job requires. */
 const CHUNK_CHARACTERS = 2 ** 22;
-const ROWS_NAME = 'rows';
 
 function fileEntries(
   file: string,
   options: ReadOptions,
   whole?: { hash: Hash; maxBytes: number },
 ): AsyncIterable<Entry[]> {
-  const { columns = {}, trainedColumns, encoding, sheet, onEvent, onRead } = options;
+  const { columns = {}, trainedColumns, header, encoding, sheet, onEvent, onRead } = options;
   const score = (cells: string[]): number =>
     Math.max(headerScore(cells, columns), headerScore(cells, { ...trainedColumns, ...columns }));
   return readTable(file, {
@@ -41,8 +42,9 @@ function fileEntries(
     headerScore: score,
     isLabel: (cell) => isLabel(cell, options),
     readClass: options.labelled ? classReader(sourceName(file), options) : undefined,
-    headerless: (rows) => headerlessColumns(rows, options),
-    lineReader: (head) => lineForm(sourceName(file), head, score, options),
+    // Among several files, one may have a header of its own.
+    headerless: (rows) => (header && score(rows[0]!) < 2 ? header : headerlessColumns(rows, options)),
+    lineReader: (head) => (header ? undefined : lineForm(sourceName(file), head, score, options)),
   });
 }
 
@@ -61,8 +63,14 @@ async function* rowEntries(rows: Rows): AsyncGenerator<Entry[]> {
   yield batch;
 }
 
-function buildWhole(file: string, sha256: string, entries: Entry[], options: ReadOptions): Dataset {
-  const builder = new DatasetBuilder(file, options);
+function buildWhole(
+  file: string,
+  sha256: string,
+  entries: Entry[],
+  options: ReadOptions,
+  finder?: NameFinder,
+): Dataset {
+  const builder = new DatasetBuilder(file, options, finder);
   const dataset = builder.add(entries);
   builder.finish();
   return { ...dataset, sha256 };
@@ -72,6 +80,7 @@ function buildWhole(file: string, sha256: string, entries: Entry[], options: Rea
 export async function readDataset(name: string, options: ReadOptions): Promise<Dataset> {
   const path = await fetchIfPublic(name, options);
   const file = sourceName(path);
+  const finder = await finderFor(options);
   const hash = createHash('sha256');
   const entries: Entry[] = [];
   for await (const batch of fileEntries(path, options, { hash, maxBytes: MAX_FILE_BYTES })) {
@@ -83,13 +92,17 @@ export async function readDataset(name: string, options: ReadOptions): Promise<D
   const sha256 = hash.digest('hex');
   if (options.labelled) requireMapping(file, sha256, options);
   const terms = termsOf(path, sha256);
-  return { ...buildWhole(file, sha256, entries, options), ...(terms && { terms }) };
+  const exactNames = options.exactNames || hasGarbledNames(sha256);
+  return {
+    ...buildWhole(file, sha256, entries, { ...options, exactNames }, finder),
+    ...(terms && { terms }),
+  };
 }
 
-export function datasetFromRows(rows: readonly Row[], options: ReadOptions): Dataset {
+export function datasetFromRows(rows: readonly Row[], options: ReadOptions, finder?: NameFinder): Dataset {
   const hash = createHash('sha256');
   for (const row of rows) hash.update(`${JSON.stringify(row)}\n`);
-  return buildWhole(ROWS_NAME, hash.digest('hex'), rows.map(rowEntry), options);
+  return buildWhole(ROWS_NAME, hash.digest('hex'), rows.map(rowEntry), options, finder);
 }
 
 function charactersIn(value: unknown): number {
@@ -101,7 +114,8 @@ function charactersIn(value: unknown): number {
 /** Consecutive chunks of any amount of data. They have no `sha256` or `terms`, which only the end could give. */
 export async function* streamDataset(data: string | Rows, options: ReadOptions): AsyncGenerator<Dataset> {
   const path = typeof data === 'string' ? await fetchIfPublic(data, options) : undefined;
-  const builder = new DatasetBuilder(path === undefined ? ROWS_NAME : sourceName(path), options);
+  const file = path === undefined ? ROWS_NAME : sourceName(path);
+  const builder = new DatasetBuilder(file, options, await finderFor(options));
   let [chunk, characters]: [Entry[], number] = [[], 0];
   for await (const batch of path === undefined ? rowEntries(data as Rows) : fileEntries(path, options)) {
     for (const entry of batch) {

@@ -21,6 +21,8 @@ interface PublicSet {
   upstream?: { name: string; path: string };
   /** What its numeric labels mean. */
   labels?: string;
+  /** Whether a name that is not in its text is a fault of the set's, such as "HSBC neutralings". */
+  hasGarbledNames?: boolean;
 }
 
 export const PUBLIC_SETS: PublicSet[] = [
@@ -38,6 +40,7 @@ export const PUBLIC_SETS: PublicSet[] = [
     terms: { licence: 'MIT', credit: 'SEntFiN 1.0, by Sinha, Kedas, Kumar and Malo (2022)' },
     sha256: ['570af7ba58f724f3fcc414dd5ba80da5b1a3b342134d76c6ebdf53a32c54a92f'],
     upstream: { name: 'sentfin', path: 'pyRis/SEntFiN/eba43610fe3cb57a3e5773cd6c037da1f8992ad5/SEntFiN.csv' },
+    hasGarbledNames: true,
   },
   {
     title: 'CFSC-ABSA',
@@ -73,6 +76,8 @@ const termsSchema = z.record(z.string(), z.object({ licence: z.string(), credit:
 
 const setWithHash = (sha256: string): PublicSet | undefined =>
   PUBLIC_SETS.find((set) => set.sha256.includes(sha256));
+
+export const hasGarbledNames = (sha256: string): boolean => setWithHash(sha256)?.hasGarbledNames === true;
 
 /** The set that `name` stands for, unless `path` is a file of that name. */
 export function namedSet(name: string, path = name): PublicSet | undefined {

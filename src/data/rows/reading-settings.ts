@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Aliases } from '../entities/aliases.js';
 
 const column = (what: string): z.ZodOptional<z.ZodString> =>
   z.string().optional().describe(`The column that holds ${what}, if its name is not a usual one.`);
@@ -44,9 +45,26 @@ export const readingSchema = z.object({
     .union([z.string().min(1), z.int().positive()], 'expected a name, or a number from 1')
     .optional()
     .describe("A workbook's sheet, by name or number. `--sheet` sets it."),
+  header: z
+    .array(z.string(), 'expected a list of names, as in [label, entity, text]')
+    .refine(
+      (names) => new Set(names.filter(Boolean)).size === names.filter(Boolean).length,
+      'expected each name once',
+    )
+    .optional()
+    .describe('The names of the columns of a table that has no header. `--header` sets it.'),
+  aliases: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('A file of entities and the other names that texts have for them. `--aliases` sets it.'),
+  exactNames: z
+    .boolean()
+    .default(false)
+    .describe('Look for a name only as it is written or listed, and set its row aside if the text lacks it.'),
 });
 
-export type Reading = z.input<typeof readingSchema>;
+export type Reading = Omit<z.input<typeof readingSchema>, 'aliases'> & { aliases?: Aliases };
 
 /** The reading settings that are set among other options. */
 export function readingOf(options: Reading): Reading {

@@ -1,11 +1,11 @@
 import { quoted } from '../../base/lists.js';
-import type { Observed } from '../../events.js';
+import { notify, type Observed } from '../../events.js';
 import { type Entry, type Fields, inputError, isObject } from '../../io/table/entry.js';
 import type { SourceOptions } from '../../io/table/source.js';
 import { columnsOf } from '../../io/table/write.js';
 import type { Annotated } from '../text/marks.js';
 import { OffsetReader } from '../text/offsets.js';
-import type { RawRow } from './check-row.js';
+import { isTrue, type RawRow } from './check-row.js';
 import {
   areParties,
   candidates,
@@ -13,6 +13,7 @@ import {
   findColumns,
   LIST_ITEM_NAMES,
   missingColumn,
+  RESULT_COLUMN,
   type Role,
   scoreColumn,
 } from './columns.js';
@@ -47,18 +48,23 @@ interface Layout {
 
 /** Gives the fields of a file's entries their roles, chunk by chunk, and unfolds lists into a row for each entity. */
 export class RowReader {
+  /** The fields that the latest chunk's rows were made from. */
+  roleColumns: string[] = [];
   /** What earlier chunks showed. The lines of a JSON file need not all have the same fields. */
   private readonly present = new Set<Role>();
   private known: string[] = [];
   private knownInItems: string[] = [];
   private hasMarks = false;
+  private isWholeText: boolean;
   private readonly locations = new LocationCheck();
   private readonly offsets = new OffsetReader();
 
   constructor(
     private readonly file: string,
     private readonly options: ReadOptions,
-  ) {}
+  ) {
+    this.isWholeText = options.wholeText === true;
+  }
 
   read(entries: Annotated[]): { rows: RawRow[]; wholeText: boolean } {
     const sound = entries.filter(({ fault }) => fault === undefined);
@@ -68,16 +74,18 @@ export class RowReader {
     const chosen = this.chosenColumns(sound);
     const records = sound.map(({ fields }) => fields);
     const names = [...new Set([...this.known, ...columnsOf(records)])];
+    this.isWholeText ||= !this.options.entities && records.every(({ wholeText }) => isTrue(wholeText));
     if (this.cutsScores()) chosen.label ??= scoreColumn(this.file, names, records);
+    if (this.options.labelled && names.includes('prediction')) chosen.label ??= this.correctedLabel(names);
     const columns = findColumns(this.file, ['text', ...this.roles()], names, chosen);
     if (!this.known.includes(columns.start ?? columns.end ?? '') && areParties(columns, chosen, records))
       columns.start = columns.end = undefined;
     if (columns.text === undefined) throw missingColumn(this.file, 'text', names, chosen);
 
     // The entity setting may name either the list or the field of its items that holds the name.
-    const listColumn = this.options.wholeText
+    const listColumn = this.isWholeText
       ? undefined
-      : (columns.entity ?? candidates('entity', names, {})[0]);
+      : (columns.entity ?? candidates('entity', names, {})[0] ?? this.listColumn(names, records));
     const cells = entries.map(({ fields, marks }) =>
       listColumn === undefined || marks ? null : parseNested(fields[listColumn]),
     );
@@ -91,11 +99,22 @@ export class RowReader {
     const kept = (found: Columns): string[] => Object.values(found).filter((name) => name !== undefined);
     this.known = [...kept(columns), ...(listColumn === undefined ? [] : [listColumn])];
     this.knownInItems = kept(layout.itemColumns);
+    const unfolded = this.hasMarks
+      ? ['entity', 'start', 'end', 'label']
+      : lists.some(Boolean)
+        ? ['entity']
+        : [];
+    // A score says more than the label that is cut from it, so it counts among the user's own.
+    const scores = this.cutsScores() ? [columns.label, layout.itemColumns.label] : [];
+    this.roleColumns = [...this.known, ...this.knownInItems, ...unfolded].filter(
+      (name) => !scores.includes(name),
+    );
 
     const rows: RawRow[] = [];
     entries.forEach((entry, position) => {
       const { place, fields, marks } = entry;
-      const setAside = entry.setAside ?? this.rejection(fields);
+      const isUnscored = columns.label === 'prediction' && !fields.prediction && Boolean(fields.error);
+      const setAside = entry.setAside ?? (isUnscored ? 'it has no prediction' : this.rejection(fields));
       const values = pick(fields, columns);
       const items = layout.wholeText ? undefined : (marks ?? lists[position]);
       const fault = entry.fault ?? (cells[position] === undefined ? listFault(entry) : undefined);
@@ -114,6 +133,28 @@ export class RowReader {
     return { rows, wholeText: layout.wholeText };
   }
 
+  /** What `predict` wrote can be corrected in place, or given a column of labels. */
+  private correctedLabel(names: string[]): string | undefined {
+    const [label] = candidates('label', names, {});
+    const message =
+      label === undefined
+        ? `${this.file}: no label column, so the labels are those under "prediction"`
+        : `${this.file}: the labels are those under ${quoted(label)}. For corrected predictions, pass --set data.columns.label=prediction`;
+    if (this.known.length === 0) notify(this.options.onEvent, message);
+    return label === undefined ? 'prediction' : undefined;
+  }
+
+  /** A list of entities under a name of the file's own, known by the fields of its items. */
+  private listColumn(names: string[], records: Fields[]): string | undefined {
+    const { columns = {} } = this.options;
+    const hasEntity = (item: unknown): boolean =>
+      isObject(item) && candidates('entity', Object.keys(item), columns).length > 0;
+    const first = records.slice(0, 100);
+    const isList = (cell: unknown): boolean => Array.isArray(cell) && cell.some(hasEntity);
+    const lists = names.filter((name) => first.some((record) => isList(parseNested(record[name]))));
+    return this.hasMarks || lists.length > 1 ? undefined : lists[0];
+  }
+
   /** Without labels, there is nothing to reject. */
   private rejection(record: unknown): string | undefined {
     return this.options.labelled && isObject(record) ? rejectionOf(record) : undefined;
@@ -124,7 +165,7 @@ export class RowReader {
   }
 
   private roles(): Role[] {
-    const target: Role[] = this.options.wholeText ? [] : ['entity', 'start', 'end'];
+    const target: Role[] = this.isWholeText ? [] : ['entity', 'start', 'end'];
     return this.options.labelled ? [...target, 'label'] : target;
   }
 
@@ -167,8 +208,9 @@ export class RowReader {
     const hasTargets = options.entities !== undefined || has('entity') || (has('start') && has('end'));
     // Any other column might be a misnamed entity column, and ignoring it would train the wrong model.
     const plainColumns = [columns.text, columns.label ?? candidates('label', names, chosen)[0]];
-    const wholeText =
-      options.wholeText === true || (!hasTargets && names.every((name) => plainColumns.includes(name)));
+    const isPlain = (name: string): boolean =>
+      plainColumns.includes(name) || (names.includes('prediction') && RESULT_COLUMN.test(name));
+    const wholeText = this.isWholeText || (!hasTargets && names.every(isPlain));
     if (!wholeText && !hasTargets) throw missingColumn(file, 'entity', names, chosen);
     return { columns, itemColumns, wholeText };
   }

@@ -103,7 +103,10 @@ export class OffsetReader {
     const withOffsets = rows.filter(({ values }) => values.start !== undefined);
     const texts = runsOf(withOffsets, (a, b) => a.values.text === b.values.text);
     const doubtful = texts
-      .filter((run) => run.some(({ values }) => dependsOnCounting(written(values.text), Number(values.end))))
+      .filter((run) => {
+        const end = run.reduce((last, { values }) => Math.max(last, Number(values.end) || 0), 0);
+        return dependsOnCounting(written(run[0]!.values.text), end);
+      })
       .map((run) => run.flatMap(locate))
       .filter((targets) => targets.length > 0)
       .map((targets) => ({ targets, placements: placementsOf(targets) }));

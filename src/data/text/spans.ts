@@ -1,12 +1,15 @@
 import { quoted } from '../../base/lists.js';
 import type { Span } from '../rows/example.js';
 import { spacedOut } from './chinese.js';
+import { stretchesWith, toPoints, toUnits } from './long-texts.js';
 
-interface Target {
+export interface Found {
   /** Empty if the name is not in the text. */
   spans: Span[];
   /** What had to be assumed to find it. */
   repair?: string;
+  /** Whether it is there only inside a word. */
+  isPart?: boolean;
   /** Its wording, where only offsets were given. */
   entity?: string;
 }
@@ -19,40 +22,33 @@ const INSIDE_WORD = new RegExp(
 );
 /** No name is this long, and a whole article in the entity column would overflow a regular expression. */
 const MAX_PATTERN_NAME = 500;
-const SURROGATE_PAIR = /[\ud800-\udbff][\udc00-\udfff]/g;
 
 export function codePointLength(text: string): number {
-  return text.length - (text.match(SURROGATE_PAIR)?.length ?? 0);
+  return toPoints(text, text.length);
 }
 
 export function sliceCodePoints(text: string, { start, end }: Span): string {
-  if (!/[\ud800-\udbff]/.test(text)) return text.slice(start, end);
-  const from = unitsAfter(text, 0, start);
-  return text.slice(from, unitsAfter(text, from, end - start));
-}
-
-/** The place in UTF-16 units that lies `points` code points after another. */
-function unitsAfter(text: string, from: number, points: number): number {
-  let place = from;
-  for (let left = points; left > 0 && place < text.length; left--)
-    place += text.codePointAt(place)! > 0xffff ? 2 : 1;
-  return place;
+  return text.slice(toUnits(text, start), toUnits(text, end));
 }
 
 /** Every mention of a name: whole words in its own case, else in any case, else parts of words. */
-export function findMentions(text: string, name: string): Target {
-  const exact = (from: number): Span | undefined => {
-    const start = text.indexOf(name, from);
+export function findMentions(text: string, name: string): Found {
+  const exact: Search = (stretch, from) => {
+    const start = stretch.indexOf(name, from);
     return start < 0 ? undefined : { start, end: start + name.length };
   };
-  let words = scan(text, exact, true);
+  let words = wholeWords(text, name, exact);
   if (words.length === 0 && name.length <= MAX_PATTERN_NAME)
-    words = scan(text, looseSearch(text, name), true);
+    words = wholeWords(
+      text,
+      name,
+      searchFor(name, () => loosePattern(name)),
+    );
   if (words.length > 0) return { spans: words };
   // In its own case only, or "Ford" would be found in "Oxford".
-  const parts = scan(text, exact, false);
+  const parts = scan(text, name, exact, () => true);
   return parts.length > 0
-    ? { spans: parts, repair: `${quoted(name)} is only part of a word` }
+    ? { spans: parts, repair: `${quoted(name)} is only part of a word`, isPart: true }
     : { spans: [] };
 }
 
@@ -62,10 +58,10 @@ export function holdsName(text: string, name: string, span: Span): boolean {
 }
 
 /** The one mention that the offsets point at, or else the nearest. */
-export function findMentionAt(text: string, name: string, given: Span): Target {
+export function findMentionAt(text: string, name: string, given: Span, find = findMentions): Found {
   if (holdsName(text, name, given)) return { spans: [given] };
   const distance = ({ start }: Span): number => Math.abs(start - given.start);
-  const [nearest] = findMentions(text, name).spans.sort((a, b) => distance(a) - distance(b));
+  const [nearest] = find(text, name).spans.toSorted((a, b) => distance(a) - distance(b));
   if (nearest === undefined) return { spans: [] };
   if (nearest.start === given.start && nearest.end === given.end) return { spans: [given] };
   const found = sliceCodePoints(text, given);
@@ -74,7 +70,7 @@ export function findMentionAt(text: string, name: string, given: Span): Target {
 }
 
 /** Offsets with no name to check them by. Those that cut a word give its wording, but no span. */
-export function findSpanAt(text: string, given: Span): Target {
+export function findSpanAt(text: string, given: Span): Found {
   const found = given.end <= codePointLength(text) ? sliceCodePoints(text, given) : '';
   const entity = found.trim();
   if (entity === '') return { spans: [] };
@@ -93,49 +89,69 @@ export function findSpanAt(text: string, given: Span): Target {
 }
 
 export function cutsWord(text: string, { start, end }: Span): boolean {
-  return [start, end].some((place) => isInsideWord(text, unitsAfter(text, 0, place)));
+  return [start, end].some((place) => isInsideWord(text, toUnits(text, place)));
 }
 
 /** Finds the next match from a position, both in UTF-16 units. */
-type Search = (from: number) => Span | undefined;
+type Search = (stretch: string, from: number) => Span | undefined;
+
+export const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/** Compiling a pattern takes far longer than a search, so a text that lacks the name's first letters is spared it. */
+export function searchFor(name: string, compile: () => RegExp): Search {
+  const opening = /^[a-z\d]+/i.exec(name)?.[0].toLowerCase() ?? '';
+  let pattern: RegExp | undefined;
+  return (stretch, from) => {
+    if (!pattern && !stretch.normalize('NFKD').toLowerCase().includes(opening)) return undefined;
+    (pattern ??= compile()).lastIndex = from;
+    const match = pattern.exec(stretch);
+    return match ? { start: match.index, end: pattern.lastIndex } : undefined;
+  };
+}
 
 /** As Chinese texts may write the A of 万科A. */
 const fullWidth = (name: string): string =>
   name.replace(/[!-~]/g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0));
 
 /** Ignores case, width, the kind of space or apostrophe, spaces inside Chinese, and how accents are composed. */
-function looseSearch(text: string, name: string): Search {
+function loosePattern(name: string): RegExp {
   const forms = [
     ...new Set([name, name.normalize('NFC'), name.normalize('NFD'), name.normalize('NFKC'), fullWidth(name)]),
-  ].map((form) =>
-    spacedOut(form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), '\\p{Zs}*')
-      .replace(/\s+/g, '\\s+')
-      .replace(/['’]/g, "['’]"),
-  );
-  const pattern = new RegExp(forms.join('|'), 'giu');
-  return (from) => {
-    pattern.lastIndex = from;
-    const match = pattern.exec(text);
-    return match ? { start: match.index, end: pattern.lastIndex } : undefined;
-  };
+  ].map((form) => spacedOut(escaped(form), '\\p{Zs}*').replace(/\s+/g, '\\s+').replace(/['’]/g, "['’]"));
+  return new RegExp(forms.join('|'), 'giu');
 }
 
-/** Matches that do not overlap, in code points. */
-function scan(text: string, search: Search, wholeWords: boolean): Span[] {
+/** The matches of a name that pass a test and do not overlap, in code points. The test gets UTF-16 units. */
+function scan(text: string, name: string, search: Search, accepts: (match: Span) => boolean): Span[] {
   const spans: Span[] = [];
-  let unitsPassed = 0;
-  let match = search(0);
-  while (match) {
-    if (wholeWords && (isInsideWord(text, match.start) || isInsideWord(text, match.end))) {
-      match = search(match.start + ((text.codePointAt(match.start) ?? 0) > 0xffff ? 2 : 1));
-      continue;
+  for (const { start: offset, end: limit } of stretchesWith(text, name)) {
+    const stretch = text.slice(offset, limit);
+    for (let match = search(stretch, 0); match;) {
+      const [start, end] = [offset + match.start, offset + match.end];
+      const isMention = accepts({ start, end });
+      if (isMention) spans.push({ start: toPoints(text, start), end: toPoints(text, end) });
+      match = search(
+        stretch,
+        isMention ? match.end : match.start + (text.codePointAt(start)! > 0xffff ? 2 : 1),
+      );
     }
-    const start = (spans.at(-1)?.end ?? 0) + codePointLength(text.slice(unitsPassed, match.start));
-    spans.push({ start, end: start + codePointLength(text.slice(match.start, match.end)) });
-    unitsPassed = match.end;
-    match = search(match.end);
   }
   return spans;
+}
+
+export function wholeWords(
+  text: string,
+  name: string,
+  search: Search,
+  accepts?: (match: Span) => boolean,
+): Span[] {
+  return scan(
+    text,
+    name,
+    search,
+    (match) =>
+      !isInsideWord(text, match.start) && !isInsideWord(text, match.end) && accepts?.(match) !== false,
+  );
 }
 
 export function isInsideWord(text: string, position: number): boolean {

@@ -32,6 +32,7 @@ function withoutFolders(
       ...data,
       train: lastOfEach(data.train),
       validation: last(data.validation),
+      aliases: last(data.aliases),
       unlabelled: lastOfEach(data.unlabelled),
       keepOut: lastOfEach(data.keepOut),
     },

@@ -1,6 +1,7 @@
+import { quoted } from '../../base/lists.js';
 import { categoriesFor, type Target, windowsOf } from '../../data/batch/targets.js';
 import { POLARITIES, type Polarity } from '../../data/lexicon/lexicon.js';
-import type { Span } from '../../data/rows/example.js';
+import { isUnnamed, type Span } from '../../data/rows/example.js';
 import { reportNotes } from '../../data/rows/notes.js';
 import { UNREADABLE } from '../../data/text/readability.js';
 import { codePointLength } from '../../data/text/spans.js';
@@ -156,6 +157,11 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
       const fix = unusable.cause.startsWith(UNREADABLE) ? '' : ' Give a text, and names as they stand in it.';
       throw new InputError(`Cannot explain that: ${unusable.cause.replace(/\.$/, '')}.${fix}`);
     }
+    const unnamed = dataset.examples.find(isUnnamed);
+    if (unnamed)
+      throw new InputError(
+        `Cannot explain that: ${quoted(unnamed.entity)} is not in the text. Give names as they stand in it.`,
+      );
     reportNotes(dataset, options);
     if (engine.runtime.backend === 'onnx') {
       const message =

@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
 import { InputError } from '../../errors.js';
-import type { Fields } from '../../io/table/entry.js';
+import { clearOf, type Fields } from '../../io/table/entry.js';
 import { csvLines } from '../../io/table/write.js';
-import { clearOf, type Prediction } from './prediction.js';
+import type { Prediction } from './prediction.js';
 
 /** `json` is one object, `{"predictions": [...]}`. */
 export type OutputFormat = 'jsonl' | 'json' | 'csv' | 'tsv';

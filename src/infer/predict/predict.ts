@@ -1,11 +1,9 @@
-import { quoted } from '../../base/lists.js';
 import { NoteCount } from '../../data/rows/notes.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import type { ReadOptions } from '../../data/rows/rows.js';
 import { notify } from '../../events.js';
 import { streamDataFor } from '../../run/reading.js';
-import { readAliases } from '../../data/entities/aliases.js';
-import { NameFinder, type KnownEntity } from '../../data/entities/name-finder.js';
+import { type Aliases, finderFor } from '../../data/entities/aliases.js';
 import type { Model } from '../model.js';
 import { borrowModel, type ScoringOptions } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
@@ -14,21 +12,8 @@ import { type Prediction, predictionsOf } from './prediction.js';
 export type { Prediction };
 
 export interface PredictOptions extends ScoringOptions {
-  /** Finds the entities of rows that name none: a file of names, the names themselves, or a finder. */
-  aliases?: string | readonly (string | KnownEntity)[] | NameFinder;
-}
-
-async function finderFor({ aliases, onEvent }: PredictOptions): Promise<NameFinder | undefined> {
-  if (aliases === undefined || aliases instanceof NameFinder) return aliases;
-  const finder = new NameFinder(
-    typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases,
-  );
-  const [count, first] = [finder.ambiguous.length, finder.ambiguous[0]];
-  const message =
-    `Aliases that several entities share: ${count}, such as ${quoted(first)}. ` +
-    'Each counts only in a text that also names one of them in another way';
-  if (count > 0) notify(onEvent, message);
-  return finder;
+  /** Besides giving the other names of the rows' entities, it finds the entities of rows that name none. */
+  aliases?: Aliases;
 }
 
 /**
@@ -56,7 +41,7 @@ export async function* inputChunks(
       return found.map(({ name, spans }) => ({ entity: name, spans }));
     });
   const onRead = (share: number): void => void (to = share);
-  const reading = { labelled: false, ...readingOf(options), entities, onEvent, onRead };
+  const reading = { labelled: false, ...readingOf(options), aliases: finder, entities, onEvent, onRead };
   for await (const chunk of streamDataFor(model.parts.task, data, reading)) {
     signal?.throwIfAborted();
     if (isWanted(number)) {
@@ -69,7 +54,7 @@ export async function* inputChunks(
   mended.report('mended', options);
   if (!finder) return;
   const { rows, found, texts, without } = counts;
-  const named = rows > found ? `. ${rows - found} rows named their own entity, and were not searched` : '';
+  const named = rows > found ? `. ${rows - found} rows named their own entity` : '';
   const message = `Found ${found} entities in ${texts} texts; ${without} texts name none and give no row${named}`;
   notify(onEvent, message);
 }

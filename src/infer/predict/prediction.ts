@@ -1,12 +1,14 @@
-import type { Span } from '../../data/rows/example.js';
+import { isUnnamed, type Span } from '../../data/rows/example.js';
 import { SENTIMENT_LABELS } from '../../data/rows/labels.js';
-import type { Fields } from '../../io/table/entry.js';
+import { clearOf } from '../../io/table/entry.js';
 import { likeliest } from '../engines/engine.js';
 import type { ScoredChunk } from './chunks.js';
 
 interface Scored {
   /** Only with `aliases`: the places in the text that were taken for the entity. */
   mentions?: Span[];
+  /** Only if the text does not name the entity, which was then scored as the firm that the text is about. */
+  unnamed?: true;
   /** Only if several windows of a long text were scored and combined: how many. */
   windows?: number;
   prediction: string;
@@ -18,6 +20,7 @@ interface Scored {
 
 interface Unscored {
   mentions?: undefined;
+  unnamed?: undefined;
   windows?: undefined;
   prediction: null;
   probabilities: null;
@@ -29,16 +32,7 @@ interface Unscored {
 /** The input's own fields, then the result. */
 export type Prediction = (Scored | Unscored) & Record<string, unknown>;
 
-const RESULT_FIELDS = ['windows', 'prediction', 'probabilities', 'score', 'error'];
-
-/** An input field with a `reserved` name, such as a `score` column, is kept as `input_score`. */
-export function clearOf(reserved: string[], fields: Fields): Fields {
-  if (!reserved.some((name) => Object.hasOwn(fields, name))) return fields;
-  const renamed = (name: string): string => (Object.hasOwn(fields, name) ? renamed(`input_${name}`) : name);
-  return Object.fromEntries(
-    Object.entries(fields).map(([name, value]) => [reserved.includes(name) ? renamed(name) : name, value]),
-  );
-}
+const RESULT_FIELDS = ['unnamed', 'windows', 'prediction', 'probabilities', 'score', 'error'];
 
 /** Positive, negative and at most neutral. */
 export const areSentiments = (labels: string[]): boolean =>
@@ -57,13 +51,16 @@ export function predictionsOf(
   const first = Math.min(examples[0]?.index ?? Infinity, unusable[0]?.index ?? Infinity);
   const predictions = new Array<Prediction>(targets.length + unusable.length);
 
-  targets.forEach(({ example: { index, fields, spans } }, position) => {
+  targets.forEach(({ example }, position) => {
+    const { index, fields, spans } = example;
+    const unnamed = isUnnamed(example);
     const { probabilities: values, windows } = scores[position]!;
     const probabilities: Record<string, number> = {};
     labels.forEach((label, at) => (probabilities[label] = values[at]!));
     predictions[index - first] = {
       ...clearOf(reserved, fields),
-      ...(withMentions && { mentions: spans }),
+      ...(withMentions && { mentions: unnamed ? [] : spans }),
+      ...(unnamed && { unnamed }),
       ...(windows && { windows: windows.length }),
       prediction: labels[likeliest(values)]!,
       probabilities,

@@ -19,3 +19,12 @@ export function inputError(file: string, place: string, causeAndFix: string): In
 export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** An input field with a `reserved` name, such as a `score` column, is kept as `input_score`. */
+export function clearOf(reserved: string[], fields: Fields): Fields {
+  if (!reserved.some((name) => Object.hasOwn(fields, name))) return fields;
+  const renamed = (name: string): string => (Object.hasOwn(fields, name) ? renamed(`input_${name}`) : name);
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [reserved.includes(name) ? renamed(name) : name, value]),
+  );
+}

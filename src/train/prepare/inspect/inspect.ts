@@ -1,6 +1,6 @@
 import { counted } from '../../../base/counted.js';
 import type { Target } from '../../../data/batch/targets.js';
-import type { Dataset, RowNote } from '../../../data/rows/example.js';
+import { type Dataset, isUnnamed, type RowNote } from '../../../data/rows/example.js';
 import { firstPlaces } from '../../../data/rows/notes.js';
 import type { SeenTexts } from '../../../run/folder.js';
 import { type Datasets, partition, sharedRows } from '../holdout.js';
@@ -13,6 +13,8 @@ export interface FileReport extends RowReport {
   /** Rows that reading or tokenising found unusable. */
   setAside: number;
   mended: number;
+  /** Rows whose text does not name their entity. */
+  unnamed: number;
   /** Null without a tokenizer. */
   tokens: TokenReport | null;
 }
@@ -58,6 +60,7 @@ async function checkFile(dataset: Dataset, labels: string[], reader?: Reader): P
       labels: labelCounts(usable, labels),
       setAside: unusable.length,
       mended: repaired.length,
+      unnamed: usable.filter(isUnnamed).length,
       tokens: tokens?.report ?? null,
     },
     findings: [
