@@ -10,7 +10,7 @@ The request holds:
     awkwardTexts  more texts, for the stored tokenizer alone
 
 The output has `NAME/TEXT`, the last hidden states, and for a built model `NAME/PARAMETER`, the
-gradient of Σ sin(i) × state i over them all. Its metadata has, for each name, transformers'
+gradient of Σ sin(i) * state i over them all. Its metadata has, for each name, transformers'
 `ids`, and under `stored` the ids and offsets that plain `tokenizers` gives with the stored file.
 """
 
@@ -119,7 +119,9 @@ def main() -> None:
             joined = torch.cat(states).flatten()
             joined.dot(torch.arange(len(joined)).sin()).backward()
             parts = model.named_parameters()
-            hidden |= {f"{name}/{key}": p.grad.contiguous() for key, p in parts if p.grad is not None}
+            hidden |= {
+                f"{name}/{key}": p.grad.contiguous() for key, p in parts if p.grad is not None
+            }
         stored = Tokenizer.from_str(case["stored"]).encode_batch(texts + request["awkwardTexts"])
         found = [{"ids": encoding.ids, "offsets": encoding.offsets} for encoding in stored]
         tokens[name] = json.dumps({"ids": ids, "stored": found})

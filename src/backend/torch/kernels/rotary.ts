@@ -25,7 +25,7 @@ export function rotation(
 
 /** Turns the queries and keys of [N, 3H]. The gradient is the same turn, backwards. */
 export function rotated(qkv: tf.Tensor, { cos, sin }: Rotation<tf.Tensor>, heads: number): tf.Tensor {
-  const tokens = qkv.shape[0]!;
+  const tokens = qkv.shape[0];
   const tables = [cos, sin].map(handleOf);
   /** [N, heads, 2, H / heads / 2] for the values, and with twice the heads for the rest. */
   const parts = (rows: Handle): Handle[] =>
