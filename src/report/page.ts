@@ -10,7 +10,7 @@ export interface Page<Block = Markup> {
 }
 
 const STYLE = new Markup(`
-body { max-width: 60rem; margin: 0 auto; padding: 2rem 1rem; font: 15px/1.5 ${FONT}; color: ${INK.text};
+body { margin: 0; padding: 2rem max(1rem, 3vw); font: 15px/1.5 ${FONT}; color: ${INK.text};
   background: white; overflow-wrap: break-word; text-size-adjust: 100%; -webkit-text-size-adjust: 100% }
 h1 { margin: 0; font-size: 1.6rem; line-height: 1.25 }
 h2 { margin: 2.25rem 0 1rem; padding-bottom: .3rem; font-size: 1.15rem; border-bottom: 1px solid ${INK.rule} }
@@ -20,7 +20,9 @@ a { color: ${COLOURS.blue}; text-decoration: none }
 .blocks { display: flex; flex-wrap: wrap; gap: 1.5rem 2.5rem; align-items: flex-start }
 .blocks > * { flex: 1 0 100%; min-width: 0; max-width: 100%; margin: 0 }
 .blocks > .chart { flex: 0 1 auto; min-width: min(26rem, 100%) }
-.blocks > .table { flex: 1 1 auto }
+.blocks > .table { flex: 0 1 auto; min-width: min(26rem, 100%) }
+/* Lines of running text stay short enough to read. */
+.blocks > p { box-sizing: border-box; padding-right: max(0rem, 100% - 60rem) }
 .chart img { display: block; max-width: 100% }
 .chart figcaption, .note, footer { margin: .4rem 0 0; font-size: 13px; color: ${INK.muted} }
 .table figcaption { margin-bottom: .4rem; font-weight: bold; font-size: 14px }
@@ -33,9 +35,10 @@ th { border-bottom: 1px solid; vertical-align: bottom; font-weight: normal }
 tr.group td { border-top: 1px solid ${INK.rule} }
 .number { text-align: right }
 td.number, td.short { white-space: nowrap }
-.prose { min-width: 12rem; overflow-wrap: anywhere }
+.prose { min-width: 12rem; max-width: 50rem; overflow-wrap: anywhere }
 mark { padding: 0 .12em; border-radius: 2px; background: #fce8b2; color: inherit; font-weight: bold }
 footer { margin-top: 3rem }
+@media screen and (min-width: 80rem) { .chart img { zoom: 1.25 } }
 @media (max-width: 36rem) {
   table { font-size: 13px }
   th, td { padding-inline: .35rem }
