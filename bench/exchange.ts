@@ -19,6 +19,7 @@ import { passagesOf } from '../src/data/batch/shape.js';
 import type { Target } from '../src/data/batch/targets.js';
 import { architectureSchema } from '../src/models/architecture.js';
 import { Batches } from '../src/train/batches.js';
+import { LOSS_TERMS } from '../src/losses/losses.js';
 import { AllReduce } from '../src/train/distributed/all-reduce.js';
 import { sampleTrainer, sampleTargets } from '../src/train/sample.js';
 import { Stepper } from '../src/train/stepper.js';
@@ -73,7 +74,7 @@ async function measure(): Promise<void> {
   const backend = await openBackend({ backend: 'torch', device, capture });
   const group = await Group.join(rank, rendezvousOf(rank.count), device, {});
   const alone = sampleTrainer(backend, { runtime: { capture } }, BERT_BASE);
-  const allReduce = new AllReduce(group, alone.weights);
+  const allReduce = new AllReduce(group, alone.weights, LOSS_TERMS.length);
   const stepper = new Stepper({ ...alone, ranks: group, allReduce }, {});
   const batches = new Batches(makeTargets(batchSize * (WARMUP_STEPS + steps)), batchSize, 0);
   stepper.capture(batches, WARMUP_STEPS + steps);

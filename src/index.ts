@@ -29,6 +29,7 @@ export type { Prediction, PredictOptions } from './infer/predict/predict.js';
 export type { LabellingTask } from './labelling/label-studio-tasks.js';
 export type { Review, ReviewedRow, ReviewOptions } from './labelling/review.js';
 export type { Selection, SelectOptions } from './labelling/select.js';
+export type { OwnLoss, OwnLossInputs } from './losses/own-loss.js';
 export type { PictureFormat } from './report/render-explanation.js';
 export type { ConfigInput } from './run/config.js';
 export type { Manifest } from './run/manifest.js';

@@ -59,7 +59,12 @@ function freeAsItGoes(tape: Tape): void {
     node.gradient &&= (outputGradients) => {
       tf.dispose(finished);
       finished = [...saved, ...outputGradients];
-      return gradient!(outputGradients);
+      const byInput = gradient!(outputGradients);
+      if (tf.getGradient(node.kernelName)) return byInput;
+      // A custom gradient may hand back the very tensor that it was given, which is soon to be freed.
+      for (const [input, of] of Object.entries(byInput as unknown as Record<string, () => tf.Tensor>))
+        if (outputGradients.includes(of())) Object.assign(byInput, { [input]: () => tf.clone(of()) });
+      return byInput;
     };
   }
 }

@@ -79,7 +79,8 @@ export function withModelFlags(command: Command): Command {
       'a Hugging Face name or a folder; by default google-bert/bert-base-uncased',
     )
     .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
-    .option('--init <run>', "start from an earlier run's weights");
+    .option('--init <run>', "start from an earlier run's weights")
+    .option('--loss <module>', 'a JavaScript module with a loss term of your own; repeatable', collect);
   return withCommonFlags(withRuntimeFlags(command), 'loss.lambda=0.5');
 }
 

@@ -6,12 +6,12 @@ import { counted } from '../base/counted.js';
 import { requireUnseenByDictionaries } from '../data/lexicon/built-from.js';
 import type { Dataset } from '../data/rows/example.js';
 import { splitByText } from '../data/split.js';
-import { knownBy } from '../data/text/same-text.js';
+import { knownBy, perText, textHash } from '../data/text/same-text.js';
 import { InputError, withOutOfMemoryWorded } from '../errors.js';
 import { type Listener, notify } from '../events.js';
+import type { LoadedLosses } from '../losses/load-own.js';
 import { openWithEncoder } from '../train/freezing.js';
 import type { TrainOptions } from '../train/options.js';
-import { divideTexts } from '../train/prepare/holdout.js';
 import { initialWeightsOf, type Inputs, recordOf } from '../train/prepare/prepare.js';
 import { prepareTrainingData } from '../train/prepare/training-data.js';
 
@@ -42,6 +42,7 @@ function foldsOf({ datasets, config, earlier, dictionaries }: Inputs, count: num
  */
 export async function outOfFold(
   inputs: Inputs,
+  losses: LoadedLosses,
   foldCount: number,
   { onEvent, signal }: Watched,
 ): Promise<{ example: Examples[number]; probabilities: number[] }[]> {
@@ -53,10 +54,12 @@ export async function outOfFold(
     onEvent,
   });
   const record = recordOf(inputs, initial);
-  const seen = divideTexts(datasets, config);
+  // The data is checked as the first fold has it.
+  const seen = { trained: [], validation: perText(heldOut[0]!, textHash), earlierValidation: [] };
   const run = { folder: '', record, tokenizer: initial.tokenizer, lexicon, seen };
   const prepared = { run, config, datasets, backend, source: initial.weights };
-  const { trainingRows: targets } = await prepareTrainingData(prepared, { onEvent });
+  const { trainingRows, validation } = await prepareTrainingData(prepared, { onEvent });
+  const targets = [...trainingRows, ...validation];
 
   const examples = targets.map(({ example }) => example as Examples[number]);
   const folds = heldOut.map((rows) => {
@@ -73,7 +76,7 @@ export async function outOfFold(
   const sharedCache = new SharedCache(
     {
       ...{ folder: '', record, lexicon, examples, folds, rows: [] },
-      setups: new Map([[arm.id, { arm, initial, record, lexicon }]]),
+      setups: new Map([[arm.id, { arm, initial, record, lexicon, losses }]]),
       tokenised: { initial, maxLength: record.maxLength, targets },
     },
     WHOLE_SWEEP,

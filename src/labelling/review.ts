@@ -7,6 +7,7 @@ import { likeliest } from '../infer/engines/engine.js';
 import { jsonLines } from '../io/json-lines.js';
 import { requireWritable, writeOutFile } from '../io/out-file.js';
 import { csvLines } from '../io/table/write.js';
+import { loadLosses, requireLoaded, withLosses } from '../losses/load-own.js';
 import { resolveConfig } from '../run/resolve-config.js';
 import { givenSettings, type TrainOptions } from '../train/options.js';
 import { inputsOf } from '../train/output-folder.js';
@@ -16,7 +17,7 @@ import { outOfFold } from './out-of-fold.js';
 export interface ReviewOptions
   extends
     RuntimeOptions,
-    Pick<TrainOptions, 'config' | 'data' | 'encoder' | 'lexicon' | 'set' | 'init' | 'onEvent'> {
+    Pick<TrainOptions, 'config' | 'data' | 'encoder' | 'lexicon' | 'loss' | 'set' | 'init' | 'onEvent'> {
   /** How many models to train, each without one part of the texts; 5 by default. */
   folds?: number;
   /** A file for the ranked rows: CSV or TSV by its ending, and otherwise JSON Lines. */
@@ -58,14 +59,20 @@ export async function reviewData(options: ReviewOptions): Promise<Review> {
   const { folds = DEFAULT_FOLDS, out, overwrite } = options;
   if (!Number.isInteger(folds) || folds < 2) throw new InputError('--folds must be a whole number from 2.');
   // The folds validate each other.
-  const given = givenSettings(options).set('data.validation', undefined).set('data.validationShare', 0);
+  const losses = await loadLosses(options.loss);
+  const given = withLosses(givenSettings(options), losses).set('data.validation', undefined);
   if (out !== undefined) {
     if (/\.(xlsx?|parquet)$/i.test(out)) throw cannotWrite(out, 'only JSON Lines, CSV and TSV are written');
-    requireWritable(out, { inputs: inputsOf(resolveConfig(given), options), overwrite });
+    requireWritable(out, { inputs: [inputsOf(resolveConfig(given), options), options.loss], overwrite });
   }
   const inputs = await readInputs(given, options);
+  if (inputs.teacher ?? inputs.datasets.unlabelled)
+    throw new InputError(
+      'A review trains on labelled rows alone. Leave out data.unlabelled and teacher.model.',
+    );
+  requireLoaded(inputs.config, losses);
   const { labels } = inputs.task;
-  const rows = (await outOfFold(inputs, folds, options))
+  const rows = (await outOfFold(inputs, losses, folds, options))
     .map(({ example, probabilities }): ReviewedRow => ({
       ...canonicalRow(example),
       label: example.label!,

@@ -28,6 +28,7 @@ import * as predictionFiles from '../infer/predict/predict-file.js';
 import { isObject } from '../io/table/entry.js';
 import * as reviewing from '../labelling/review.js';
 import * as selecting from '../labelling/select.js';
+import type { OwnLoss } from '../losses/own-loss.js';
 import * as pictures from '../report/render-explanation.js';
 import * as runReports from '../report/run-report.js';
 import type { ConfigInput } from '../run/config.js';
@@ -108,7 +109,11 @@ const sources = {
   set: rule<Record<string, unknown>>("settings by dotted key, as in { 'loss.lambda': 0.5 }", isPlain),
 };
 const teaching = { unlabelled: severalData, keepOut: severalData, teacher: path };
-const fitting = { ...sources, ...teaching, ...runtime, encoder, init: path, overwrite: flag, signal };
+const loss = listOf(
+  either(path, rule<OwnLoss>('a loss term', isObject)),
+  'loss terms or the paths of modules',
+);
+const fitting = { ...sources, loss, ...teaching, ...runtime, encoder, init: path, overwrite: flag, signal };
 const rewriting = { ...reading, ...observed, data: required(path), wholeText: flag, overwrite: flag };
 const scoring = {
   ...loading,
@@ -243,6 +248,7 @@ export const reviewData = checked(reviewing.reviewData, {
   data: sources.data,
   lexicon: paths,
   set: sources.set,
+  loss,
   encoder,
   init: path,
   signal,

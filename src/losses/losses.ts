@@ -5,14 +5,19 @@ import { crossEntropy } from './cross-entropy.js';
 import { dictionaryLoss } from './dictionary.js';
 import type { LossPass, LossSettings, LossTerm } from './term.js';
 
-/** Every term of the loss, by its name in logs. Events, checkpoints, capture, all-reduce and figures follow this list. */
+/** The built-in terms of the loss, by their names in logs. */
 export const LOSS_TERMS = Object.entries({ crossEntropy, dictionaryLoss } satisfies Record<
   LossName,
   LossTerm
 >) as [LossName, LossTerm][];
 
+/** Every term of a run's loss. Events, checkpoints, capture and all-reduce follow this list. */
+export function termsOf({ ownTerms = [] }: LossSettings): [LossName, LossTerm][] {
+  return [...LOSS_TERMS, ...ownTerms];
+}
+
 export function lossInputs(pass: LossPass, settings: LossSettings): object {
-  return Object.assign({}, ...LOSS_TERMS.map(([, term]) => term.inputs(pass, settings))) as object;
+  return Object.assign({}, ...termsOf(settings).map(([, term]) => term.inputs(pass, settings))) as object;
 }
 
 /** Each term's value before it is weighted, as a vector, and the weighted sum. */
@@ -21,8 +26,9 @@ export function loss(
   inputs: object,
   settings: LossSettings,
 ): { values: tf.Tensor; total: tf.Tensor } {
-  const values = LOSS_TERMS.map(([, term]) => term.value(outputs, inputs));
-  const weighted = LOSS_TERMS.flatMap(([, term], index) => {
+  const terms = termsOf(settings);
+  const values = terms.map(([, term]) => term.value(outputs, inputs));
+  const weighted = terms.flatMap(([, term], index) => {
     const [value, weight] = [values[index], term.weight(settings)];
     return value ? [weight === 1 ? value : tf.mul(value, weight)] : [];
   });

@@ -2,6 +2,7 @@ import type * as tf from '@tensorflow/tfjs';
 import type { HostTensor } from '../data/batch/batch.js';
 import type { BatchShape } from '../data/batch/shape.js';
 import type { Target } from '../data/batch/targets.js';
+import type { LossName } from '../events.js';
 import type { ModelOutputs } from '../models/bert-dca.js';
 import type { Config } from '../run/config.js';
 
@@ -9,6 +10,8 @@ import type { Config } from '../run/config.js';
 export type LossSettings = Omit<Config['loss'], 'classWeights'> & {
   labels: string[];
   classWeights: number[];
+  /** The user's own, by their names in logs. */
+  ownTerms?: [LossName, LossTerm][];
 };
 
 /** One pass over some of a step's `batch`, which holds the other passes' and ranks' targets too. */
@@ -28,6 +31,8 @@ export interface LossTerm<Inputs extends object = object> {
   /** A scalar, or nothing if the model lacks what the term is about. */
   value(outputs: ModelOutputs<tf.Tensor>, inputs: Inputs): tf.Tensor | undefined;
   weight(settings: LossSettings): number;
-  /** Its learning curve in a run's report. `name` is the file's. */
-  figure: { name: string; title: string; caption: string };
+  /** Why a step with it cannot be captured, if it cannot. */
+  uncapturable?: string;
+  /** Its learning curve in a run's report. `name` is the file's. The user's own terms share one. */
+  figure?: { name: string; title: string; caption: string };
 }

@@ -1,4 +1,5 @@
 import type { LogLine } from '../evaluate/run-lines.js';
+import type { LossName } from '../events.js';
 import { LOSS_TERMS } from '../losses/losses.js';
 import { mean } from '../stats/summary.js';
 import { amount, type AxisEncoding, type Figure } from './figure.js';
@@ -96,8 +97,11 @@ export function learningCurves(log: LogLine[]): Figure[] {
     const series = { Training: values.some(([, value]) => value > 0) ? values : [] };
     // Validation measures no other term.
     const checked = name === 'crossEntropy' && { Validation: points(validation, (line) => line[name]) };
-    return { ...figure, series: { ...series, ...checked }, zero: true };
+    return { ...figure!, series: { ...series, ...checked }, zero: true };
   });
+  const ownNames = Object.keys(training[0] ?? {}).filter(
+    (name): name is LossName => name.endsWith('Loss') && !LOSS_TERMS.some(([builtIn]) => builtIn === name),
+  );
   const charts: Chart[] = [
     first!,
     {
@@ -111,6 +115,13 @@ export function learningCurves(log: LogLine[]): Figure[] {
       zero: false,
     },
     ...others,
+    {
+      name: 'own-losses',
+      caption: `The added terms of the loss, before they are weighted: ${ownNames.join(', ')}.`,
+      title: 'Added loss',
+      series: Object.fromEntries(ownNames.map((name) => [name, points(training, (line) => line[name] ?? 0)])),
+      zero: true,
+    },
   ];
   const bestEpoch = validation.findLast((line) => line.best)?.epoch;
   return charts.flatMap((chart) => curveFigure(chart, log.at(-1)?.epoch ?? 0, bestEpoch));

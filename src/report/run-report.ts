@@ -16,7 +16,14 @@ import { type Block, type Report, removeReport, reportFiles, writeReport } from 
 const SUBJECT = 'validation rows';
 
 /** All that a run's report may write. */
-export const FIGURES = ['loss', 'validation-scores', 'dictionary-loss', 'confusion-matrix', 'reliability'];
+export const FIGURES = [
+  'loss',
+  'validation-scores',
+  'dictionary-loss',
+  'own-losses',
+  'confusion-matrix',
+  'reliability',
+];
 const TABLES = ['scores', 'behaviour', 'labels', 'confident-errors', 'run', 'settings'];
 export const RUN_REPORT_FILES = reportFiles(FIGURES, TABLES);
 

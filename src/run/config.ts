@@ -12,6 +12,13 @@ const path = z.string().min(1);
 const paths = z.union([path, z.array(path).min(1)], 'expected a path, or a list of paths');
 const seed = z.int().nonnegative();
 
+/** The name of a user's loss term, or of a setting of one. It becomes a key of plain objects. */
+export const isTermWord = (word: string): boolean => /^[a-z][A-Za-z0-9]*$/.test(word) && !(word in {});
+
+/** So that the order in which they were given makes no difference, to a sum or to an arm's identity. */
+const byKey = <Value>(record: Record<string, Value>): Record<string, Value> =>
+  Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
+
 export const configSchema = z.strictObject({
   data: z
     .strictObject({
@@ -121,6 +128,13 @@ export const configSchema = z.strictObject({
         .default('none')
         .describe(
           '`none`, `balanced` (inverse frequency), or weights by label, as in `{negative: 2}`; others get 1.',
+        ),
+      terms: z
+        .record(z.string(), z.record(z.string(), z.union([z.number(), z.string()])).transform(byKey))
+        .transform(byKey)
+        .optional()
+        .describe(
+          'The settings of [your own terms](losses.md), as in `loss.terms.NAME.weight`. `--loss` gives their code.',
         ),
     })
     .prefault({}),

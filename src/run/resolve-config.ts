@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { parse } from 'yaml';
+import { z } from 'zod';
 import { packageFile } from '../base/paths.js';
 import { resolveLexicon } from '../data/lexicon/lexicon.js';
 import { namedSet } from '../data/rows/public-sets.js';
@@ -9,7 +10,7 @@ import { InputError } from '../errors.js';
 import { readParsed } from '../io/files.js';
 import { isObject } from '../io/table/entry.js';
 import { STANDARD_INPUT } from '../io/table/source.js';
-import { type Config, configSchema, DATA_SETTINGS, settings } from './config.js';
+import { type Config, configSchema, DATA_SETTINGS, isTermWord, settings } from './config.js';
 
 /** Checked values by dotted key, with paths made absolute. Later layers override earlier ones. */
 export type Layer = Map<string, unknown>;
@@ -43,12 +44,20 @@ function withAbsolutePaths(key: string, value: unknown, folder: string): unknown
     : value;
 }
 
+/** Each setting of a user's loss term is a key of its own, so that layers can override them one by one. */
+function schemaOf(key: string, value: unknown): z.ZodType | undefined {
+  if (key === 'loss.terms' && isObject(value)) return undefined;
+  const [, name, setting] = /^loss\.terms\.(\w+)\.(\w+)$/.exec(key) ?? [];
+  if (!name || !setting || ![name, setting].every(isTermWord)) return SETTINGS.get(key);
+  return setting === 'code' ? z.string() : z.number();
+}
+
 /** Checks settings, nested or dotted, from one `source`. Relative paths start at `folder`. */
 export function toLayer(values: unknown, source: string, folder = '.'): Layer {
   const layer: Layer = new Map();
   function add(key: string, value: unknown): void {
     if (value === undefined) return;
-    const schema = SETTINGS.get(key);
+    const schema = schemaOf(key, value);
     if (schema) {
       // An empty value puts a setting back to its default.
       const checked = schema.safeParse(value ?? undefined);
@@ -60,6 +69,11 @@ export function toLayer(values: unknown, source: string, folder = '.'): Layer {
       layer.set(key, withAbsolutePaths(key, checked.data, folder));
     } else if (isObject(value) && Object.keys(value).length > 0) {
       for (const [name, inner] of Object.entries(value)) add(`${key}.${name}`, inner);
+    } else if (/^loss\.terms\b/.test(key)) {
+      if (!isObject(value))
+        throw new InputError(
+          `${source}: ${key} is not a setting. Write loss.terms.NAME.SETTING, with both in camel case.`,
+        );
     } else {
       const inSection = [...SETTINGS.keys()].find((known) => known.startsWith(`${key}.`));
       if (inSection && (value === null || isObject(value))) return;

@@ -70,9 +70,11 @@ export function named(name: string, tensor: tf.Tensor): NamedTensor {
   return { name, shape: tensor.shape, values };
 }
 
-export function notFinite(what: string): TrainingError {
+/** `suspects` are the user's own terms that may be the cause. */
+export function notFinite(what: string, suspects: string[] = []): TrainingError {
+  const check = `Check ${suspects.join(' and ')} for the log or root of 0, or a division by it. `;
   return new TrainingError(
-    `Training stopped: ${what} is not finite. Any earlier checkpoint is kept. ` +
+    `Training stopped: ${what} is not finite. Any earlier checkpoint is kept. ${suspects.length > 0 ? check : ''}` +
       'Start a new run with a lower train.learningRate or train.headLearningRate, or with adapters, train.adapterLearningRate.',
   );
 }

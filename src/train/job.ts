@@ -1,4 +1,5 @@
 import { type Observed, notify } from '../events.js';
+import { type LoadedLosses, loadLosses, requireLoaded, withLosses } from '../losses/load-own.js';
 import type { Config } from '../run/config.js';
 import { readRun, type Run } from '../run/folder.js';
 import { type Layer, resolveConfig } from '../run/resolve-config.js';
@@ -15,6 +16,7 @@ export interface TrainJob extends Omit<DataOptions, 'onEvent'>, Pick<TrainOption
   /** What the user set, as against what `--init` hands down and the defaults. */
   given: Layer;
   config: Config;
+  losses: LoadedLosses;
   /** The run to go on with. It has no state if it stopped before its first checkpoint. */
   resumed?: { run: Run; state?: LoopState };
 }
@@ -23,12 +25,14 @@ export async function resolveJob(
   options: TrainOptions,
   { folder, resuming }: OutputFolder,
 ): Promise<TrainJob> {
-  const given = givenSettings(options);
+  const losses = await loadLosses(options.loss);
+  const given = withLosses(givenSettings(options), losses, resuming);
   const resumed = resuming ? { state: readState(folder, 'last'), run: readRun(folder) } : undefined;
   const config = resumed ? await resumedConfig(resumed.run, given) : resolveConfig(given);
+  requireLoaded(config, losses);
   await requireRunSparesInputs({ folder, resuming }, inputsOf(config, options));
   const { data, validation, unlabelled, keepOut, resume, signal } = options;
-  return { folder, given, config, resumed, data, validation, unlabelled, keepOut, resume, signal };
+  return { folder, given, config, losses, resumed, data, validation, unlabelled, keepOut, resume, signal };
 }
 
 /** Reads and checks the job's files, and opens its backend. */

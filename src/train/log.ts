@@ -1,11 +1,13 @@
 import type * as tf from '@tensorflow/tfjs';
-import type { StepMetrics } from '../events.js';
-import { LOSS_TERMS } from '../losses/losses.js';
+import type { LossName, StepMetrics } from '../events.js';
+import { termsOf } from '../losses/losses.js';
 import type { LossSettings } from '../losses/term.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 
 /** What a step returns, in its order. */
-export const STEP_FIGURES = [...LOSS_TERMS.map(([name]) => name), 'gradientNorm' as const];
+export function stepFigures(settings: LossSettings): (LossName | 'gradientNorm')[] {
+  return [...termsOf(settings).map(([name]) => name), 'gradientNorm'];
+}
 
 /** Collects each step's figures, which stay on the device until they are needed. */
 export class TrainingLog {
@@ -28,9 +30,13 @@ export class TrainingLog {
     const { unlogged } = this.state;
     steps.forEach((figures, index) => {
       const step = this.state.step - steps.length + index + 1;
-      STEP_FIGURES.forEach((name, place) => {
+      const own = this.settings.ownTerms?.map(([name]): string => name) ?? [];
+      stepFigures(this.settings).forEach((name, place) => {
         if (!Number.isFinite(figures[place]))
-          throw notFinite(`the ${name === 'gradientNorm' ? 'gradient' : 'loss'} of step ${step}`);
+          throw notFinite(
+            `the ${name === 'gradientNorm' ? 'gradient' : 'loss'} of step ${step}`,
+            name === 'gradientNorm' ? own : own.filter((each) => each === name),
+          );
         unlogged[name] = (unlogged[name] ?? 0) + figures[place]!;
       });
       unlogged.steps++;
@@ -42,8 +48,13 @@ export class TrainingLog {
     this.settle();
     const { unlogged, step } = this.state;
     this.state.unlogged = { steps: 0 };
-    const means = Object.fromEntries(STEP_FIGURES.map((name) => [name, unlogged[name]! / unlogged.steps]));
-    const loss = LOSS_TERMS.reduce((sum, [name, term]) => sum + term.weight(this.settings) * means[name]!, 0);
+    const means = Object.fromEntries(
+      stepFigures(this.settings).map((name) => [name, unlogged[name]! / unlogged.steps]),
+    );
+    const loss = termsOf(this.settings).reduce(
+      (sum, [name, term]) => sum + term.weight(this.settings) * means[name]!,
+      0,
+    );
     return { type: 'train', step, epoch, loss, ...means, learningRate } as StepMetrics;
   }
 

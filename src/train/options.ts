@@ -1,6 +1,7 @@
 import type { RuntimeOptions } from '../backend/runtime.js';
 import { sourcesOf } from '../data/rows/several-files.js';
 import type { Observed } from '../events.js';
+import type { OwnLoss } from '../losses/own-loss.js';
 import type { ConfigInput } from '../run/config.js';
 import type { Data, SeveralData } from '../run/reading.js';
 import { type Layer, readLayer, toLayer } from '../run/resolve-config.js';
@@ -22,6 +23,8 @@ export interface TrainOptions extends RuntimeOptions, Observed {
   lexicon?: string[];
   /** A file of entities and the other names that texts have for them. */
   aliases?: string;
+  /** Terms of your own to add to the loss, or the paths of modules that export them. */
+  loss?: (string | OwnLoss)[];
   /** Settings by dotted key, as in `{ 'loss.lambda': 0.5 }`. They override all else. */
   set?: Record<string, unknown>;
   /** The run's folder. By default, a new one under `checkpoints/`. */

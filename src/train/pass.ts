@@ -1,6 +1,7 @@
 import { isDiskFull, TrainingError, withWriteFailureWorded } from '../errors.js';
 import { notify } from '../events.js';
 import { FrozenCache } from '../infer/frozen.js';
+import type { LoadedLosses } from '../losses/load-own.js';
 import { isRun, runFile } from '../run/folder.js';
 import { type LoopState, restoreMoments, saveFrozen } from './checkpoint.js';
 import { cachedLayers } from './freezing.js';
@@ -20,18 +21,19 @@ export interface Pass {
   isOpen: boolean;
   /** Only for a student's first step. The rank that saves calls it before any weights are written. */
   onOpen?: () => void;
+  losses?: LoadedLosses;
   signal?: AbortSignal;
 }
 
 /** Trains from the pass's state until it ends or the signal stops it, and gives the state then. */
 export async function runPass(
-  { prepared, data, state, isOpen, onOpen, signal }: Pass,
+  { prepared, data, state, isOpen, onOpen, losses, signal }: Pass,
   role: RankRole,
 ): Promise<LoopState> {
   const { training, validation, lossSettings } = data;
   const { folder, record } = prepared.run;
   const { architecture } = record;
-  const trainer = createTrainer({ ...prepared, architecture, lossSettings });
+  const trainer = createTrainer({ ...prepared, architecture, lossSettings, losses });
   try {
     role.join(trainer, prepared);
     if (state.step > 0) restoreMoments(runFile(folder, 'last'), trainer.optimizer);

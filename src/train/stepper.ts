@@ -34,6 +34,8 @@ export class Stepper {
     try {
       if (!graphs) throw new Error(`the ${runtime.backend} backend has no graphs`);
       if ('missing' in graphs) throw new Error(graphs.missing);
+      for (const [, { uncapturable }] of this.trainer.lossSettings.ownTerms ?? [])
+        if (uncapturable) throw new Error(uncapturable);
       const steps = Array.from({ length: Math.min(totalSteps, PLANNED_STEPS) }, (_, step) =>
         this.passesOf(batches.at(step)),
       ).filter(({ length }) => length > 0);
@@ -85,9 +87,10 @@ export class Stepper {
     this.captured = undefined;
   }
 
-  /** That loss averages over a text's entities, so a cut between them would change the update. */
+  /** That loss averages over a text's entities, and a user's may compare them, so a cut would change the update. */
   private get keepsTextsWhole(): boolean {
-    return this.trainer.lossSettings.target === 'averaged';
+    const { target, ownTerms = [] } = this.trainer.lossSettings;
+    return target === 'averaged' || ownTerms.length > 0;
   }
 
   private passesOf(batch: Target[], count = this.passCount): Passes {

@@ -37,7 +37,7 @@ async function runJob(job: TrainJob, role: RankRole): Promise<TrainResult> {
   if (state.ended && (!isTaught || state.modelLabelled)) notify(role.onEvent, `${folder} has already ended`);
   else {
     const data = await prepareTrainingData(prepared, role);
-    const pass = { prepared, data, state, signal, isOpen: resumed !== undefined };
+    const pass = { prepared, data, state, signal, losses: job.losses, isOpen: resumed !== undefined };
     state = await (isTaught ? runTaught : runPass)(pass, role);
   }
   return role

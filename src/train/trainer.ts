@@ -1,6 +1,8 @@
 import type { Backend } from '../backend/backend.js';
 import type { Group } from '../backend/torch/distributed/group.js';
 import type { FrozenCache } from '../infer/frozen.js';
+import type { LoadedLosses } from '../losses/load-own.js';
+import { ownTerms } from '../losses/own-term.js';
 import type { LossSettings } from '../losses/term.js';
 import type { Architecture } from '../models/architecture.js';
 import { initialValues, Weights } from '../models/weights.js';
@@ -35,6 +37,8 @@ interface TrainerParts extends Pick<Trainer, 'config' | 'lossSettings'> {
   source: WeightSource;
   /** Frozen weights that are loaded already, to use where they lie. */
   lender?: Weights;
+  /** The code of the terms that `loss.terms` names. */
+  losses?: LoadedLosses;
 }
 
 /** Loads the model, with seeded random values for what `source` lacks, and gives it an optimiser. */
@@ -42,10 +46,12 @@ export function createTrainer({
   backend,
   architecture,
   config,
-  lossSettings,
+  lossSettings: builtIn,
   source,
   lender,
+  losses,
 }: TrainerParts): Trainer {
+  const lossSettings = { ...builtIn, ownTerms: ownTerms(losses, builtIn, backend, architecture) };
   const tuning = tuningOf(config, architecture);
   const weights = source(
     (stored) =>

@@ -15,6 +15,7 @@ import { BY_SPELLING, BY_WORDS } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
 import { behaviourLanguage, type Language } from '../../evaluate/behaviour.js';
 import { notify } from '../../events.js';
+import { type LoadedLosses, loadLosses, requireLoaded, withLosses } from '../../losses/load-own.js';
 import type { RunRecord } from '../../run/folder.js';
 import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
 import { openWithEncoder } from '../../train/freezing.js';
@@ -50,6 +51,7 @@ export interface Setup {
   record: RunRecord;
   /** Its real dictionary. */
   lexicon: Lexicon;
+  losses: LoadedLosses;
 }
 
 /** A sweep that is ready to run. Every input has been checked, and nothing has been written. */
@@ -115,7 +117,8 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   const { seeds = DEFAULT_SEEDS, folds: foldCount = 1, onEvent } = options;
   if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS)
     throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
-  const given = givenSettings(options);
+  const losses = await loadLosses(options.loss);
+  const given = withLosses(givenSettings(options), losses);
   // A sweep that is older than the setting set aside the rows whose names are not in their texts.
   if (stored && !given.has('data.exactNames'))
     given.set('data.exactNames', stored.record.config.data.exactNames ?? true);
@@ -139,6 +142,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   });
   for (const arm of planned) {
     if (earlier) inheritedConfig(earlier, new Map(Object.entries(arm.overrides)));
+    requireLoaded(arm.config, losses);
     classWeights(arm.config.loss.classWeights, task.labels, []);
   }
 
@@ -170,7 +174,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     const own = { ...inputs, config: arm.config };
     const found = await findInitialWeights(own);
     const record = recordOf(own, found);
-    setups.set(arm.id, { arm, initial: found, record, lexicon: lexiconOf(arm.config.lexicon) });
+    setups.set(arm.id, { arm, initial: found, record, lexicon: lexiconOf(arm.config.lexicon), losses });
   }
 
   const record = recordOf(inputs, initial);

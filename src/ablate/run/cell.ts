@@ -29,7 +29,7 @@ type Watched = Observed & { signal?: AbortSignal };
 
 /** Trains as `train` does. If the signal stops it, the cell is saved in `pauseFile`, if there is one. */
 export async function trainCell(
-  { arm, initial, record, backend, targets, frozen, cache }: Supplies,
+  { arm, initial, record, backend, targets, frozen, cache, losses }: Supplies,
   seed: number,
   pauseFile: string | undefined,
   watched: Watched,
@@ -42,7 +42,7 @@ export async function trainCell(
     parameterSpecs(architecture, tuningOf(config, architecture)),
   );
   const trainer = createTrainer({
-    ...{ backend, architecture, config, lender: frozen },
+    ...{ backend, architecture, config, losses, lender: frozen },
     lossSettings: lossSettingsFor(config, labels, targets.train),
     source: (use) => initial.weights((stored) => use((spec) => latest.get(spec.name) ?? stored(spec))),
   });

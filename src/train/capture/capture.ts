@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import type { Graphs, Snapshot } from '../../backend/graphs.js';
 import { type BatchShape, fits } from '../../data/batch/shape.js';
 import { messageOf, TrainingError } from '../../errors.js';
-import { STEP_FIGURES } from '../log.js';
+import { stepFigures } from '../log.js';
 import { MOMENTS } from '../optimizer.js';
 import { hostStep, runStages, type Stage, stagesOf, type StepPlan, trainStep } from '../step.js';
 import { bufferValues, type StepInputs, uploadStep } from '../step-inputs.js';
@@ -11,8 +11,7 @@ import type { Bucket, Passes } from './buckets.js';
 
 /** Atomic sums make two runs of a step differ on a GPU, though by far less than a frozen input would. */
 const TOLERANCE = 0.02;
-const MEASURES = [
-  ...STEP_FIGURES,
+const SNAPSHOT_MEASURES = [
   'change in the weights',
   'change in the half-precision weights',
   'change in the first moments',
@@ -116,11 +115,12 @@ export class CapturedSteps {
       restore();
       return [...tf.tidy(() => run().dataSync()), ...snapshots.map((snapshot) => snapshot.distance())];
     };
+    const measures = [...stepFigures(this.trainer.lossSettings), ...SNAPSHOT_MEASURES];
     const expected = measure(() => trainStep(this.trainer, step));
     measure(() => this.replay(recording, step)).forEach((actual, index) => {
       if (Math.abs(actual - expected[index]!) <= TOLERANCE * Math.abs(expected[index]!)) return;
       throw new Error(
-        `a replayed step's ${MEASURES[index]} was ${actual}, but the uncaptured step's was ${expected[index]}`,
+        `a replayed step's ${measures[index]} was ${actual}, but the uncaptured step's was ${expected[index]}`,
       );
     });
   }

@@ -4,7 +4,6 @@ import { Totals } from '../../backend/torch/distributed/totals.js';
 import { passagesOf } from '../../data/batch/shape.js';
 import type { Target } from '../../data/batch/targets.js';
 import { withOutOfMemoryWorded } from '../../errors.js';
-import { LOSS_TERMS } from '../../losses/losses.js';
 import type { Weights } from '../../models/weights.js';
 import type { Differentiated } from '../step-inputs.js';
 
@@ -19,13 +18,12 @@ export class AllReduce {
   readonly totals: Differentiated;
   private readonly buffer: Totals;
 
-  constructor(group: Group, weights: Weights) {
+  constructor(group: Group, weights: Weights, termCount: number) {
     const specs = weights.all.map(({ spec }) => spec).filter(({ frozen }) => !frozen);
     const words = specs.findIndex(({ name }) => name === 'encoder.embeddings.word');
     let buffer!: Totals;
     weights.backend.tidy(
-      () =>
-        void (buffer = new Totals(group, [...specs.map(({ shape }) => shape), [LOSS_TERMS.length]], words)),
+      () => void (buffer = new Totals(group, [...specs.map(({ shape }) => shape), [termCount]], words)),
     );
     this.buffer = buffer;
     this.totals = { gradients: buffer.tensors.slice(0, -1), losses: buffer.tensors.at(-1)! };
@@ -34,7 +32,7 @@ export class AllReduce {
   /** Takes this rank's terms, if it has a share of the batch. A captured stage needs a result, so it gives one. */
   offer(own?: Differentiated): tf.Tensor {
     this.buffer.set(own && [...own.gradients, own.losses]);
-    return own?.losses ?? tf.zeros([LOSS_TERMS.length]);
+    return own?.losses ?? tf.zeros(this.totals.losses.shape);
   }
 
   /** Every rank knows the whole `batch`, and so the few rows of the word table that have a gradient anywhere. */

@@ -9,6 +9,7 @@ import { VERSION } from '../../base/version.js';
 import type { Rank } from '../../cluster/ranks.js';
 import { InputError } from '../../errors.js';
 import { type Listener, notify, type Observed } from '../../events.js';
+import { termsOf } from '../../losses/losses.js';
 import type { Weights } from '../../models/weights.js';
 import { DATA_SETTINGS, settings } from '../../run/config.js';
 import { settingOf } from '../../run/resolve-config.js';
@@ -79,7 +80,7 @@ function roleIn(group: Group, { onEvent }: Observed): RankRole {
     join(trainer, prepared) {
       requireAlike(group, prepared, trainer.weights);
       trainer.ranks = group;
-      trainer.allReduce = new AllReduce(group, trainer.weights);
+      trainer.allReduce = new AllReduce(group, trainer.weights, termsOf(trainer.lossSettings).length);
     },
     once: async (work) => group.gather(isFirst ? await work() : undefined)[0]!,
   };

@@ -8,10 +8,11 @@ import { isSame } from './resume.js';
 /** What the earlier run's weights fix. */
 const FIXED = ['encoder.name', ...SHAPING_SETTINGS.map((name) => `model.${name}`)];
 
-/** The config of a run that starts from `earlier`: its settings are the defaults, but not its data or hardware. */
+/** The config of a run that starts from `earlier`: its settings are the defaults, but not its data, hardware or own loss terms. */
 export function inheritedConfig(earlier: Run, given: Layer): Config {
   const stored = [...storedLayer(earlier)];
-  const isInherited = (key: string): boolean => /^(encoder|model|loss|lexicon)\b|^data\.maxLength$/.test(key);
+  const isInherited = (key: string): boolean =>
+    /^(encoder|model|loss(?!\.terms)|lexicon)\b|^data\.maxLength$/.test(key);
   const inherited = new Map(stored.filter(([key]) => isInherited(key)));
   const [before, config] = [resolveConfig(inherited), resolveConfig(inherited, given)];
   for (const key of FIXED.filter((fixed) => !isSame(fixed, before, config))) {

@@ -1,8 +1,13 @@
 import * as tf from '@tensorflow/tfjs';
 import { aten, atenList, binding, cast, float32, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage, typesOf } from '../storage.js';
+import { registerGeneralKernels } from './general.js';
 
 type Inputs = Record<string, Handle>;
+
+function refuseForeign(): never {
+  throw new Error('it uses a tensor that was made outside the step, on another backend');
+}
 
 /** Registers the core TF.js kernels that the model, the loss and their gradients reach. */
 export function registerCoreKernels(backendName: string, storage: TorchStorage): void {
@@ -23,12 +28,14 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
       kernelFunc: ({ inputs, attrs }) =>
         scoped(() => {
           const handles: Inputs = {};
-          for (const name in inputs) handles[name] = handleOf(inputs[name]!);
+          for (const name in inputs) handles[name] = handleOf(inputs[name]!) ?? refuseForeign();
           const result = compute(handles, attrs as Attributes);
           return Array.isArray(result) ? result.map(adopt) : adopt(result);
         }),
     });
   }
+
+  registerGeneralKernels(kernel, storage.device);
 
   const unary = { Exp: 'exp', Log: 'log', Neg: 'neg', Square: 'square', Tanh: 'tanh' };
   for (const [name, op] of Object.entries(unary)) kernel(name, ({ x }) => aten(op, float32(x!)));
@@ -42,7 +49,9 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
   kernel<tf.BatchMatMulAttrs>(tf.BatchMatMul, ({ a, b }, { transposeA, transposeB }) => {
     const operand = (x: Handle, transposed: boolean): Handle =>
       transposed ? aten('mT', float32(x)) : float32(x);
-    return aten('bmm', operand(a!, transposeA), operand(b!, transposeB));
+    const [first, second] = [binding.shape(a!), binding.shape(b!)];
+    const isBatch = first.length === 3 && second.length === 3 && first[0] === second[0];
+    return aten(isBatch ? 'bmm' : 'matmul', operand(a!, transposeA), operand(b!, transposeB));
   });
 
   kernel(tf.Identity, ({ x }) => x!);
@@ -70,7 +79,9 @@ export function registerCoreKernels(backendName: string, storage: TorchStorage):
     aten('_softmax', float32(logits!), dim, false),
   );
 
-  kernel<tf.GatherV2Attrs>(tf.GatherV2, ({ x, indices }, { axis = 0 }) => {
+  kernel<tf.GatherV2Attrs>(tf.GatherV2, ({ x, indices }, { axis = 0, batchDims }) => {
+    if (batchDims)
+      throw new Error('the torch backend has no gather with batchDims. Multiply by tf.oneHot instead');
     const shape = binding.shape(x!).toSpliced(axis, 1, ...binding.shape(indices!));
     return aten('view', aten('index_select', x, axis, aten('reshape', indices, [-1])), shape);
   });
