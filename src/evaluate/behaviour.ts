@@ -25,7 +25,7 @@ export const CHECKS = {
 export type CheckName = keyof typeof CHECKS;
 export type Language = 'en' | 'zh';
 
-export interface BehaviourRow extends Example {
+interface BehaviourRow extends Example {
   /** Spelt as the model spells it. */
   label: string;
   check: CheckName;
@@ -35,7 +35,7 @@ export interface BehaviourAnswer extends BehaviourRow {
   predicted: string;
 }
 
-export interface CheckScore {
+interface CheckScore {
   count: number;
   accuracy: number;
 }

@@ -14,7 +14,7 @@ export interface Line {
   points: (Interval & { at: number })[];
 }
 
-export interface LineChart {
+interface LineChart {
   name: string;
   caption: string;
   xTitle: string;
