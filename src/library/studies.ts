@@ -128,6 +128,8 @@ export const studyRegress = checked(regressions.studyRegress, {
   formula: required(oneOrMoreTexts),
   filter: text,
   jackknife: flag,
+  winsorize: number,
+  labels: recordOf(text, 'words by column'),
   split: text,
   quantiles: listOf(number, 'numbers', 2),
 });
@@ -143,6 +145,7 @@ export const studyPaper = checked(papers.studyPaper, {
 
 export const studyBacktest = checked(backtests.studyBacktest, {
   ...study,
+  ...market,
   scores: required(table),
   columns: columnsFor(ROLES.scores),
   prices: required(prices),

@@ -5,12 +5,13 @@ import { type Groups, groupSizes, groupsOf, isNested } from './groups.js';
 import {
   coefficientsOf,
   type Design,
+  influencesOf,
   type LinearFit,
   type NamedColumn,
   type Solution,
   solveLeastSquares,
 } from './least-squares.js';
-import { addScaled, gather, norm, product } from './vectors.js';
+import { gather, norm } from './vectors.js';
 
 /** Two in each half, the fewest that a fixed effect leaves anything of. */
 export const FEWEST_PERIODS = 4;
@@ -61,17 +62,6 @@ function fitHalf(design: Design, whole: LinearFit, firms: Groups, rows: Int32Arr
   }
 }
 
-/** For each coefficient, what each row's residual adds to it. */
-function influencesOf({ columns, basis, residuals }: Solution): Map<string, Float64Array> {
-  const weights = columns.map(() => new Float64Array(residuals.length));
-  basis.vectors.forEach((vector, at) =>
-    basis
-      .solve(new Float64Array(basis.size).fill(1, at, at + 1))
-      .forEach((factor, term) => addScaled(weights[term]!, factor, vector)),
-  );
-  return new Map(columns.map(({ name }, at) => [name, product(weights[at]!, residuals)]));
-}
-
 /** The columns that were left out, and those that stood in for them, whose coefficients therefore mean something else. */
 function confounded({ columns, leftOut, basis }: Solution): string[] {
   return leftOut.flatMap(({ name, values, negligible }) => {
@@ -92,7 +82,11 @@ function biasScale(firms: Groups): number {
  * one of the design's effects, and each firm has `FEWEST_PERIODS` rows or more. R² and the first stages are those of
  * the whole panel's plain fit.
  */
-export function fitJackknife(design: Design, firms: Groups, periods: Float64Array): JackknifeFit {
+export function fitJackknife(
+  design: Design,
+  firms: Groups,
+  periods: Float64Array,
+): { fit: JackknifeFit; influences: Map<string, Float64Array> } {
   const { effects = [], errors } = design;
   if (!Array.isArray(errors) || !errors.some((clusters) => isNested(firms, clusters)))
     throw new InputError("the jackknife's errors need clusters that hold whole firms. Cluster by firm too.");
@@ -138,9 +132,6 @@ export function fitJackknife(design: Design, firms: Groups, periods: Float64Arra
   const ones = new Float64Array(periods.length).fill(1);
   const covariance = clusteredCovariance([...influences.values()], ones, effects, errors);
   const all = Object.entries(coefficientsOf(names, estimates, covariance));
-  return {
-    ...whole.fit,
-    coefficients: Object.fromEntries(all.filter(([name]) => !lost.has(name))),
-    jackknife: { unidentified },
-  };
+  const coefficients = Object.fromEntries(all.filter(([name]) => !lost.has(name)));
+  return { fit: { ...whole.fit, coefficients, jackknife: { unidentified } }, influences };
 }

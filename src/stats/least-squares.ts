@@ -6,9 +6,9 @@ import { Basis } from './basis.js';
 import { type Covariance, covarianceOf, effectParameters, type StandardErrors } from './covariance.js';
 import { tPValue } from './distributions.js';
 import type { Groups } from './groups.js';
-import { craggDonald, sarganTest, type Test, waldTest } from './instruments.js';
+import { craggDonald, sarganTest, type Strength, strengthOf, type Test, waldTest } from './instruments.js';
 import { mean } from './summary.js';
-import { addScaled, dot, norm } from './vectors.js';
+import { addScaled, dot, norm, product } from './vectors.js';
 
 export const INTERCEPT = '(Intercept)';
 
@@ -60,6 +60,7 @@ export interface LinearFit extends RegressionStage {
     /** Each with the F test of the instruments, by the model's kind of errors. */
     firstStages: (RegressionStage & { f: Test | null })[];
     craggDonald: number;
+    strength: Strength;
     /** Null when there are no more instruments than endogenous regressors. */
     sargan: Test | null;
   };
@@ -115,6 +116,17 @@ export function coefficientsOf(
     ];
   });
   return Object.fromEntries(entries);
+}
+
+/** For each coefficient, what each row's residual adds to it. */
+export function influencesOf({ columns, basis, residuals }: Solution): Map<string, Float64Array> {
+  const weights = columns.map(() => new Float64Array(residuals.length));
+  basis.vectors.forEach((vector, at) =>
+    basis
+      .solve(new Float64Array(basis.size).fill(1, at, at + 1))
+      .forEach((factor, term) => addScaled(weights[term]!, factor, vector)),
+  );
+  return new Map(columns.map(({ name }, at) => [name, product(weights[at]!, residuals)]));
 }
 
 /** Ordinary or two-stage least squares with any number of fixed effects. Singletons are the caller's to remove. */
@@ -226,13 +238,19 @@ export function solveLeastSquares(design: Design, { isPart = false } = {}): Solu
   const columns = [...exogenous, ...endogenous];
   const { summary, residuals } = stage(outcome, columns, secondBasis);
   const added = ({ vectors }: Basis): Float64Array[] => vectors.slice(exogenous.length);
+  const weakest = craggDonald(added(endogenousBasis), added(firstBasis), residualDf(firstBasis.size));
   const fit: LinearFit = {
     ...summary,
     collinear,
     iv: {
       instruments: namesOf(instruments),
       firstStages,
-      craggDonald: craggDonald(added(endogenousBasis), added(firstBasis), residualDf(firstBasis.size)),
+      craggDonald: weakest,
+      strength: strengthOf(
+        weakest,
+        firstStages.map(({ f }) => f),
+        instruments.length,
+      ),
       sargan: sarganTest(residuals, firstBasis.vectors, instruments.length - endogenous.length),
     },
   };

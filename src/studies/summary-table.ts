@@ -1,8 +1,8 @@
-import type { Table } from '../report/tables.js';
+import type { Table, TableCell } from '../report/tables.js';
 import { mean, variance } from '../stats/summary.js';
 
 /** A row for each variable, from its values that are not NaN. */
-export function summaryTable(name: string, caption: string, variables: [string, Float64Array][]): Table {
+export function summaryTable(name: string, caption: string, variables: [TableCell, Float64Array][]): Table {
   return {
     name,
     caption,

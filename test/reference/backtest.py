@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import statsmodels.api as sm
 
 
 def convictions(live: pd.DataFrame, case: dict) -> pd.DataFrame:
@@ -26,6 +27,25 @@ def trades_of(weights: pd.DataFrame, prices: pd.DataFrame, rate: float) -> Itera
             growth = prices[firm][last] / prices[firm][first]
             if side[first]:
                 yield first, last, side[first] * (growth - 1) - rate * (1 + growth)
+
+
+def returns_of(days: pd.Series) -> dict:
+    equity = (1 + days).cumprod()
+    # The delta method on the first two moments, whose covariance is Newey and West's.
+    moments = np.column_stack([days, days**2])
+    first, second = moments.mean(axis=0)
+    gradient = np.array([second, -first / 2]) / (second - first**2) ** 1.5
+    lags = int(4 * (len(days) / 100) ** (2 / 9))
+    fit = sm.OLS(moments @ gradient, np.ones(len(days))).fit(
+        cov_type="HAC", cov_kwds={"maxlags": lags, "use_correction": False}
+    )
+    return {
+        "totalReturn": equity.iloc[-1] - 1,
+        "annualReturn": equity.iloc[-1] ** (252 / len(days)) - 1,
+        "sharpe": days.mean() / days.std() * np.sqrt(252),
+        "sharpeSe": fit.bse[0] * np.sqrt(252),
+        "maxDrawdown": (1 - equity / equity.cummax().clip(lower=1)).max(),
+    }
 
 
 def backtest(prices: pd.DataFrame, scores: pd.DataFrame, case: dict) -> dict:
@@ -59,6 +79,7 @@ def backtest(prices: pd.DataFrame, scores: pd.DataFrame, case: dict) -> dict:
     turnover = (weights - (held * (1 + returns)).div(gross, axis=0)).abs().sum(axis=1)
     active = prices.index[live.notna().any(axis=1) | (held != 0).any(axis=1)]
     net = (gross * (1 - rate * turnover) - 1)[active[0] : active[-1]]
+    benchmark = returns.mean(axis=1).where(returns.index > active[0], 0)
 
     trades = pd.DataFrame(trades_of(weights, prices, rate), columns=["first", "last", "profit"])
     pairs = pd.DataFrame(
@@ -72,7 +93,6 @@ def backtest(prices: pd.DataFrame, scores: pd.DataFrame, case: dict) -> dict:
         closed, known = (
             table[(table["first"] >= start) & (table["last"] < end)] for table in (trades, pairs)
         )
-        equity = (1 + days).cumprod()
         daily = [
             day.value.rank().corr(day.outcome.rank())
             for _, day in known.groupby("first")
@@ -82,10 +102,9 @@ def backtest(prices: pd.DataFrame, scores: pd.DataFrame, case: dict) -> dict:
             "from": str(days.index[0].date()),
             "to": str(days.index[-1].date()),
             "days": len(days),
-            "totalReturn": equity.iloc[-1] - 1,
-            "annualReturn": equity.iloc[-1] ** (252 / len(days)) - 1,
-            "sharpe": days.mean() / days.std() * np.sqrt(252),
-            "maxDrawdown": (1 - equity / equity.cummax().clip(lower=1)).max(),
+            **returns_of(days),
+            "beforeCosts": returns_of(gross[days.index] - 1),
+            "benchmark": returns_of(benchmark[days.index]),
             "hitRate": (closed.profit > 0).mean(),
             "trades": len(closed),
             "informationCoefficient": known.value.rank().corr(known.outcome.rank()),

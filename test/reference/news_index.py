@@ -9,7 +9,9 @@ LABELS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%YM%m", "year": "%Y"}
 
 
 def index_by(mentions: pd.DataFrame, frequency: str) -> list[dict]:
-    daily = mentions.groupby(["firm", "date"])["score"].agg(["mean", "size"]).reset_index()
+    signed = mentions.assign(good=mentions.score.clip(lower=0), bad=(-mentions.score).clip(lower=0))
+    days = signed.groupby(["firm", "date"])
+    daily = days["score"].agg(["mean", "size"]).join(days[["good", "bad"]].mean()).reset_index()
 
     def period(dates: pd.Series) -> pd.Series:
         if frequency == "quarter":
@@ -26,6 +28,8 @@ def index_by(mentions: pd.DataFrame, frequency: str) -> list[dict]:
             "positive": mentions["score"].clip(lower=0).groupby(by_item).mean(),
             "negative": (-mentions["score"]).clip(lower=0).groupby(by_item).mean(),
             "count": mentions["score"].groupby(by_item).size(),
+            "equal_positive": daily["good"].groupby(by_day).mean(),
+            "equal_negative": daily["bad"].groupby(by_day).mean(),
         }
     )
     return table.reset_index().to_dict("records")

@@ -41,20 +41,20 @@ def panel(unit: str) -> pd.DataFrame:
 
 years, quarters = panel("year"), panel("quarter")
 usual = "ret1 + sigma1 + ncskew1 + Size1 + leverage1 + ROA1 | firm + t"
+quarterly = "ret1 + sigma1 + ncskew1 + Size4 + leverage4 + ROA4 | firm + t"
 known = years.dropna(subset=["ncskew", "tone1", "ncskew1", "coverage1"])
 cases = [
     ("baseline", 3, f"tone1 + {usual}", years),
     ("positive-negative", 1, f"positive1 + negative1 + {usual}", years),
     ("same-year", 1, f"tone + {usual}", years),
-    (
-        "quarters",
-        3,
-        "tone1 + tone2 + tone3 + ret1 + sigma1 + ncskew1 + Size4 + leverage4 + ROA4 | firm + t",
-        quarters,
-    ),
+    ("quarters", 3, f"tone1 + tone2 + tone3 + {quarterly}", quarters),
     ("instruments", 1, f"{usual} | tone1 ~ by_industry1 + by_province1", years),
     ("channel-2", 2, f"tone1 + {usual}", known[known.coverage1 <= known.coverage1.quantile(0.3)]),
     ("channel-2", 3, f"tone1 + {usual}", known[known.coverage1 >= known.coverage1.quantile(0.7)]),
+    ("signs", 2, f"positive1 + {usual}", years),
+    ("signs-same-year-equal", 3, f"equal_negative + {usual}", years),
+    ("signs-same-quarter", 3, f"negative + {quarterly}", quarters),
+    ("signs-quarter-2-equal", 2, f"equal_positive2 + {quarterly}", quarters),
     ("ratings", 1, f"tone1 * rating1 + {usual}", years),
 ]
 answers = []

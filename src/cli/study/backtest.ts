@@ -3,7 +3,14 @@ import type { BacktestOptions } from '../../studies/backtest/backtest.js';
 import { ROLES, SIGNALS, SIZINGS } from '../../studies/choices.js';
 import { choice, wholeNumber } from '../options.js';
 import { showEvent } from '../progress.js';
-import { anyNumber, priceColumnOption, pricesOption, timezoneOption, withStudyFlags } from './options.js';
+import {
+  anyNumber,
+  priceColumnOption,
+  pricesOption,
+  timezoneOption,
+  withMarketFlags,
+  withStudyFlags,
+} from './options.js';
 import { type Flags, showResult } from './show.js';
 
 async function run(flags: Flags<BacktestOptions>): Promise<void> {
@@ -40,5 +47,7 @@ export function addBacktestStudy(study: Command): void {
     .option('--out-of-sample <date>', 'its first day or period; by default it is the last 30% of the days')
     .option('--close-time <hh:mm>', "the exchange's close, so that earlier news can trade that day")
     .addOption(timezoneOption());
-  withStudyFlags(command, 'a folder for the report and the positions', ROLES.scores).action(run);
+  withStudyFlags(withMarketFlags(command), 'a folder for the report and the positions', ROLES.scores).action(
+    run,
+  );
 }

@@ -11,8 +11,10 @@ async function run(config: string, flags: Flags<PaperOptions>): Promise<void> {
   keepMemorySteady();
   offerToResume(flags.out);
   const result = await studyPaper({ ...flags, config, onEvent: showEvent });
+  const { findingsTable } = await import('../../studies/paper/findings.js');
+  const { signsTable } = await import('../../studies/paper/signs.js');
   await showResult(result, flags, {
-    blocks: async () => [(await import('../../studies/paper/findings.js')).findingsTable(result.tables)],
+    blocks: () => [findingsTable(result.tables), signsTable(result.tables, 'models') ?? []].flat(),
   });
 }
 

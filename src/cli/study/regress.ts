@@ -3,7 +3,7 @@ import { ROLES } from '../../studies/choices.js';
 import type { RegressOptions } from '../../studies/regress/regress.js';
 import { collect } from '../options.js';
 import { showEvent } from '../progress.js';
-import { anyNumber, listOf, withErrorFlags, withStudyFlags } from './options.js';
+import { anyNumber, listOf, pairs, PluralOption, withErrorFlags, withStudyFlags } from './options.js';
 import { type Flags, showResult } from './show.js';
 
 function quantiles(text: string): number[] {
@@ -43,8 +43,22 @@ export function addRegressStudy(study: Command): void {
       '--jackknife',
       'correct the bias that firm effects give lags and other regressors that react to earlier outcomes',
     )
-    .option('--split <moderator>', 'fit each model on the low and on the high rows of this column')
-    .option('--quantiles <low,high>', 'where --split cuts; 0.3,0.7 by default', quantiles);
+    .option(
+      '--split <moderator>',
+      'fit each model on the low and on the high rows of this column, and test the difference',
+    )
+    .option('--quantiles <low,high>', 'where --split cuts; 0.3,0.7 by default', quantiles)
+    .option(
+      '--winsorize <share>',
+      'draw each continuous variable in by this share at each end, such as 0.01',
+      anyNumber,
+    )
+    .addOption(
+      new PluralOption(
+        '--label <column=words>',
+        'what tables and figures call a column; repeatable',
+      ).argParser(pairs),
+    );
   withStudyFlags(
     command,
     'a folder for the tables (CSV, Markdown, LaTeX), the plot and a report',

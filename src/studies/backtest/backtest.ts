@@ -15,6 +15,7 @@ import {
   readSidePrices,
   type SidePriceOptions,
 } from '../prices/read.js';
+import { benchmarkOf } from './benchmark.js';
 import { curveOf, forecastsOf, performanceOf } from './metrics.js';
 import type { BacktestResult } from './results.js';
 import { readScores, type Score, type TimingOptions } from './scores.js';
@@ -22,8 +23,7 @@ import { resolveStrategy, type Strategy } from './settings.js';
 import { readingsOf, type Stock } from './signals.js';
 import { simulate } from './simulate.js';
 
-export interface BacktestOptions
-  extends Partial<Strategy>, TimingOptions, Omit<SidePriceOptions, 'market' | 'marketId'>, OutOptions {
+export interface BacktestOptions extends Partial<Strategy>, TimingOptions, SidePriceOptions, OutOptions {
   /** By firm, and by date, time stamp or period. `columns` and `sheet` are about this table. */
   scores: TableInput;
   prices: PriceInput;
@@ -70,15 +70,18 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
   const { out, onEvent } = options;
   const strategy = resolveStrategy(options);
   const chosenSplit = options.outOfSample === undefined ? undefined : splitDay(options.outOfSample, options);
-  requireFolder(options, [options.scores, priceFiles(options.prices)], ['positions.csv', 'equity.csv']);
+  requireFolder(
+    options,
+    [options.scores, priceFiles(options.prices), priceFiles(options.market ?? [])],
+    ['positions.csv', 'equity.csv'],
+  );
   const dropped: Dropped = {};
   const scores = await readScores(options.scores, options, dropped);
   const prices = await readSidePrices(options.prices, options);
   Object.assign(dropped, prices.dropped);
 
   const stocks = stocksOf(scores, prices, strategy, dropped, options);
-  const simulation = simulate(stocks, strategy, dropped);
-  const { days, orders } = simulation;
+  const { days, trades, orders } = simulate(stocks, strategy, dropped);
   if (days.length === 0)
     throw new InputError(
       `${inputName(options.scores)}: no score can be traded. Check that the scores and the prices cover the same ` +
@@ -86,14 +89,17 @@ export async function studyBacktest(options: BacktestOptions): Promise<BacktestR
     );
   const dates = new Map(days.map(({ day }) => [day, isoDate(day)]));
   const split = chosenSplit ?? days[Math.floor(IN_SAMPLE_SHARE * days.length)]!.day;
+  const benchmark = benchmarkOf(prices, [...dates.keys()], options);
+  const simulation = { trades, days: days.map((day, at) => ({ ...day, benchmark: benchmark.changes[at]! })) };
   const forecasts = stocks.flatMap(forecastsOf);
   const result: BacktestResult = {
     strategy,
     firms: stocks.filter(({ readings }) => readings.length > 0).length,
+    benchmark: benchmark.kind,
     all: performanceOf(simulation, forecasts)!,
     inSample: performanceOf(simulation, forecasts, [-Infinity, split]),
     outOfSample: performanceOf(simulation, forecasts, [split, Infinity]),
-    curve: curveOf(days),
+    curve: curveOf(simulation.days),
     positions: orders.map(({ day, firm, weight, stopped }) => ({
       date: dates.get(day)!,
       firm,

@@ -1,22 +1,33 @@
 import { groupBy } from '../../base/group-by.js';
-import { mean, variance } from '../../stats/summary.js';
+import { mean } from '../../stats/summary.js';
 import { isoDate } from '../calendar.js';
 import { compounded } from '../prices/series.js';
 import { rankCorrelation } from './rank-correlation.js';
+import { DAYS_A_YEAR, sharpeOf } from './sharpe.js';
 import type { Stock } from './signals.js';
-import type { Simulation, TradingDay } from './simulate.js';
+import type { Trade, TradingDay } from './simulate.js';
 
-/** A figure is null where the sample gives none. */
-export interface Performance {
-  from: string;
-  to: string;
-  days: number;
+interface ComparedDay extends TradingDay {
+  /** The benchmark's return. */
+  benchmark: number;
+}
+
+export interface Returns {
   totalReturn: number;
   /** Compounded. */
   annualReturn: number;
   sharpe: number | null;
+  /** Its standard error. */
+  sharpeSe: number | null;
   /** The largest fall from a peak, as a share of it: 0 or more. */
   maxDrawdown: number;
+}
+
+/** After costs. A figure is null where the sample gives none. */
+export interface Performance extends Returns {
+  from: string;
+  to: string;
+  days: number;
   /** The share of the closed trades that made money after costs. */
   hitRate: number | null;
   trades: number;
@@ -26,6 +37,8 @@ export interface Performance {
   crossSectionalIc: number | null;
   /** The mean value traded in a day, as a share of the capital. */
   turnover: number;
+  beforeCosts: Returns;
+  benchmark: Returns;
 }
 
 export interface CurvePoint {
@@ -34,6 +47,9 @@ export interface CurvePoint {
   /** From 1. */
   equity: number;
   drawdown: number;
+  /** The equity of the same positions with no costs, and the benchmark's. */
+  beforeCosts: number;
+  benchmark: number;
 }
 
 /** A reading, and the firm's return from the close that it trades at to the one at which it lapses. */
@@ -44,7 +60,7 @@ interface Forecast {
   outcome: number;
 }
 
-const DAYS_A_YEAR = 252;
+const CURVES = ['change', 'beforeCosts', 'benchmark'] as const;
 const FEWEST_RANKED = 5;
 
 export function forecastsOf({ series, readings }: Stock): Forecast[] {
@@ -56,13 +72,36 @@ export function forecastsOf({ series, readings }: Stock): Forecast[] {
   });
 }
 
-export function curveOf(days: TradingDay[]): CurvePoint[] {
+/** The equity after each change, from 1, and its fall from the last peak. */
+function pathOf(changes: number[]): { equity: number; drawdown: number }[] {
   let [equity, peak] = [1, 1];
-  return days.map(({ day, change }) => {
+  return changes.map((change) => {
     equity *= 1 + change;
     peak = Math.max(peak, equity);
-    return { date: isoDate(day), return: change, equity, drawdown: 1 - equity / peak };
+    return { equity, drawdown: 1 - equity / peak };
   });
+}
+
+export function curveOf(days: ComparedDay[]): CurvePoint[] {
+  const [own, beforeCosts, benchmark] = CURVES.map((curve) => pathOf(days.map((day) => day[curve])));
+  return days.map(({ day, change }, at) => ({
+    date: isoDate(day),
+    return: change,
+    ...own![at]!,
+    beforeCosts: beforeCosts![at]!.equity,
+    benchmark: benchmark![at]!.equity,
+  }));
+}
+
+function returnsOf(changes: number[]): Returns {
+  const path = pathOf(changes);
+  const { equity } = path.at(-1)!;
+  return {
+    totalReturn: equity - 1,
+    annualReturn: equity ** (DAYS_A_YEAR / changes.length) - 1,
+    ...sharpeOf(changes),
+    maxDrawdown: path.reduce((most, { drawdown }) => Math.max(most, drawdown), 0),
+  };
 }
 
 const coefficientOf = (forecasts: Forecast[]): number | null =>
@@ -73,7 +112,7 @@ const coefficientOf = (forecasts: Forecast[]): number | null =>
 
 /** Over the days from `start` and before `end`. A trade or a forecast counts only if it lies wholly within them. */
 export function performanceOf(
-  simulation: Simulation,
+  simulation: { days: ComparedDay[]; trades: Trade[] },
   allForecasts: Forecast[],
   [start, end] = [-Infinity, Infinity],
 ): Performance | null {
@@ -82,25 +121,21 @@ export function performanceOf(
   const isWithin = ({ first, last }: { first: number; last: number }): boolean =>
     first >= start && last < end;
   const [trades, forecasts] = [simulation.trades.filter(isWithin), allForecasts.filter(isWithin)];
-  const curve = curveOf(days);
-  const { equity, date: to } = curve.at(-1)!;
-  const changes = days.map(({ change }) => change);
-  const spread = variance(changes);
+  const [own, beforeCosts, benchmark] = CURVES.map((curve) => returnsOf(days.map((day) => day[curve])));
   const daily = [...groupBy(forecasts, ({ first }) => first).values()]
     .filter(({ length }) => length >= FEWEST_RANKED)
     .flatMap((sameDay) => coefficientOf(sameDay) ?? []);
   return {
-    from: curve[0]!.date,
-    to,
+    from: isoDate(days[0]!.day),
+    to: isoDate(days.at(-1)!.day),
     days: days.length,
-    totalReturn: equity - 1,
-    annualReturn: equity ** (DAYS_A_YEAR / days.length) - 1,
-    sharpe: spread > 0 ? mean(changes) * Math.sqrt(DAYS_A_YEAR / spread) : null,
-    maxDrawdown: curve.reduce((most, { drawdown }) => Math.max(most, drawdown), 0),
+    ...own!,
     hitRate: trades.length > 0 ? trades.filter(({ profit }) => profit > 0).length / trades.length : null,
     trades: trades.length,
     informationCoefficient: coefficientOf(forecasts),
     crossSectionalIc: daily.length > 0 ? mean(daily) : null,
     turnover: mean(days.map(({ turnover }) => turnover)),
+    beforeCosts: beforeCosts!,
+    benchmark: benchmark!,
   };
 }

@@ -1,10 +1,10 @@
 import { counted } from '../../base/counted.js';
 import { amount, type Figure } from '../../report/figure.js';
-import type { NumberFormat, Table } from '../../report/tables.js';
+import type { NumberFormat, Table, TableCell } from '../../report/tables.js';
 import { COLOURS } from '../../report/theme.js';
 import type { Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
-import type { Performance } from './metrics.js';
+import type { Performance, Returns } from './metrics.js';
 import type { BacktestResult } from './results.js';
 import type { Strategy } from './settings.js';
 
@@ -30,30 +30,61 @@ function describeStrategy(strategy: Strategy): string {
   return parts.filter(Boolean).join(', ');
 }
 
-const FIGURES: [string, keyof Performance, NumberFormat?][] = [
+type Line<Of> = [label: string, key: keyof Of, format?: NumberFormat];
+
+const PERCENT = { percent: true, digits: 1 };
+const RETURNS: Line<Returns>[] = [
+  ['Total return', 'totalReturn', PERCENT],
+  ['Annual return', 'annualReturn', PERCENT],
+  ['Sharpe ratio', 'sharpe', { digits: 2 }],
+  ['Its standard error', 'sharpeSe', { digits: 2 }],
+  ['Maximum drawdown', 'maxDrawdown', PERCENT],
+];
+const FIGURES: Line<Omit<Performance, 'beforeCosts' | 'benchmark'>>[] = [
   ['From', 'from'],
   ['To', 'to'],
   ['Trading days', 'days', { digits: 0 }],
-  ['Total return', 'totalReturn', { percent: true, digits: 1 }],
-  ['Annual return', 'annualReturn', { percent: true, digits: 1 }],
-  ['Sharpe ratio', 'sharpe', { digits: 2 }],
-  ['Maximum drawdown', 'maxDrawdown', { percent: true, digits: 1 }],
+  ...RETURNS,
   ['Closed trades', 'trades', { digits: 0 }],
-  ['Hit rate', 'hitRate', { percent: true, digits: 1 }],
+  ['Hit rate', 'hitRate', PERCENT],
   ['Information coefficient', 'informationCoefficient', { digits: 3 }],
   ['Cross-sectional IC', 'crossSectionalIc', { digits: 3 }],
-  ['Daily turnover', 'turnover', { percent: true, digits: 1 }],
+  ['Daily turnover', 'turnover', PERCENT],
 ];
+const CURVES = { equity: 'After costs', beforeCosts: 'Before costs', benchmark: 'Benchmark' } as const;
+const BENCHMARKS = { market: "the market's index", equal: 'all the firms in equal shares, at no cost' };
 
-export function performanceTable({ strategy, inSample, outOfSample, all }: BacktestResult): Table {
+export function performanceTable({ strategy, benchmark, inSample, outOfSample, all }: BacktestResult): Table {
+  const row = (
+    label: string,
+    valueOf: (sample: Performance) => string | number | null,
+    format?: NumberFormat,
+  ): TableCell[] => [
+    label,
+    ...[inSample, outOfSample, all].map((sample) => ({
+      value: (sample && valueOf(sample)) ?? NaN,
+      ...format,
+    })),
+  ];
+  const compared = (['beforeCosts', 'benchmark'] as const).flatMap((curve) =>
+    RETURNS.map(([label, key, format]) =>
+      row(
+        `${CURVES[curve]}: ${label.replace(/^[^S]/, (first) => first.toLowerCase())}`,
+        (sample) => sample[curve][key],
+        format,
+      ),
+    ),
+  );
   return {
     name: 'performance',
     caption: describeStrategy(strategy),
     columns: ['', 'In sample', 'Out of sample', 'All'].map((header) => ({ header })),
-    rows: FIGURES.map(([label, key, format]) => [
-      label,
-      ...[inSample, outOfSample, all].map((sample) => ({ value: sample?.[key] ?? NaN, ...format })),
-    ]),
+    rows: [
+      ...FIGURES.map(([label, key, format]) => row(label, (sample) => sample[key], format)),
+      ...compared,
+    ],
+    groupStarts: [FIGURES.length, FIGURES.length + RETURNS.length],
+    notes: [`The benchmark is ${BENCHMARKS[benchmark]}.`],
   };
 }
 
@@ -63,6 +94,15 @@ function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure 
   const values = inSample && outOfSample ? [{ date: outOfSample.from }] : [];
   const split = { data: { values }, mark: { type: 'rule' as const, strokeDash: [4, 3] }, encoding: { x } };
   const equity = { ...amount('equity', 'Equity'), scale: { zero: false } } as const;
+  const lines = curve.flatMap((point) =>
+    Object.entries(CURVES).map(([key, series]) => ({
+      date: point.date,
+      series,
+      equity: point[key as keyof typeof CURVES],
+    })),
+  );
+  const scale = { domain: Object.values(CURVES), range: [COLOURS.blue, COLOURS.orange, COLOURS.grey] };
+  const color = { field: 'series', type: 'nominal', title: null, scale } as const;
   const drawdown = {
     ...amount('drawdown', 'Drawdown'),
     scale: { reverse: true },
@@ -70,11 +110,14 @@ function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure 
   } as const;
   return {
     name: 'equity',
-    caption: `Equity after costs, and its fall from the last peak.${values.length > 0 ? ' The days from the dashed line on are out of sample.' : ''}`,
+    caption: `Equity, and its fall from the last peak after costs.${values.length > 0 ? ' The days from the dashed line on are out of sample.' : ''}`,
     spec: {
       data: { values: curve.map((point) => ({ ...point })) },
       vconcat: [
-        { width: 560, layer: [{ mark: 'line', encoding: { x, y: equity } }, split] },
+        {
+          width: 560,
+          layer: [{ data: { values: lines }, mark: 'line', encoding: { x, y: equity, color } }, split],
+        },
         {
           width: 560,
           height: 100,

@@ -1,4 +1,5 @@
 import type { Dropped } from '../dropped.js';
+import type { Benchmark } from './benchmark.js';
 import type { CurvePoint, Performance } from './metrics.js';
 import type { Strategy } from './settings.js';
 
@@ -13,6 +14,7 @@ export interface Position {
 export interface BacktestResult {
   strategy: Strategy;
   firms: number;
+  benchmark: Benchmark['kind'];
   all: Performance;
   /** Null if the split leaves it no day. */
   inSample: Performance | null;

@@ -7,6 +7,8 @@ export interface TradingDay {
   day: number;
   /** After costs. */
   change: number;
+  /** Of the same positions. */
+  beforeCosts: number;
   /** The value traded, as a share of the capital. */
   turnover: number;
 }
@@ -146,7 +148,7 @@ export function simulate(stocks: Stock[], strategy: Strategy, dropped: Dropped):
 
     const growth = 1 + earn(held);
     if (growth <= 0) {
-      activeDays = result.days.push({ day, change: -1, turnover: 0 });
+      activeDays = result.days.push({ day, change: -1, beforeCosts: -1, turnover: 0 });
       break;
     }
     const frozen = holdings.filter(({ target, lastClose }) => target !== 0 && lastClose < day);
@@ -165,7 +167,7 @@ export function simulate(stocks: Stock[], strategy: Strategy, dropped: Dropped):
     }
     const kept = Math.max(0, 1 - rate * turnover);
     for (const holding of frozen) holding.weight /= kept;
-    result.days.push({ day, change: growth * kept - 1, turnover });
+    result.days.push({ day, change: growth * kept - 1, beforeCosts: growth - 1, turnover });
     if (isActive) activeDays = result.days.length;
     if (kept === 0) break;
   }

@@ -10,7 +10,7 @@ import { mergeAtRandom, type MergedEffect } from './merging.js';
 import type { BaseModel } from './outcomes.js';
 import { type Selection, selectShares, settingOf } from './selection.js';
 import type { ContextsSettings } from './settings.js';
-import { type Counts, shareName, sharesWithin, type Tallies, totalAt } from './shares.js';
+import { type Counts, shareLabel, shareName, sharesWithin, type Tallies, totalAt } from './shares.js';
 
 /** What one assignment of the clauses to contexts gives. */
 export interface Yield {
@@ -86,6 +86,7 @@ export async function estimateEffects(
   const fitWith = (columns: NamedColumn[]): Fit => ({
     ...fitLeastSquares({ ...design, regressors: [...design.regressors, ...columns] }),
     ...facts,
+    labels: { ...facts.labels, ...Object.fromEntries(columns.map(({ name }) => [name, shareLabel(name)])) },
   });
   const room = documents.length - design.regressors.length - (effectParameters(design.effects ?? []) || 1);
   const refit = (columns: NamedColumn[]): Fit | null =>

@@ -18,7 +18,7 @@ export interface OutcomeOptions extends ColumnOptions, Pick<ModelOptions, 'clust
 }
 
 /** The model without sentiment. */
-export interface BaseModel extends Omit<PreparedModel, 'rows'> {
+export interface BaseModel extends Pick<PreparedModel, 'design' | 'facts'> {
   /** The document of each of the design's rows. */
   documents: Int32Array;
 }

@@ -104,3 +104,7 @@ export async function readShares(folder: string, fitted: FittedContexts): Promis
     positive: positive!,
   };
 }
+
+/** `negative_12` is "Negative, context 12". */
+export const shareLabel = (name: string): string =>
+  name.replace(/^./, (first) => first.toUpperCase()).replace('_', ', context ');

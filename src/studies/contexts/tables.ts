@@ -6,6 +6,7 @@ import type { Effects, Yield } from './effects.js';
 import type { MergedEffect } from './merging.js';
 import type { ContextSummary } from './results.js';
 import { FOLDS } from './selection.js';
+import { shareLabel } from './shares.js';
 
 /** The most central clause, shown up to its 80th character. */
 function labelOf([clause]: string[]): TableCell {
@@ -40,7 +41,7 @@ export function centralTable(contexts: ContextSummary[]): Table {
 export function lassoTable({ lasso }: Effects, contexts: ContextSummary[]): Table {
   const rows = Object.entries(lasso.coefficients).map(([name, coefficient]) => {
     const { central } = contexts[Number(name.split('_')[1]) - 1]!;
-    return [name, coefficient, labelOf(central)];
+    return [{ value: name, text: shareLabel(name) }, coefficient, labelOf(central)];
   });
   return {
     name: 'lasso',

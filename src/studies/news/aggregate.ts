@@ -33,9 +33,22 @@ export interface IndexRow {
   positive: number;
   negative: number;
   count: number;
+  /** `positive` and `negative` with each day weighted equally, so `equal` is the first less the second. */
+  equal_positive: number;
+  equal_negative: number;
 }
 
-export const INDEX_COLUMNS = ['firm', 'period', 'index', 'equal', 'positive', 'negative', 'count'];
+export const INDEX_COLUMNS = [
+  'firm',
+  'period',
+  'index',
+  'equal',
+  'positive',
+  'negative',
+  'count',
+  'equal_positive',
+  'equal_negative',
+];
 
 export function sumByFirmDay({ firms, firm, days, score }: Mentions): FirmDays {
   const order = new Int32Array(firm.length)
@@ -74,12 +87,14 @@ export function indexByPeriod(sums: FirmDays, frequency: Frequency): IndexRow[] 
   const rows: IndexRow[] = [];
   for (let first = 0, next = 0; first < sums.firm.length; first = next) {
     const [firm, period] = [sums.firm[first]!, labelOf(sums.day[first]!)];
-    let [count, positive, negative, dailyMeans] = [0, 0, 0, 0];
+    let [count, positive, negative, dailyMeans, dailyPositive, dailyNegative] = [0, 0, 0, 0, 0, 0];
     for (; sums.firm[next] === firm && labelOf(sums.day[next]!) === period; next++) {
       count += sums.count[next]!;
       positive += sums.positive[next]!;
       negative += sums.negative[next]!;
       dailyMeans += (sums.positive[next]! - sums.negative[next]!) / sums.count[next]!;
+      dailyPositive += sums.positive[next]! / sums.count[next]!;
+      dailyNegative += sums.negative[next]! / sums.count[next]!;
     }
     rows.push({
       firm: sums.firms[firm]!,
@@ -89,6 +104,8 @@ export function indexByPeriod(sums: FirmDays, frequency: Frequency): IndexRow[] 
       positive: positive / count,
       negative: negative / count,
       count,
+      equal_positive: dailyPositive / (next - first),
+      equal_negative: dailyNegative / (next - first),
     });
   }
   return rows;

@@ -11,6 +11,8 @@ import { DATE_ORDERS, LINKS, REPEATS, ROLES, SCORE_KINDS } from '../choices.js';
 
 export const MAX_MODERATORS = 20;
 
+const SHARE = 'give a share under 0.5. 0.01 draws in 1% at each end';
+
 /** YAML makes a number of a column called 2015. */
 const text = z.union(
   [z.string().min(1), z.number().transform(String)],
@@ -72,6 +74,8 @@ function schemaFrom(folder: string) {
       .optional(),
     filter: text.optional(),
     cluster: listOf(text).default(['firm']),
+    winsorize: z.number(SHARE).min(0, SHARE).lt(0.5, SHARE).optional(),
+    labels: z.record(z.string(), text).optional(),
   });
 }
 

@@ -2,6 +2,7 @@ import { INDEX_COLUMNS } from '../news/aggregate.js';
 import { Evaluator } from '../regress/evaluate.js';
 import { columnsNeeded, fitFormula, type ModelOptions } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
+import type { Labels } from '../regress/labels.js';
 import { inFormula, isExpression, parseExpression } from '../regress/syntax.js';
 import type { PaperConfig } from './config.js';
 
@@ -14,6 +15,8 @@ export interface PaperDesign {
   rating: boolean;
   filter?: string;
   cluster: string[];
+  winsorize?: number;
+  labels?: Labels;
 }
 
 /** The columns that are taken where the data has them, unless the config lists its own. */
@@ -36,8 +39,8 @@ export function columnsOfDesign(
   );
 }
 
-export function modelOptionsOf({ filter, cluster }: PaperDesign): ModelOptions {
-  return { filter, cluster, vcov: cluster.length === 0 ? 'robust' : undefined };
+export function modelOptionsOf({ filter, cluster, winsorize }: PaperDesign): ModelOptions {
+  return { filter, cluster, winsorize, vcov: cluster.length === 0 ? 'robust' : undefined };
 }
 
 /** Uses all of a design that needs no news, so that a bad cell, or firms that match no prices, cost no scoring. */
@@ -66,5 +69,7 @@ export function designFor(config: PaperConfig, frame: Frame): PaperDesign {
     rating: hasValues('rating'),
     filter: config.filter,
     cluster: config.cluster,
+    winsorize: config.winsorize,
+    labels: config.labels,
   };
 }

@@ -1,12 +1,13 @@
 import { counted } from '../../base/counted.js';
 import { type Table, tabulate } from '../../report/tables.js';
 import type { Coefficient } from '../../stats/least-squares.js';
+import { bestBy } from '../../stats/summary.js';
 import type { Fit } from '../regress/fit.js';
 import type { PaperTable } from './results.js';
 
 /** Of the news, and not of a control. */
 export const isSentiment = (term: string): boolean =>
-  /^(l\()?(index|equal|positive|negative)(,|\)|$)/.test(term);
+  /^(l\()?(index|equal|(equal_)?(positive|negative))(,|\)|$)/.test(term);
 
 /** Those of the baseline's models that have controls. */
 export const mainModels = (baseline: Fit[]): Fit[] => baseline.filter((_, at) => at % 2 === 1);
@@ -33,15 +34,27 @@ function tallyOf(tables: PaperTable[]): string[] {
   ];
 }
 
+function weaknessOf(tables: PaperTable[]): string[] {
+  const { models = [], uncorrected = [] } = tables.find(({ name }) => name === 'instruments') ?? {};
+  const strengths = (models.length > 0 ? models : uncorrected).map(({ iv }) => iv!.strength);
+  const weakest = bestBy(strengths, ({ statistic, critical }) => critical - statistic);
+  if (!weakest) return [];
+  const { statistic, critical, isWeak } = weakest;
+  return [
+    `The instruments are ${isWeak ? 'weak, so their table is no evidence' : 'not weak'}: ` +
+      `the lowest F is ${statistic.toFixed(2)}, against a critical value of ${critical}.`,
+  ];
+}
+
 /** What the sequence finds, significant or not. */
 export function findingsTable(tables: PaperTable[]): Table {
   const { models, uncorrected } = tables[0]!;
   const pairs = mainModels(uncorrected).map((plain, at) => ({ plain, fit: mainModels(models)[at] }));
   return {
     name: 'findings',
-    caption: "Crash risk on the year before's index, with controls and firm and year effects",
+    caption: "Crash risk on the year before's sentiment, with controls and firm and year effects",
     ...tabulate(pairs, [
-      ['Measure', ({ plain }) => plain.outcome],
+      ['Measure', ({ plain }) => ({ value: plain.outcome, text: plain.labels[plain.outcome] })],
       [{ header: 'Estimate', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.estimate],
       [{ header: 'Error', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.se],
       [{ header: 'p', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.p],
@@ -54,8 +67,10 @@ export function findingsTable(tables: PaperTable[]): Table {
       'The estimate is corrected by the half-panel jackknife. "Uncorrected" is the paper\'s own estimator, which ' +
         'finds an effect even in news that only reports past returns.',
       ...tallyOf(tables),
-      ...tables.flatMap(({ name, skipped, uncorrected }) =>
-        skipped === undefined
+      ...weaknessOf(tables),
+      // Equal weights use the same rows, so their tables lack what the others lack.
+      ...tables.flatMap(({ name, skipped, uncorrected, weights }) =>
+        skipped === undefined || weights === 'days'
           ? []
           : `No ${uncorrected.length > 0 ? 'corrected ' : ''}"${name}" table: ${skipped}`,
       ),

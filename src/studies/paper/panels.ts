@@ -58,8 +58,9 @@ async function requireOtherNames(config: PaperConfig, { onEvent }: Observed): Pr
   const specs = Object.fromEntries(names.map((name) => [name, { type: asUntyped, optional: true }]));
   for (const file of config.firms?.files ?? []) {
     const { header } = await readColumns(file, specs, { ...config.firms, columns: undefined });
-    for (const column of header.filter((name) => OWN_VALUES.includes(nameKey(name)))) {
-      const own = nameKey(column);
+    for (const column of header) {
+      const own = OWN_VALUES.find((name) => nameKey(name) === nameKey(column));
+      if (own === undefined) continue;
       const clash = `${file} has a column ${quoted(column)}, and the study makes its own ${quoted(own)}.`;
       if (column === own || asked.includes(own)) throw new InputError(`${clash} Rename or remove yours.`);
       if (!asked.includes(column)) notify(onEvent, `${clash} Yours is not used.`);

@@ -1,8 +1,9 @@
 import { groupBy } from '../../base/group-by.js';
 import type { Observed } from '../../events.js';
-import type { Table } from '../../report/tables.js';
+import type { StyledCell, Table } from '../../report/tables.js';
 import type { Block } from '../../report/write.js';
 import { correlation } from '../../stats/correlation.js';
+import { winsorized } from '../../stats/winsorize.js';
 import { describeDropped } from '../dropped.js';
 import { writeStudyReport } from '../output.js';
 import { Evaluator } from '../regress/evaluate.js';
@@ -15,13 +16,16 @@ import { summaryTable } from '../summary-table.js';
 import { MAX_MODERATORS } from './config.js';
 import type { PaperDesign } from './design.js';
 import { findingsTable, isSentiment, mainModels } from './findings.js';
+import { paperWords } from './labels.js';
 import type { PaperResult, PaperTable } from './results.js';
-import { channelName, MEASURES } from './sequence.js';
+import { channelName, equalName, INDICES, MEASURES } from './sequence.js';
+import { DIRECTION, isOf, signsTable } from './signs.js';
 
-type Variables = [name: string, values: Float64Array][];
+type Variables = [name: StyledCell, values: Float64Array][];
 
 /** Over the firm-years that have a crash measure and pass the filter. */
-function variablesOf(frame: Frame, { controls, moderators, rating, filter }: PaperDesign): Variables {
+function variablesOf(frame: Frame, design: PaperDesign): Variables {
+  const { controls, moderators, rating, filter, winsorize } = design;
   const evaluator = new Evaluator(frame);
   const read = (term: string): ReturnType<Evaluator['variable']> =>
     evaluator.variable(parseExpression(term), 'either');
@@ -41,7 +45,13 @@ function variablesOf(frame: Frame, { controls, moderators, rating, filter }: Pap
   ];
   return [...new Set(terms)]
     .filter((term) => read(term).levels === undefined)
-    .map((term) => [term, read(term).values.filter((_, row) => conditions.every((holds) => holds[row]))]);
+    .map((term) => {
+      const values = read(term).values.filter((_, row) => conditions.every((holds) => holds[row]));
+      return [
+        { value: term, text: paperWords(term, design) },
+        winsorize ? winsorized(values, winsorize) : values,
+      ];
+    });
 }
 
 function correlationTable(variables: Variables): Table {
@@ -53,7 +63,7 @@ function correlationTable(variables: Variables): Table {
   return {
     name: 'correlations',
     caption: 'Correlations in the same year',
-    columns: [{ header: 'Variable' }, ...leading.map(([header]) => ({ header, digits: 3 }))],
+    columns: [{ header: 'Variable' }, ...leading.map(([{ text }]) => ({ header: text!, digits: 3 }))],
     rows: variables.map(([name, values]) => [name, ...leading.map(([, other]) => between(values, other))]),
   };
 }
@@ -62,19 +72,25 @@ const uncorrectedName = (name: string): string => `${name}-uncorrected`;
 
 function tableOf(models: Fit[], name: string, caption: string, notes: string[]): Table {
   const headers = models.map(
-    ({ outcome, subsample }) => outcome + (subsample ? (/[≤<]/.test(subsample) ? ', low' : ', high') : ''),
+    ({ outcome, labels, subsample, differences }) =>
+      labels[outcome]! + (subsample ? (differences ? ', high' : ', low') : ''),
   );
   const all = [...new Set(models.flatMap(({ coefficients }) => Object.keys(coefficients)))];
   const terms = all.sort((a, b) => Number(isSentiment(b)) - Number(isSentiment(a)));
-  const table = regressionTable(models, { name, caption, headers, terms });
+  const table = regressionTable(models, { name, caption, headers, terms, compared: isSentiment });
   return { ...table, notes: [...table.notes!, ...notes] };
 }
 
-function blocksOf({ name, caption, models, uncorrected, skipped, isSamePeriod }: PaperTable): Block[] {
+function blocksOf(table: PaperTable): Block[] {
+  const { name, caption, models, uncorrected, skipped, isSamePeriod, period, weights } = table;
   if (uncorrected.length === 0) return [`${caption}: not run, as ${skipped}`];
-  const notes = isSamePeriod
-    ? ["News reports the year's own returns, so this table is no evidence that it predicts them."]
-    : [];
+  const terms = uncorrected.flatMap(({ coefficients }) => Object.keys(coefficients));
+  const notes = [
+    terms.some((term) => isOf(term, INDICES[weights].negative)) ? DIRECTION : [],
+    isSamePeriod
+      ? `News reports the ${period}'s own returns, so this table is no evidence that it predicts them.`
+      : [],
+  ].flat();
   return [
     skipped === undefined
       ? tableOf(models, name, caption, notes)
@@ -83,7 +99,10 @@ function blocksOf({ name, caption, models, uncorrected, skipped, isSamePeriod }:
       ...notes,
       'For comparison with the paper alone. Where news reacts to returns, these estimates are biased.',
     ]),
-    firstStageTable(skipped === undefined ? models : uncorrected) ?? [],
+    firstStageTable(
+      skipped === undefined ? models : uncorrected,
+      name.replace('instruments', 'first-stages'),
+    ) ?? [],
   ].flat();
 }
 
@@ -129,23 +148,33 @@ export function writePaperReport(
   const variables = variablesOf(yearly, design);
   const main = mainModels(tables[0]!.models);
   const figure = main.length > 0 ? [coefficientFigure(main, { terms: ['l(index, 1)'] })] : [];
+  const signs = (['models', 'uncorrected'] as const).flatMap((kind) => signsTable(tables, kind) ?? []);
   const sections = [
-    { heading: 'Findings', blocks: [findingsTable(tables), ...figure] },
+    { heading: 'Findings', blocks: [findingsTable(tables), ...figure, ...signs] },
     {
       heading: 'Sample',
-      blocks: [summaryTable('summary', 'Firm-years', variables), correlationTable(variables)],
+      blocks: [
+        summaryTable('summary', design.winsorize ? 'Firm-years, winsorised' : 'Firm-years', variables),
+        correlationTable(variables),
+      ],
     },
-    ...[...groupBy(tables, ({ section }) => section)].map(([heading, own]) => ({
-      heading,
-      blocks: own.flatMap(blocksOf),
-    })),
+    ...[...groupBy(tables, ({ section, weights }) => (weights === 'days' ? 'Equal weights' : section))].map(
+      ([heading, own]) => ({
+        heading,
+        blocks: own.flatMap(blocksOf),
+      }),
+    ),
     { heading: 'Data and models', blocks: appendix(result, yearly) },
   ];
   // An earlier config may have had tables that this one lacks.
   const channels = Array.from({ length: MAX_MODERATORS }, (_, place) => channelName(place));
-  const names = [...tables.map(({ name }) => name), ...channels];
+  const names = [
+    ...tables.map(({ name }) => name),
+    'good-and-bad',
+    ...[...channels, 'first-stages'].flatMap((name) => [name, equalName(name)]),
+  ];
   const optional = {
-    tables: [...names, ...names.map(uncorrectedName), 'first-stages'],
+    tables: [...names, ...names.map(uncorrectedName)],
     figures: ['coefficients'],
   };
   const subtitle =

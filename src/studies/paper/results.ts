@@ -4,7 +4,7 @@ import type { Fit } from '../regress/fit.js';
 import type { PaperDesign } from './design.js';
 import type { PaperStep } from './sequence.js';
 
-export interface PaperTable extends Omit<PaperStep, 'models' | 'lacks'> {
+export interface PaperTable extends Omit<PaperStep, 'formulas' | 'lacks'> {
   /** By the half-panel jackknife. */
   models: Fit[];
   /** Why it has no models. */

@@ -1,13 +1,16 @@
 import { InputError } from '../../errors.js';
+import { differencesOf, type Side } from '../../stats/difference.js';
 import { fitJackknife, type JackknifeFit } from '../../stats/jackknife.js';
-import { type Design, fitLeastSquares, type LinearFit } from '../../stats/least-squares.js';
+import { type Design, influencesOf, type LinearFit, solveLeastSquares } from '../../stats/least-squares.js';
 import { gather } from '../../stats/vectors.js';
+import { winsorized } from '../../stats/winsorize.js';
 import type { VCOVS } from '../choices.js';
 import type { Dropped } from '../dropped.js';
-import { Evaluator } from './evaluate.js';
+import { combinedGroups, Evaluator } from './evaluate.js';
 import { type Formula, groupingsOf, parseFormula } from './formula.js';
 import type { Frame } from './frame.js';
 import { keepHalvable, requireTimeline, type Timeline } from './halves.js';
+import { groupingWords, type Labels, wordsOf } from './labels.js';
 import { Sample, type Subsample } from './sample.js';
 import { columnsIn, type Expression, isExpression, nameOf, parseExpression, within } from './syntax.js';
 import { columnsOf, multiplicandsOf } from './terms.js';
@@ -26,6 +29,9 @@ export interface ModelOptions {
    * outcomes. The errors are then clustered by firm by default.
    */
   jackknife?: boolean;
+  /** The share, such as 0.01, by which each continuous variable is drawn in at each end, over the model's usable rows. */
+  winsorize?: number;
+  labels?: Labels;
 }
 
 export interface Fit extends LinearFit, Partial<Pick<JackknifeFit, 'jackknife'>> {
@@ -40,6 +46,11 @@ export interface Fit extends LinearFit, Partial<Pick<JackknifeFit, 'jackknife'>>
   subsample?: string;
   /** What a lag of one is, such as `1 year`, if the model has any. */
   lagStep?: string;
+  winsorize?: number;
+  /** The words for its outcome, coefficients, instruments, effects and clusters, by their names. */
+  labels: Labels;
+  /** On a moderator's high side: each coefficient less the low side's. */
+  differences?: LinearFit['coefficients'];
 }
 
 interface Model extends Formula {
@@ -52,7 +63,9 @@ interface Model extends Formula {
 const contextOf = (formula: string): string => `in "${formula.trim().replace(/\s+/g, ' ')}"`;
 
 function parseModel(formula: string, options: ModelOptions): Model {
-  const { vcov, filter, subsample, jackknife } = options;
+  const { vcov, filter, subsample, jackknife, winsorize = 0 } = options;
+  if (!(winsorize >= 0 && winsorize < 0.5))
+    throw new InputError(`--winsorize ${winsorize}: give a share under 0.5. 0.01 draws in 1% at each end.`);
   const given = [options.cluster ?? []].flat();
   const cluster = jackknife && given.length === 0 ? ['firm'] : given;
   const parsed = (source?: string): Expression | undefined =>
@@ -98,6 +111,8 @@ export interface PreparedModel {
   design: Design;
   /** The frame's row for each of the design's. */
   rows: Int32Array;
+  /** The factors of each way to cluster, over all of the frame's rows. */
+  clusters: Variable[][];
   facts: Omit<Fit, keyof LinearFit>;
   /** With the jackknife. */
   timeline?: Timeline;
@@ -112,7 +127,8 @@ function prepareOutcome(
 ): PreparedModel {
   if (options.jackknife) requireTimeline(frame);
   const evaluator = new Evaluator(frame);
-  const outcome = evaluator.numbers(node);
+  const { winsorize, labels } = options;
+  let outcome = evaluator.numbers(node);
   const hasConstant = model.intercept || model.effects.length > 0;
   const terms = [model.regressors, model.endogenous, model.instruments].map((own) =>
     multiplicandsOf([...new Set([...model.regressors, ...own])], hasConstant, evaluator).slice(
@@ -136,6 +152,15 @@ function prepareOutcome(
     ...clusters!.flat(),
   ])
     sample.require(variable);
+  if (winsorize) {
+    // Before any split, so that both sides have the same limits.
+    const drawnIn = (own: Variable): Variable =>
+      own.levels
+        ? own
+        : { ...own, values: winsorized(own.values, winsorize, gather(own.values, sample.rows)) };
+    outcome = drawnIn(outcome);
+    for (const multiplicand of terms.flat(2)) multiplicand.variable = drawnIn(multiplicand.variable);
+  }
   const subsample =
     model.moderator && sample.keepSide(evaluator.numbers(model.moderator), options.subsample!);
   const timeline = options.jackknife ? keepHalvable(frame, sample, effects!) : undefined;
@@ -150,7 +175,7 @@ function prepareOutcome(
       `${nameOf(single)} has a single cluster in the sample. Cluster by another column, or use --vcov robust.`,
     );
   const [regressors = [], endogenous = [], instruments = []] = terms.map((own) =>
-    columnsOf(own, sample.rows),
+    columnsOf(own, sample.rows, labels),
   );
   const names = [nameOf(node), ...[...regressors, ...endogenous].map(({ name }) => name)];
   const repeated = names.find((name, at) => names.indexOf(name) < at);
@@ -180,8 +205,16 @@ function prepareOutcome(
     dropped: sample.dropped,
     subsample,
     lagStep: evaluator.step,
+    winsorize,
+    labels: Object.fromEntries([
+      ...[...model.effects, ...model.clusters].map(
+        (own) => [nameOf(own), groupingWords(own, labels)] as const,
+      ),
+      ...[...regressors, ...endogenous, ...instruments].map(({ name, label }) => [name, label] as const),
+      [nameOf(node), wordsOf(node, labels)],
+    ]),
   };
-  return { design, rows: sample.rows, facts, timeline };
+  return { design, rows: sample.rows, clusters: clusters!, facts, timeline };
 }
 
 /** For a study that adds regressors of its own. Rows that lack a `required` variable are dropped first. */
@@ -197,16 +230,52 @@ export function prepareFormula(
   );
 }
 
+interface Estimated extends Omit<Side, 'influences'>, Pick<PreparedModel, 'rows' | 'clusters'> {
+  fit: Fit;
+  influences: () => Side['influences'];
+}
+
+function estimate(frame: Frame, model: Model, outcome: Expression, options: ModelOptions): Estimated {
+  const { subsample } = options;
+  const context =
+    contextOf(model.source) + (subsample ? `, for ${subsample.side} ${subsample.moderator}` : '');
+  return within(context, () => {
+    const { design, facts, timeline, rows, clusters } = prepareOutcome(frame, model, outcome, options);
+    const solved = timeline
+      ? fitJackknife(design, timeline.firms, timeline.periods)
+      : solveLeastSquares(design);
+    const influences = (): Side['influences'] =>
+      'influences' in solved ? solved.influences : influencesOf(solved);
+    return { fit: { ...solved.fit, ...facts }, effects: design.effects!, rows, clusters, influences };
+  });
+}
+
 /** A fit for each of the formula's outcomes, each on all the rows that it can use. */
 export function fitFormula(frame: Frame, formula: string, options: ModelOptions = {}): Fit[] {
   const model = parseModel(formula, options);
-  return model.outcomes.map((outcome) => {
-    const { subsample } = options;
-    const context = contextOf(formula) + (subsample ? `, for ${subsample.side} ${subsample.moderator}` : '');
-    return within(context, () => {
-      const { design, facts, timeline } = prepareOutcome(frame, model, outcome, options);
-      const fit = timeline ? fitJackknife(design, timeline.firms, timeline.periods) : fitLeastSquares(design);
-      return { ...fit, ...facts };
-    });
+  return model.outcomes.map((outcome) => estimate(frame, model, outcome, options).fit);
+}
+
+/** For each outcome, a fit on the moderator's low rows, and then one on its high rows that has the `differences`. */
+export function fitSides(
+  frame: Frame,
+  formula: string,
+  split: Omit<Subsample, 'side'>,
+  options: ModelOptions,
+): Fit[] {
+  const optionsOf = (side: Subsample['side']): ModelOptions => ({
+    ...options,
+    subsample: { ...split, side },
+  });
+  const model = parseModel(formula, optionsOf('low'));
+  return model.outcomes.flatMap((outcome) => {
+    const low = estimate(frame, model, outcome, optionsOf('low'));
+    const high = estimate(frame, model, outcome, optionsOf('high'));
+    const rows = [...low.rows, ...high.rows];
+    const clusters = low.clusters.map((factors) =>
+      combinedGroups(factors.map(({ values }) => gather(values, rows))),
+    );
+    const sideOf = (own: Estimated): Side => ({ ...own, influences: own.influences() });
+    return [low.fit, { ...high.fit, differences: differencesOf(sideOf(low), sideOf(high), clusters) }];
   });
 }

@@ -1,7 +1,7 @@
 import { InputError } from '../../errors.js';
 import type { Table } from '../../report/tables.js';
 import { type OutOptions, requireFolder, writeStudyReport } from '../output.js';
-import { columnsNeeded, type Fit, fitFormula, type ModelOptions } from './fit.js';
+import { columnsNeeded, type Fit, fitFormula, fitSides, type ModelOptions } from './fit.js';
 import { type Frame, type FrameOptions, readFrame } from './frame.js';
 import type { Subsample } from './sample.js';
 import { coefficientFigure, firstStageTable, regressionTable } from './tables.js';
@@ -9,7 +9,7 @@ import { coefficientFigure, firstStageTable, regressionTable } from './tables.js
 export interface RegressOptions extends FrameOptions, Omit<ModelOptions, 'subsample'>, OutOptions {
   /** In fixest's syntax. Each formula, and each of its outcomes, is a column of the table. */
   formula: string | readonly string[];
-  /** A moderator: each model is fitted on its low rows and on its high rows. */
+  /** A moderator: each model is fitted on its low rows and on its high rows, and the difference is tested. */
   split?: string;
   quantiles?: Subsample['quantiles'];
 }
@@ -55,21 +55,15 @@ export async function studyRegress(options: RegressOptions): Promise<RegressResu
   const formulas = [options.formula].flat();
   if (formulas.length === 0) throw new InputError('give a formula, such as "y ~ x | firm + year".');
   if (quantiles && split === undefined) throw new InputError('--quantiles needs --split MODERATOR.');
-  const samples: ModelOptions[] =
-    split === undefined
-      ? [options]
-      : (['low', 'high'] as const).map((side) => ({
-          ...options,
-          subsample: { moderator: split, side, quantiles },
-        }));
-  const wanted = formulas.flatMap((formula) => columnsNeeded(formula, samples[0]));
+  const sides = split === undefined ? undefined : { moderator: split, quantiles };
+  const subsample = sides && ({ ...sides, side: 'low' } as const);
+  const wanted = formulas.flatMap((formula) => columnsNeeded(formula, { ...options, subsample }));
   requireFolder(options, [options.data]);
 
   const frame = await readFrame(options, wanted);
-  const models = formulas.flatMap((formula) => {
-    const sides = samples.map((sample) => fitFormula(frame, formula, sample));
-    return sides[0]!.flatMap((_, outcome) => sides.map((fits) => fits[outcome]!));
-  });
+  const models = formulas.flatMap((formula) =>
+    sides ? fitSides(frame, formula, sides, options) : fitFormula(frame, formula, options),
+  );
   const result: RegressResult = { ...(models.length === 1 && models[0]), models, files: frame.files };
   if (out === undefined) return result;
 

@@ -12,16 +12,26 @@ interface ExhibitOptions {
   headers?: string[];
   /** The coefficients to show, in order; all by default. */
   terms?: string[];
+  /** Those whose difference between a moderator's sides is shown; all by default. */
+  compared?: (term: string) => boolean;
 }
 
 const BLANK: TableCell = { value: '', text: '' };
 const distinct = (names: string[]): string[] => [...new Set(names)];
 const starsOf = (p: number): string => '*'.repeat([0.1, 0.05, 0.01].filter((level) => p < level).length);
 
+/** Under this many, clustered errors tend to be too small (Cameron and Miller, 2015). */
+const FEW_CLUSTERS = 30;
+
+function labelIn(fits: Fit[], name: string): string {
+  const labels = fits.find(({ labels }) => Object.hasOwn(labels, name))?.labels;
+  return labels?.[name] ?? (name === INTERCEPT ? 'Constant' : name);
+}
+
 function headersOf(fits: Fit[], { headers }: ExhibitOptions): string[] {
   return fits.map(
     ({ outcome, subsample }, at) =>
-      `(${at + 1}) ${headers?.[at] ?? outcome + (subsample ? `, ${subsample}` : '')}`,
+      `(${at + 1}) ${headers?.[at] ?? labelIn(fits, outcome) + (subsample ? `, ${subsample}` : '')}`,
   );
 }
 
@@ -32,8 +42,10 @@ function termsOf(fits: Fit[]): string[] {
   return names.sort((a, b) => Number(a === INTERCEPT) - Number(b === INTERCEPT));
 }
 
-const coefficientIn = ({ coefficients }: Fit, term: string): Coefficient | undefined =>
-  Object.hasOwn(coefficients, term) ? coefficients[term] : undefined;
+export const coefficientIn = (
+  coefficients: Fit['coefficients'] = {},
+  term: string,
+): Coefficient | undefined => (Object.hasOwn(coefficients, term) ? coefficients[term] : undefined);
 
 /** Three decimals, or as many as show two digits of the error. */
 function estimateCells({ estimate, se, p }: Coefficient): [TableCell, TableCell] {
@@ -46,49 +58,91 @@ function estimateCells({ estimate, se, p }: Coefficient): [TableCell, TableCell]
   ];
 }
 
+/** A row of estimates, and one of their errors. CSV names them as a program knows them, and the other formats in words. */
+export function estimateRows(
+  name: string,
+  label: string,
+  coefficients: (Coefficient | undefined)[],
+): TableCell[][] {
+  const pairs = coefficients.map((own): [TableCell, TableCell] =>
+    own ? estimateCells(own) : [BLANK, BLANK],
+  );
+  return [
+    [{ value: name, text: label }, ...pairs.map(([estimate]) => estimate)],
+    [{ value: `${name} (se)`, text: '' }, ...pairs.map(([, se]) => se)],
+  ];
+}
+
 function errorsOf({ vcov, clusters }: Fit): string {
   return vcov === 'clustered' ? `clustered by ${Object.keys(clusters).join(' and ')}` : vcov;
 }
 
-/** What the numbers do not show: how long a lag is, and why a coefficient or an error is absent. */
+/** The numbers of the columns whose fits meet the condition, as in "(1), (3)"; empty if none does. */
+const placesOf = (fits: Fit[], holds: (fit: Fit) => boolean | undefined): string =>
+  fits.flatMap((fit, at) => (holds(fit) ? `(${at + 1})` : [])).join(', ');
+
+/** What the numbers do not show: how long a lag is, what not to trust, and why a coefficient or an error is absent. */
 export function cautionsOf(fits: Fit[]): string[] {
   const steps = distinct(fits.flatMap(({ lagStep }) => lagStep ?? []));
+  const listed = (terms: string[]): string => terms.map((term) => labelIn(fits, term)).join(', ');
   const faults = fits.flatMap(({ collinear, coefficients, jackknife }, at) => {
     const negative = Object.keys(coefficients).filter((term) => Number.isNaN(coefficients[term]!.se));
     const unidentified = jackknife?.unidentified ?? [];
     return [
       unidentified.length > 0 &&
-        `(${at + 1}) holds fixed, but cannot estimate in both halves of the panel: ${unidentified.join(', ')}.`,
-      collinear.length > 0 && `(${at + 1}) leaves out as collinear: ${collinear.join(', ')}.`,
+        `(${at + 1}) holds fixed, but cannot estimate in both halves of the panel: ${listed(unidentified)}.`,
+      collinear.length > 0 && `(${at + 1}) leaves out as collinear: ${listed(collinear)}.`,
       negative.length > 0 &&
-        `(${at + 1}) has a negative two-way variance for ${negative.join(', ')}: cluster one way.`,
+        `(${at + 1}) has a negative two-way variance for ${listed(negative)}: cluster one way.`,
     ].filter((note) => note !== false);
   });
-  return [...(steps.length === 1 ? [`A lag is ${steps[0]}.`] : []), ...faults];
+  const few = placesOf(fits, ({ clusters }) => Object.values(clusters).some((count) => count < FEW_CLUSTERS));
+  const weak = placesOf(fits, ({ iv }) => iv?.strength.isWeak);
+  return [
+    steps.length === 1 && `A lag is ${steps[0]}.`,
+    few && `With under ${FEW_CLUSTERS} clusters, the errors of ${few} may be too small.`,
+    weak &&
+      `The instruments of ${weak} are weak, as an F is under the critical value. Do not rely on those estimates or their stars.`,
+    ...faults,
+  ].flatMap((note) => note || []);
 }
 
-function notesOf(fits: Fit[]): string[] {
+export function notesOf(fits: Fit[]): string[] {
   const kinds = distinct(fits.map(errorsOf));
   const errors = kinds.length === 1 ? `Standard errors (${kinds[0]})` : 'Standard errors';
-  return [`${errors} in brackets. * p < 0.1, ** p < 0.05, *** p < 0.01.`, ...cautionsOf(fits)];
+  const share = fits[0]?.winsorize;
+  const drawnIn = share
+    ? ` Continuous variables are winsorised by ${Number((100 * share).toPrecision(6))}% at each end.`
+    : '';
+  return [`${errors} in brackets. * p < 0.1, ** p < 0.05, *** p < 0.01.${drawnIn}`];
 }
 
 /** A column for each fit, as journals print them. */
 export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Table {
-  const estimates = (options.terms ?? termsOf(fits)).flatMap((term): TableCell[][] => {
-    const pairs = fits
-      .map((fit) => coefficientIn(fit, term))
-      .map((own): [TableCell, TableCell] => (own ? estimateCells(own) : [BLANK, BLANK]));
-    return [
-      [term, ...pairs.map(([estimate]) => estimate)],
-      [{ value: `${term} (se)`, text: '' }, ...pairs.map(([, se]) => se)],
-    ];
+  const { terms = termsOf(fits), compared = () => true } = options;
+  const estimates = terms.flatMap((term) =>
+    estimateRows(
+      term,
+      labelIn(fits, term),
+      fits.map((fit) => coefficientIn(fit.coefficients, term)),
+    ),
+  );
+  const differences = terms.filter(compared).flatMap((term) => {
+    const own = fits.map((fit) => coefficientIn(fit.differences, term));
+    return own.some(Boolean)
+      ? estimateRows(`${term}, high less low`, `High less low: ${labelIn(fits, term)}`, own)
+      : [];
   });
   /** A row that no fit has a value for is left out. */
-  const row = (label: string, cellOf: (fit: Fit) => TableCell | undefined): TableCell[][] => {
+  const row = (label: TableCell, cellOf: (fit: Fit) => TableCell | undefined): TableCell[][] => {
     const cells = fits.map((fit) => cellOf(fit) ?? BLANK);
     return cells.every((cell) => cell === BLANK) ? [] : [[label, ...cells]];
   };
+  /** For a row about one of the models' columns. */
+  const about = (name: string, phrase: (name: string) => string): TableCell => ({
+    value: phrase(name),
+    text: phrase(labelIn(fits, name)),
+  });
   const decimal = (value: number | null | undefined, digits = 3): TableCell | undefined =>
     typeof value === 'number' ? { value, digits } : undefined;
   const firstStageF = ({ iv }: Fit, name: string): Test | null | undefined =>
@@ -96,8 +150,9 @@ export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
 
   const design = [
     ...distinct(fits.flatMap(({ fixedEffects }) => Object.keys(fixedEffects))).flatMap((effect) =>
-      row(`${effect} fixed effects`, ({ fixedEffects }) =>
-        Object.hasOwn(fixedEffects, effect) ? 'Yes' : 'No',
+      row(
+        about(effect, (name) => `${name} fixed effects`),
+        ({ fixedEffects }) => (Object.hasOwn(fixedEffects, effect) ? 'Yes' : 'No'),
       ),
     ),
     ...row('Half-panel jackknife', ({ jackknife }) => jackknife && 'Yes'),
@@ -105,12 +160,24 @@ export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
   ];
   const statistics = [
     ...row('N', ({ observations }) => decimal(observations, 0)),
+    ...distinct(fits.flatMap(({ clusters }) => Object.keys(clusters))).flatMap((way) =>
+      row(
+        about(way, (name) => `${name} clusters`),
+        ({ clusters }) => decimal(clusters[way], 0),
+      ),
+    ),
     ...row('R²', ({ r2 }) => decimal(r2)),
     ...row('Within R²', ({ withinR2 }) => decimal(withinR2)),
     ...distinct(fits.flatMap(({ iv }) => iv?.firstStages.map(({ outcome }) => outcome) ?? [])).flatMap(
-      (name) => row(`First-stage F, ${name}`, (fit) => decimal(firstStageF(fit, name)?.statistic, 2)),
+      (name) =>
+        row(
+          about(name, (own) => `First-stage F, ${own}`),
+          (fit) => decimal(firstStageF(fit, name)?.statistic, 2),
+        ),
     ),
     ...row('Cragg-Donald F', ({ iv }) => decimal(iv?.craggDonald, 2)),
+    ...row('Critical F', ({ iv }) => decimal(iv?.strength.critical, 2)),
+    ...row('Weak instruments', ({ iv }) => iv && (iv.strength.isWeak ? 'Yes' : 'No')),
     ...row('Sargan χ²', ({ iv }) => decimal(iv?.sargan?.statistic)),
     ...row('Sargan p', ({ iv }) => decimal(iv?.sargan?.p)),
   ];
@@ -118,24 +185,26 @@ export function regressionTable(fits: Fit[], options: ExhibitOptions = {}): Tabl
     name: options.name ?? 'regressions',
     caption: options.caption ?? 'Regressions',
     columns: ['', ...headersOf(fits, options)].map((header) => ({ header })),
-    rows: [...estimates, ...design, ...statistics],
-    groupStarts: [estimates.length, estimates.length + design.length],
-    notes: notesOf(fits),
+    rows: [...estimates, ...differences, ...design, ...statistics],
+    groupStarts: [[estimates], [estimates, differences], [estimates, differences, design]].map(
+      (above) => above.flat().length,
+    ),
+    notes: [...notesOf(fits), ...cautionsOf(fits)],
   };
 }
 
 /** The first stages of the fits that have instruments; undefined if none has. */
-export function firstStageTable(fits: Fit[]): Table | undefined {
+export function firstStageTable(fits: Fit[], name = 'first-stages'): Table | undefined {
   const stages = fits.flatMap((fit, at) =>
     (fit.iv?.firstStages ?? []).map((stage) => ({
-      fit: { ...fit, ...stage, iv: undefined, jackknife: undefined, collinear: [] },
-      header: `${stage.outcome}, for (${at + 1})`,
+      fit: { ...fit, ...stage, iv: undefined, jackknife: undefined, differences: undefined, collinear: [] },
+      header: `${labelIn(fits, stage.outcome)}, for (${at + 1})`,
     })),
   );
   if (stages.length === 0) return undefined;
   const own = stages.map(({ fit }) => fit);
   return regressionTable(own, {
-    name: 'first-stages',
+    name,
     caption: 'First stages',
     headers: stages.map(({ header }) => header),
     terms: distinct([...fits.flatMap(({ iv }) => iv?.instruments ?? []), ...termsOf(own)]),
@@ -148,8 +217,8 @@ export function coefficientFigure(fits: Fit[], options: Pick<ExhibitOptions, 'te
   const models = headersOf(fits, options);
   const values = terms.flatMap((term) =>
     fits.flatMap((fit, at) => {
-      const own = coefficientIn(fit, term);
-      return own ? { term, model: models[at], ...own } : [];
+      const own = coefficientIn(fit.coefficients, term);
+      return own ? { term: labelIn(fits, term), model: models[at], ...own } : [];
     }),
   );
   const x: AxisEncoding = amount('estimate', 'Estimate and 95% interval');

@@ -4,6 +4,7 @@ import type { NamedColumn } from '../../stats/least-squares.js';
 import { gather, product } from '../../stats/vectors.js';
 import { type Evaluator, isLevel } from './evaluate.js';
 import { type FormulaTerm, MAX_COLUMNS, termKey } from './formula.js';
+import { type Labels, wordsOf } from './labels.js';
 import { argumentsOf, constantsOf, type Expression, nameOf } from './syntax.js';
 import { TRUTH, type Variable } from './variable.js';
 
@@ -13,6 +14,7 @@ const MAX_CELLS = 100_000_000;
 /** One of the things that a term multiplies. */
 interface Multiplicand {
   variable: Variable;
+  node: Expression;
   /** A factor's level follows it. */
   name: string;
   /** The levels of a factor that get no dummy. */
@@ -30,6 +32,7 @@ function ofIndicators(
   const reference = written ?? (isReference ? by : undefined);
   const dummies = {
     variable: evaluator.factor(factor),
+    node: factor,
     name: `${nameOf(factor)}::`,
     reference: reference ? constantsOf(reference) : first,
   };
@@ -40,6 +43,7 @@ function ofIndicators(
     { ...dummies, reference: reference ? dummies.reference : [] },
     {
       variable: isFactor ? variable : { ...variable, levels: undefined },
+      node: by,
       name: nameOf(by) + (isFactor ? '::' : ''),
       reference: [],
     },
@@ -59,7 +63,7 @@ export function multiplicandsOf(
       const multiplicands: Multiplicand[] =
         node.kind === 'call' && node.name === 'i'
           ? ofIndicators(node, evaluator, reference)
-          : [{ variable: evaluator.variable(node, 'either'), name: nameOf(node), reference }];
+          : [{ variable: evaluator.variable(node, 'either'), node, name: nameOf(node), reference }];
       // A full set of dummies stands in for the constant from then on.
       if (term.length === 1 && multiplicands.every(({ variable }) => variable.levels))
         present.add(termKey([]));
@@ -86,8 +90,12 @@ function keptLevels({ variable, name, reference }: Multiplicand, codes: Float64A
   return used.filter((code) => !reference.some((written) => isLevel(levels[code]!, written)));
 }
 
+interface LabelledColumn extends NamedColumn {
+  label: string;
+}
+
 /** The terms' columns over the sample's rows. */
-export function columnsOf(terms: Multiplicand[][], rows: Int32Array): NamedColumn[] {
+export function columnsOf(terms: Multiplicand[][], rows: Int32Array, labels?: Labels): LabelledColumn[] {
   let room = Math.min(MAX_COLUMNS, Math.floor(MAX_CELLS / rows.length));
   const limit = room;
   return terms.flatMap((term) => {
@@ -95,6 +103,7 @@ export function columnsOf(terms: Multiplicand[][], rows: Int32Array): NamedColum
       const values = gather(multiplicand.variable.values, rows);
       return {
         ...multiplicand,
+        label: wordsOf(multiplicand.node, labels),
         values,
         kept: multiplicand.variable.levels && keptLevels(multiplicand, values),
       };
@@ -108,18 +117,23 @@ export function columnsOf(terms: Multiplicand[][], rows: Int32Array): NamedColum
     }
     return parts
       .map(
-        ({ name, variable, values, kept }) =>
+        ({ name, label, variable, values, kept }) =>
           kept?.map((code) => ({
             name: name + variable.levels![code],
+            label: variable.levels![code] === 'TRUE' ? label : `${label} = ${variable.levels![code]}`,
             values: values.map((own) => Number(own === code)),
-          })) ?? [{ name, values }],
+          })) ?? [{ name, label, values }],
       )
-      .reduce<NamedColumn[]>(
+      .reduce<LabelledColumn[]>(
         (left, right, at) =>
           at === 0
             ? right
             : right.flatMap((b) =>
-                left.map((a) => ({ name: `${a.name}:${b.name}`, values: product(a.values, b.values) })),
+                left.map((a) => ({
+                  name: `${a.name}:${b.name}`,
+                  label: `${a.label} × ${b.label}`,
+                  values: product(a.values, b.values),
+                })),
               ),
         [],
       );

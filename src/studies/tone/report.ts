@@ -7,63 +7,10 @@ import type { Block, Report } from '../../report/write.js';
 import { droppedSection } from '../dropped.js';
 import { writeStudyReport } from '../output.js';
 import { isScored, type ToneResult } from './results.js';
-import {
-  correlationTable,
-  documentsTable,
-  returnsTable,
-  shownCategories,
-  topWordsTables,
-  trendTable,
-} from './tables.js';
+import { correlationTable, documentsTable, returnsTable, topWordsTables, trendTable } from './tables.js';
+import { shareAxis, trendFigures } from './trend-figures.js';
 
 const MOST_POINTS = 2000;
-/** As many as the palette has colours. */
-const MOST_SECTORS = 8;
-
-const shareAxis = (title: string) => ({ ...amount('share', title), axis: { format: '.1%' } }) as const;
-
-function yearlyFigure(
-  name: string,
-  caption: string,
-  values: { year: number; series: string; share: number }[],
-): Figure[] {
-  if (new Set(values.map(({ year }) => year)).size < 2) return [];
-  const spec: Figure['spec'] = {
-    data: { values },
-    mark: { type: 'line', point: true },
-    encoding: {
-      x: { ...amount('year', 'Year'), scale: { zero: false }, axis: { format: 'd', tickMinStep: 1 } },
-      y: shareAxis('Mean share of words'),
-      color: {
-        field: 'series',
-        type: 'nominal',
-        title: null,
-        legend: { orient: 'right', direction: 'vertical' },
-      },
-    },
-  };
-  return [{ name, caption, spec }];
-}
-
-function trendFigures(tone: ToneResult, lead: string): Figure[] {
-  const largest = tone.trends
-    .filter(({ year }) => year === null)
-    .sort((a, b) => b.documents - a.documents)
-    .slice(0, MOST_SECTORS)
-    .map(({ sector }) => sector);
-  const byCategory = tone.trends.flatMap(({ year, sector, proportional }) =>
-    year === null || sector !== null
-      ? []
-      : shownCategories(tone).map((series) => ({ year, series, share: proportional[series]! })),
-  );
-  const bySector = tone.trends.flatMap(({ year, sector, proportional }) =>
-    year === null || !largest.includes(sector) ? [] : { year, series: sector!, share: proportional[lead]! },
-  );
-  return [
-    ...yearlyFigure('by-year', 'Tone by year.', byCategory),
-    ...yearlyFigure('by-sector', `The ${lead} share in the largest sectors.`, bySector),
-  ];
-}
 
 function weightingFigure({ documents, correlations }: ToneResult, lead: string): Figure[] {
   if (correlations[lead] === null) return [];

@@ -8,7 +8,7 @@ const SHARE = { percent: true, digits: 2 };
 
 export const shownCategories = ({ categories }: ToneResult): string[] => categories.slice(0, MOST_CATEGORIES);
 
-const titled = (category: string): string =>
+export const titled = (category: string): string =>
   category.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
 
 export function documentsTable(tone: ToneResult): Table {

@@ -62,6 +62,22 @@ it('works a small case as by hand', async () => {
   expect(result.outOfSample).toMatchObject({ from: '2015-01-08', hitRate: 0 });
 });
 
+it('compares with the market where it covers the test, and otherwise with all the firms', async () => {
+  const options = {
+    prices: [...closes('A', [50, 100, 110, 99, 99]), ...closes('B', [1, 10, 13, 13, 13])],
+    scores: [news(5, 0.5)],
+    hold: 2,
+  };
+  const curves = async (market?: (number | null)[]) => {
+    const { benchmark, curve } = await studyBacktest({ ...options, market: market && closes('M', market) });
+    return [benchmark, curve.map((point) => point.benchmark), curve.map((point) => point.beforeCosts)];
+  };
+  const beforeCosts = [1, 1.1, 0.99];
+  expect(await curves([7, 10, null, 12, 1])).toEqual(nearly(['market', [1, 1, 1.2], beforeCosts]));
+  for (const market of [undefined, [7, 10, 11]])
+    expect(await curves(market)).toEqual(nearly(['equal', [1, 1.2, 1.2 * 0.95], beforeCosts]));
+});
+
 it('matches pandas for each signal and sizing', async () => {
   const firms = [...'ABCDEFGHIJ'];
   const { prices } = simulatedMarket(firms, weekdays(100));

@@ -300,7 +300,7 @@ test('the command reads a file with no header and bare quotes', async () => {
   ]);
   expectFailure(bare, 2, /no header.*--column date=2/);
   expect(named.stdout).toBe(
-    'firm,period,index,equal,positive,negative,count\n000001,2015Q3,1,1,1,0,1\n000001,2015Q4,-1,-1,0,1,1\n',
+    'firm,period,index,equal,positive,negative,count,equal_positive,equal_negative\n000001,2015Q3,1,1,1,0,1,1,0\n000001,2015Q4,-1,-1,0,1,1,0,1\n',
   );
   expect(JSON.parse(saved.stdout)).toMatchObject({
     read: 2,

@@ -6,6 +6,7 @@ import { sequenceFor } from '../../../src/studies/paper/sequence.js';
 import { readFrame } from '../../../src/studies/regress/frame.js';
 import { feedbackPanel } from './feedback.js';
 
+const NCSKEW = { value: 'ncskew', text: 'NCSKEW' };
 const design = { controls: [], instruments: [], moderators: [], rating: false, cluster: ['firm'] };
 
 async function tablesOf(data, names = ['baseline']) {
@@ -30,8 +31,8 @@ test('news that only reports the past week is no finding, though the uncorrected
 test('a planted effect is found beneath such news, and same-year coefficients are not counted', async () => {
   const tables = await tablesOf(feedbackPanel(0, { firms: 1000, effect: -0.1 }), ['baseline', 'same-year']);
   const { rows, notes } = findingsTable(tables);
-  const [measure, estimate, error, , , verdict] = rows[1] as [string, number, number, ...unknown[]];
-  expect([measure, verdict]).toEqual(['ncskew', 'better news, less risk']);
+  const [measure, estimate, error, , , verdict] = rows[1] as [object, number, number, ...unknown[]];
+  expect([measure, verdict]).toEqual([NCSKEW, 'better news, less risk']);
   expect(Math.abs(estimate + 0.1)).toBeLessThan(3 * error);
   expect(tables[1].models[1].coefficients.index.p).toBeLessThan(1e-6);
   expect(notes[1]).toMatch(/ of 6 corrected coefficients/);
@@ -40,7 +41,7 @@ test('a planted effect is found beneath such news, and same-year coefficients ar
 test('too few years for the correction give no finding, whatever the uncorrected estimate', async () => {
   const { rows, notes } = findingsTable(await tablesOf(feedbackPanel(0, { years: 4 })));
   expect(rows[1]).toEqual([
-    'ncskew',
+    NCSKEW,
     null,
     null,
     null,

@@ -12,6 +12,7 @@ import { expect, test } from 'vitest';
 import { readPaperConfig } from '../../../src/studies/paper/config.js';
 import { studyPaper } from '../../../src/studies/paper/paper.js';
 import { readRatings } from '../../../src/studies/paper/ratings.js';
+import { signsTable } from '../../../src/studies/paper/signs.js';
 import { cli, expectFailure } from '../../support/cli.js';
 import { scratchFolder } from '../../support/machine.js';
 import { askPython } from '../../support/python.js';
@@ -37,7 +38,12 @@ test('finds a planted effect, and each kind of table is what pandas and pyfixest
   });
   expect(news.scored).toBe(40 * 6 * 20);
   // Few firms stay on one side of a moderator that is drawn anew each year.
-  expect(tables.flatMap(({ name, skipped }) => (skipped ? name : []))).toEqual(['channel-1', 'channel-2']);
+  expect(tables.flatMap(({ name, skipped }) => (skipped ? name : []))).toEqual([
+    'channel-1',
+    'channel-2',
+    'channel-1-equal',
+    'channel-2-equal',
+  ]);
   expect(readFileSync(join(out, 'tables/baseline-uncorrected.md'), 'utf8')).toMatch(
     /paper's estimator.*biased/s,
   );
@@ -51,9 +57,26 @@ test('finds a planted effect, and each kind of table is what pandas and pyfixest
   expect(effect!.p).toBeLessThan(0.001);
   expect(readFileSync(report, 'utf8')).toContain('better news, less risk');
 
+  const exhibits = readFileSync(report, 'utf8').split('Data and models</h2>')[0];
+  const labels = exhibits.match(/(?<=<(td|th|figcaption)[^>]*>)[^<]+/g);
+  expect(labels).toContain('Mean return, % (t−1)');
+  expect(labels.filter((label) => /\bl\(|ncskew|_/.test(label))).toEqual([]);
+
+  const ofNcskew = (name: string) => tables.find((table) => table.name === name)!.models[1]!.coefficients;
+  const both = ofNcskew('positive-negative');
+  expect(ofNcskew('asymmetry')['l(negative, 1)'].estimate).toBeCloseTo(
+    both['l(positive, 1)'].estimate + both['l(negative, 1)'].estimate,
+    8,
+  );
+  const { rows, notes } = signsTable(tables, 'models')!;
+  const crashOn = (label: string) => rows.find(([first]) => first.value === label)![1].value;
+  expect(crashOn('Good news, the year before')).toBeLessThan(-0.5);
+  expect(crashOn('Bad news, the year before')).toBeGreaterThan(0.5);
+  expect(notes.join()).toContain('a positive coefficient means that bad news raises risk');
+
   const expected = askPython<[string, number, number, number[], number[]][]>('paper.py', { folder, out });
   const near = (value: number) => expect.closeTo(value, 6 - Math.log10(Math.max(1, Math.abs(value))));
-  expect(expected).toHaveLength(8);
+  expect(expected).toHaveLength(12);
   for (const [name, place, observations, estimates, errors] of expected) {
     const model = tables.find((table) => table.name === name)!.uncorrected[place]!;
     const sorted = (key: 'estimate' | 'se') =>
@@ -86,17 +109,25 @@ test('keeps its scores, replaces a report only when asked, and leaves no table o
   expect(tables.flatMap(({ name, uncorrected }) => (uncorrected.length === 0 ? name : []))).toEqual([
     'instruments',
     'ratings',
+    'instruments-equal',
+    'ratings-equal',
   ]);
   expect(
-    ['channel-1-uncorrected', 'channel-2-uncorrected', 'ratings', 'first-stages'].map((name) =>
-      existsSync(join(out, `tables/${name}.tex`)),
-    ),
-  ).toEqual([true, false, false, false]);
+    [
+      'channel-1-uncorrected',
+      'channel-2-uncorrected',
+      'channel-2-equal-uncorrected',
+      'ratings',
+      'first-stages',
+      'first-stages-equal',
+    ].map((name) => existsSync(join(out, `tables/${name}.tex`))),
+  ).toEqual([true, false, false, false, false, false]);
 });
 
 test.each([
   ['moderator: [kv]', /study.yaml: moderator is not a setting. Did you mean moderators\?/],
   ['cluster: ! firm', /put quotes around the value that starts with !/],
+  ['winsorize: 1%', /winsorize: give a share under 0.5/],
   ['cluster:', /cluster.0: expected a name/],
   ['controls: [sise]', /no column "sise".*Is it "Size"/],
   ['controls: ["log(size"]', /log\(size/],

@@ -45,10 +45,13 @@ test('outcomes, formulas and subsamples are columns of one table', async () => {
   const text = tableText(table);
   expect(text).toMatch(/^firm fixed effects( +Yes){4}( +No){2}$/m);
   expect(text).toMatch(/^w +-\d\.\d{3}\*{3} +-\d\.\d{3}\*{3}\n +\(0\.\d{3}\) +\(0\.\d{3}\)$/m);
-  expect(text).toMatch(/^I\(x \* 1000000\) +-?\d\.\d\de-\d/m);
-  expect(text).toMatch(/^Cragg-Donald F +[\d.]+ +[\d.]+\nSargan χ²/m);
+  expect(text).toMatch(/^x × 1000000 +-?\d\.\d\de-\d/m);
+  expect(text).toMatch(
+    /^Cragg-Donald F +[\d.]+ +[\d.]+\nCritical F( +19\.93){2}\nWeak instruments( +No){2}\nSargan χ²/m,
+  );
   expect(tableCsv(table)).toContain(`w (se),,,,,${result.models[4].coefficients.w.se},`);
-  expect(firstStages.rows[0][0]).toBe('z1');
+  expect(text).toMatch(/^High less low: w +-?\d\.\d{3}\**$/m);
+  expect(firstStages.rows[0][0].value).toBe('z1');
 });
 
 test('the command prints JSON, writes a report, and keeps what is there', async () => {
@@ -94,4 +97,47 @@ test('a negative two-way variance gives no error and no stars, and a note', asyn
   const result = await studyRegress({ data, formula: 'y ~ 1', cluster: ['firm', 'year'] });
   expect(result.coefficients!['(Intercept)']).toMatchObject({ estimate: 10, se: NaN, p: NaN });
   expect(tableText(regressionTables(result)[0])).toMatch(/10\.000\n +\(–\)[^]*negative two-way variance/);
+});
+
+test('tables show words, and CSV keeps the names that a program knows', async () => {
+  const result = await studyRegress({
+    data: seededPanel(2),
+    formula:
+      'y ~ l(100 * x) * f(scale(w)) + d(z1) + z2^2 + I(z3 > 0) + loo(x, industry^year) + industry | year',
+    labels: { y: 'Risk', '100*x': 'Return, %', w: 'Rating' },
+    cluster: 'auditor',
+  });
+  const [table] = regressionTables(result);
+  expect(Object.values(result.labels)).toEqual(
+    expect.arrayContaining([
+      'Return, % (t−1) × Rating, standardised (t+1)',
+      'Change in z1',
+      'z2²',
+      'z3 > 0',
+      "x, others' mean by industry × year",
+      'industry = B',
+    ]),
+  );
+  expect(tableText(table)).toMatch(
+    /\(1\) Risk.*\nReturn, % \(t−1\) .*\nauditor clusters +7\n.*under 30 clusters/s,
+  );
+  expect(tableCsv(table)).toContain('"l(100 * x, 1)",');
+});
+
+test('instruments are weak if either F is under the critical value', async () => {
+  const strengthOf = async (instruments: string, cluster: string) => {
+    const result = await studyRegress({
+      data: seededPanel(3),
+      formula: `y ~ w | firm | e ~ ${instruments}`,
+      cluster,
+    });
+    const isWarned = regressionTables(result)[0].notes.join().includes('are weak');
+    return { ...result.iv.strength, craggDonald: result.iv.craggDonald, isWarned };
+  };
+  expect(await strengthOf('z1', 'firm')).toMatchObject({ critical: 16.38, isWeak: false, isWarned: false });
+  expect(await strengthOf('z3', 'firm')).toMatchObject({ isWeak: true, isWarned: true });
+  // Two clusters cannot show that two instruments are strong.
+  const thin = await strengthOf('z1 + z2', 'I(year > 2009)');
+  expect(thin).toMatchObject({ critical: 19.93, isWeak: true });
+  expect(thin.craggDonald).toBeGreaterThan(100);
 });
