@@ -28,10 +28,7 @@ export function addContextsStudy(study: Command): void {
     .description('measure sentiment by what each clause is about, and relate it to an outcome')
     .argument('[files...]', DOCUMENTS_HELP);
   withDocumentFlags(command)
-    .option(
-      '--encoder <name>',
-      'a sentence encoder; all-MiniLM-L6-v2 by default, in fp32 unless --precision says',
-    )
+    .option('--encoder <name>', 'a sentence encoder; all-MiniLM-L6-v2 by default')
     .option('--k <n>', 'the number of contexts; by default the gap statistic chooses', wholeNumber)
     .option('--min-k <n>', 'the fewest that it may choose; 2 by default', wholeNumber)
     .option('--max-k <n>', 'the most; 150 by default', wholeNumber)

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { PRECISIONS } from '../../backend/runtime.js';
 import { readParsed } from '../../io/files.js';
 import { writeOutFile } from '../../io/out-file.js';
 import { requireKnownFormat } from '../../run/format-version.js';
@@ -15,6 +16,8 @@ const fittedSchema = z
   .object({
     format: z.literal([1, CONTEXTS_FORMAT]),
     encoder: z.object({ name: z.string(), revision: z.string().optional(), sha256: z.string() }),
+    /** Of the embeddings that the centres were fitted on. */
+    precision: z.enum(PRECISIONS).optional(),
     /** No cut into clauses falls inside one of these. */
     phrases: z.array(z.string()),
     masks: z.array(z.object({ mask: z.string(), pattern })),

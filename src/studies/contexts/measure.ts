@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Backend } from '../../backend/backend.js';
-import { openBackend } from '../../backend/open.js';
+import { openBackend, startBackend } from '../../backend/open.js';
 import { InputError, BertDcaError } from '../../errors.js';
 import { notify } from '../../events.js';
 import { type Embedder, openEmbedder } from '../../infer/embed.js';
@@ -45,6 +45,17 @@ interface Job {
   check?: (documents: DocumentEntry[]) => void;
 }
 
+/**
+ * By default int8 where the CPU has it, and otherwise fp32. Rounding can move a clause that lies near a border, so
+ * contexts that were not fitted in int8 are not applied in it.
+ */
+async function backendFor(options: MeasureOptions, saved?: FittedContexts): Promise<Backend> {
+  const { precision = 'auto', onEvent } = options;
+  if (precision !== 'auto') return openBackend(options);
+  const { runtime } = await startBackend({ ...options, suitsInt8: !saved || saved.precision === 'int8' });
+  return openBackend({ ...runtime, onEvent, precision: runtime.precision === 'int8' ? 'int8' : 'fp32' });
+}
+
 async function embedderFor(
   backend: Backend,
   options: MeasureOptions,
@@ -83,7 +94,7 @@ function differences(saved: Measurement, { sentiment, section }: Omit<Measuremen
 /** From documents to their clauses' contexts and sentiment, which it writes to `out` with the contexts themselves. */
 export async function measureContexts(job: Job, options: MeasureOptions): Promise<Measured> {
   const { files, out, settings, saved } = job;
-  const { onEvent, precision = 'fp32', section = 'all' } = options;
+  const { onEvent, section = 'all' } = options;
   const spill = await Spill.in<Clause>(out);
   let judge: Judge | undefined;
   let embedder: Embedder | undefined;
@@ -91,8 +102,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
     judge = await openJudge(options);
     const method = { sentiment: judge.description, section };
     for (const message of saved ? differences(saved.shares, method) : []) notify(onEvent, message);
-    // In bf16 a clause near a border could change context with the machine, or with the others in its batch.
-    const backend = await openBackend({ ...options, precision });
+    const backend = await backendFor(options, saved);
     embedder = await embedderFor(backend, options, saved);
     const { phrases, masks } = saved ?? { phrases: phrasesToKeep(judge.entries), masks: MASKS };
     const corpus: Corpus = await collectClauses(
@@ -120,6 +130,7 @@ export async function measureContexts(job: Job, options: MeasureOptions): Promis
     const fitted: FittedContexts = {
       ...(saved ?? {
         encoder: identity,
+        precision: backend.runtime.precision,
         phrases,
         masks,
         seed: settings.seed,

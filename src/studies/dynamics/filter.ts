@@ -1,6 +1,6 @@
 import type { Problem, Swarm } from './model.js';
 import { MODELS } from './models.js';
-import type { RandomStream } from './numerics/random-stream.js';
+import type { RandomStream } from '../../stats/random-stream.js';
 import { resample, weigh } from './weights.js';
 
 /** Parameters that wander as the particles go, and are resampled with them. */

@@ -7,7 +7,7 @@ import type { Parameter, Problem, Values } from './model.js';
 import { fromScale, MODELS, swarmOf, toScale } from './models.js';
 import { exp } from './numerics/fast-math.js';
 import { drawNormals } from './numerics/normal-draws.js';
-import { RandomStream } from './numerics/random-stream.js';
+import { RandomStream } from '../../stats/random-stream.js';
 
 export interface Search {
   start: Values;

@@ -2,7 +2,7 @@ import { mean, variance } from '../../stats/summary.js';
 import { particleFilter } from './filter.js';
 import type { Problem, Values } from './model.js';
 import { swarmOf } from './models.js';
-import { RandomStream } from './numerics/random-stream.js';
+import { RandomStream } from '../../stats/random-stream.js';
 
 export interface Likelihood {
   /** The log of the replicates' mean likelihood. Null if every one failed. */

@@ -1,5 +1,5 @@
 import type { PROCESSES, Side } from '../choices.js';
-import type { RandomStream } from './numerics/random-stream.js';
+import type { RandomStream } from '../../stats/random-stream.js';
 
 export type ModelName = (typeof PROCESSES)[number];
 

@@ -3,7 +3,7 @@ import { mean } from '../../stats/summary.js';
 import { particleFilter } from './filter.js';
 import type { Problem, Values } from './model.js';
 import { MODELS, swarmOf } from './models.js';
-import { RandomStream } from './numerics/random-stream.js';
+import { RandomStream } from '../../stats/random-stream.js';
 
 /** Of one period's simulated counts. `low` and `high` hold 95% of them. */
 export interface CountSpread {

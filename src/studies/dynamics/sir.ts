@@ -3,7 +3,7 @@ import type { CountModel } from './model.js';
 import { drawBinomials } from './numerics/binomial-draws.js';
 import { exp } from './numerics/fast-math.js';
 import { LARGEST_SIZE } from './numerics/negative-binomial.js';
-import type { RandomStream } from './numerics/random-stream.js';
+import type { RandomStream } from '../../stats/random-stream.js';
 
 // For a block of particles. They are constant arrays for speed, as in weights.ts.
 const BLOCK = 1024;

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { afterAll, describe, expect, it } from 'vitest';
+import { startBackend } from '../../../src/backend/open.js';
 import { packageFile } from '../../../src/base/paths.js';
 import { predict } from '../../../src/infer/predict/predict.js';
 import { mean } from '../../../src/stats/summary.js';
@@ -111,6 +112,24 @@ describe('saved contexts', () => {
     expect(rowsOf(again, 'shares.csv')).toEqual(rowsOf(out, 'shares.csv').slice(100, 130));
   });
 
+  it('are fitted in int8 by default where the CPU has it, and applied in the precision of their fit', async () => {
+    const fresh = scratchFolder();
+    const precisionOf = async (options: ContextsOptions) => {
+      const notices: string[] = [];
+      const onEvent = (event) => event.type === 'notice' && notices.push(event.message);
+      await run({ files, lexicon, precision: undefined, onEvent, ...options });
+      return /int8|fp32|bf16/.exec(notices.join())![0];
+    };
+    const { runtime } = await startBackend({ ...RUNTIME, precision: 'auto', suitsInt8: true });
+    const expected = runtime.precision === 'int8' ? 'int8' : 'fp32';
+    expect(await precisionOf({ encoder, k: 4, sample: 500, out: fresh })).toBe(expected);
+    expect(rowsOf(fresh, 'clauses.csv')).toEqual(rowsOf(out, 'clauses.csv'));
+    expect([await precisionOf({ apply: fresh }), await precisionOf({ apply: out })]).toEqual([
+      expected,
+      'fp32',
+    ]);
+  });
+
   it.each([1, 2])(
     'of format %i still give their clauses and contexts, and their shares still open',
     async (format) => {
@@ -118,6 +137,7 @@ describe('saved contexts', () => {
       const again = scratchFolder();
       await run({
         apply: stored,
+        precision: undefined,
         encoder: join(first, 'encoder'),
         files: [join(first, 'texts.jsonl')],
         out: again,

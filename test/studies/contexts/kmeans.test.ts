@@ -74,6 +74,15 @@ describe('the gap statistic', () => {
     expect(k).toBe(clusters);
   });
 
+  it('is about 0 at every k, between its knots too, where the data is like a reference', async () => {
+    const points = { values: new Float32Array(2000 * 4).map(seededRandom('uniform')), width: 4 };
+    for (const lowest of [10, 20, 30]) {
+      const { curve } = await gapStatistic(backend, points, { ...options, lowest, highest: 60 });
+      // The log inertia itself falls by 0.17 from one knot to the next.
+      expect(Math.max(...curve.map(({ gap }) => Math.abs(gap)))).toBeLessThan(0.04);
+    }
+  });
+
   it('chooses none where the range ends too soon', async () => {
     const { k, curve } = await gapStatistic(backend, planted(440, 32, 11, 0.3), { ...options, highest: 4 });
     expect(k).toBeNull();

@@ -11,7 +11,7 @@ import {
   logGamma,
 } from '../../../src/studies/dynamics/numerics/fast-math.js';
 import { drawNormals } from '../../../src/studies/dynamics/numerics/normal-draws.js';
-import { RandomStream } from '../../../src/studies/dynamics/numerics/random-stream.js';
+import { RandomStream } from '../../../src/stats/random-stream.js';
 
 const DRAWS = 200_000;
 

@@ -2,7 +2,7 @@
 // transformed rejection (BTRS). Each stage is a pass over the draws that still need it, since a wrongly predicted
 // branch costs more than a stage does. d3-random and stdlib take 5 to 35 times as long.
 import { exp, log, logGamma } from './fast-math.js';
-import { type RandomStream, toUniform } from './random-stream.js';
+import { type RandomStream, toUniform } from '../../../stats/random-stream.js';
 
 /** Rejection holds from this mean up. */
 const LARGE_MEAN = 10;

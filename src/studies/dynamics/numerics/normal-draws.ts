@@ -1,6 +1,6 @@
 // Marsaglia and Tsang's ziggurat. d3-random and stdlib take about 8 times as long for a draw, which alone is more
 // than a whole step of a particle.
-import type { RandomStream } from './random-stream.js';
+import type { RandomStream } from '../../../stats/random-stream.js';
 
 const TAIL = 4.038849846109505;
 const LAYER_AREA = 0.0012263246463530852;

@@ -1,4 +1,4 @@
-import { seededRandom } from '../../../base/random.js';
+import { seededRandom } from '../base/random.js';
 
 /** A word as a number strictly between 0 and 1. */
 export const toUniform = (word: number): number => (word + 2147483648.5) * 2.3283064365386963e-10;
