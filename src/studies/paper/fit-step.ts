@@ -1,11 +1,20 @@
 import { InputError } from '../../errors.js';
 import { withoutFolders } from '../../report/local-paths.js';
+import { FEWEST_PERIODS } from '../../stats/jackknife.js';
 import { type Fit, fitFormula, fitSides } from '../regress/fit.js';
 import type { Frame } from '../regress/frame.js';
 import { modelOptionsOf, type PaperDesign } from './design.js';
 import { paperLabels } from './labels.js';
 import type { PaperTable } from './results.js';
 import type { PaperStep } from './sequence.js';
+
+/** Without the formula, as the table's caption says which models these are. */
+function causeOf({ message }: InputError, isJackknife: boolean): string {
+  const cause = withoutFolders(message).replace(/^in ".*?"(, for (low|high) .*?)?: /, '');
+  return isJackknife && cause.startsWith('no rows are left')
+    ? `in one of its samples, every firm has under ${FEWEST_PERIODS} periods that the jackknife can use.`
+    : cause;
+}
 
 /** Only the first table's plain fit is essential. Another that the data is too thin for does not cost the rest. */
 export function fitStep(
@@ -29,8 +38,7 @@ export function fitStep(
     table.models = fitAll(true);
   } catch (error) {
     if (!(error instanceof InputError) || (isEssential && table.uncorrected.length === 0)) throw error;
-    // The table's caption says which models these are.
-    table.skipped = withoutFolders(error.message).replace(/^in ".*?"(, for (low|high) .*?)?: /, '');
+    table.skipped = causeOf(error, table.uncorrected.length > 0);
   }
   return table;
 }
