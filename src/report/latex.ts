@@ -52,6 +52,28 @@ const FIT_TO_PAGE = String.raw`\providecommand{\resizebox}[3]{#3}%
 \resizebox{!}{\ifdim\height>0.85\textheight0.85\textheight\else\height\fi}{%
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%`;
 
+/** A longer table would shrink past reading, and at last past what TeX can measure. */
+const PAGE_LINES = 80;
+/** About as many characters fit the half of a line that running text gets. */
+const PROSE_WIDTH = 45;
+
+/** The places of the rows on each page. */
+function pagesOf(body: ShownCell[][]): number[][] {
+  const pages: number[][] = [[]];
+  let used = 0;
+  body.forEach((row, at) => {
+    const lengths = row.filter(({ prose }) => prose).map(({ pieces }) => pieces.join('').length);
+    const lines = Math.ceil((Math.max(0, ...lengths) * lengths.length) / PROSE_WIDTH) || 1;
+    if (used > 0 && used + lines > PAGE_LINES) {
+      pages.push([]);
+      used = 0;
+    }
+    pages.at(-1)!.push(at);
+    used += lines;
+  });
+  return pages;
+}
+
 /** A float to `\input`. It needs booktabs, graphicx if it is large, and for Chinese text XeLaTeX with ctex. */
 export function tableLatex(table: Table): string {
   const shown = shownCells(table);
@@ -64,22 +86,28 @@ export function tableLatex(table: Table): string {
     numeric ? 'r' : prose ? `p{${proseShare}\\linewidth}` : 'l',
   );
   const notes = (table.notes ?? []).map(escapeLatex).join(' ');
-  return [
+  const pages = pagesOf(body);
+  const floatOf = (rows: number[], page: number): string[] => [
+    ...(page > 0 ? ['\\clearpage\\addtocounter{table}{-1}'] : []),
     '\\begin{table}[htbp]',
     '\\centering\\small\\setlength{\\tabcolsep}{4pt}',
-    `\\caption{${escapeLatex(table.caption)}}`,
-    `\\label{tab:${table.name}}\\smallskip`,
+    `\\caption{${escapeLatex(table.caption)}${page > 0 ? ' (continued)' : ''}}`,
+    `${page > 0 ? '' : `\\label{tab:${table.name}}`}\\smallskip`,
     FIT_TO_PAGE,
     `\\begin{tabular}[b]{${alignment.join('')}}`,
     '\\toprule',
     line(header),
     '\\midrule',
-    ...body.flatMap((row, index) =>
-      index > 0 && table.groupStarts?.includes(index) ? ['\\midrule', line(row)] : line(row),
-    ),
+    ...rows.flatMap((row, at) => [
+      ...(at > 0 && table.groupStarts?.includes(row) ? ['\\midrule'] : []),
+      line(body[row]!),
+    ]),
     '\\bottomrule',
     '\\end{tabular}}}',
-    ...(notes ? [`\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize ${notes}}`] : []),
+    ...(notes && page === pages.length - 1
+      ? [`\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize ${notes}}`]
+      : []),
     '\\end{table}\n',
-  ].join('\n');
+  ];
+  return pages.flatMap(floatOf).join('\n');
 }

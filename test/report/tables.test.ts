@@ -82,7 +82,7 @@ test.skipIf(!hasLatex)('a wide or long table fits the page, and compiles without
     });
   const [plain, fitted] = ['booktabs', 'booktabs,graphicx'].map((packages) => {
     const folder = scratchFolder();
-    const paper = `\\documentclass{article}\\usepackage{${packages}}\\begin{document}\n${sized(3, 12)}${sized(70, 2)}\\end{document}`;
+    const paper = `\\documentclass{article}\\usepackage{${packages}}\\begin{document}\n${sized(3, 12)}${sized(70, 2)}${sized(1600, 1)}\\end{document}`;
     writeFiles(folder, { 'paper.tex': paper });
     return spawnSync('pdflatex', ['-draftmode', '-halt-on-error', 'paper.tex'], {
       cwd: folder,
