@@ -25,7 +25,12 @@ export function effectParameters(
 const scaled = (matrix: Float64Array[], factor: number): Float64Array[] =>
   matrix.map((row) => row.map((value) => value * factor));
 
-/** The covariance of the sums of each vector times the residuals, with fixest's small-sample corrections. */
+/**
+ * The covariance of the sums of each vector times the residuals, with pyfixest's small-sample correction:
+ * (N − 1) / (N − K) × G / (G − 1), where K leaves out the effects that are nested in the clusters. R's fixest also sets
+ * a two-way covariance's negative eigenvalues to zero. That is not done here, as it changes every error by an amount
+ * that depends on the columns' units, and can turn a negative variance into a tiny, significant one.
+ */
 export function clusteredCovariance(
   vectors: Float64Array[],
   residuals: Float64Array,

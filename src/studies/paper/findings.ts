@@ -1,5 +1,5 @@
 import { counted } from '../../base/counted.js';
-import { type Table, tabulate } from '../../report/tables.js';
+import { type Table, type TableCell, tabulate } from '../../report/tables.js';
 import type { Coefficient } from '../../stats/least-squares.js';
 import { bestBy } from '../../stats/summary.js';
 import type { Fit } from '../regress/fit.js';
@@ -14,6 +14,8 @@ export const mainModels = (baseline: Fit[]): Fit[] => baseline.filter((_, at) =>
 
 const sentimentsIn = (fit?: Fit): Coefficient[] =>
   Object.entries(fit?.coefficients ?? {}).flatMap(([term, own]) => (isSentiment(term) ? own : []));
+
+const pCell = (p?: number): TableCell | undefined => (p! < 0.001 ? { value: p!, text: '< 0.001' } : p);
 
 function verdictOf(fit?: Fit): string {
   const [own] = sentimentsIn(fit);
@@ -57,7 +59,7 @@ export function findingsTable(tables: PaperTable[]): Table {
       ['Measure', ({ plain }) => ({ value: plain.outcome, text: plain.labels[plain.outcome] })],
       [{ header: 'Estimate', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.estimate],
       [{ header: 'Error', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.se],
-      [{ header: 'p', digits: 3 }, ({ fit }) => sentimentsIn(fit)[0]?.p],
+      [{ header: 'p', digits: 3 }, ({ fit }) => pCell(sentimentsIn(fit)[0]?.p)],
       ['N', ({ fit }) => fit?.observations],
       ['At 5%', ({ fit }) => verdictOf(fit)],
       [{ header: 'Uncorrected', digits: 3 }, ({ plain }) => sentimentsIn(plain)[0]?.estimate],

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/group-by.js';
 import type { Observed } from '../../events.js';
+import type { Figure } from '../../report/figure.js';
 import type { StyledCell, Table } from '../../report/tables.js';
 import type { Block } from '../../report/write.js';
 import { correlation } from '../../stats/correlation.js';
@@ -76,7 +77,10 @@ function tableOf(models: Fit[], name: string, caption: string, notes: string[]):
       labels[outcome]! + (subsample ? (differences ? ', high' : ', low') : ''),
   );
   const all = [...new Set(models.flatMap(({ coefficients }) => Object.keys(coefficients)))];
-  const terms = all.sort((a, b) => Number(isSentiment(b)) - Number(isSentiment(a)));
+  // The news comes first, and the lagged outcomes, which each have a few columns only, last.
+  const rankOf = (term: string): number =>
+    isSentiment(term) ? 0 : MEASURES.some((measure) => isOf(term, measure)) ? 2 : 1;
+  const terms = all.sort((a, b) => rankOf(a) - rankOf(b));
   const table = regressionTable(models, { name, caption, headers, terms, compared: isSentiment });
   return { ...table, notes: [...table.notes!, ...notes] };
 }
@@ -104,6 +108,28 @@ function blocksOf(table: PaperTable): Block[] {
       name.replace('instruments', 'first-stages'),
     ) ?? [],
   ].flat();
+}
+
+/** The year before's sentiment, good news and bad news, each from a model of its own. */
+function findingsFigure(tables: PaperTable[]): Figure[] {
+  const signs = tables.find(({ name }) => name === 'signs')?.models ?? [];
+  const fits = mainModels(tables[0]!.models).map((main) =>
+    signs
+      .filter(({ outcome }) => outcome === main.outcome)
+      .reduce(
+        (all, own) => ({
+          ...all,
+          coefficients: { ...own.coefficients, ...all.coefficients },
+          labels: { ...own.labels, ...all.labels },
+        }),
+        main,
+      ),
+  );
+  if (fits.length === 0) return [];
+  const terms = Object.values(INDICES.items).map((column) => `l(${column}, 1)`);
+  const caption =
+    "Corrected coefficients of the year before's news, each from a model of its own, with 95% intervals";
+  return [{ ...coefficientFigure(fits, { terms }), caption }];
 }
 
 function appendix({ tables, dropped }: Omit<PaperResult, 'report'>, frame: Frame): Block[] {
@@ -146,11 +172,9 @@ export function writePaperReport(
 ): Promise<string> {
   const { tables, design, news, scorer } = result;
   const variables = variablesOf(yearly, design);
-  const main = mainModels(tables[0]!.models);
-  const figure = main.length > 0 ? [coefficientFigure(main, { terms: ['l(index, 1)'] })] : [];
   const signs = (['models', 'uncorrected'] as const).flatMap((kind) => signsTable(tables, kind) ?? []);
   const sections = [
-    { heading: 'Findings', blocks: [findingsTable(tables), ...figure, ...signs] },
+    { heading: 'Findings', blocks: [findingsTable(tables), ...findingsFigure(tables), ...signs] },
     {
       heading: 'Sample',
       blocks: [

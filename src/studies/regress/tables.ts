@@ -226,7 +226,10 @@ export function coefficientFigure(fits: Fit[], options: Pick<ExhibitOptions, 'te
   const model = { field: 'model', type: 'nominal', scale: { domain: models } } as const;
   const encoding = {
     y: { field: 'term', type: 'nominal', sort: null, title: null },
-    ...(fits.length > 1 && { yOffset: model, color: { ...model, title: null, legend: { columns: 2 } } }),
+    ...(fits.length > 1 && {
+      yOffset: model,
+      color: { ...model, title: null, legend: { columns: models.some(({ length }) => length > 15) ? 2 : 3 } },
+    }),
   } as const;
   return {
     name: 'coefficients',

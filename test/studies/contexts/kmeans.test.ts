@@ -78,8 +78,8 @@ describe('the gap statistic', () => {
     const points = { values: new Float32Array(2000 * 4).map(seededRandom('uniform')), width: 4 };
     for (const lowest of [10, 20, 30]) {
       const { curve } = await gapStatistic(backend, points, { ...options, lowest, highest: 60 });
-      // The log inertia itself falls by 0.17 from one knot to the next.
-      expect(Math.max(...curve.map(({ gap }) => Math.abs(gap)))).toBeLessThan(0.04);
+      // The log inertia itself falls by 0.17 from one knot to the next, and one fit's varies by about 0.02.
+      expect(Math.max(...curve.map(({ gap }) => Math.abs(gap)))).toBeLessThan(0.06);
     }
   });
 
