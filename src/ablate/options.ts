@@ -4,9 +4,13 @@ import type { TrainOptions } from '../train/options.js';
 import type { SweepDesign } from './plan/arms.js';
 
 export interface AblateOptions
-  extends Omit<TrainOptions, 'out' | 'resume' | 'overwrite' | 'signal'>, SweepDesign {
+  extends
+    Omit<TrainOptions, 'unlabelled' | 'teacher' | 'out' | 'resume' | 'overwrite' | 'signal'>,
+    SweepDesign {
   /** The sweep's folder. A sweep that is there already is resumed or extended. */
   out: string;
+  /** One path or several. Each cell labels these rows in a first pass, and trains on them too, as `train` does. */
+  unlabelled?: string | readonly string[];
   /** Replace the sweep in `out`. */
   overwrite?: boolean;
   /** How many, counting up from `train.seed`; 5 by default. */

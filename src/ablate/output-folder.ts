@@ -55,7 +55,10 @@ export function requireStillStored(folder: string, stored: Stored | undefined): 
 
 const { record: RECORD, rows: ROWS, lexicon: LEXICON, winner, parts } = SWEEP_FILES;
 const PLAN_FILES = [RECORD, ROWS, LEXICON];
-const WINNER_FILES = [winner, ...['train', 'validation', 'test'].map((part) => `${parts}/${part}.jsonl`)];
+const WINNER_FILES = [
+  winner,
+  ...['train', 'validation', 'test', 'unlabelled'].map((part) => `${parts}/${part}.jsonl`),
+];
 /** Cells with their paused weights, placebos and baselines, and the drafts of any of them. */
 const WORK_FILE = /^([\da-f]{12}-|rows\d+-)?(seed\d+-)?fold\d+\.(json|safetensors)(\.partial)?$/;
 const WORK_FOLDERS = [SWEEP_FILES.cells, SWEEP_FILES.placebos, 'baselines'];

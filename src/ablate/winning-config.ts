@@ -8,6 +8,7 @@ import { jsonLines } from '../io/json-lines.js';
 import { configSchema } from '../run/config.js';
 import { drawnFold } from './plan/draws.js';
 import type { Plan } from './plan/plan.js';
+import { poolOfCell } from './plan/pool.js';
 import { type Arm, type Part, SWEEP_FILES, sweepFile } from './sweep-folder.js';
 
 /** Writes the arm's config, and the rows of its first cell, which `train` then repeats. */
@@ -18,10 +19,14 @@ export async function writeWinningConfig(plan: Plan, arm: Arm): Promise<string> 
   fold.test = fold.test.filter((index) => !rows[index]!.testFile);
   mkdirSync(sweepFile(folder, 'parts'), { recursive: true });
   const path = (part: string): string => join(SWEEP_FILES.parts, `${part}.jsonl`);
-  for (const [part, indices] of Object.entries(fold)) {
+  const parts = Object.entries(fold).map(
+    ([part, indices]) => [part, indices.map((index) => examples[index]!)] as const,
+  );
+  const pool = poolOfCell(plan, fold, arm);
+  for (const [part, own] of pool.length > 0 ? [...parts, ['unlabelled', pool] as const] : parts) {
     const file = join(folder, path(part));
-    writeAtomically(file, jsonLines(indices.map((index) => canonicalRow(examples[index]!))));
-    const { licence, credit } = record.data[part as Part] ?? record.data.train;
+    writeAtomically(file, jsonLines(own.map(canonicalRow)));
+    const { licence, credit } = record.data[part as Part | 'unlabelled'] ?? record.data.train;
     if (licence && credit) await recordTerms([file], { licence, credit });
   }
   // The rows are canonical now, so how the user's file had to be read no longer applies.
@@ -29,6 +34,7 @@ export async function writeWinningConfig(plan: Plan, arm: Arm): Promise<string> 
   const data = {
     train: path('train'),
     validation: path('validation'),
+    unlabelled: pool.length > 0 ? path('unlabelled') : undefined,
     maxLength,
     wholeText: record.wholeText,
   };

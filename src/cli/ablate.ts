@@ -79,6 +79,11 @@ export function addAblateCommand(program: Command): void {
       'labelled rows to report on, by default a fifth of --data; the first file gives the answers, and every model is scored on each; repeatable',
       collect,
     )
+    .option(
+      '--unlabelled <file>',
+      'rows with no labels, which each cell labels and trains on too; compare with --grid teacher.keep=0,0.5; repeatable',
+      collect,
+    )
     .option('--hide-test', 'report validation results only')
     .option('--folds <count>', 'rotate the validation texts through this many parts', wholeNumber)
     .option('--resume', 'changes nothing, as a sweep always resumes')

@@ -108,12 +108,20 @@ const sources = {
   aliases: path,
   set: rule<Record<string, unknown>>("settings by dotted key, as in { 'loss.lambda': 0.5 }", isPlain),
 };
-const teaching = { unlabelled: severalData, keepOut: severalData, teacher: path };
 const loss = listOf(
   either(path, rule<OwnLoss>('a loss term', isObject)),
   'loss terms or the paths of modules',
 );
-const fitting = { ...sources, loss, ...teaching, ...runtime, encoder, init: path, overwrite: flag, signal };
+const fitting = {
+  ...sources,
+  loss,
+  keepOut: severalData,
+  ...runtime,
+  encoder,
+  init: path,
+  overwrite: flag,
+  signal,
+};
 const rewriting = { ...reading, ...observed, data: required(path), wholeText: flag, overwrite: flag };
 const scoring = {
   ...loading,
@@ -123,10 +131,17 @@ const scoring = {
   signal,
 };
 
-export const train = checked(training.train, { ...fitting, out: path, resume: flag });
+export const train = checked(training.train, {
+  ...fitting,
+  unlabelled: severalData,
+  teacher: path,
+  out: path,
+  resume: flag,
+});
 
 export const ablate = checked(ablating.ablate, {
   ...fitting,
+  unlabelled: either(path, paths),
   out: required(path),
   test: either(data, listOf(path, 'paths')),
   lambda: listOf(number, 'numbers'),

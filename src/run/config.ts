@@ -223,7 +223,12 @@ export const configSchema = z.strictObject({
         .describe(
           'Which unlabelled rows train. `confidence`: the surest of each label. `dictionary`: likewise, but first those that the dictionary agrees with. `none`: all. By default `none` with a teacher, and otherwise `dictionary`.',
         ),
-      keep: z.number().positive().max(1).default(0.5).describe('The share of the rows that a filter keeps.'),
+      keep: z
+        .number()
+        .min(0)
+        .max(1)
+        .default(0.5)
+        .describe('The share of the rows that a filter keeps. In a sweep, 0 is the labelled rows alone.'),
     })
     .prefault({}),
   runtime: z

@@ -38,9 +38,11 @@ const TRIAL_LAMBDA = 0.1;
 const shapingSchema = architectureSchema.omit({ encoder: true, labelCount: true });
 
 /** The settings that make no difference, given the others. */
-function idleKeys({ encoder, model, loss }: Config): string[] {
+function idleKeys({ data, encoder, model, loss, teacher }: Config): string[] {
   const hasAttention = model.semantic !== 'entity';
   const hasLoss = hasAttention && loss.lambda > 0;
+  const filtersByDictionary =
+    data.unlabelled !== undefined && teacher.keep > 0 && (teacher.filter ?? 'dictionary') === 'dictionary';
   return [
     encoder.adapters > 0 ? ['train.learningRate', 'train.layerDecay'] : ['train.adapterLearningRate'],
     encoder.freeze === true ? ['encoder.adapters'] : [],
@@ -48,7 +50,8 @@ function idleKeys({ encoder, model, loss }: Config): string[] {
     hasAttention || model.dictionaryChannel ? [] : ['model.gruSize'],
     model.dictionaryChannel ? [] : ['model.wordsOnly'],
     hasLoss ? [] : ['loss.target'],
-    hasLoss || model.dictionaryChannel ? [] : ['lexicon'],
+    teacher.keep === 0 ? ['teacher.filter'] : teacher.filter === 'none' ? ['teacher.keep'] : [],
+    hasLoss || model.dictionaryChannel || filtersByDictionary ? [] : ['lexicon'],
   ].flat();
 }
 

@@ -41,6 +41,7 @@ import {
 } from '../sweep-folder.js';
 import { atSizes, gridPoints, linkArms, planArms, shown } from './arms.js';
 import { splitParts } from './parts.js';
+import { requireSuitablePool, withoutTests } from './pool.js';
 import { keptLexicon, requireSameRows, startingWeights, type Stored } from './resume.js';
 import { testsOf } from './tests.js';
 
@@ -64,6 +65,8 @@ export interface Plan extends StoredRows {
   setups: Map<string, Setup>;
   /** One for each row, as the config that the arms vary reads them. */
   examples: Example[];
+  /** Without the test texts. A cell also leaves out those that it trains and validates on. */
+  unlabelled?: Dataset;
   /** For the behaviour checks: the training texts' language, and the hashes of all that trains or validates. */
   checks?: { language: Language; seen: { texts: string[] } };
   tokenised: { initial: InitialWeights; maxLength: number; targets: Target[] };
@@ -123,13 +126,10 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   if (stored && !given.has('data.exactNames'))
     given.set('data.exactNames', stored.record.config.data.exactNames ?? true);
   const inputs = await readInputs(given, options);
-  if (inputs.teacher ?? inputs.datasets.unlabelled)
-    throw new InputError(
-      'A sweep trains on labelled rows alone. Leave out data.unlabelled and teacher.model.',
-    );
   if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
   const { config, earlier, task, lexicon } = inputs;
 
+  requireSuitablePool(inputs, options, stored);
   const lexicons = await gridLexicons(options);
   const lexiconOf = (files: string[]): Lexicon =>
     isDeepStrictEqual(files, config.lexicon) ? lexicon : lexicons.get(JSON.stringify(files))!.lexicon;
@@ -265,6 +265,7 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     runtime: backend.runtime,
     setups,
     examples,
+    unlabelled: withoutTests(inputs, parts.tests, options),
     checks: language && { language, seen: { texts: Object.values(parts.seen).flat() } },
     tokenised: { initial, maxLength: record.maxLength, targets },
   };

@@ -22,7 +22,8 @@ export interface Stored {
   folder: string;
   record: SweepRecord;
 }
-function changed({ folder }: Stored, what: string): InputError {
+
+export function changed({ folder }: Stored, what: string): InputError {
   return new InputError(
     `Cannot go on with the sweep in ${folder}: ${what}. Undo the change, choose another --out, or pass --overwrite.`,
   );

@@ -91,6 +91,7 @@ function setupTable({ data, testFiles, encoder, lexicons, seeds, folds, testHidd
     columns: [{ header: 'Item' }, { header: 'Value', prose: true }],
     rows: Object.entries({
       Data: [data.train, data.validation ?? [], testFiles ?? data.test ?? []].flat().map(credited).join('; '),
+      ...(data.unlabelled && { 'Unlabelled data': credited(data.unlabelled) }),
       Rows: `${train.length} training, ${validation.length} validation, ${testHidden ? 'test rows hidden' : `${test.length} test`}`,
       Folds: String(folds.length),
       Seeds: seeds.join(', '),

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { floatBackend } from '../../backend/open.js';
+import type { Target } from '../../data/batch/targets.js';
 import { messageOf, withOutOfMemoryWorded } from '../../errors.js';
 import { answerBehaviour, behaviourScores } from '../../evaluate/behaviour.js';
 import { outcomesOf } from '../../evaluate/metrics.js';
@@ -19,6 +20,7 @@ import { restoreMoments } from '../../train/checkpoint.js';
 import { tuningOf } from '../../train/freezing.js';
 import { runLoop } from '../../train/loop.js';
 import { lossSettingsFor } from '../../train/prepare/training-data.js';
+import { labelRows, type StudentRows, studentTargets } from '../../train/teach/model-labels.js';
 import { createTrainer } from '../../train/trainer.js';
 import { type Cell, cellFile, type CellKey, type DoneCell, type PartScores } from '../sweep-folder.js';
 import { cellStore, pause, type Progress, resumed } from './cell-store.js';
@@ -90,6 +92,42 @@ async function bestModel(
   return { weights };
 }
 
+/** A first pass and then a second, as in `train`. If the signal stops either, the cell starts afresh next time. */
+async function trainTaughtCell(
+  supplies: Supplies,
+  rows: StudentRows,
+  seed: number,
+  watched: Watched,
+): Promise<Progress> {
+  const { arm, record, preprocessor, targets } = supplies;
+  const { labels } = record;
+  const first = await trainCell(supplies, seed, undefined, watched);
+  if (!first.state.ended) return first;
+  const { weights } = await bestModel(supplies, first.best);
+  let training: Target[];
+  try {
+    const raw = { score: (windows: Target[]) => scoreTargets(weights, windows) };
+    const outcomes = outcomesOf(
+      labels,
+      targets.validation,
+      await scoreWindows(raw, labels, targets.validation),
+    );
+    const temperature = arm.config.train.calibrate ? fitTemperature(outcomes) : 1;
+    const score: Engine['score'] = async (windows) =>
+      (await raw.score(windows)).map(({ probabilities }) => ({
+        probabilities: tempered(probabilities, temperature),
+      }));
+    const model = { task: record, preprocessor, engine: { score } };
+    training = studentTargets(rows, await labelRows(model, rows, labels, arm.config.teacher, {}), labels);
+  } finally {
+    weights.dispose();
+  }
+  // The cache has none of the pool's texts.
+  const student = { ...supplies, targets: { ...targets, train: training }, cache: undefined };
+  const second = await trainCell(student, seed, undefined, watched);
+  return { ...second, seconds: first.seconds + second.seconds };
+}
+
 /** It takes no signal: stopping here would lose a whole cell to save seconds. */
 export async function scoreBest(
   supplies: Supplies,
@@ -150,7 +188,9 @@ export async function runCell(
   try {
     const supplies = await sharedCache.supplies(key, watched);
     if (watched.signal?.aborted) return undefined;
-    const progress = await trainCell(supplies, key.seed, pauseFile, watched);
+    const progress = await (supplies.studentRows
+      ? trainTaughtCell(supplies, supplies.studentRows, key.seed, watched)
+      : trainCell(supplies, key.seed, pauseFile, watched));
     const { state, curve, bestStep } = progress;
     if (!state.ended) return undefined;
     started = performance.now();

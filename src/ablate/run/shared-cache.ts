@@ -19,11 +19,14 @@ import { FROZEN_CACHE_BYTES, FrozenCache } from '../../infer/frozen.js';
 import { writeAtomically } from '../../io/files.js';
 import { encoderSpecs } from '../../models/encoders/encoder.js';
 import { Weights } from '../../models/weights.js';
+import { usableTargets } from '../../run/reading.js';
 import { cachedLayers, runtimeOf, tuningOf } from '../../train/freezing.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
+import type { StudentRows } from '../../train/teach/model-labels.js';
 import { drawnFold } from '../plan/draws.js';
 import { countWords, drawPlacebo, type WordCounts } from '../plan/placebo.js';
 import type { Plan, Setup } from '../plan/plan.js';
+import { poolOfCell } from '../plan/pool.js';
 import { type CellKey, type Fold, sweepFile } from '../sweep-folder.js';
 import { recast } from './coverage.js';
 import type { Share } from './worker.js';
@@ -37,6 +40,8 @@ export interface Supplies extends Setup, Pick<Plan, 'checks'> {
   targets: Fold<Target>;
   /** With the arm's real one, where the cell's is a placebo. */
   realTargets: Fold<Target>;
+  /** Only in a sweep with unlabelled rows: those that the cell may train on, and its labelled ones, each once. */
+  studentRows?: StudentRows;
   /** The weights that do not train. */
   frozen?: Weights;
   cache?: FrozenCache;
@@ -113,12 +118,19 @@ export class SharedCache {
       );
     }
     const realTargets = this.inParts(real, fold);
+    const preprocessor = { tokenizer: initial.tokenizer, matcher, maxLength: record.maxLength, separate };
+    const examples = poolOfCell(this.plan, fold, arm);
+    const pool =
+      examples.length > 0
+        ? await usableTargets({ ...this.plan.unlabelled!, unusable: [] }, preprocessor, examples)
+        : [];
     return {
       ...setup,
       backend,
       targets,
       realTargets,
-      preprocessor: { tokenizer: initial.tokenizer, matcher, maxLength: record.maxLength, separate },
+      preprocessor,
+      studentRows: pool.length > 0 ? { labelled: fold.train.map((row) => own[row]!), pool } : undefined,
       checks: this.plan.checks,
       frozen,
       cache: cache?.holds(targets.train) ? cache : undefined,

@@ -32,23 +32,25 @@ export async function readUnlabelled(
   };
 }
 
-/** Each unlabelled row once, unless its text has labels, validates or is kept for a test. */
-export function poolOf(
-  { train, validation, unlabelled, keptOut }: Datasets,
-  seen: SeenTexts,
-): Dataset['examples'] {
-  if (!unlabelled) return [];
-  const others = [train, validation, keptOut].flatMap((dataset) => (dataset ? hashesOf(dataset) : []));
-  const isTaken = perText(
-    unlabelled.examples,
-    knownBy([...others, ...seen.validation, ...seen.earlierValidation]),
-  );
+/** Each row once, unless one of the `taken` hashes is its text's. */
+export function untakenRows(unlabelled: Dataset, taken: string[]): Dataset['examples'] {
+  const isTaken = perText(unlabelled.examples, knownBy(taken));
   const hashes = hashesOf(unlabelled);
   const met = new Set<string>();
   return unlabelled.examples.filter(({ entity, spans }, row) => {
     const target = `${hashes[row]} ${spans[0]!.start} ${entity}`;
     return !isTaken[row] && !met.has(target) && met.add(target);
   });
+}
+
+/** The unlabelled rows, but for those whose texts have labels, validate or are kept for a test. */
+export function poolOf(
+  { train, validation, unlabelled, keptOut }: Datasets,
+  seen: SeenTexts,
+): Dataset['examples'] {
+  if (!unlabelled) return [];
+  const others = [train, validation, keptOut].flatMap((dataset) => (dataset ? hashesOf(dataset) : []));
+  return untakenRows(unlabelled, [...others, ...seen.validation, ...seen.earlierValidation]);
 }
 
 /**

@@ -34,7 +34,7 @@ export function keptRows<Row extends ScoredTarget>(
   labels: string[],
   { model, filter = model === undefined ? 'dictionary' : 'none', keep }: Config['teacher'],
 ): Row[] {
-  if (filter === 'none') return rows;
+  if (filter === 'none' && keep > 0) return rows;
   const byLabel = groupBy(rows, ({ probabilities }) => labels[likeliest(probabilities)]!);
   const kept = new Set(
     [...byLabel].flatMap(([label, own]) => {

@@ -44,7 +44,7 @@ export function writeModelLabels(folder: string, modelLabels: ModelLabels): void
 
 /** Has `teacher`, which may be a first pass, score the rows, and chooses among those of the pool. */
 export async function labelRows(
-  teacher: Pick<ModelParts, 'task' | 'preprocessor' | 'engine'>,
+  teacher: Pick<ModelParts, 'task' | 'preprocessor'> & { engine: Pick<ModelParts['engine'], 'score'> },
   rows: StudentRows,
   labels: string[],
   settings: Config['teacher'],
