@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -103,6 +103,17 @@ test('the pool leaves out labelled, validating and kept-out texts, and the rest 
   await expectRefusal(trainToy({ keepOut: tests }), /Give both/);
 });
 
+test('a list of names finds the entities of raw news', async () => {
+  const options = toyOptions();
+  const aliases = join(dirname(options.out), 'firms.csv');
+  writeFileSync(aliases, 'name,alias\nAcme,Acme Corp\nCrane,Crane Inc\n');
+  const news = ['Acme rose while Crane fell today', 'Bolt fell today'].map((text) => ({ text }));
+  await expectRefusal(train({ ...options, unlabelled: news }), /no entity is named/);
+  expect(await train({ ...options, aliases, unlabelled: news })).toMatchObject({
+    modelLabelled: { rows: 2 },
+  });
+});
+
 test('stopped in either pass or between them, a run resumes to the same weights', async () => {
   const set = { ...RESUMABLE, 'encoder.freeze': 1 };
   const options = toyOptions({ unlabelled: unlabelled(toyRows(20, 2)), set });
@@ -134,7 +145,7 @@ test('stopped in either pass or between them, a run resumes to the same weights'
 });
 
 test('a student with no labels learns from a bundle, and its card credits the teacher and the texts', async () => {
-  const learning = { 'train.maxSteps': 120, 'train.batchSize': 16 };
+  const learning = { 'train.maxSteps': 80, 'train.batchSize': 16 };
   const options = toyOptions({ data: toyRows(150), set: learning });
   const beside = (name: string) => join(dirname(options.out), name);
   await train({ ...options, data: writeRows(beside('labels.jsonl'), toyRows(150)) });

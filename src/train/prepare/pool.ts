@@ -1,6 +1,8 @@
 import { counted } from '../../base/counted.js';
+import { finderFor } from '../../data/entities/aliases.js';
 import type { Dataset } from '../../data/rows/example.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
+import type { RowEntity } from '../../data/rows/rows.js';
 import { amongSeveral } from '../../data/rows/several-files.js';
 import { knownBy, perText } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
@@ -13,7 +15,7 @@ import { type Datasets, hashesOf } from './holdout.js';
 
 // The pool is the unlabelled rows that a model may label for training.
 
-/** Any labels in these files are not read. */
+/** Any labels in these files are not read. With `data.aliases`, the entities of rows that name none are found. */
 export async function readUnlabelled(
   task: Task,
   config: Config,
@@ -26,8 +28,18 @@ export async function readUnlabelled(
     throw new InputError('--keep-out keeps texts out of --unlabelled. Give both, or neither.');
   }
   const reading = amongSeveral({ ...readingOf(config.data), labelled: false, onEvent: options.onEvent });
+  const aliases = await finderFor(reading);
+  const entities = (text: string): RowEntity[] =>
+    aliases!.find(text).map(({ name, spans }) => ({ entity: name, spans }));
+  // The labelled files' header names a label column, which would put the others in the wrong places here.
+  const ofPool = {
+    ...reading,
+    header: undefined,
+    aliases,
+    entities: aliases && !task.wholeText ? entities : undefined,
+  };
   return {
-    unlabelled: await readDataFor(task, data, reading),
+    unlabelled: await readDataFor(task, data, ofPool),
     keptOut: keepOut === undefined ? undefined : await readData(keepOut, { ...reading, wholeText: true }),
   };
 }
@@ -65,7 +77,9 @@ export function withPoolTexts(datasets: Datasets, seen: SeenTexts, { onEvent }: 
   const causes = 'repeats, or have texts that are labelled, validate or are kept out';
   if (examples.length === 0) {
     const cause =
-      left > 0 ? `its rows are all ${causes}` : `no row can be used (${unlabelled.unusable[0]?.cause})`;
+      left > 0
+        ? `its rows are all ${causes}`
+        : `no row can be used (${unlabelled.unusable[0]?.cause ?? 'no entity was found'})`;
     throw new InputError(`${file}: ${cause}. Give other texts with --unlabelled.`);
   }
   if (left > 0) notify(onEvent, `${file}: left out ${counted(left, 'row')} that are ${causes}`);
