@@ -1,4 +1,4 @@
-import type { Example, Origin, Row } from '../data/rows/example.js';
+import { type Example, isUnnamed, type Origin, type Row } from '../data/rows/example.js';
 import { canonicalRow } from '../data/rows/canonical.js';
 import { markup } from '../report/markup.js';
 
@@ -20,7 +20,8 @@ export interface LabellingTask {
 /** The form's names for its question and its text. */
 const [QUESTION, TEXT] = ['sentiment', 'text'];
 
-function withMarks({ text, spans }: Example): string {
+function withMarks({ text, entity, spans }: Example): string {
+  if (isUnnamed({ entity, spans })) return `⟦${entity}⟧: ${text}`;
   const characters = [...text];
   for (const { start, end } of spans) {
     characters[start] = `⟦${characters[start]}`;
@@ -34,10 +35,10 @@ function withMarks({ text, spans }: Example): string {
  * others.
  */
 export function taskOf(example: Example & Origin, suggestion: string, probability: number): LabellingTask {
-  const { text, entity, start, end } = canonicalRow(example);
+  const { text, entity } = example;
   const choice = { from_name: QUESTION, to_name: TEXT, value: { choices: [suggestion] } };
   return {
-    data: entity === undefined ? { text } : { text, entity, start, end, shown: withMarks(example) },
+    data: entity === undefined ? { text } : { ...canonicalRow(example), shown: withMarks(example) },
     meta: { place: example.place, fields: example.fields },
     predictions: [
       { model_version: 'bert-dca', score: probability, result: [{ ...choice, type: 'choices' }] },

@@ -1,11 +1,12 @@
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Row } from '../data/rows/example.js';
 import { recordTerms } from '../data/rows/public-sets.js';
-import { canonicalRow } from '../data/rows/canonical.js';
+import { rowWriter } from '../data/rows/canonical.js';
 import { cannotWrite, InputError } from '../errors.js';
 import { likeliest } from '../infer/engines/engine.js';
 import { jsonLines } from '../io/json-lines.js';
 import { requireWritable, writeOutFile } from '../io/out-file.js';
+import { clearOf } from '../io/table/entry.js';
 import { csvLines } from '../io/table/write.js';
 import { loadLosses, requireLoaded, withLosses } from '../losses/load-own.js';
 import { resolveConfig } from '../run/resolve-config.js';
@@ -17,7 +18,10 @@ import { outOfFold } from './out-of-fold.js';
 export interface ReviewOptions
   extends
     RuntimeOptions,
-    Pick<TrainOptions, 'config' | 'data' | 'encoder' | 'lexicon' | 'loss' | 'set' | 'init' | 'onEvent'> {
+    Pick<
+      TrainOptions,
+      'config' | 'data' | 'encoder' | 'lexicon' | 'aliases' | 'loss' | 'set' | 'init' | 'onEvent'
+    > {
   /** How many models to train, each without one part of the texts; 5 by default. */
   folds?: number;
   /** A file for the ranked rows: CSV or TSV by its ending, and otherwise JSON Lines. */
@@ -28,6 +32,7 @@ export interface ReviewOptions
   signal?: AbortSignal;
 }
 
+/** It has the data's other columns too. */
 export interface ReviewedRow extends Row {
   label: string;
   /** The probability of `label`, by which the rows are ranked. */
@@ -47,6 +52,7 @@ export interface Review {
 }
 
 const DEFAULT_FOLDS = 5;
+const RESULT_FIELDS = ['labelProbability', 'suggestion', 'probabilities', 'place'];
 
 function contentOf(rows: ReviewedRow[], out: string): Iterable<string> {
   if (!/\.[ct]sv$/i.test(out)) return jsonLines(rows);
@@ -72,9 +78,12 @@ export async function reviewData(options: ReviewOptions): Promise<Review> {
     );
   requireLoaded(inputs.config, losses);
   const { labels } = inputs.task;
+  const toRow = rowWriter(inputs.datasets.train);
   const rows = (await outOfFold(inputs, losses, folds, options))
     .map(({ example, probabilities }): ReviewedRow => ({
-      ...canonicalRow(example),
+      ...(clearOf(RESULT_FIELDS, { ...toRow(example) }) as unknown as Row),
+      // Or the columns below would be taken for a misnamed entity's.
+      ...(example.entity === undefined && { wholeText: true }),
       label: example.label!,
       labelProbability: probabilities[labels.indexOf(example.label!)]!,
       suggestion: labels[likeliest(probabilities)]!,

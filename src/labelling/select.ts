@@ -2,7 +2,6 @@ import { counted } from '../base/counted.js';
 import { streamDataset } from '../data/rows/dataset.js';
 import type { Dataset } from '../data/rows/example.js';
 import { NoteCount } from '../data/rows/notes.js';
-import { readingOf } from '../data/rows/reading-settings.js';
 import { amongSeveral } from '../data/rows/several-files.js';
 import { knownBy, perText, textHash } from '../data/text/same-text.js';
 import { InputError } from '../errors.js';
@@ -47,7 +46,12 @@ async function knownTexts({ parts: { seen, task } }: Model, options: SelectOptio
   if (!('texts' in seen) && exclude.length === 0)
     notify(onEvent, 'A bundle cannot tell which texts it has seen. Name its training files with --exclude');
   const hashes = 'texts' in seen ? [seen.texts] : [];
-  const reading = { ...readingOf(options), labelled: false, wholeText: true, trainedColumns: task.columns };
+  const reading = {
+    columns: options.columns,
+    labelled: false,
+    wholeText: true,
+    trainedColumns: task.columns,
+  };
   for (const file of exclude) {
     for await (const { examples } of streamDataset(file, amongSeveral(reading)))
       hashes.push(perText(examples, textHash));

@@ -262,6 +262,7 @@ export const reviewData = checked(reviewing.reviewData, {
   config: sources.config,
   data: sources.data,
   lexicon: paths,
+  aliases: path,
   set: sources.set,
   loss,
   encoder,

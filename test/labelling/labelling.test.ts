@@ -2,7 +2,15 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { convertData, type LabellingTask, predict, reviewData, selectData, train } from '../../src/index.js';
+import {
+  convertData,
+  type LabellingTask,
+  predict,
+  reviewData,
+  type Row,
+  selectData,
+  train,
+} from '../../src/index.js';
 import { pickVaried } from '../../src/labelling/varied.js';
 import { cli, RUNTIME_FLAGS } from '../support/cli.js';
 import { scratchFolder } from '../support/machine.js';
@@ -10,15 +18,23 @@ import { RUNTIME, toyRows, writeRows } from '../support/tiny.js';
 import { expectRefusal, stopAt, toyOptions } from '../train/toy.js';
 
 /** One firm a text, which the tiny encoder learns in a few steps. */
-const single = (count: number, seed: number) => toyRows(3 * count, seed).filter(({ text }) => !text.includes('while')).slice(0, count);
-const LEARNS = { 'train.maxSteps': 30, 'train.batchSize': 16, 'encoder.freeze': true, 'train.validateEvery': 10 };
+const single = (count: number, seed: number) =>
+  toyRows(3 * count, seed)
+    .filter(({ text }) => !text.includes('while'))
+    .slice(0, count);
+const LEARNS = {
+  'train.maxSteps': 30,
+  'train.batchSize': 16,
+  'encoder.freeze': true,
+  'train.validateEvery': 10,
+};
 
 function reviewOptions(options: object = {}) {
   return { ...toyOptions({ set: LEARNS }), out: undefined, folds: 2, ...options };
 }
 
 test('review ranks the flipped labels first, and writes rows that can be read again', async () => {
-  const data = single(80, 0);
+  const data = single(80, 0).map((row, id) => ({ ...row, id }));
   const flipped = [3, 20, 41, 77];
   const truths = flipped.map((row) => data[row]!.label);
   for (const row of flipped) data[row]!.label = data[row]!.label === 'positive' ? 'negative' : 'positive';
@@ -27,21 +43,32 @@ test('review ranks the flipped labels first, and writes rows that can be read ag
   expect(rows).toHaveLength(80);
   expect(disputed).toBe(4);
   expect(rows.slice(0, 4)).toEqual(
-    expect.arrayContaining(flipped.map((row, at) => expect.objectContaining({ ...data[row], suggestion: truths[at] }))),
+    expect.arrayContaining(
+      flipped.map((row, at) => expect.objectContaining({ ...data[row], suggestion: truths[at] })),
+    ),
   );
   const believed = rows.map(({ label, probabilities }) => probabilities[label]!);
   expect(believed).toEqual(believed.toSorted((a, b) => a - b));
-  expect(rows).toMatchObject(JSON.parse(JSON.stringify((await convertData({ data: out })).rows)));
+  const brief = (list: Row[]) => list.map(({ text, entity, label }) => [text, entity, label]);
+  expect(brief((await convertData({ data: out })).rows)).toEqual(brief(rows));
   await expectRefusal(reviewData(reviewOptions({ data, out })), '--overwrite');
 });
 
 test('a copy of a text never teaches the model that judges it', async () => {
   // Only the number tells these labels, and each text has three copies.
-  const data = Array.from({ length: 12 }, (_, number) => `Acme said ${String.fromCharCode(97 + number)}`).flatMap((text, number) =>
-    [text, `${text}.`, text.toLowerCase()].map((copy) => ({ text: copy, label: number % 2 ? 'positive' : 'negative' })),
+  const data = Array.from(
+    { length: 12 },
+    (_, number) => `Acme said ${String.fromCharCode(97 + number)}`,
+  ).flatMap((text, number) =>
+    [text, `${text}.`, text.toLowerCase()].map((copy) => ({
+      text: copy,
+      label: number % 2 ? 'positive' : 'negative',
+    })),
   );
   const set = { ...LEARNS, 'train.maxSteps': 60, 'train.validateEvery': 60 };
-  expect((await reviewData(reviewOptions({ data, set }))).disputed).toBeGreaterThan(8);
+  const out = join(scratchFolder(), 'ranked.csv');
+  expect((await reviewData(reviewOptions({ data, set, out }))).disputed).toBeGreaterThan(8);
+  expect((await convertData({ data: out })).rows).toHaveLength(36);
 });
 
 test('review refuses what it cannot do, and stops when it is told to', async () => {
@@ -65,7 +92,11 @@ test('with --init, review ranks only the texts that the run has not learned', as
 
 /** As Label Studio exports tasks whose suggestions were accepted, in full and as JSON-MIN. */
 function exportsOf(tasks: LabellingTask[]): object[][] {
-  const labelled = tasks.map((task, id) => ({ ...task, id, annotations: [{ result: task.predictions[0]!.result }] }));
+  const labelled = tasks.map((task, id) => ({
+    ...task,
+    id,
+    annotations: [{ result: task.predictions[0]!.result }],
+  }));
   const flat = labelled.map(({ id, data, annotations }) => ({
     ...{ ...data, id, sentiment: annotations[0]!.result[0]!.value.choices[0] },
     ...{ annotator: 1, annotation_id: id, lead_time: 2 },
@@ -79,14 +110,22 @@ async function expectRoundTrip(tasks: LabellingTask[]) {
     writeFileSync(file, JSON.stringify(exported));
     const { rows } = await convertData({ data: file });
     expect(rows.map(({ text, entity, start, label }) => [text, entity, start, label])).toEqual(
-      tasks.map(({ data: { text, entity, start }, predictions }) => [text, entity, start, predictions[0]!.result[0]!.value.choices[0]]),
+      tasks.map(({ data: { text, entity, start }, predictions }) => [
+        text,
+        entity,
+        start,
+        predictions[0]!.result[0]!.value.choices[0],
+      ]),
     );
   }
 }
 
 test('select gives new texts once each, with the doubtful entity and its suggestion, and they come back', async () => {
   const run = await trainRun();
-  const fresh = [...toyRows(12, 3), { text: '😀 Acme rose as Acme fell', entity: 'Acme', start: 15, end: 19 }];
+  const fresh = [
+    ...toyRows(12, 3),
+    { text: '😀 Acme rose as Acme fell', entity: 'Acme', start: 15, end: 19 },
+  ];
   const copies = [...fresh, ...trained].map((row) => ({ ...row, text: `${row.text}!` }));
   const data = [...fresh, ...copies].map((row, id) => ({ ...row, label: undefined, id }));
   const { tasks, candidates, setAside, form } = await selectData({ ...RUNTIME, model: run, data, count: 99 });
@@ -96,20 +135,32 @@ test('select gives new texts once each, with the doubtful entity and its suggest
     const [first, second] = Object.values(probabilities!).sort((a, b) => b - a);
     return first! - second!;
   };
-  for (const { data: { text }, meta, predictions } of tasks) {
+  for (const {
+    data: { text },
+    meta,
+    predictions,
+  } of tasks) {
     const own = scored[meta.fields.id as number]!;
     expect(predictions[0]!.result[0]!.value.choices).toEqual([own.prediction]);
-    for (const mate of scored.filter((row) => row.text === text)) expect(margin(mate)).toBeGreaterThan(margin(own) - 1e-5);
+    for (const mate of scored.filter((row) => row.text === text))
+      expect(margin(mate)).toBeGreaterThan(margin(own) - 1e-5);
   }
   expect(tasks.map(({ data: { shown } }) => shown).join()).toContain('😀 Acme rose as ⟦Acme⟧ fell');
   expect(form).toContain('<Choice value="neutral"/>');
   await expectRoundTrip(tasks);
-  await expectRefusal(selectData({ ...RUNTIME, model: run, data: trained, count: 1 }), 'nothing is left to pick');
+  await expectRefusal(
+    selectData({ ...RUNTIME, model: run, data: trained, count: 1 }),
+    'nothing is left to pick',
+  );
 });
 
 test('whole texts, and entities that aliases found, come back too', async () => {
   const run = await trainRun();
   const data = single(6, 4).map(({ text }) => ({ text }));
+  const unnamed = [{ text: 'shares rose', entity: 'Acme', unnamed: true }];
+  const aside = await selectData({ ...RUNTIME, model: run, data: unnamed, count: 1 });
+  expect(aside.tasks[0]!.data.shown).toBe('⟦Acme⟧: shares rose');
+  await expectRoundTrip(aside.tasks);
   const aliases = [{ name: 'Apex Holdings', aliases: ['Acme', 'Bolt'] }];
   const { tasks } = await selectData({ ...RUNTIME, model: run, data, aliases, count: 3 });
   expect(tasks).toHaveLength(3);
@@ -129,8 +180,23 @@ test('from the command line, a second round excludes the first', async () => {
   const both: LabellingTask[] = [...first.tasks, ...JSON.parse(stdout)];
   expect(new Set(both.map((task) => task.data.text)).size).toBe(8);
 
-  const review = await cli(['data', 'review', data, '--init', run, '--folds', '2', '--top', '1', '--set', 'train.maxSteps=2', ...RUNTIME_FLAGS]);
-  expect(review.stdout, review.stderr).toMatch(/^line \d: \w+ is labelled \w+ \(\d\.\d\d\).*\n {2}\w.*\n\nThe model disputes \d of 8 labels/);
+  const review = await cli([
+    'data',
+    'review',
+    data,
+    '--init',
+    run,
+    '--folds',
+    '2',
+    '--top',
+    '1',
+    '--set',
+    'train.maxSteps=2',
+    ...RUNTIME_FLAGS,
+  ]);
+  expect(review.stdout, review.stderr).toMatch(
+    /^line \d: \w+ is labelled \w+ \(\d\.\d\d\).*\n {2}\w.*\n\nThe model disputes \d of 8 labels/,
+  );
 });
 
 test('picks take the labels in turn, and pass over a template while there is anything else', () => {
@@ -149,11 +215,15 @@ test('picks are as many as were asked for, start at the narrowest margin, and ex
     suggestion: fc.constantFrom('x', 'y', 'z'),
     margin: fc.double({ min: 0, max: 1, noNaN: true }),
   });
-  const property = fc.property(fc.array(candidate, { minLength: 1 }), fc.integer({ min: 1, max: 12 }), (all, count) => {
-    const picks = pickVaried(all, count);
-    expect(new Set(picks).size).toBe(Math.min(count, all.length));
-    expect(picks[0]!.margin).toBe(Math.min(...all.map(({ margin }) => margin)));
-    expect(pickVaried(all, count + 1).slice(0, count)).toEqual(picks);
-  });
+  const property = fc.property(
+    fc.array(candidate, { minLength: 1 }),
+    fc.integer({ min: 1, max: 12 }),
+    (all, count) => {
+      const picks = pickVaried(all, count);
+      expect(new Set(picks).size).toBe(Math.min(count, all.length));
+      expect(picks[0]!.margin).toBe(Math.min(...all.map(({ margin }) => margin)));
+      expect(pickVaried(all, count + 1).slice(0, count)).toEqual(picks);
+    },
+  );
   fc.assert(property, { seed: 1 });
 });
