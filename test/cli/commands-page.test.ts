@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { commandsPage, PAGE } from '../../scripts/commands-page.js';
+import { program } from '../../src/cli/program.js';
+
+test('docs/commands.md has the commands as they are (npm run docs rewrites it)', async () => {
+  expect(readFileSync(PAGE, 'utf8')).toBe(await commandsPage());
+});
+
+test("a command's section names every option of its --help", async () => {
+  const sections = (await commandsPage()).split('\n## ');
+  for (const parent of program.commands) {
+    for (const command of parent.commands.length > 0 ? parent.commands : [parent]) {
+      const name = command === parent ? parent.name() : `${parent.name()} ${command.name()}`;
+      const named = sections.find((section) => section.startsWith(`${name}\n`))!.match(/--[\w-]+/g);
+      const flags = command.helpInformation().match(/(?<=^ {2})--[\w-]+/gm)!;
+      expect(named, name).toEqual(expect.arrayContaining(flags));
+    }
+  }
+});
