@@ -106,7 +106,7 @@ export function addTrainCommand(program: Command): void {
       'rows with no labels, for --teacher or a first pass to label; they then train too; repeatable',
       collect,
     )
-    .option('--teacher <model>', 'a run or a bundle whose probabilities to learn')
+    .option('--teacher <model>', 'a run, a bundle or hf:NAME@REVISION, whose probabilities to learn')
     .option('--keep-out <file>', 'test rows, whose texts are kept out of --unlabelled; repeatable', collect)
     .option('--resume', 'go on with the run from its last checkpoint')
     .option('--overwrite', 'replace the run in --out');

@@ -11,6 +11,7 @@ import { readParsed } from '../io/files.js';
 import { isObject } from '../io/table/entry.js';
 import { STANDARD_INPUT } from '../io/table/source.js';
 import { type Config, configSchema, DATA_SETTINGS, isTermWord, settings } from './config.js';
+import { isHubBundle } from './hub-bundle.js';
 
 /** Checked values by dotted key, with paths made absolute. Later layers override earlier ones. */
 export type Layer = Map<string, unknown>;
@@ -38,6 +39,7 @@ function withAbsolutePaths(key: string, value: unknown, folder: string): unknown
   }
   if (typeof value !== 'string') return value;
   if (isData && (value === STANDARD_INPUT || namedSet(value, resolve(folder, value)))) return value;
+  if (key === 'teacher.model' && isHubBundle(value)) return value;
   const isFolder = key === 'encoder.name' && (value.startsWith('.') || existsSync(resolve(folder, value)));
   return isFolder || isData || ['train.init', 'teacher.model', 'data.aliases'].includes(key)
     ? resolve(folder, value)

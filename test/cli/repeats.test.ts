@@ -6,8 +6,8 @@ import { addStudyCommand } from '../../src/cli/study.js';
 import { cli, expectFailure } from '../support/cli.js';
 
 test.each([
-  ['train --data a.csv --data b.csv', /--data takes one value, but is given twice: a\.csv and b\.csv/],
-  ['ablate --out s --test a.csv --test=b.csv', /--test takes one value/],
+  ['predict run --data a.csv --data b.csv', /--data takes one value, but is given twice: a\.csv and b\.csv/],
+  ['ablate --out s --validation a.csv --validation=b.csv', /--validation takes one value/],
   ['train --labels 0=negative --labels 1=positive', /--labels takes one value/],
   ['train --set lexicon=a --set train.seed=1 --set lexicon=b', /--set lexicon takes one value/],
   ['data split a.csv --out a --out b', /--out takes one value/],

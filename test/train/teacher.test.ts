@@ -158,6 +158,7 @@ test('a student with no labels learns from a bundle, and its card credits the te
     unlabelled: pool,
     teacher: beside('big'),
   };
+  await expectRefusal(train({ ...student, validation: beside('labels.jsonl') }), /trained on this very data/);
   expect(await train(student)).toMatchObject({ validation: null, temperature: 1 });
 
   const answersOf = async (model: string) =>

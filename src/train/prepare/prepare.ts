@@ -28,7 +28,7 @@ import { type InitialWeights, pretrainedWeights, runWeights, type WeightSource }
 import { labelRefusals } from './inspect/labels.js';
 import { readUnlabelled, withPoolTexts } from './pool.js';
 import { requireSameData } from './resume.js';
-import { readTeacher, requireSameTask, type Teacher } from './teacher.js';
+import { checkUnseen, readTeacher, requireSameTask, type Teacher } from './teacher.js';
 
 /** A run that is ready to train. Every input has been checked, and nothing has been written. */
 export interface Prepared {
@@ -86,7 +86,8 @@ export async function readInputs(given: Layer, options: DataOptions): Promise<In
   const config = earlier ? inheritedConfig(earlier, given) : resolveConfig(given);
 
   const train = await readTrainingData(config, options, earlier?.record.columns);
-  const teacher = config.teacher.model === undefined ? undefined : await readTeacher(config.teacher.model);
+  const teacher =
+    config.teacher.model === undefined ? undefined : await readTeacher(config.teacher.model, options);
   const labels = chooseLabels(train, config, [earlier?.record, teacher?.task]);
   const task = taskOf(train, labels, config, earlier?.record.columns);
   if (teacher && train.examples.length === 0) task.wholeText = teacher.task.wholeText;
@@ -152,11 +153,7 @@ export function recordOf(
 export async function prepareNew(folder: string, given: Layer, options: DataOptions): Promise<Prepared> {
   const inputs = await readInputs(given, options);
   const { config, datasets, lexicon, earlier, teacher } = inputs;
-  if (teacher && !teacher.seen)
-    notify(
-      options.onEvent,
-      'A bundle cannot tell which texts it has seen. Validate and test on others than trained it',
-    );
+  if (teacher) checkUnseen(teacher, datasets.validation, options);
   // What a teacher has seen reaches its student, just as an earlier run's does.
   const assigned = assignTexts(datasets, config, seenByAny([earlier?.seen, teacher?.seen]), options);
   const seen = withPoolTexts(datasets, withDictionaryTexts(datasets, assigned, inputs.dictionaries), options);

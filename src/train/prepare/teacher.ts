@@ -1,8 +1,11 @@
 import { basename } from 'node:path';
+import type { Dataset } from '../../data/rows/example.js';
 import { labelKey } from '../../data/rows/labels.js';
 import { InputError } from '../../errors.js';
+import { notify, type Observed } from '../../events.js';
 import { fileSha256 } from '../../io/files.js';
 import { checkpointFile, type DataFile, isRun, readRun, type SeenTexts, taughtBy } from '../../run/folder.js';
+import { isHubBundle, modelFolder } from '../../run/hub-bundle.js';
 import { isBundle, readManifest } from '../../run/manifest.js';
 import type { Task } from '../../run/reading.js';
 
@@ -16,8 +19,9 @@ export interface Teacher {
   seen?: SeenTexts;
 }
 
-export async function readTeacher(folder: string): Promise<Teacher> {
-  const name = basename(folder);
+export async function readTeacher(model: string, observer: Observed = {}): Promise<Teacher> {
+  const folder = await modelFolder(model, observer);
+  const name = isHubBundle(model) ? model : basename(folder);
   if (isRun(folder)) {
     const { record, seen } = readRun(folder);
     const source = { name, sha256: await fileSha256(checkpointFile(folder)) };
@@ -33,6 +37,23 @@ export async function readTeacher(folder: string): Promise<Teacher> {
     .flat()
     .map(({ sha256 = '', licence, ...source }) => ({ ...source, sha256, licence: licence ?? undefined }));
   return { source: { name, sha256: manifest.digest }, task: manifest, data };
+}
+
+/** A run's texts are simply kept from validating. A bundle knows only whole files. */
+export function checkUnseen(
+  { source, data, seen }: Teacher,
+  validation: Dataset | undefined,
+  { onEvent }: Observed,
+): void {
+  if (seen) return;
+  if (validation && data.some(({ sha256 }) => sha256 === validation.sha256))
+    throw new InputError(
+      `${validation.file}: the teacher ${source.name} trained on this very data. Validate on other texts.`,
+    );
+  notify(
+    onEvent,
+    'A bundle cannot tell which texts it has seen, so check that the teacher trained on no validation or test text',
+  );
 }
 
 export function requireSameTask({ source, task: taught }: Teacher, task: Task): void {
