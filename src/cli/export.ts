@@ -1,11 +1,15 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { ExportOptions, ExportResult } from '../export/export.js';
+import { formatChanges, macroF1Changes } from './compare.js';
 import {
   backendOption,
   checkpointOption,
   choice,
+  collect,
   type CommonFlags,
+  maxDropOption,
   scoringOptions,
+  share,
   withCommonFlags,
 } from './options.js';
 import { showEvent } from './progress.js';
@@ -14,20 +18,23 @@ import { beforeStopping } from './stop.js';
 type ExportFlags = CommonFlags &
   Pick<
     ExportOptions,
-    'out' | 'quantize' | 'data' | 'minF1' | 'validation' | 'overwrite' | 'backend' | 'checkpoint'
+    | 'out'
+    | 'quantize'
+    | 'data'
+    | 'minF1'
+    | 'baseline'
+    | 'maxDrop'
+    | 'validation'
+    | 'overwrite'
+    | 'backend'
+    | 'checkpoint'
   >;
-
-function share(value: string): number {
-  if (!/^(0?\.\d+|[01](\.0*)?)$/.test(value))
-    throw new InvalidArgumentError('Give a number from 0 to 1, such as 0.85.');
-  return Number(value);
-}
 
 function formatResult({
   bundle,
   precision,
   largestDifference,
-  metrics: { int8, data },
+  metrics: { int8, data, baseline },
 }: ExportResult): string {
   const lines = [
     `The fp32 graph matches the run to ${largestDifference.toExponential(0)}`,
@@ -35,6 +42,7 @@ function formatResult({
       `Macro-F1 on ${int8.count} validation rows: ${int8.fp32MacroF1.toFixed(4)} in fp32, ${int8.macroF1.toFixed(4)} in int8`,
     data &&
       `Macro-F1 on ${data.count} rows of ${data.name}: ${data.macroF1.toFixed(4)} (95% interval ${data.interval!.low.toFixed(4)} to ${data.interval!.high.toFixed(4)})`,
+    baseline && formatChanges(macroF1Changes(baseline)),
     `The ${precision} bundle is in ${bundle}`,
   ];
   return lines.filter(Boolean).join('\n');
@@ -47,20 +55,25 @@ export function addExportCommand(program: Command): void {
     .argument('<run>', 'a run folder')
     .requiredOption('--out <dir>', "the bundle's folder")
     .addOption(choice('--quantize <type>', 'accepted if validation macro-F1 falls by under 0.01', ['int8']))
-    .option('--data <file>', 'labelled rows to score the exported graph on')
+    .option('--data <file>', 'labelled rows to score the exported graph on; repeatable', collect)
     .option('--min-f1 <number>', 'write the bundle only if macro-F1 on --data reaches this', share)
+    .option(
+      '--baseline <model>',
+      'the model in use, to compare with on --data: a run, a bundle or hf:NAME@REVISION',
+    )
+    .addOption(maxDropOption('with --baseline, write no bundle', '; 0.01 by default'))
     .option('--validation <file>', "labelled rows that judge int8; by default the run's own")
     .option('--overwrite', 'replace the bundle in --out')
     .addOption(checkpointOption())
     .addOption(backendOption());
   withCommonFlags(command).action(async (run: string, flags: ExportFlags) => {
     const { exportModel } = await import('../export/export.js');
-    const { out, quantize, data, minF1, validation, overwrite } = flags;
+    const { out, quantize, data, minF1, baseline, maxDrop, validation, overwrite } = flags;
     const stop = new AbortController();
     beforeStopping(() => stop.abort());
     const result = await exportModel({
       ...(await scoringOptions('export', flags)),
-      ...{ run, out, quantize, data, minF1, validation, overwrite },
+      ...{ run, out, quantize, data, minF1, baseline, maxDrop, validation, overwrite },
       signal: stop.signal,
       onEvent: showEvent,
     });

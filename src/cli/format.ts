@@ -55,6 +55,7 @@ export function formatEvaluation(
   const { conflicting, unnamed, correlation, cosine, setAside, crossEntropy, calibrationError, auc } =
     evaluation;
   const footer = [
+    `Macro-F1's 95% interval, over the choice of texts: ${fixed(evaluation.interval.low)} to ${fixed(evaluation.interval.high)}`,
     crossEntropy !== null &&
       calibrationError !== null &&
       `Cross-entropy ${fixed(crossEntropy)}, calibration error ${fixed(calibrationError)}${auc === null ? '' : `, AUC ${fixed(auc)}`}`,

@@ -23,6 +23,18 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export function share(value: string): number {
+  if (!/^(0?\.\d+|0\.?|1(\.0*)?)$/.test(value))
+    throw new InvalidArgumentError('Give a number from 0 to 1, such as 0.85 for 85 points.');
+  return Number(value);
+}
+
+export const maxDropOption = (consequence: string, ending = ''): Option =>
+  new Option(
+    '--max-drop <number>',
+    `${consequence} if macro-F1 falls by more than this, overall or on any one file; 0.02 is two points${ending}`,
+  ).argParser(share);
+
 export const choice = (flags: string, description: string, choices: readonly string[]): Option =>
   new Option(flags, description).choices(choices);
 
@@ -106,8 +118,10 @@ export function withRuntimeFlags(command: Command): Command {
   return command.addOption(deviceOption()).addOption(backendOption()).addOption(precisionOption());
 }
 
+export const MODEL_HELP = 'a run folder, an exported bundle, or hf:NAME@REVISION for a published one';
+
 export function withScoringFlags(command: Command): Command {
-  command.argument('<model>', 'a run folder, an exported bundle, or hf:NAME@REVISION for a published one');
+  command.argument('<model>', MODEL_HELP);
   command.addOption(checkpointOption());
   return withCommonFlags(withRuntimeFlags(command));
 }

@@ -9,6 +9,7 @@ import { withModel } from '../infer/options.js';
 import { type Data, readData, readDataFor, usableTargets } from '../run/reading.js';
 import { Conflicts } from './conflicts.js';
 import type { EvaluateOptions, Evaluation } from './evaluate.js';
+import { AnswerLog } from './evidence.js';
 import { type ExternalOptions, readExternalPredictions } from './external-predictions.js';
 import { joinPredictions } from './join.js';
 import { type LabelMetrics, Tally } from './metrics.js';
@@ -20,7 +21,8 @@ export interface EvaluatePredictionsOptions extends Omit<EvaluateOptions, 'model
   model?: string | Model;
 }
 
-export interface PredictionsEvaluation extends LabelMetrics, Pick<Evaluation, 'conflicting' | 'setAside'> {
+export interface PredictionsEvaluation
+  extends LabelMetrics, Pick<Evaluation, 'interval' | 'conflicting' | 'setAside'> {
   /** These three are null unless every row has probabilities. */
   crossEntropy: number | null;
   calibrationError: number | null;
@@ -65,7 +67,7 @@ export async function evaluatePredictions(
   // A tool may answer neutral where no row is.
   const labels = known.every((label) => SENTIMENT_LABELS.includes(label)) ? SENTIMENT_LABELS : known;
   const external = await readExternalPredictions(dataset, labels, options);
-  const [tally, conflicts] = [new Tally(labels), new Conflicts(labels)];
+  const [tally, conflicts, log] = [new Tally(labels), new Conflicts(labels), new AnswerLog(labels)];
   let hasProbabilities = true;
   joinPredictions(dataset, wanted, external, options).forEach((row, index) => {
     const { text, label } = wanted[index]!;
@@ -73,7 +75,7 @@ export async function evaluatePredictions(
     const { predicted, probabilities } = external.read(row);
     hasProbabilities &&= probabilities !== undefined;
     tally.add({ truth, probabilities: probabilities ?? labels.map(() => 0) }, predicted);
-    conflicts.add(text, truth, predicted);
+    for (const kept of [conflicts, log]) kept.add(text, truth, predicted);
   });
   const metrics = tally.metrics();
   if (external.mayBeTruth && metrics.accuracy === 1) {
@@ -83,5 +85,5 @@ export async function evaluatePredictions(
     );
   }
   const unknown = hasProbabilities ? {} : { crossEntropy: null, calibrationError: null, auc: null };
-  return { ...metrics, ...unknown, conflicting: conflicts.slice(), setAside };
+  return { ...metrics, ...unknown, interval: log.interval(), conflicting: conflicts.slice(), setAside };
 }

@@ -11,6 +11,7 @@ import { streamDataFor } from '../run/reading.js';
 import { sum } from '../stats/summary.js';
 import { AgreementTally, type ScoreAgreement } from './agreement.js';
 import { Conflicts, type Slice } from './conflicts.js';
+import { AnswerLog, type Certainty } from './evidence.js';
 import { type Metrics, outcomesOf, Tally } from './metrics.js';
 import { reportSeen, seenCount, type SeenOptions, seenTest } from './seen.js';
 
@@ -19,7 +20,8 @@ export interface EvaluateOptions extends Omit<ScoringOptions, 'data'>, SeenOptio
   data: ScoringOptions['data'] | readonly string[];
 }
 
-export interface Evaluation extends Metrics, Partial<ScoreAgreement>, Omit<ScoringRuntime, 'detail'> {
+export interface Evaluation
+  extends Metrics, Pick<Certainty, 'interval'>, Partial<ScoreAgreement>, Omit<ScoringRuntime, 'detail'> {
   /** Entities left out: those of texts that the run saw, which a bundle cannot know, and those that cannot be scored. */
   setAside: { seen: number | null; unusable: number };
   /** The texts whose entities have different labels: the hard case for an entity-level model. */
@@ -40,7 +42,7 @@ interface FileCounts {
 async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Evaluation> {
   const { labels } = model;
   const isSeen = await seenTest(model, options);
-  const [tally, conflicts] = [new Tally(labels), new Conflicts(labels)];
+  const [tally, conflicts, log] = [new Tally(labels), new Conflicts(labels), new AnswerLog(labels)];
   const [unnamed, agreement] = [new Tally(labels), new AgreementTally()];
   const scoreOf = (probabilities: number[]): number =>
     probabilities[labels.indexOf('positive')]! - probabilities[labels.indexOf('negative')]!;
@@ -70,7 +72,8 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
       tally.add(outcome);
       own.tally.add(outcome);
       const { example } = targets[index]!;
-      conflicts.add(example.text, outcome.truth, likeliest(outcome.probabilities));
+      for (const kept of [conflicts, log])
+        kept.add(example.text, outcome.truth, likeliest(outcome.probabilities));
       if (isUnnamed(example)) unnamed.add(outcome);
       if (example.score !== undefined && areSentiments(labels))
         agreement.add(example.score, scoreOf(outcome.probabilities));
@@ -96,6 +99,7 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
   const { count, accuracy, macroF1 } = unnamed.metrics();
   return {
     ...tally.metrics(),
+    interval: log.interval(),
     ...agreement.result(),
     ...(count > 0 && { unnamed: { count, accuracy, macroF1 } }),
     conflicting: conflicts.slice(),

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { RuntimeOptions } from '../backend/runtime.js';
 import type { Target } from '../data/batch/targets.js';
+import { answersOf } from '../evaluate/compare/baseline.js';
 import { notify } from '../events.js';
 import type { Engine } from '../infer/engines/engine.js';
 import { OnnxEngine } from '../infer/engines/onnx-engine.js';
@@ -10,6 +11,7 @@ import { checkpointFile, type CheckpointName, readRun, type Run } from '../run/f
 import { BUNDLE_FILES, type Manifest } from '../run/manifest.js';
 import { preprocessorFor } from '../run/reading.js';
 import { checkpointSummary, withScoringWeights } from '../run/scoring-weights.js';
+import { baselineJudge } from './baseline-gate.js';
 import { completeBundle } from './bundle/bundle.js';
 import { throughDraft } from './bundle/draft.js';
 import { referenceTargets } from './bundle/reference-cases.js';
@@ -59,6 +61,7 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
   // Mistakes in the user's files come first.
   const gate = await gateRows(run, preprocessor, options);
   const validationTargets: Target[] = quantize ? await int8Targets(run, preprocessor, gate, options) : [];
+  const judgeBaseline = await baselineJudge(run, preprocessor, gate, options);
   const references = await referenceTargets(preprocessor, wholeText);
   const probes = [...references, dictionaryTarget(references[0]!, preprocessor)];
 
@@ -96,7 +99,11 @@ async function build(run: Run, draft: string, options: ExportOptions): Promise<O
       metrics.int8 = await judgeInt8({ fp32, int8: graph }, labels, validationTargets, options);
       tolerance = await int8Tolerance(graph, fp32, references);
     }
-    if (gate) metrics.data = await judgeGate(graph, labels, gate, options);
+    if (gate) {
+      const answers = await answersOf(graph, labels, gate.targets, 'Scoring the graph', options);
+      metrics.data = judgeGate(labels, answers, gate, options);
+      if (judgeBaseline) metrics.baseline = await judgeBaseline(graph, answers);
+    }
     const precision = quantize ?? 'fp32';
     const { files, digest } = await completeBundle(draft, graph, {
       run,

@@ -5,27 +5,32 @@ import { reportNotes } from '../data/rows/notes.js';
 import { type Reading, readingOf } from '../data/rows/reading-settings.js';
 import { knownBy } from '../data/text/same-text.js';
 import { CheckError, InputError } from '../errors.js';
-import { computeMetrics, type Metrics, outcomesOf } from '../evaluate/metrics.js';
+import { type Answers, answersOf } from '../evaluate/compare/baseline.js';
+import { emptyConfusion, labelMetrics, type Metrics } from '../evaluate/metrics.js';
 import { readValidationRows } from '../evaluate/run-lines.js';
 import { notify, type Observed } from '../events.js';
 import { type Engine, likeliest } from '../infer/engines/engine.js';
-import { scoreWindows } from '../infer/windows.js';
+import type { Model } from '../infer/model.js';
 import type { Run } from '../run/folder.js';
 import type { Manifest } from '../run/manifest.js';
-import { type Data, readDataFor, usableTargets } from '../run/reading.js';
-import { type Certainty, certaintyOf, MAX_INT8_FALL, shortfallOf } from './evidence.js';
+import { type Data, readDataFor, type SeveralData, usableTargets } from '../run/reading.js';
+import { type Certainty, certaintyOf, MAX_INT8_FALL, shortfallOf } from '../evaluate/evidence.js';
 
 export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
   /** Labelled rows to score the exported graph on. */
-  data?: Data;
+  data?: SeveralData;
   /** The least macro-F1 on `data` that passes. */
   minF1?: number;
+  /** The model in use. The graph's macro-F1 on `data` may fall below its by `maxDrop` at most. */
+  baseline?: string | Model;
+  /** On all the rows, and on each file. 0.01 by default. */
+  maxDrop?: number;
   /** Labelled rows that judge int8, in place of the run's own validation rows. */
   validation?: Data;
   signal?: AbortSignal;
 }
 
-interface GateRows {
+export interface GateRows {
   dataset: Dataset;
   targets: Target[];
   /** Whether they are the texts that chose the checkpoint. */
@@ -36,7 +41,7 @@ interface GateRows {
 async function untrainedRows(
   run: Run,
   preprocessor: Preprocessor,
-  data: Data,
+  data: SeveralData,
   unseen: boolean,
   options: GateOptions,
 ): Promise<GateRows> {
@@ -53,8 +58,9 @@ async function untrainedRows(
   }
   const isValidation = fresh.length === 0;
   const kept = unseen && !isValidation ? fresh : untrained;
-  const targets = await usableTargets(dataset, preprocessor, kept);
-  reportNotes(dataset, options);
+  const noted = { ...dataset, unusable: [...dataset.unusable] };
+  const targets = await usableTargets(noted, preprocessor, kept);
+  reportNotes(noted, options);
   if (targets.length === 0) {
     const cause = kept.length > 0 ? 'no new row can be scored' : 'the run trained on its texts';
     throw new InputError(`${dataset.file}: nothing is left to score, as ${cause}. Give other texts.`);
@@ -127,19 +133,18 @@ export async function int8Targets(
   throw new InputError(`${cause}. Name a labelled file with --validation.`);
 }
 
-async function score(
-  engine: Engine,
+function scoreOf(
   labels: string[],
-  targets: Target[],
-  task: string,
-  { onEvent, signal }: GateOptions,
-): Promise<Pick<Metrics, 'count' | 'accuracy' | 'macroF1'> & Certainty> {
-  const onProgress = (done: number): void =>
-    onEvent?.({ type: 'progress', task, done, total: targets.length, unit: 'entities' });
-  const scores = await scoreWindows(engine, labels, targets, { signal, onProgress });
-  const { count, accuracy, macroF1 } = computeMetrics(labels, outcomesOf(labels, targets, scores));
-  const predicted = scores.map(({ probabilities }) => likeliest(probabilities));
-  return { count, accuracy, macroF1, ...certaintyOf(labels, examplesOf(targets), predicted) };
+  answers: Answers,
+): Pick<Metrics, 'count' | 'accuracy' | 'macroF1'> & Certainty {
+  const [rows, predicted] = [
+    [...answers.keys()],
+    [...answers.values()].map((label) => labels.indexOf(label)),
+  ];
+  const confusion = emptyConfusion(labels);
+  rows.forEach(({ label }, row) => confusion[labels.indexOf(label!)]![predicted[row]!]!++);
+  const { count, accuracy, macroF1 } = labelMetrics(labels, confusion);
+  return { count, accuracy, macroF1, ...certaintyOf(labels, rows, predicted) };
 }
 
 export async function judgeInt8(
@@ -148,8 +153,11 @@ export async function judgeInt8(
   targets: Target[],
   options: GateOptions,
 ): Promise<Manifest['metrics']['int8']> {
-  const before = await score(engines.fp32, labels, targets, 'Validating fp32', options);
-  const { count, macroF1, interval } = await score(engines.int8, labels, targets, 'Validating int8', options);
+  const before = scoreOf(labels, await answersOf(engines.fp32, labels, targets, 'Validating fp32', options));
+  const { count, macroF1, interval } = scoreOf(
+    labels,
+    await answersOf(engines.int8, labels, targets, 'Validating int8', options),
+  );
   if (!(before.macroF1 - macroF1 < MAX_INT8_FALL)) {
     throw new CheckError(
       `int8 lowers macro-F1 on ${count} validation rows from ${before.macroF1.toFixed(4)} to ${macroF1.toFixed(4)}, ` +
@@ -159,14 +167,13 @@ export async function judgeInt8(
   return { count, fp32MacroF1: before.macroF1, macroF1, interval };
 }
 
-export async function judgeGate(
-  engine: Engine,
+export function judgeGate(
   labels: string[],
-  { dataset, targets, isValidation }: GateRows,
-  options: GateOptions,
-): Promise<Manifest['metrics']['data']> {
-  const { minF1 } = options;
-  const scored = await score(engine, labels, targets, 'Scoring the graph', options);
+  answers: Answers,
+  { dataset, isValidation }: GateRows,
+  { minF1 }: GateOptions,
+): Manifest['metrics']['data'] {
+  const scored = scoreOf(labels, answers);
   const { count, macroF1 } = scored;
   if (minF1 !== undefined && macroF1 < minF1) {
     throw new CheckError(

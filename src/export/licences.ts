@@ -22,5 +22,7 @@ function sourcesIn(value: unknown): ManifestSource[] {
 
 /** All that a bundle derives from or holds, wherever the provenance lists it: encoders, data and dictionaries. */
 export function recordedSources({ provenance }: Manifest): ManifestSource[] {
-  return sourcesIn({ ...provenance, config: undefined });
+  // Where `trainParts` lists the files, `train` is only their joint name.
+  const { train, trainParts = train, ...data } = provenance.data;
+  return sourcesIn({ ...provenance, data: { trainParts, ...data }, config: undefined });
 }

@@ -14,6 +14,7 @@ import type { Rows } from '../data/rows/dataset.js';
 import type { Row } from '../data/rows/example.js';
 import { readingSchema } from '../data/rows/reading-settings.js';
 import * as splitting from '../data/split.js';
+import * as comparing from '../evaluate/compare/compare.js';
 import * as evaluating from '../evaluate/evaluate.js';
 import * as otherTools from '../evaluate/evaluate-predictions.js';
 import * as exporting from '../export/export.js';
@@ -25,6 +26,7 @@ import * as explaining from '../infer/explain/explain.js';
 import * as models from '../infer/model.js';
 import * as predicting from '../infer/predict/predict.js';
 import * as predictionFiles from '../infer/predict/predict-file.js';
+import * as serving from '../infer/serve/serve.js';
 import { isObject } from '../io/table/entry.js';
 import * as reviewing from '../labelling/review.js';
 import * as selecting from '../labelling/select.js';
@@ -208,6 +210,27 @@ export const evaluatePredictions = checked(otherTools.evaluatePredictions, {
   wholeText: flag,
   includeSeen: flag,
 });
+export const compare = checked(comparing.compare, {
+  ...runtime,
+  ...observed,
+  ...reading,
+  baseline: required(model),
+  candidate: required(model),
+  data: required(severalData),
+  maxDrop: number,
+  includeSeen: flag,
+  signal,
+});
+export const serve = checked(serving.serve, {
+  ...loading,
+  model: required(model),
+  columns: reading.columns,
+  aliases: reading.aliases,
+  exactNames: reading.exactNames,
+  port: wholeNumber,
+  host: text,
+  maxQueue: wholeNumber,
+});
 export const explain = checked(explaining.explain, {
   ...loading,
   model: required(model),
@@ -228,9 +251,11 @@ export const exportModel = checked(exporting.exportModel, {
   quantize: oneOf(['int8']),
   checkpoint,
   backend: runtime.backend,
-  data,
+  data: severalData,
   validation: data,
   minF1: number,
+  baseline: model,
+  maxDrop: number,
   maxEmbeddedBytes: number,
   signal,
 });

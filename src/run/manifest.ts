@@ -43,6 +43,14 @@ const certainty = {
   untested: z.array(z.string()).optional(),
 };
 const score = z.object({ count: z.int(), accuracy: z.number(), macroF1: z.number(), ...certainty });
+const change = z.object({
+  count: z.int(),
+  baseline: z.number(),
+  candidate: z.number(),
+  difference: z.number(),
+  low: z.number(),
+  high: z.number(),
+});
 
 const referenceCase = z.object({
   text: z.string(),
@@ -79,6 +87,14 @@ const manifestSchema = z.object({
         sha256: z.string(),
         isValidation: z.boolean(),
         minF1: z.number().optional(),
+      })
+      .optional(),
+    /** Macro-F1 against the model that it was to replace. */
+    baseline: change
+      .extend({
+        name: z.string().optional(),
+        maxDrop: z.number(),
+        byFile: z.record(z.string(), change).optional(),
       })
       .optional(),
   }),

@@ -2,7 +2,7 @@ import type { Backend } from '../backend/backend.js';
 import { floatBackend } from '../backend/open.js';
 import type { Target } from '../data/batch/targets.js';
 import { computeMetrics, type Outcome, outcomesOf } from '../evaluate/metrics.js';
-import { MAX_INT8_FALL, shortfallOf } from '../export/evidence.js';
+import { MAX_INT8_FALL, shortfallOf } from '../evaluate/evidence.js';
 import { scoreTargets } from '../infer/score.js';
 import { scoreWindows } from '../infer/windows.js';
 import { Weights } from '../models/weights.js';

@@ -48,6 +48,7 @@ describe('evaluate', () => {
     const report = formatEvaluation({
       ...computeMetrics(['down', 'up'], outcomes),
       ...RUNTIME,
+      interval: { low: 0.1, high: 0.7 },
       conflicting: { count: 2, accuracy: 0.5, macroF1: 1 / 3 },
       setAside: { seen: 4, unusable: 5 },
     });
@@ -59,6 +60,7 @@ describe('evaluate', () => {
       'true \\ predicted  down  up',
       'down                 2   0',
       'up                   1   0',
+      "Macro-F1's 95% interval, over the choice of texts: 0.100 to 0.700",
       'Cross-entropy 0.838, calibration error 0.233, AUC 0.500',
       'Texts whose entities differ in label: macro-F1 0.333, accuracy 0.500 on 2 rows',
       'Set aside: 4 rows whose texts the run has seen, 5 unusable rows',

@@ -5,7 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { packageFile } from '../../src/base/paths.js';
 import { recordTerms } from '../../src/data/rows/public-sets.js';
-import { certaintyOf } from '../../src/export/evidence.js';
+import { certaintyOf } from '../../src/evaluate/evidence.js';
 import { CheckError, evaluate, loadModel, predict, verify } from '../../src/index.js';
 import { OnnxEngine } from '../../src/infer/engines/onnx-engine.js';
 import { manifestDigest } from '../../src/run/manifest.js';

@@ -14,7 +14,7 @@ export function exactNumber(digits: string): number | string {
   return isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? digits : Number(digits);
 }
 
-function parseJson(text: string): unknown {
+export function parseJson(text: string): unknown {
   return /[:[,]\s*-?\d{16}/.test(text) ? parseLossless(text, null, exactNumber) : JSON.parse(text);
 }
 

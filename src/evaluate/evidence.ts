@@ -1,6 +1,6 @@
 import { counted } from '../base/counted.js';
 import type { Example } from '../data/rows/example.js';
-import { perText, textKey } from '../data/text/same-text.js';
+import { perText, textHash, textKey } from '../data/text/same-text.js';
 import { bootstrap, macroF1s } from '../stats/bootstrap.js';
 import { intervalOver } from '../stats/interval.js';
 
@@ -29,13 +29,36 @@ export interface Certainty {
   untested: string[];
 }
 
+/** Gathers answers for the interval of their macro-F1, and keeps none of their texts. */
+export class AnswerLog {
+  private readonly texts: number[] = [];
+  private readonly truth: number[] = [];
+  private readonly predicted: number[] = [];
+  private lastText?: string;
+
+  constructor(private readonly labels: string[]) {}
+
+  add(text: string, truth: number, predicted: number): void {
+    // 52 bits of the hash, which a double holds exactly.
+    this.texts.push(text === this.lastText ? this.texts.at(-1)! : parseInt(textHash(text).slice(0, 13), 16));
+    this.lastText = text;
+    this.truth.push(truth);
+    this.predicted.push(predicted);
+  }
+
+  interval(): Certainty['interval'] {
+    const { low, high } = intervalOver(
+      bootstrap(this.texts, macroF1s(this.truth, this.labels.length, [this.predicted])),
+    );
+    return { low: Math.max(0, low), high };
+  }
+}
+
 export function certaintyOf(labels: string[], rows: Example[], predicted: number[]): Certainty {
-  const truth = rows.map(({ label }) => labels.indexOf(label!));
-  const { low, high } = intervalOver(
-    bootstrap(perText(rows, textKey), macroF1s(truth, labels.length, [predicted])),
-  );
+  const log = new AnswerLog(labels);
+  rows.forEach(({ text, label }, row) => log.add(text, labels.indexOf(label!), predicted[row]!));
   return {
-    interval: { low: Math.max(0, low), high },
-    untested: labels.filter((_, label) => !truth.includes(label)),
+    interval: log.interval(),
+    untested: labels.filter((label) => !rows.some((row) => row.label === label)),
   };
 }
