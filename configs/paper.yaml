@@ -9,6 +9,7 @@ model:
   wordsOnly: false
   entityRow: false
   entityPass: shared
+  tagger: false
 loss:
   # The paper's target attention: 1 at each dictionary word and 0 elsewhere.
   target: binary

@@ -145,6 +145,7 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
     tanh: (x) => tf.tanh(x),
 
     softmax: (x) => tf.softmax(x),
+    logSoftmax: (x) => tf.logSoftmax(x),
     zerosLike: (x) => tf.zerosLike(x),
     concat: (parts) => tf.concat(parts, -1),
     gather: (table, indices) => tf.gather(table, indices),

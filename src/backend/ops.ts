@@ -82,6 +82,7 @@ export interface Ops<Value> {
   tanh(x: Value): Value;
 
   softmax(x: Value): Value;
+  logSoftmax(x: Value): Value;
   zerosLike(x: Value): Value;
   /** Along the last axis. */
   concat(parts: Value[]): Value;

@@ -68,6 +68,7 @@ export function addSelectCommand(parent: Command): void {
       'pick no text of this file, such as a test set or earlier tasks; repeatable',
       collect,
     )
+    .option('--find-entities', 'let the model find the entities of rows that name none')
     .option('--out <file>', 'write the tasks there instead of to standard output')
     .option('--overwrite', 'replace that file');
   withScoringFlags(command).action(async (model: string, flags: SelectFlags) => {

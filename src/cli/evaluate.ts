@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { InputError } from '../errors.js';
 import type { PredictionsEvaluation } from '../evaluate/evaluate-predictions.js';
 import { formatEvaluation } from './format.js';
@@ -9,6 +9,7 @@ import { keepMemorySteady } from './steady-memory.js';
 interface EvaluateFlags extends ScoringFlags {
   data: string[];
   includeSeen?: boolean;
+  findEntities?: boolean;
   predictions?: string;
   predictionColumn?: string;
 }
@@ -26,7 +27,7 @@ async function evaluationOf(model: string | undefined, flags: EvaluateFlags): Pr
   if (predictionColumn !== undefined) throw new InputError('--prediction-column needs --predictions FILE.');
   const { evaluate } = await import('../evaluate/evaluate.js');
   keepMemorySteady();
-  return evaluate({ ...options, model });
+  return evaluate({ ...options, model, findEntities: flags.findEntities });
 }
 
 export function addEvaluateCommand(program: Command): void {
@@ -39,6 +40,12 @@ export function addEvaluateCommand(program: Command): void {
       collect,
     )
     .option('--include-seen', 'also score the texts that the model trained or validated on')
+    .addOption(
+      new Option(
+        '--find-entities',
+        'also score the model on finding the entities, with span and label both right',
+      ).conflicts('predictions'),
+    )
     .option('--predictions <file>', "score another tool's output; a model then only chooses the rows")
     .option('--prediction-column <name>', "that file's predicted label, if its name is not a usual one");
   withScoringFlags(command).registeredArguments[0]!.argOptional();

@@ -54,6 +54,7 @@ export function formatEvaluation(
 ): string {
   const { conflicting, unnamed, correlation, cosine, setAside, crossEntropy, calibrationError, auc } =
     evaluation;
+  const { endToEnd, endToEndF1 } = evaluation;
   const footer = [
     `Macro-F1's 95% interval, over the choice of texts: ${fixed(evaluation.interval.low)} to ${fixed(evaluation.interval.high)}`,
     crossEntropy !== null &&
@@ -63,6 +64,9 @@ export function formatEvaluation(
     unnamed && `Entities that their text does not name: ${headline(unnamed)}`,
     cosine !== undefined &&
       `The model's score against the given ones: correlation ${correlation?.toFixed(3) ?? 'undefined'}, cosine ${cosine?.toFixed(3) ?? 'undefined'}`,
+    endToEnd &&
+      `Finding the entities: micro-F1 ${fixed(endToEndF1!)} (precision ${fixed(endToEnd.precision)}, recall ${fixed(endToEnd.recall)}; ` +
+        `spans alone ${fixed(endToEnd.spanF1)}), with ${endToEnd.found} mentions found and ${endToEnd.marked} marked`,
     setAside.seen === null
       ? `Set aside: ${setAside.unusable} unusable rows. A bundle cannot tell which texts it has seen`
       : `Set aside: ${setAside.seen} rows whose texts the run has seen, ${setAside.unusable} unusable rows`,

@@ -17,6 +17,7 @@ interface PredictFlags extends ScoringFlags {
   data?: string;
   text?: string;
   entity?: string[];
+  findEntities?: boolean;
   out?: string;
   overwrite?: boolean;
   shard?: Shard;
@@ -24,7 +25,8 @@ interface PredictFlags extends ScoringFlags {
 
 function inputOf({ data, text, entity }: PredictFlags): Data {
   if (data !== undefined) return data;
-  if (text === undefined) throw new InputError('Give either --data FILE, or --text with --entity.');
+  if (text === undefined)
+    throw new InputError('Give either --data FILE, or --text with --entity or --find-entities.');
   return entity?.map((name) => ({ text, entity: name })) ?? [{ text }];
 }
 
@@ -81,16 +83,28 @@ export function addPredictCommand(program: Command): void {
     )
     .option('--text <text>', 'one text to score')
     .option('--entity <name...>', 'the entities of that text', collect)
+    .addOption(
+      new Option(
+        '--find-entities',
+        'let the model find the entities; --aliases then gives their canonical names',
+      ).conflicts('entity'),
+    )
     .option('--out <file>', 'write JSON Lines, .csv or .tsv there; a stopped job goes on when run again')
     .option('--overwrite', 'replace that file')
     .addOption(shardOption('rows').conflicts('text'));
   withScoringFlags(command).action(async (model: string, flags: PredictFlags) => {
-    const { out, overwrite, json, shard } = flags;
+    const { findEntities, out, overwrite, json, shard } = flags;
     if (shard && out === undefined)
       throw new InputError('--shard: workers cannot share standard output. Name a file with --out.');
     if (flags.data !== undefined && out === undefined) requireOwnOutput();
     const data = inputOf(flags);
-    const options = { ...(await scoringOptions('predict', flags)), model, data, onEvent: showEvent };
+    const options = {
+      ...(await scoringOptions('predict', flags)),
+      model,
+      data,
+      findEntities,
+      onEvent: showEvent,
+    };
     keepMemorySteady();
     const job = out === undefined ? print(options, json) : save({ ...options, out, overwrite, json, shard });
     // A read ahead on a silent pipe would keep the process alive.

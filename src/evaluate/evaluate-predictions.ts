@@ -15,14 +15,17 @@ import { joinPredictions } from './join.js';
 import { type LabelMetrics, Tally } from './metrics.js';
 import { reportSeen, seenCount, seenTest } from './seen.js';
 
-export interface EvaluatePredictionsOptions extends Omit<EvaluateOptions, 'model' | 'data'>, ExternalOptions {
+export interface EvaluatePredictionsOptions
+  extends Omit<EvaluateOptions, 'model' | 'data' | 'findEntities'>, ExternalOptions {
   data: Data;
   /** A model to compare with. Only the rows that `evaluate` would score with it count. */
   model?: string | Model;
 }
 
 export interface PredictionsEvaluation
-  extends LabelMetrics, Pick<Evaluation, 'interval' | 'conflicting' | 'setAside'> {
+  extends
+    LabelMetrics,
+    Pick<Evaluation, 'interval' | 'conflicting' | 'setAside' | 'endToEnd' | 'endToEndF1'> {
   /** These three are null unless every row has probabilities. */
   crossEntropy: number | null;
   calibrationError: number | null;

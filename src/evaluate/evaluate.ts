@@ -12,16 +12,23 @@ import { sum } from '../stats/summary.js';
 import { AgreementTally, type ScoreAgreement } from './agreement.js';
 import { Conflicts, type Slice } from './conflicts.js';
 import { AnswerLog, type Certainty } from './evidence.js';
+import { EndToEnd, type EndToEndScores } from './end-to-end.js';
 import { type Metrics, outcomesOf, Tally } from './metrics.js';
 import { reportSeen, seenCount, type SeenOptions, seenTest } from './seen.js';
 
 export interface EvaluateOptions extends Omit<ScoringOptions, 'data'>, SeenOptions {
   /** A path, several paths, `-` for standard input, or rows in any iterable. */
   data: ScoringOptions['data'] | readonly string[];
+  /** Also scores the model on finding the entities itself. */
+  findEntities?: boolean;
 }
 
 export interface Evaluation
-  extends Metrics, Pick<Certainty, 'interval'>, Partial<ScoreAgreement>, Omit<ScoringRuntime, 'detail'> {
+  extends
+    Metrics,
+    Pick<Certainty, 'interval'>,
+    Partial<ScoreAgreement & EndToEndScores>,
+    Omit<ScoringRuntime, 'detail'> {
   /** Entities left out: those of texts that the run saw, which a bundle cannot know, and those that cannot be scored. */
   setAside: { seen: number | null; unusable: number };
   /** The texts whose entities have different labels: the hard case for an entity-level model. */
@@ -41,6 +48,7 @@ interface FileCounts {
 
 async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Evaluation> {
   const { labels } = model;
+  const endToEnd = options.findEntities ? new EndToEnd(model, options.signal) : undefined;
   const isSeen = await seenTest(model, options);
   const [tally, conflicts, log] = [new Tally(labels), new Conflicts(labels), new AnswerLog(labels)];
   const [unnamed, agreement] = [new Tally(labels), new AgreementTally()];
@@ -68,6 +76,10 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
     const own = files.get(chunk.file)!;
     own.unusable.add(chunk.file, chunk.unusable);
     own.mended.add(chunk.file, chunk.repaired);
+    await endToEnd?.add(
+      chunk,
+      targets.map(({ example }) => example),
+    );
     outcomesOf(labels, targets, scores).forEach((outcome, index) => {
       tally.add(outcome);
       own.tally.add(outcome);
@@ -102,6 +114,7 @@ async function evaluateModel(model: Model, options: EvaluateOptions): Promise<Ev
     interval: log.interval(),
     ...agreement.result(),
     ...(count > 0 && { unnamed: { count, accuracy, macroF1 } }),
+    ...endToEnd?.scores(),
     conflicting: conflicts.slice(),
     ...(files.size > 1 && { byFile: Object.fromEntries(byFile) }),
     setAside,

@@ -1,8 +1,14 @@
 import { groupBy } from '../base/group-by.js';
-import type { Target } from '../data/batch/targets.js';
+import type { Passage, Target } from '../data/batch/targets.js';
 
 /** The head's tensors grow with entities × tokens, which one text with many entities could make huge. */
 const HEAD_BUDGET_FACTOR = 8;
+
+/** A target that has a passage tagged, as batches are made of targets. */
+export function standIn({ ids }: Pick<Passage, 'ids'>): Target {
+  const passage = { ids, categories: new Uint8Array(ids.length), owners: new Int32Array(ids.length) };
+  return { example: { text: '', spans: [] }, passage, tokens: [0] };
+}
 
 /** Indices of targets, cut into batches of texts of like length. */
 export function scoringBatches(targets: Target[], tokenBudget: number): number[][] {

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { floats, type HostTensor, modelInputs, upload } from '../data/batch/batch.js';
 import { passagesOf } from '../data/batch/shape.js';
-import { type Target, windowsOf } from '../data/batch/targets.js';
+import { type Passage, type Target, windowsOf } from '../data/batch/targets.js';
 import { isOutOfMemory } from '../errors.js';
 import { notify, type Observed } from '../events.js';
 import { NO_DROPOUT } from '../models/architecture.js';
@@ -102,15 +102,23 @@ export class FrozenCache {
 
   /** Gives a batch's `inputs` their `frozenStates`, if it has all of the batch's passages. */
   supply(inputs: ModelInputs<HostTensor>, targets: Target[]): void {
-    if (!this.holds(targets)) return;
-    const passages = passagesOf(targets);
-    const states = passages.map(({ ids }) => this.states.get(ids)!);
-    const all = floats(inputs.tokenIds.shape[0]!, states[0]!.length / passages[0]!.ids.length);
-    let start = 0;
-    for (const state of states) {
-      all.values.set(state, start);
-      start += state.length;
-    }
-    inputs.frozenStates = all;
+    if (this.holds(targets)) supplyStates(inputs, targets, ({ ids }) => this.states.get(ids)!);
   }
+}
+
+/** Gives a batch's `inputs` their `frozenStates`, from each passage's own. */
+export function supplyStates(
+  inputs: ModelInputs<HostTensor>,
+  targets: Target[],
+  statesOf: (passage: Passage) => Float32Array,
+): void {
+  const passages = passagesOf(targets);
+  const states = passages.map(statesOf);
+  const all = floats(inputs.tokenIds.shape[0]!, states[0]!.length / passages[0]!.ids.length);
+  let start = 0;
+  for (const state of states) {
+    all.values.set(state, start);
+    start += state.length;
+  }
+  inputs.frozenStates = all;
 }

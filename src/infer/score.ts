@@ -9,7 +9,7 @@ import { forward } from '../models/bert-dca.js';
 import type { Weights } from '../models/weights.js';
 import { scoringBatches } from './batching.js';
 import { SCORE_NAMES, type ScoreOptions, type Scores, scoresOf } from './engines/engine.js';
-import type { FrozenCache } from './frozen.js';
+import { type FrozenCache, supplyStates } from './frozen.js';
 
 /** Tokens a pass: enough to fill the device, and on a CPU few enough for a layer to stay in the cache. */
 export const TOKEN_BUDGET = { cpu: 1024, cuda: 16384 };
@@ -33,16 +33,18 @@ export async function scoreTargets(
   function launch(batch: number[]): void {
     const members = batch.map((index) => targets[index]!);
     const inputs = modelInputs(members);
-    options.cache?.supply(inputs, members);
+    const isEncoded = members.every(({ passage }) => passage.states);
+    if (isEncoded) supplyStates(inputs, members, ({ states }) => states!);
+    else options.cache?.supply(inputs, members);
     try {
       const outputs = backend.tidy(() => {
         const all = forward(
           backend.ops,
           parameters,
-          architecture,
+          { ...architecture, tagger: false },
           upload(inputs),
           NO_DROPOUT,
-          weights.tuning,
+          isEncoded ? { frozenLayers: architecture.encoder.layers } : weights.tuning,
         );
         return Object.fromEntries(wanted.flatMap((name) => (all[name] ? [[name, all[name]]] : [])));
       });

@@ -173,10 +173,11 @@ export const writeSweepReport = checked(sweepReports.writeSweepReport, observed,
 export const writeRunReport = checked(runReports.writeRunReport, observed, { folder: path });
 
 export const loadModel = checked(models.loadModel, loading, { folder: path });
-export const predict = checked(predicting.predict, scoring);
-export const streamPredictions = checked(predicting.streamPredictions, scoring);
+const prediction = { ...scoring, findEntities: flag };
+export const predict = checked(predicting.predict, prediction);
+export const streamPredictions = checked(predicting.streamPredictions, prediction);
 export const predictToFile = checked(predictionFiles.predictToFile, {
-  ...scoring,
+  ...prediction,
   out: required(path),
   overwrite: flag,
   json: flag,
@@ -200,6 +201,7 @@ export const evaluate = checked(evaluating.evaluate, {
   ...scoring,
   data: required(either(either(path, paths), rows)),
   includeSeen: flag,
+  findEntities: flag,
 });
 export const evaluatePredictions = checked(otherTools.evaluatePredictions, {
   ...scoring,
@@ -298,7 +300,7 @@ export const reviewData = checked(reviewing.reviewData, {
   folds: wholeNumber,
 });
 export const selectData = checked(selecting.selectData, {
-  ...scoring,
+  ...prediction,
   count: required(wholeNumber),
   exclude: paths,
   out: path,

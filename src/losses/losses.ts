@@ -3,10 +3,11 @@ import type { LossName } from '../events.js';
 import type { ModelOutputs } from '../models/bert-dca.js';
 import { crossEntropy } from './cross-entropy.js';
 import { dictionaryLoss } from './dictionary.js';
+import { taggingLoss } from './tagging.js';
 import type { LossPass, LossSettings, LossTerm } from './term.js';
 
 /** The built-in terms of the loss, by their names in logs. */
-export const LOSS_TERMS = Object.entries({ crossEntropy, dictionaryLoss } satisfies Record<
+export const LOSS_TERMS = Object.entries({ crossEntropy, dictionaryLoss, taggingLoss } satisfies Record<
   LossName,
   LossTerm
 >) as [LossName, LossTerm][];

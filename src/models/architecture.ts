@@ -41,6 +41,7 @@ export const architectureSchema = z.object({
   entityRow: z.boolean().default(false),
   distance: z.boolean().default(false),
   entityPass: z.enum(ENTITY_PASSES).default('shared'),
+  tagger: z.boolean().default(false),
 });
 
 export type Architecture = z.infer<typeof architectureSchema>;

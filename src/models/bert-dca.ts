@@ -14,10 +14,17 @@ export interface ModelOutputs<Value> {
   attention?: Value;
   /** [E, T] β, likewise. */
   dictionaryAttention?: Value;
+  /** [N, 5] The log-probability of each `Tag`, if the model has a tagger. */
+  tags?: Value;
 }
 
 export function parameterSpecs(architecture: Architecture, tuning?: Tuning): ParameterSpec[] {
   return [...encoderSpecs(architecture.encoder, tuning), ...headSpecs(architecture)];
+}
+
+/** [N, H] → [N, 5] */
+export function tagTokens<Value>(ops: Ops<Value>, parameters: Parameters<Value>, tokens: Value): Value {
+  return ops.logSoftmax(ops.linear(tokens, { weight: parameters('tagger.weight') }));
 }
 
 /** BERT-DCA and its variants. */
@@ -52,5 +59,6 @@ export function forward<Value>(
     probabilities: ops.softmax(logits),
     attention: semantic?.attention,
     dictionaryAttention: dictionary?.attention,
+    tags: architecture.tagger ? tagTokens(ops, parameters, tokens) : undefined,
   };
 }

@@ -1,6 +1,7 @@
 import type { Affine } from '../backend/ops.js';
 import { type Architecture, fusesEntity } from './architecture.js';
 import { Category, MAX_DISTANCE } from './inputs.js';
+import { TAG_COUNT } from './tags.js';
 
 /** Looks a parameter up by name. */
 export type Parameters<Value> = (name: string) => Value;
@@ -93,5 +94,7 @@ export function headSpecs(architecture: Architecture): ParameterSpec[] {
   }
   const channels = Number(semantic !== 'entity') + Number(dictionaryChannel);
   layer('output', labelCount, channels * channel + (fusesEntity(architecture) ? width : 0));
+  // No bias, whose gradient would cost a launch: the constant part of the encoder's output stands in for one.
+  if (architecture.tagger) matrix('tagger', TAG_COUNT, width);
   return specs;
 }

@@ -45,6 +45,12 @@ export const configSchema = z.strictObject({
         .describe(
           "The most tokens read at once, up to the encoder's own limit. A longer text gives a window for each mention.",
         ),
+      marked: z
+        .enum(['auto', 'all', 'some'])
+        .default('auto')
+        .describe(
+          "Whether the rows mark `all` of a text's entities or only `some`; `auto` judges each file. The tagger needs to know.",
+        ),
       ...readingSchema.shape,
     })
     .prefault({}),
@@ -108,6 +114,12 @@ export const configSchema = z.strictObject({
         .describe(
           "`shared`: one encoder pass for all of a text's entities. `separate`: one for each, with its tokens marked.",
         ),
+      tagger: z
+        .boolean()
+        .default(true)
+        .describe(
+          'Whether a model of entities also learns to find them, for `--find-entities`. It needs a `shared` pass.',
+        ),
       dropout: share.default(0.1).describe('On the fused vector.'),
     })
     .prefault({}),
@@ -120,6 +132,7 @@ export const configSchema = z.strictObject({
         .describe(
           'The attention that loss asks for: `normalized`, `binary`, `averaged`, `nearby` or `clause`.',
         ),
+      tagging: z.number().positive().default(0.25).describe("The weight of the tagger's loss."),
       classWeights: z
         .union(
           [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],

@@ -27,6 +27,7 @@ export const OUTPUT_NAMES = {
   probabilities: 'probabilities',
   attention: 'attention',
   dictionaryAttention: 'dictionary_attention',
+  tags: 'tags',
 } as const;
 
 const source = z.object({

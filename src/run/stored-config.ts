@@ -23,6 +23,7 @@ export function storedLayer({ folder, record }: Run): Layer {
   return new Map([
     ['train.calibrate', false],
     ['data.exactNames', true],
+    ['model.tagger', false],
     ...readLayer(runFile(folder, 'config')),
     ...SHAPING_SETTINGS.map((name): [string, unknown] => [`model.${name}`, record.architecture[name]]),
   ]);

@@ -15,6 +15,7 @@ const configWith = (on: boolean, lambda = 0.1) =>
       distance: on,
       wordsOnly: on,
       entityRow: on,
+      tagger: false,
       entityPass: 'shared',
     },
     loss: { lambda, target: 'normalized' },

@@ -44,9 +44,10 @@ test.each([
   const { run, bundle } = await toyBundle({ set, ...('lexicon' in set && { lexicon: [] }) });
   const rows = 'data.wholeText' in set ? ROWS.map(({ text }) => ({ text })) : ROWS;
   expectClose(await probabilitiesOf(bundle, rows), await probabilitiesOf(run, rows), 1e-5);
+  const tags = 'data.wholeText' in set || 'model.entityPass' in set ? '' : 'tags';
   const { graph } = fromBinary(ModelProtoSchema, readFileSync(join(bundle, 'model.onnx')));
   expect(graph!.output.map(({ name }) => name).join(' ')).toBe(
-    `logits probabilities ${channels} valid`.replace('  ', ' '),
+    `logits probabilities ${channels} ${tags} valid`.replace(/ +/g, ' '),
   );
   expect(graph!.node.filter(({ opType }) => opType === 'GRU')).toHaveLength(
     /entity|projection/.test(set['model.semantic' as never]) ? 0 : 1,

@@ -37,9 +37,10 @@ const train = {
   clipNorm: CLIP_NORM,
 };
 const classWeights = { negative: 2, neutral: 0.5 };
+const SHARED = { ...NO_DROPOUT, 'model.tagger': false };
 const CASES = {
-  normalized: { set: { ...NO_DROPOUT, loss: { lambda: LAMBDA, target: 'normalized' }, train }, steps: STEPS },
-  binary: { set: { ...NO_DROPOUT, loss: { lambda: 0.3, target: 'binary', classWeights } } },
+  normalized: { set: { ...SHARED, loss: { lambda: LAMBDA, target: 'normalized' }, train }, steps: STEPS },
+  binary: { set: { ...SHARED, loss: { lambda: 0.3, target: 'binary', classWeights } } },
 };
 
 const folder = mkdtempSync(join(tmpdir(), 'bert-dca-'));

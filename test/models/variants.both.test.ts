@@ -47,7 +47,7 @@ const VARIANTS: typeof MODEL_VARIANTS = {
 };
 const NAMES = Object.keys(VARIANTS);
 const settings = (name: string) => ({ lexicon, 'model.gruSize': 8, 'loss.lambda': 0.7, ...VARIANTS[name] });
-const exactly = (name: string) => ({ set: { ...settings(name), ...NO_DROPOUT } });
+const exactly = (name: string) => ({ set: { ...settings(name), ...NO_DROPOUT, 'model.tagger': false } });
 const answers = await askOracle(
   folder,
   { data, encoder },

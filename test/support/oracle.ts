@@ -91,7 +91,7 @@ export function expectOutputs({ backend, weights, targets }: Trainer, expected: 
 export function expectGradients(trainer: Trainer, expected: Answers, passes = 1): void {
   trainer.backend.tidy(() => {
     const { losses, gradients } = gradientsOf(trainer, passes);
-    expectClose(losses.dataSync(), expected('losses', [2]), 1e-5);
+    expectClose(losses.dataSync().slice(0, 2), expected('losses', [2]), 1e-5);
     trainer.optimizer.trained.forEach(({ spec: { name, shape } }, index) =>
       expectClose(gradients[index]!.dataSync(), expected(`gradient/${name}`, shape), 1e-8, 1e-4, name),
     );

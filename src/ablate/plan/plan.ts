@@ -125,6 +125,8 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
   // A sweep that is older than the setting set aside the rows whose names are not in their texts.
   if (stored && !given.has('data.exactNames'))
     given.set('data.exactNames', stored.record.config.data.exactNames ?? true);
+  if (stored && !given.has('model.tagger'))
+    given.set('model.tagger', stored.record.config.model.tagger ?? false);
   const inputs = await readInputs(given, options);
   if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
   const { config, earlier, task, lexicon } = inputs;

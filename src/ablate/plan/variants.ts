@@ -10,6 +10,7 @@ export const VARIANTS: Record<string, Record<string, unknown>> = {
     'model.entityRow': false,
     'model.distance': false,
     'model.entityPass': 'shared',
+    'model.tagger': false,
     'loss.target': 'binary',
   },
   plain: { 'model.semantic': 'entity', 'model.dictionaryChannel': false },

@@ -27,12 +27,12 @@ export function attentionMass(target: Target, scores: TargetScores): number {
   );
 }
 
-/** The same tokens under another dictionary, or with another sharing of encoder passes. */
+/** The same tokens under another dictionary, or with another sharing of encoder passes. Each cell tags its own. */
 export function recast(targets: Target[], separate: boolean, matcher?: Matcher): Target[] {
   const passages = new Map<number[], Passage>();
   function recastOne(target: Target): Target {
     const { ids } = target.passage;
-    if (!passages.has(ids)) passages.set(ids, { ...target.passage, ...matcher?.match(ids) });
+    if (!passages.has(ids)) passages.set(ids, { ...target.passage, ...matcher?.match(ids), tags: undefined });
     return {
       ...target,
       passage: separate ? { ...passages.get(ids)! } : passages.get(ids)!,

@@ -23,6 +23,7 @@ import { usableTargets } from '../../run/reading.js';
 import { cachedLayers, runtimeOf, tuningOf } from '../../train/freezing.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import type { StudentRows } from '../../train/teach/model-labels.js';
+import { addTags } from '../../train/tagging/tags.js';
 import { drawnFold } from '../plan/draws.js';
 import { countWords, drawPlacebo, type WordCounts } from '../plan/placebo.js';
 import type { Plan, Setup } from '../plan/plan.js';
@@ -95,6 +96,8 @@ export class SharedCache {
     const own = arm.placebo ? recast(tokenised, separate, matcher) : real;
     const fold = drawnFold(this.plan, key, arm);
     const targets = this.inParts(own, fold);
+    if (record.architecture.tagger)
+      await addTags(targets.train, { tokenizer: initial.tokenizer, marked: arm.config.data.marked });
 
     const frozen = this.frozenWeights(setup, backend);
     const layers = cachedLayers(arm.config, record.architecture, targets.train);

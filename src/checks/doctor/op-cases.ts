@@ -93,6 +93,7 @@ export const OP_CASES: Record<string, OpCase> = {
     ],
     run: (ops, [a, b]) => ops.softmax(ops.concat([ops.tanh(ops.add(a!, b!)), b!])),
   },
+  logSoftmax: { shapes: ({ tokens }) => [[tokens, 5]], run: (ops, [x]) => ops.logSoftmax(x!) },
   addToEachToken: { shapes: eachToken, run: (ops, [tokens, vector]) => ops.addToEachToken(tokens!, vector!) },
   dotEachToken: { shapes: eachToken, run: (ops, [tokens, vector]) => ops.dotEachToken(tokens!, vector!) },
   'maskedSoftmax, weightedSum': {

@@ -1,6 +1,7 @@
 // Most labelled texts name one entity, or give all of theirs one label, so a model can get by on a text's overall
 // tone. Two texts joined into one sentence, each with its own labels, leave it no such way out.
 import { isUnnamed } from '../rows/example.js';
+import { UNKNOWN_TAG } from '../../models/tags.js';
 import { isBreak } from './clauses.js';
 import type { Passage, Target } from './targets.js';
 
@@ -24,6 +25,8 @@ export function linksIn(passages: Passage[]): number[] {
   );
 }
 
+const tagsOf = ({ tags, ids }: Passage): ArrayLike<number> => tags ?? ids.map(() => UNKNOWN_TAG);
+
 /** The entities of two texts, as those of "first `link` second"; if `separate`, each with a pass of its own. */
 export function joinTexts(first: Target[], second: Target[], link: number, separate: boolean): Target[] {
   const [head, tail] = [first[0]!.passage, second[0]!.passage];
@@ -42,6 +45,7 @@ export function joinTexts(first: Target[], second: Target[], link: number, separ
     ids,
     vocabulary: head.vocabulary,
     categories: Uint8Array.from(joined(head.categories, tail.categories)),
+    tags: Int8Array.from(joined(tagsOf(head), tagsOf(tail))),
     owners: Int32Array.from(
       joined(
         head.owners,

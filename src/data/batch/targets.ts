@@ -7,6 +7,10 @@ import type { Tokenizer, Tokens } from '../tokenizer/tokenizer.js';
 /** What the encoder reads: a text, or a window of a long one, from [CLS] to [SEP]. */
 export interface Passage extends Matches {
   ids: number[];
+  /** Only in training: the `Tag` of each token, or `UNKNOWN_TAG`. */
+  tags?: Int8Array;
+  /** [tokens, H] The encoder's output, where finding the entities has just computed it. */
+  states?: Float32Array;
   /** What the ids stand for, unless they are made up. */
   vocabulary?: Tokenizer;
 }

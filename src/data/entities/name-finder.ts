@@ -3,6 +3,7 @@ import type { Span } from '../rows/example.js';
 import { toPoints } from '../text/long-texts.js';
 import { isInsideWord, WORD_CHARACTER } from '../text/spans.js';
 import { NameStarts } from './name-starts.js';
+import { bareName } from './short-names.js';
 
 /** An entity, and every way in which a text may write it. `name` is looked for only if it is among `aliases`. */
 export interface KnownEntity {
@@ -69,6 +70,8 @@ export class NameFinder {
   private readonly sharers = new Set<string>();
   /** Each name under its lower case. It is made on first use, as finding needs none. */
   private names?: Map<string, string>;
+  /** Likewise, the entity of each alias's `bareName`, or nothing if there are several. */
+  private bareNames?: Map<string, string | undefined>;
 
   /** A plain name is its own only alias. */
   constructor(entities: Iterable<string | KnownEntity>) {
@@ -123,6 +126,23 @@ export class NameFinder {
     if (entities?.length === 1) return entities[0];
     this.names ??= new Map(Array.from(this.aliases.keys(), (known) => [known.toLowerCase(), known]));
     return this.names.get(name.toLowerCase());
+  }
+
+  /** The one entity with an alias that differs from this name only in case or in a legal suffix. */
+  entityLike(name: string): string | undefined {
+    if (!this.bareNames) {
+      this.bareNames = new Map();
+      for (const [entity, aliases] of this.aliases) {
+        for (const bare of new Set(aliases.map(bareName)))
+          this.bareNames.set(bare, this.bareNames.has(bare) ? undefined : entity);
+      }
+    }
+    return this.bareNames.get(bareName(name));
+  }
+
+  /** All that it knows, by which a stopped job tells whether its list has changed. */
+  toJSON(): unknown {
+    return [...this.aliases];
   }
 
   aliasesOf(entity: string): readonly string[] {

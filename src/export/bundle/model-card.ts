@@ -59,6 +59,9 @@ function sources({ provenance: { encoder, data, teacher, dictionaries } }: CardF
   ].join('\n');
 }
 
+const TAGS_ROW =
+  '| `tags` | float output; the log-probabilities that a token is outside any name, the first of one, within it, its last, or all of it | batch, tokens, 5 |\n';
+
 /** A README that the Hugging Face hub shows as a model card. */
 export function modelCard(facts: CardFacts): string {
   const {
@@ -72,7 +75,7 @@ export function modelCard(facts: CardFacts): string {
     window,
     provenance,
   } = facts;
-  const { semantic, dictionaryChannel } = provenance.architecture;
+  const { semantic, dictionaryChannel, tagger } = provenance.architecture;
   const channels = [semantic !== 'entity' && 'attention', dictionaryChannel && 'dictionary_attention'];
   return `---
 ${frontMatter(facts)}---
@@ -101,7 +104,7 @@ Texts of another kind, period or language than the training data may score far w
 | \`input_ids\`, \`attention_mask\` | int64 input | batch, tokens |
 | \`entity_mask\` | int64 input, 1 at the target | batch, entities, tokens |
 | \`logits\`, \`probabilities\` | float output | batch, entities, labels |
-${channels.flatMap((name) => (name ? `| \`${name}\` | float output | batch, entities, tokens |\n` : [])).join('')}| \`valid\` | bool output; false, with zeros in the others, for an empty mask or padding that is not on the right | batch, entities |
+${channels.flatMap((name) => (name ? `| \`${name}\` | float output | batch, entities, tokens |\n` : [])).join('')}${tagger ? TAGS_ROW : ''}| \`valid\` | bool output; false, with zeros in the others, for an empty mask or padding that is not on the right | batch, entities |
 
 \`manifest.json\` has reference cases to test your code on. \`bert-dca verify\` checks them and each file's hash.
 

@@ -1,6 +1,7 @@
 import type { Preprocessor } from '../../data/batch/targets.js';
 import { forward, parameterSpecs } from '../../models/bert-dca.js';
 import { familyOf } from '../../models/encoders/families.js';
+import { TAG_COUNT } from '../../models/tags.js';
 import type { RunRecord } from '../../run/folder.js';
 import { OUTPUT_NAMES } from '../../run/manifest.js';
 import { Graph } from './graph.js';
@@ -40,6 +41,12 @@ export function recordModel(
         { name: OUTPUT_NAMES[key], type: 'float32', shape: ['batch', 'entities', last] },
         toOutput(rows),
       );
+  }
+  if (outputs.tags) {
+    graph.output(
+      { name: OUTPUT_NAMES.tags, type: 'float32', shape: ['batch', 'tokens', TAG_COUNT] },
+      graph.gather(outputs.tags, inputs.textTokens),
+    );
   }
   graph.output({ name: 'valid', type: 'bool', shape: ['batch', 'entities'] }, valid);
   return graph;

@@ -149,6 +149,7 @@ export function recorder(
     scale,
     tanh: (x) => op('Tanh', [x]),
     softmax,
+    logSoftmax: (x) => op('LogSoftmax', [x], { axis: -1 }),
     zerosLike: (x) => op('Sub', [x, x]),
     concat: (parts) => op('Concat', parts, { axis: -1 }),
     gather(table, indices) {

@@ -1,5 +1,5 @@
 import type { Runtime, RuntimeOptions } from '../../backend/runtime.js';
-import type { Preprocessor, Target } from '../../data/batch/targets.js';
+import type { Passage, Preprocessor, Target } from '../../data/batch/targets.js';
 import type { Observed } from '../../events.js';
 import type { CheckpointName } from '../../run/folder.js';
 import type { Task } from '../../run/reading.js';
@@ -40,11 +40,18 @@ export interface ScoreOptions {
   signal?: AbortSignal;
 }
 
+export interface Tagged extends Pick<Passage, 'states'> {
+  /** [tokens, 5] The log-probability of each `Tag`. */
+  tags: Float32Array;
+}
+
 /** A run's weights on a backend, or a bundle's graph in ONNX Runtime. */
 export interface Engine {
   runtime: ScoringRuntime;
   /** In the order given, and of each target's first window. `scoreWindows` reads all. */
   score(targets: Target[], options?: ScoreOptions): Promise<Scores[]>;
+  /** Only if the model has a tagger. In the order given. */
+  tag?: (passages: Pick<Passage, 'ids'>[], signal?: AbortSignal) => Promise<Tagged[]>;
   dispose(): void;
 }
 

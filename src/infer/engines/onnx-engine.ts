@@ -6,8 +6,9 @@ import type { Target } from '../../data/batch/targets.js';
 import { CheckError, InputError, messageOf, SetupError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
 import { withoutCredentials } from '../../io/proxy.js';
+import { TAG_COUNT } from '../../models/tags.js';
 import { type Manifest, OUTPUT_NAMES } from '../../run/manifest.js';
-import { scoringBatches } from '../batching.js';
+import { scoringBatches, standIn } from '../batching.js';
 import {
   type Engine,
   SCORE_NAMES,
@@ -15,6 +16,7 @@ import {
   type Scores,
   scoresOf,
   type ScoringRuntime,
+  type Tagged,
 } from './engine.js';
 import { mappedSession } from './onnx-mapping.js';
 import { loadOnnxRuntime, type OnnxRuntime } from './onnx-runtime.js';
@@ -130,8 +132,52 @@ export class OnnxEngine implements Engine {
     return scores;
   }
 
+  get tag(): Engine['tag'] {
+    if (!this.session.outputNames.includes(OUTPUT_NAMES.tags)) return undefined;
+    return async (passages, signal) => {
+      const targets = passages.map(standIn);
+      const tagged = new Array<Tagged>(targets.length);
+      for (const batch of scoringBatches(targets, TOKEN_BUDGET[this.runtime.device])) {
+        signal?.throwIfAborted();
+        const { results } = await this.run(
+          batch.map((index) => targets[index]!),
+          [OUTPUT_NAMES.tags],
+        );
+        const { data, dims } = results[OUTPUT_NAMES.tags]!;
+        batch.forEach((index, text) => {
+          const start = text * dims[1]! * TAG_COUNT;
+          tagged[index] = {
+            tags: (data as Float32Array).subarray(start, start + passages[index]!.ids.length * TAG_COUNT),
+          };
+        });
+      }
+      return tagged;
+    };
+  }
+
   /** One pass, with `padding` more tokens and entities than it needs. */
   async scoreBatch(targets: Target[], { attention }: ScoreOptions = {}, padding = 0): Promise<Scores[]> {
+    const wanted = SCORE_NAMES.slice(0, attention ? undefined : 1).filter((name) =>
+      this.session.outputNames.includes(OUTPUT_NAMES[name]),
+    );
+    const { results, rows } = await this.run(
+      targets,
+      wanted.map((name) => OUTPUT_NAMES[name]),
+      padding,
+    );
+    const outputs = wanted.map((name) => {
+      const { data, dims } = results[OUTPUT_NAMES[name]]!;
+      return [name, data as Float32Array, dims[2]!] as const;
+    });
+    return targets.map((target, index) => scoresOf(target, outputs, rows[index]!));
+  }
+
+  /** The graph's `outputs`, and the row that each target has in those of entities. */
+  private async run(
+    targets: Target[],
+    outputs: string[],
+    padding = 0,
+  ): Promise<{ results: ort.InferenceSession.ReturnType; rows: number[] }> {
     if (this.disposed) throw new InputError('The model has been disposed of. Load it again.');
     this.requireUnchanged?.();
     const texts = [...groupBy(targets.keys(), (index) => targets[index]!.passage)];
@@ -154,23 +200,11 @@ export class OnnxEngine implements Engine {
       });
     });
 
-    const wanted = SCORE_NAMES.slice(0, attention ? undefined : 1).filter((name) =>
-      this.session.outputNames.includes(OUTPUT_NAMES[name]),
-    );
-    const results = await this.session
-      .run(
-        feeds,
-        wanted.map((name) => OUTPUT_NAMES[name]),
-      )
-      .catch((error: unknown) => {
-        // The provider opens cuDNN only when a kernel needs it.
-        throw this.runtime.device === 'cuda' ? cudaFailure(error) : error;
-      });
-    const outputs = wanted.map((name) => {
-      const { data, dims } = results[OUTPUT_NAMES[name]]!;
-      return [name, data as Float32Array, dims[2]!] as const;
+    const results = await this.session.run(feeds, outputs).catch((error: unknown) => {
+      // The provider opens cuDNN only when a kernel needs it.
+      throw this.runtime.device === 'cuda' ? cudaFailure(error) : error;
     });
-    return targets.map((target, index) => scoresOf(target, outputs, rows[index]!));
+    return { results, rows };
   }
 
   dispose(): void {

@@ -5,6 +5,7 @@ import { Weights } from '../../models/weights.js';
 import { checkpointFile, readRun, type Run } from '../../run/folder.js';
 import { preprocessorFor } from '../../run/reading.js';
 import { checkpointSummary, withScoringWeights } from '../../run/scoring-weights.js';
+import { tagPassages } from '../find/tag.js';
 import { scoreTargets } from '../score.js';
 import type { LoadOptions, ModelParts } from './engine.js';
 
@@ -32,6 +33,7 @@ export async function openRun(
     engine: {
       runtime: backend.runtime,
       score: (targets, scoring) => scoreTargets(weights, targets, scoring),
+      tag: run.record.architecture.tagger ? (...given) => tagPassages(weights, ...given) : undefined,
       dispose: () => weights.dispose(),
     },
     seen: { texts: Object.values(run.seen).flat() },

@@ -1,6 +1,11 @@
+import { counted } from '../../base/counted.js';
 import type { Target } from '../../data/batch/targets.js';
+import type { NameFinder } from '../../data/entities/name-finder.js';
 import type { Dataset, Example, Origin } from '../../data/rows/example.js';
+import { notify } from '../../events.js';
 import { usableTargets } from '../../run/reading.js';
+import { findAndScore } from '../find/find.js';
+import { byName } from '../find/naming.js';
 import type { Model } from '../model.js';
 import type { ScoringOptions } from '../options.js';
 import { scoreWindows, type TargetScores } from '../windows.js';
@@ -11,6 +16,8 @@ export interface InputChunk extends Dataset {
   number: number;
   /** About where it lies in its file, from 0 to 1. Both are 0 if that is not known. */
   extent: { from: number; to: number };
+  /** Only if the model is to find the entities: the `finder` gives them canonical names. */
+  search?: { finder?: NameFinder };
 }
 
 export interface ScoredChunk<Chunk extends Dataset = Dataset> {
@@ -30,11 +37,12 @@ export async function* scoreChunks<Chunk extends Dataset & Partial<InputChunk>>(
 ): AsyncGenerator<ScoredChunk<Chunk>> {
   const { preprocessor, engine } = model.parts;
   async function* tokenised(): AsyncGenerator<Omit<ScoredChunk<Chunk>, 'scores'>> {
-    for await (const chunk of chunks) yield { chunk, targets: await usableTargets(chunk, preprocessor) };
+    for await (const chunk of chunks)
+      yield { chunk, targets: chunk.search ? [] : await usableTargets(chunk, preprocessor) };
   }
   const report = (done: number, total: number, share?: number): void =>
     onEvent?.({ type: 'progress', task: 'Scoring', done, total, unit: 'entities', ...(share && { share }) });
-  let scored = 0;
+  let [scored, withoutEntities] = [0, 0];
   // Places in the file. A resumed job starts part of the way in, and a worker's chunk stands for those it skipped.
   let start: number | undefined;
   let reached: number | undefined;
@@ -42,15 +50,24 @@ export async function* scoreChunks<Chunk extends Dataset & Partial<InputChunk>>(
     signal?.throwIfAborted();
     const { from = 0, to = 0 } = chunk.extent ?? {};
     const [first, before] = [(start ??= from), reached ?? from];
-    const shareAt = (done: number): number =>
-      (before + ((to - before) * done) / targets.length - first) / (1 - first);
-    const scores = await scoreWindows(engine, model.labels, targets, {
-      signal,
-      onProgress: (done) => report(scored + done, Infinity, shareAt(done)),
-    });
-    scored += targets.length;
+    const onProgress = (done: number, share = done / targets.length): void =>
+      report(scored + done, Infinity, (before + (to - before) * share - first) / (1 - first));
+    const { search } = chunk;
+    const result = search
+      ? await findAndScore(model.parts, chunk, (mentions, text) => byName(mentions, text, search.finder), {
+          signal,
+          onProgress,
+        })
+      : { chunk, targets, scores: await scoreWindows(engine, model.labels, targets, { signal, onProgress }) };
+    scored += result.targets.length;
+    if (search) withoutEntities += result.chunk.withoutEntities!.length;
     reached = to;
-    yield { chunk, targets, scores };
+    yield result;
   }
   report(scored, scored);
+  if (withoutEntities > 0)
+    notify(
+      onEvent,
+      `The model found no entity in ${counted(withoutEntities, 'text')}, for which there is no row`,
+    );
 }

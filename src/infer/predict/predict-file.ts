@@ -14,7 +14,7 @@ import {
   type PredictFileOptions,
   type PredictFileResult,
 } from './output-file.js';
-import { inputChunks } from './predict.js';
+import { hasMentions, inputChunks } from './predict.js';
 import { predictionsOf, totalCounts } from './prediction.js';
 
 const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(value));
@@ -30,10 +30,11 @@ async function completeJournal(
   options: PredictFileOptions,
 ): Promise<number> {
   const { out, overwrite, onEvent } = options;
-  const withMentions = options.aliases !== undefined;
+  const withMentions = hasMentions(options);
   const { backend, device, precision } = model.runtime;
   const modelDigest = digestOf([VERSION, model.parts.fingerprint, backend, device, precision]);
   let resumed: number | undefined;
+  let search: string | undefined;
 
   function describe(different: { model: string }): string {
     const what = different.model === modelDigest ? 'input, aliases or settings' : 'model, version or runtime';
@@ -50,7 +51,9 @@ async function completeJournal(
 
   async function* unfinished(): AsyncGenerator<InputChunk & { digest: string }> {
     for await (const chunk of inputChunks(model, options)) {
-      const digest = digestOf([withMentions, chunk.examples, chunk.unusable]);
+      // The aliases do not show in the rows that the model has yet to search.
+      search ??= chunk.search && digestOf(chunk.search);
+      const digest = digestOf([withMentions, search, chunk.examples, chunk.unusable]);
       if (!(await isFinished({ model: modelDigest, input: digest }))) yield { ...chunk, digest };
     }
     await isFinished();

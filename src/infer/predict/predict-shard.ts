@@ -22,7 +22,7 @@ import {
   type PredictFileOptions,
   type PredictFileResult,
 } from './output-file.js';
-import { inputChunks } from './predict.js';
+import { hasMentions, inputChunks } from './predict.js';
 import { predictionsOf, type RowCounts, totalCounts } from './prediction.js';
 
 /** Workers that lay out their chunks in another way must never join. */
@@ -63,7 +63,7 @@ async function jobOf({ format }: OutputFile, model: Model, options: Worker['opti
     input,
     model: weights,
     aliases: options.aliases,
-    settings: [Object.entries(readingOf(options)).sort(), format],
+    settings: [Object.entries(readingOf(options)).sort(), format, options.findEntities === true],
     'backend, device or precision': [backend, device, precision],
     'version of bert-dca': [VERSION, STORE_FORMAT],
   };
@@ -126,7 +126,7 @@ async function scoreShare(
   }
   for await (const scored of scoreChunks(model, wanted(), options)) {
     requireSameInput();
-    const predictions = predictionsOf(model.labels, scored, options.aliases !== undefined);
+    const predictions = predictionsOf(model.labels, scored, hasMentions(options));
     await appendPredictions(store, predictions, { number: scored.chunk.number });
   }
   requireSameInput();

@@ -4,6 +4,8 @@ import type { ReadOptions } from '../../data/rows/rows.js';
 import { notify } from '../../events.js';
 import { streamDataFor } from '../../run/reading.js';
 import { type Aliases, finderFor } from '../../data/entities/aliases.js';
+import { toBeFound } from '../find/find.js';
+import { requireTagger } from '../find/mentions.js';
 import type { Model } from '../model.js';
 import { borrowModel, type ScoringOptions } from '../options.js';
 import { type InputChunk, scoreChunks } from './chunks.js';
@@ -14,7 +16,13 @@ export type { Prediction };
 export interface PredictOptions extends ScoringOptions {
   /** Besides giving the other names of the rows' entities, it finds the entities of rows that name none. */
   aliases?: Aliases;
+  /** Has the model find the entities of rows that name none. `aliases` then only give them their canonical names. */
+  findEntities?: boolean;
 }
+
+/** Whether the entities may be looked for, so that predictions say where they are. */
+export const hasMentions = ({ aliases, findEntities }: PredictOptions): boolean =>
+  aliases !== undefined || findEntities === true;
 
 /**
  * The rows to predict for. Notices about them come at the input's end. A chunk that is not wanted is neither
@@ -25,12 +33,13 @@ export async function* inputChunks(
   options: PredictOptions,
   isWanted: (chunk: number) => boolean = () => true,
 ): AsyncGenerator<InputChunk> {
-  const { data, onEvent, signal } = options;
+  const { data, findEntities, onEvent, signal } = options;
+  if (findEntities) requireTagger(model.parts);
   const finder = await finderFor(options);
   const mended = new NoteCount();
   const counts = { rows: 0, found: 0, texts: 0, without: 0 };
   let [number, from, to] = [0, 0, 0];
-  const entities: ReadOptions['entities'] =
+  const byAliases: ReadOptions['entities'] =
     finder &&
     ((text) => {
       if (!isWanted(number)) return [];
@@ -41,6 +50,7 @@ export async function* inputChunks(
       return found.map(({ name, spans }) => ({ entity: name, spans }));
     });
   const onRead = (share: number): void => void (to = share);
+  const entities = findEntities ? (text: string) => [toBeFound(text)] : byAliases;
   const reading = { labelled: false, ...readingOf(options), aliases: finder, entities, onEvent, onRead };
   for await (const chunk of streamDataFor(model.parts.task, data, reading)) {
     signal?.throwIfAborted();
@@ -48,11 +58,11 @@ export async function* inputChunks(
       mended.add(chunk.file, chunk.repaired);
       counts.rows += chunk.examples.length;
     }
-    yield { ...chunk, number, extent: { from, to } };
+    yield { ...chunk, number, extent: { from, to }, ...(findEntities && { search: { finder } }) };
     [number, from] = [number + 1, to];
   }
   mended.report('mended', options);
-  if (!finder) return;
+  if (!finder || findEntities) return;
   const { rows, found, texts, without } = counts;
   const named = rows > found ? `. ${rows - found} rows named their own entity` : '';
   const message = `Found ${found} entities in ${texts} texts; ${without} texts name none and give no row${named}`;
@@ -64,7 +74,7 @@ export async function* predictChunks(options: PredictOptions): AsyncGenerator<Pr
   const { model, release } = await borrowModel(options.model, options);
   try {
     for await (const scored of scoreChunks(model, inputChunks(model, options), options)) {
-      yield predictionsOf(model.labels, scored, options.aliases !== undefined);
+      yield predictionsOf(model.labels, scored, hasMentions(options));
     }
   } finally {
     release();

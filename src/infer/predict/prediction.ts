@@ -5,7 +5,7 @@ import { likeliest } from '../engines/engine.js';
 import type { ScoredChunk } from './chunks.js';
 
 interface Scored {
-  /** Only with `aliases`: the places in the text that were taken for the entity. */
+  /** Only with `aliases` or `findEntities`: the places in the text that were taken for the entity. */
   mentions?: Span[];
   /** Only if the text does not name the entity, which was then scored as the firm that the text is about. */
   unnamed?: true;

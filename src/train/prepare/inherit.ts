@@ -11,8 +11,9 @@ const FIXED = ['encoder.name', ...SHAPING_SETTINGS.map((name) => `model.${name}`
 /** The config of a run that starts from `earlier`: its settings are the defaults, but not its data, hardware or own loss terms. */
 export function inheritedConfig(earlier: Run, given: Layer): Config {
   const stored = [...storedLayer(earlier)];
+  // A run from before there were taggers gains one.
   const isInherited = (key: string): boolean =>
-    /^(encoder|model|loss(?!\.terms)|lexicon)\b|^data\.maxLength$/.test(key);
+    /^(encoder|model(?!\.tagger)|loss(?!\.terms)|lexicon)\b|^data\.maxLength$/.test(key);
   const inherited = new Map(stored.filter(([key]) => isInherited(key)));
   const [before, config] = [resolveConfig(inherited), resolveConfig(inherited, given)];
   for (const key of FIXED.filter((fixed) => !isSame(fixed, before, config))) {

@@ -48,7 +48,9 @@ export async function pretrainedWeights(
 export function runWeights({ folder, record, tokenizer }: Run, keepsOutputLayer: boolean): InitialWeights {
   const file = checkpointFile(folder);
   const isNew = ({ name, adapts }: ParameterSpec): boolean =>
-    adapts === true || (!keepsOutputLayer && name.startsWith('output.'));
+    adapts === true ||
+    (name.startsWith('tagger.') && !record.architecture.tagger) ||
+    (!keepsOutputLayer && name.startsWith('output.'));
   const weights: WeightSource = (use) =>
     withMergedWeights(file, (read) => use((spec) => (isNew(spec) ? undefined : read(spec))));
   return { encoder: record.encoder, architecture: record.architecture.encoder, tokenizer, weights };

@@ -21,6 +21,7 @@ import { shapingOf } from '../../run/stored-config.js';
 import { withStoredWeights } from '../../run/stored-weights.js';
 import type { LoopState } from '../checkpoint.js';
 import { openWithEncoder, runtimeOf } from '../freezing.js';
+import { learnsTags } from '../tagging/tags.js';
 import { type DataOptions, readTrainingData, taskOf, withValidation } from './datasets.js';
 import { assignTexts, type Datasets, seenByAny, withDictionaryTexts } from './holdout.js';
 import { inheritedConfig } from './inherit.js';
@@ -140,6 +141,7 @@ export function recordOf(
     architecture: {
       encoder: initial.architecture,
       ...shapingOf(config.model),
+      tagger: learnsTags(config, datasets.train.examples),
       labelCount: task.labels.length,
     },
     encoder: initial.encoder,

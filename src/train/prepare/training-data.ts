@@ -6,6 +6,7 @@ import { notify, type Observed } from '../../events.js';
 import type { LossSettings } from '../../losses/term.js';
 import type { Config } from '../../run/config.js';
 import { preprocessorFor, usableTargets } from '../../run/reading.js';
+import { addTags } from '../tagging/tags.js';
 import { inspect } from './inspect/inspect.js';
 import { poolOf } from './pool.js';
 import type { Prepared } from './prepare.js';
@@ -80,6 +81,10 @@ export async function prepareTrainingData(
       `labels ${labels.join(', ')}${trainingRows.length > 0 ? coverage : ''}`,
   );
   warnings.forEach(notice);
+  if (run.record.architecture.tagger) {
+    const setAside = datasets.train.unusable;
+    await addTags(training, { ...observer, tokenizer: run.tokenizer, marked: config.data.marked, setAside });
+  }
 
   return {
     trainingRows,

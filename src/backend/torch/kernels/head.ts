@@ -16,6 +16,19 @@ export function tanh(x: tf.Tensor): tf.Tensor {
   });
 }
 
+export function logSoftmax(x: tf.Tensor): tf.Tensor {
+  return fused([x], ([input]) => {
+    const output = aten('_log_softmax', float32(input!), -1, false);
+    return {
+      output,
+      saved: [output],
+      backward: (gradient) => [
+        () => aten('_log_softmax_backward_data', float32(gradient), output, -1, ScalarType.float32),
+      ],
+    };
+  });
+}
+
 export function maskedSoftmax(scores: tf.Tensor, mask: tf.Tensor): tf.Tensor {
   return fused([scores], ([input]) => {
     const masked = aten('add.Tensor', float32(input!), aten('rsub.Scalar', handleOf(mask), 1), MASKED);

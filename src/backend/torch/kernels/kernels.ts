@@ -8,7 +8,7 @@ import { attendByProducts, attendFused, attentionBy, attentionMask } from './att
 import { dropout, Masks } from './dropout.js';
 import { releaseSaved } from './fused.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
-import { maskedSoftmax, tanh } from './head.js';
+import { logSoftmax, maskedSoftmax, tanh } from './head.js';
 import { defaultProduct, layerNorm, linear, type Product } from './layers.js';
 import { rotation } from './rotary.js';
 
@@ -21,6 +21,7 @@ function commonOps(type: ScalarType, masks: Masks): Ops<tf.Tensor> {
     ...core,
     tanh,
     layerNorm,
+    logSoftmax,
     maskedSoftmax,
     attentionMask: (segments, reach) => attentionMask(segments, type, reach),
     rotation: (positions, headWidth, base) => rotation(positions, headWidth, base, type),
