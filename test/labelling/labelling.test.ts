@@ -54,21 +54,21 @@ test('review ranks the flipped labels first, and writes rows that can be read ag
   await expectRefusal(reviewData(reviewOptions({ data, out })), '--overwrite');
 });
 
-test('a copy of a text never teaches the model that judges it', async () => {
-  // Only the number tells these labels, and each text has three copies.
-  const data = Array.from(
-    { length: 12 },
-    (_, number) => `Acme said ${String.fromCharCode(97 + number)}`,
-  ).flatMap((text, number) =>
-    [text, `${text}.`, text.toLowerCase()].map((copy) => ({
-      text: copy,
-      label: number % 2 ? 'positive' : 'negative',
-    })),
+test("a text's copies are judged by one model, so none of them taught it", async () => {
+  // The tokenizer reads no case, so only different models could score the two differently.
+  const data = single(12, 0).flatMap(({ text, label }) =>
+    [text, text.toUpperCase()].map((copy) => ({ text: copy, label })),
   );
-  const set = { ...LEARNS, 'train.maxSteps': 60, 'train.validateEvery': 60 };
   const out = join(scratchFolder(), 'ranked.csv');
-  expect((await reviewData(reviewOptions({ data, set, out }))).disputed).toBeGreaterThan(8);
-  expect((await convertData({ data: out })).rows).toHaveLength(36);
+  const { rows } = await reviewData(
+    reviewOptions({ data, out, folds: 4, set: { ...LEARNS, 'train.maxSteps': 2 } }),
+  );
+  for (const { text, labelProbability } of rows)
+    expect(rows.find((row) => row.text === text.toUpperCase())!.labelProbability).toBeCloseTo(
+      labelProbability,
+      5,
+    );
+  expect((await convertData({ data: out })).rows).toHaveLength(24);
 });
 
 test('review refuses what it cannot do, and stops when it is told to', async () => {

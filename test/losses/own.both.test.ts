@@ -1,6 +1,9 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packageFile } from '../../src/base/paths.js';
 import { type OwnLoss, predict, train } from '../../src/index.js';
+import { scratchFolder } from '../support/machine.js';
 import { RUNTIME, toyRows } from '../support/tiny.js';
 import { expectClose, NO_DROPOUT } from '../support/trainer.js';
 import { linesOf, toyOptions } from '../train/toy.js';
@@ -45,4 +48,12 @@ test("the example's term is the expected distance that predict's probabilities g
     distances.reduce((a, b) => a + b) / data.length,
     4,
   );
+});
+
+test("the manual's focal loss is the cross-entropy at γ = 0", async () => {
+  const file = join(scratchFolder(), 'focal.mjs');
+  writeFileSync(file, /```js\n(.*?)```/s.exec(readFileSync(packageFile('docs/losses.md'), 'utf8'))![1]!);
+  const { run } = await train(toyOptions({ loss: [file], set: { 'loss.terms.focal.gamma': 0 } }));
+  const { focalLoss, crossEntropy } = linesOf(run, 'train')[0]!;
+  expect(focalLoss).toBeCloseTo(crossEntropy, 5);
 });
