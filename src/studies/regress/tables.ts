@@ -42,10 +42,8 @@ function termsOf(fits: Fit[]): string[] {
   return names.sort((a, b) => Number(a === INTERCEPT) - Number(b === INTERCEPT));
 }
 
-export const coefficientIn = (
-  coefficients: Fit['coefficients'] = {},
-  term: string,
-): Coefficient | undefined => (Object.hasOwn(coefficients, term) ? coefficients[term] : undefined);
+const coefficientIn = (coefficients: Fit['coefficients'] = {}, term: string): Coefficient | undefined =>
+  Object.hasOwn(coefficients, term) ? coefficients[term] : undefined;
 
 /** Three decimals, or as many as show two digits of the error. */
 function estimateCells({ estimate, se, p }: Coefficient): [TableCell, TableCell] {
