@@ -46,6 +46,7 @@ function job(
     ...(suffix !== undefined && { out: out + suffix }),
   });
   const flagsOf = ([name, value]: [string, unknown], at: number): string[] => {
+    if (value === true) return [`--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`];
     const values =
       name === 'set' ? Object.entries(value as object).map((pair) => pair.join('=')) : [value].flat();
     return values.flatMap((one) => (at < positional ? [String(one)] : [`--${name}`, String(one)]));
@@ -68,6 +69,11 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
   const all = (await convertData({ data: source })).rows.slice(0, most);
   const [data, many] = [file('rows.csv'), file('many.csv')];
   writeRows(data, all);
+  const [raw, texts] = [file('texts.csv'), [...new Set(all.map(({ text }) => text))]];
+  writeRows(
+    raw,
+    texts.map((text) => ({ text })),
+  );
   // A number keeps the copies of a text apart.
   writeRows(
     many,
@@ -131,6 +137,14 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
       `${rows}, 5 frozen folds`,
       { data, encoder, set: { ...set, 'encoder.freeze': true } },
       1,
+    ),
+    job(
+      'predict, finding',
+      'predictToFile',
+      `${texts.length} texts`,
+      { model, data: raw, findEntities: true },
+      1,
+      '.jsonl',
     ),
     job('explain', 'explain', `${text.length} characters`, { model, text }, 1),
     needed(job('export', 'exportModel', `gate on 20% of ${rows}`, { run: model, data: test }, 1, '')),

@@ -82,28 +82,28 @@ describe('the tags of a passage', () => {
     await fc.assert(
       fc.asyncProperty(fc.nat(), fc.nat(5), async (seed, choice) => {
         for (const target of await tagged(marking(news(seed), choices(seededRandom('marks', seed))[choice]!)))
-          expect(drawn(target)).toMatch(/^\?(\(-\)|\?{3})[.?](\(-\)|\?{3})\.\.(\(-\)|\?{3})\./);
+          expect(drawn(target)).toMatch(/^\?(\(-\)|\?{3})[.?](\(-\)|\?{3})[.?]{2}(\(-\)|\?{3})/);
       }),
       { seed: 1, numRuns: 12 },
     );
   });
 
   test('leave out rare words where there are no capitals to go by', async () => {
-    const rows = [...'bcdhjk'].map((letter) => row(`acme rose while ${letter}uz fell`, 'acme'));
-    expect((await tagged(rows)).map(drawn)).toEqual(Array(6).fill('?*..???.?'));
+    const rows = [...'bcdhjk'].map((letter) => row(`acme rose to a record as the ${letter}uz fell`, 'acme'));
+    expect((await tagged(rows)).map(drawn)).toEqual(Array(6).fill('?*....???????'));
   });
 
   test('are judged file by file, and not in a text of which a row was set aside', async () => {
     const texts = news(0);
     const rows = [
       ...marking(texts, () => true, { file: 'all.csv' }),
-      row('Acme rose as Bolt fell', 'Acme', { file: 'one.csv' }),
+      row('Acme rose on Monday as Bolt fell', 'Acme', { file: 'one.csv' }),
     ];
     const { notices, onEvent } = listener();
     const targets = await tagged(rows, { onEvent, setAside: [{ fields: { headline: texts[0]!.text } }] });
-    expect(drawn(targets[0]!)).toMatch(/\)\.\.\.\?\./);
+    expect(drawn(targets[0]!)).toMatch(/\)\.\.\?\?\?\./);
     expect(drawn(targets[3]!)).toMatch(ALL_MARKED);
-    expect(drawn(targets.at(-1)!)).toBe('?*..?.?');
+    expect(drawn(targets.at(-1)!)).toBe('?*........????');
     expect(notices).toEqual([expect.stringMatching(/^one.csv may mark only some/)]);
   });
 

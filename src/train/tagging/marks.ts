@@ -1,6 +1,7 @@
 // An unmarked word is not always outside every name. Many files mark one firm of each text, a sample of the firms, or
 // those on a watch list. So a file must show that it marks them all; until it does, whatever looks like a name is
 // left out of the tagging loss.
+import { wordSet } from '../../base/lists.js';
 import type { Span } from '../../data/rows/example.js';
 import { WORD_CHARACTER } from '../../data/text/spans.js';
 import { NameFinder } from '../../data/entities/name-finder.js';
@@ -15,8 +16,12 @@ export interface MarkedText {
 
 /** What leads from a name to the next of a list, as in "Acme <ACM.N>, Zeta" and "Acme and Zeta". */
 const TO_NEXT_IN_LIST = /(?: ?[<(][^<>()]{1,20}[>)])?(?:(?:,? and|,) (?=\p{Lu})|、)/uy;
-const WORD = new RegExp(`${WORD_CHARACTER}+(?:['’.&-]${WORD_CHARACTER}+)*|\\S`, 'gu');
+const WORD = new RegExp(`${WORD_CHARACTER}+(?:['’.&]${WORD_CHARACTER}+)*|\\S`, 'gu');
 const CAPITAL = /\p{Lu}/u;
+const CALENDAR = wordSet(
+  'monday tuesday wednesday thursday friday saturday sunday ' +
+    'january february march april may june july august september october november december',
+);
 
 // FinEntity and SEntFiN mark 97% and 98% of the names next in a list, and 95% and 89% of the names that they mark
 // elsewhere. With one entity kept in each text, 7 in 10 kept at random, or half of the names, the first is 70% at most.
@@ -26,7 +31,7 @@ const LEAST_KNOWN_SHARE = 0.8;
 
 /** A word that is part of a marked name this often, such as "Bank" or "gold", may be part of one anywhere. */
 const NAME_WORD_SHARE = 0.1;
-/** A word that the data has less often shows nothing about itself. */
+/** A word, or a pair of words, that the data has less often shows nothing about itself. */
 const COMMON_COUNT = 5;
 
 class Share {
@@ -66,7 +71,11 @@ function listedAfter({ text, mentions }: MarkedText): Span[] {
 const namesIn = ({ text, mentions }: MarkedText): string[] =>
   mentions.map(({ start, end }) => text.slice(start, end));
 
-const wordsOf = (text: string): (Span & { word: string })[] =>
+type Word = Span & { word: string };
+
+const pairAt = (words: Word[], at: number): string => `${words[at]?.word} ${words[at + 1]?.word}`;
+
+const wordsOf = (text: string): Word[] =>
   Array.from(text.matchAll(WORD), ({ 0: word, index }) => ({ word, start: index, end: index + word.length }));
 
 /** What the marks of one file show about the words that it leaves unmarked. */
@@ -77,6 +86,8 @@ export class Marks {
   /** For each name that is marked somewhere, the texts that have it. */
   private readonly names = new Map<string, Share>();
   private readonly words = new Map<string, Share>();
+  /** How often each word follows each other. It is counted only where capitals show nothing. */
+  private readonly pairs = new Map<string, number>();
   /** False for Chinese, and for texts in lower case, in capitals or in Title Case. */
   private readonly capitalsShowNames: boolean;
 
@@ -95,6 +106,11 @@ export class Marks {
     }
     this.capitalsShowNames =
       capitals.marked > others.marked && capitals.all - capitals.marked < others.all - others.marked;
+    for (const { text } of this.capitalsShowNames ? [] : texts) {
+      const words = wordsOf(text);
+      for (const pair of words.map((_, at) => pairAt(words, at)))
+        this.pairs.set(pair, (this.pairs.get(pair) ?? 0) + 1);
+    }
 
     // Each name is known from one of its marks, so only its other texts put the file to the test.
     const known = new Share();
@@ -120,18 +136,25 @@ export class Marks {
     if (this.areComplete && !text.isPartial && missed.every(isMarked)) return [];
 
     const words = wordsOf(text.text);
-    const isDoubtful = words.map(({ word, ...span }) => !isMarked(span) && this.mayBeInName(word));
-    // The middle of "Bank of Zeta" too.
-    const doubtful = words.filter((_, at) => isDoubtful[at] || (isDoubtful[at - 1] && isDoubtful[at + 1]));
-    return [...doubtful, ...known.flatMap(({ spans }) => spans)];
+    const isDoubtful = words.map((span, at) => !isMarked(span) && this.mayBeInName(words, at));
+    // A name may run on into plain words, as "Bank of Zeta" and "Hong Kong shares" do.
+    const doubtful = words.filter((_, at) => isDoubtful[at - 1] || isDoubtful[at] || isDoubtful[at + 1]);
+    return [...doubtful, ...listedAfter(text), ...known.flatMap(({ spans }) => spans)];
   }
 
-  private mayBeInName(word: string): boolean {
+  private mayBeInName(words: Word[], at: number): boolean {
+    const { word } = words[at]!;
     const own = this.words.get(word)!;
+    if (!/\p{L}/u.test(word)) return false;
     if (own.reaches(NAME_WORD_SHARE)) return true;
-    if (!this.capitalsShowNames) return own.all < COMMON_COUNT;
+    // Chinese names are rare pairs of common characters.
+    const isRare = (place: number): boolean => (this.pairs.get(pairAt(words, place)) ?? 0) < COMMON_COUNT;
+    if (!this.capitalsShowNames) return isRare(at - 1) || isRare(at);
+    if (!CAPITAL.test(word) || CALENDAR.has(word.toLowerCase())) return false;
     // "The" has its capital from its place.
-    const inLowerCase = this.words.get(word.toLowerCase())?.all ?? 0;
-    return CAPITAL.test(word) && inLowerCase < Math.max(COMMON_COUNT, own.all);
+    const startsSentence = /^[.!?:"“]?$/.test(words[at - 1]?.word ?? '');
+    return (
+      !startsSentence || (this.words.get(word.toLowerCase())?.all ?? 0) < Math.max(COMMON_COUNT, own.all)
+    );
   }
 }
