@@ -21,6 +21,10 @@ const MAX_QUOTED_LENGTH = 2 ** 24;
 /**
  * Parses CSV batch by batch. A line with a stray quote is a fault of its own, and cannot swallow those below it.
  * Papa Parse reads the rows. The slower csv-parse gets those with odd quotes, which Papa Parse would drop or run past.
+ *
+ * Neither will do alone. With `relax_quotes`, csv-parse reads `"Buy" says Acme`, where Papa Parse runs on into the next
+ * rows, but it takes three times as long. And no option of either goes back to the line after a quote that never
+ * closes, or that closes in a later row: both lose the rows in between, in the second case without an error.
  */
 export class CsvRows {
   /** Lines of a row that is not yet complete. */
