@@ -18,8 +18,6 @@ export function seededRandom(...parts: (string | number)[]): Random {
 }
 
 export function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
-  return items
-    .map((item) => ({ item, key: random() }))
-    .sort((a, b) => a.key - b.key)
-    .map(({ item }) => item);
+  const keys = new Float64Array(items.length).map(() => random());
+  return [...items.keys()].sort((a, b) => keys[a]! - keys[b]!).map((place) => items[place]!);
 }

@@ -44,7 +44,9 @@ export async function checkData(options: CheckDataOptions): Promise<DataReport> 
     refusals: [
       ...labelRefusals(datasets.train, labels, config.data),
       sharingRefusal(datasets, seen),
-      builtFromRefusal(dictionaries, partition(datasets, seen).validation),
+      dictionaries.some(({ builtFrom }) => builtFrom.length > 0)
+        ? builtFromRefusal(dictionaries, partition(datasets, seen).validation)
+        : undefined,
       ...refusals,
     ].filter((refusal) => refusal !== undefined),
     findings,

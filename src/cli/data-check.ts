@@ -7,7 +7,6 @@ import { table } from './format.js';
 import { listByKind, percent } from './listing.js';
 import { collect, type CommonFlags, parseAssignments, withCommonFlags } from './options.js';
 import { showEvent } from './progress.js';
-import { keepMemorySteady } from './steady-memory.js';
 
 type CheckFlags = CommonFlags & Omit<CheckDataOptions, 'set'> & { all?: boolean; strict?: boolean };
 
@@ -82,7 +81,6 @@ export function addCheckCommand(parent: Command): void {
   withCommonFlags(command, 'data.maxLength=128').action(
     async (data: string[], { set, json, all, strict, ...flags }: CheckFlags) => {
       const { checkData } = await import('../checks/check-data.js');
-      keepMemorySteady();
       const report = await checkData({
         ...flags,
         data,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { groupBy } from '../base/group-by.js';
 import { seededRandom, shuffled } from '../base/random.js';
 import { InputError } from '../errors.js';
 import type { Observed } from '../events.js';
@@ -33,6 +34,8 @@ export function splitByText<E extends Example>(
   shares: readonly number[],
   seed: number,
   sameness = BY_WORDS,
+  /** Of each example's text, if they are at hand. */
+  hashes?: readonly string[],
 ): E[][] {
   if (!shares[0] || !shares.every((share) => Number.isFinite(share) && share >= 0)) {
     throw new InputError(
@@ -42,14 +45,14 @@ export function splitByText<E extends Example>(
   const rowsBy = (parts: number[]): E[][] =>
     shares.map((_, part) => examples.filter((_, row) => parts[row] === part));
   const dealt = partsOf(examples, perText(examples, spellingKey), shares, seed);
-  const keys = perText(examples, sameness.key);
+  const keys = hashes ?? perText(examples, sameness.key);
   const earliest = new Map<string, number>();
   keys.forEach((key, row) => earliest.set(key, Math.min(dealt[row]!, earliest.get(key) ?? Infinity)));
   const joined = rowsBy(keys.map((key) => earliest.get(key)!));
   const keepsShares = rowsBy(dealt).every(
     ({ length }, part) => joined[part]!.length >= (1 - MOST_MOVED) * length,
   );
-  return keepsShares ? joined : rowsBy(partsOf(examples, keys, shares, seed));
+  return keepsShares ? joined : rowsBy(partsOf(examples, perText(examples, sameness.key), shares, seed));
 }
 
 /** Each row's part. Rows with equal `keys` stay together. */
@@ -61,18 +64,21 @@ function partsOf(
 ): number[] {
   const groups = new Map<string, Group>();
   const groupOfRow = keys.map((key, row) => {
-    const group = groups.get(key) ?? { labels: [], part: 0, pinned: false };
-    groups.set(key, group);
-    group.labels.push(examples[row]!.label ?? '');
+    const label = examples[row]!.label ?? '';
+    let group = groups.get(key);
+    if (group) group.labels.push(label);
+    else groups.set(key, (group = { labels: [label], part: 0, pinned: false }));
     return group;
   });
-  const byKey = [...groups].sort(([a], [b]) => compare(a, b)).map(([, group]) => group);
+  const byKey = [...groups.keys()].sort().map((key) => groups.get(key)!);
   // Texts with the same labels are dealt in a run, so each part gets its share of those that mix labels.
   // Texts of one row come last, to even out what the larger ones leave.
-  const order = shuffled(byKey, seededRandom('split', seed))
-    .map((group) => ({ group, mix: group.labels.sort().join('\n') }))
-    .sort((a, b) => b.group.labels.length - a.group.labels.length || compare(a.mix, b.mix))
-    .map(({ group }) => group);
+  const mixes = groupBy(shuffled(byKey, seededRandom('split', seed)), ({ labels }) =>
+    labels.length === 1 ? labels[0]! : labels.sort().join('\n'),
+  );
+  const order = [...mixes]
+    .sort(([a, [first]], [b, [second]]) => second!.labels.length - first!.labels.length || compare(a, b))
+    .flatMap(([, run]) => run);
   deal(order, shares);
   fillEmptyParts(order, shares);
   return groupOfRow.map(({ part }) => part);
@@ -108,8 +114,8 @@ function deal(groups: Group[], shares: readonly number[]): void {
 
 function fillEmptyParts(groups: Group[], shares: readonly number[]): void {
   for (const [part, share] of shares.entries()) {
+    if (share === 0 || groups.some((group) => group.part === part)) continue;
     const sizes = shares.map((_, other) => groups.filter((group) => group.part === other).length);
-    if (share === 0 || sizes[part] !== 0) continue;
     const spare = groups.findLast((group) => !group.pinned && sizes[group.part] !== 1);
     if (spare) spare.part = part;
   }

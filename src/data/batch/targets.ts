@@ -49,8 +49,8 @@ export interface Preprocessor {
   onTokens?: (text: string, tokens: Tokens) => void;
 }
 
-/** Texts tokenised at a time, which bounds the tokenizer's native memory. */
-const CHUNK = 4096;
+/** Texts tokenised at a time, which bounds the tokenizer's native memory, and lets its results die young. */
+const CHUNK = 512;
 
 /**
  * How many tokens each window skips, so that `room` of a text's `length` are centred on a mention. A mention that
@@ -90,16 +90,23 @@ export async function toTargets<Source extends Example>(
       function windowOn(example: Source, marked: number[], skipped: number): Target<Source> {
         let passage = passages.get(skipped);
         if (!passage) {
-          const ids = [
-            text.ids[0]!,
-            ...text.ids.slice(1 + skipped, 1 + Math.min(length, skipped + room)),
-            text.ids.at(-1)!,
-          ];
-          passages.set(skipped, (passage = { ids, vocabulary: tokenizer, ...matcher.match(ids) }));
+          const ids =
+            length <= room
+              ? text.ids
+              : [
+                  text.ids[0]!,
+                  ...text.ids.slice(1 + skipped, 1 + Math.min(length, skipped + room)),
+                  text.ids.at(-1)!,
+                ];
+          const { categories, owners } = matcher.match(ids);
+          passages.set(skipped, (passage = { ids, vocabulary: tokenizer, categories, owners }));
         }
-        const tokens = marked
-          .filter((token) => token > skipped && token <= skipped + room)
-          .map((token) => token - skipped);
+        const tokens =
+          length <= room
+            ? marked
+            : marked
+                .filter((token) => token > skipped && token <= skipped + room)
+                .map((token) => token - skipped);
         const wholeText = example.entity === undefined && tokens.length > 0;
         if (separate) passage = { ...passage };
         // [CLS] stands for the firm that a text is about but does not name.

@@ -15,7 +15,7 @@ export interface Matches {
   /** The `Category` of each token. */
   categories: Uint8Array;
   /** For each matched token, where the entry that owns it starts. */
-  owners: Int32Array;
+  owners: number[] | Int32Array;
 }
 
 /** Finds dictionary entries among token ids, so matching needs nothing but the model's own input. */
@@ -57,8 +57,9 @@ export class Matcher {
   /** Entries match whole words. A token goes to the longest entry that covers it, or on a tie the earliest. */
   match(ids: number[]): Matches {
     const categories = new Uint8Array(ids.length);
-    const owners = new Int32Array(ids.length);
-    const ownerLengths = new Int32Array(ids.length);
+    // Plain arrays, as a typed one of this size is allocated outside the heap, which is far slower.
+    const owners = new Array<number>(ids.length).fill(0);
+    const ownerLengths = owners.slice();
     if (!this.root.next) return { categories, owners };
     const { starts, ends } = this.tokenizer.wordEdges;
     const isBoundary = (place: number): boolean =>

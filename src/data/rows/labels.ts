@@ -125,5 +125,5 @@ export function findMisspelling(labels: string[]): { wrong: string; right: strin
 
 /** The distinct labels in code unit order, which is the same in every locale. */
 export function labelOrder(examples: readonly Pick<Row, 'label'>[]): string[] {
-  return [...new Set(examples.flatMap(({ label }) => label ?? []))].sort();
+  return [...new Set(examples.map(({ label }) => label))].filter((label) => label !== undefined).sort();
 }

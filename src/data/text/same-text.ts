@@ -1,8 +1,12 @@
 import { hash } from 'node:crypto';
 import { decodeHTMLStrict } from 'entities';
 
+/** Control characters too. Most texts have none, and are spared the rules for other scripts. */
+const BEYOND_ASCII = /[^ -~]/;
+
 /** Equal for names or texts that differ only in case or spacing. */
 export function spellingKey(text: string): string {
+  if (!BEYOND_ASCII.test(text)) return text.replaceAll(' ', '').toLowerCase();
   // Through upper case, so that ß meets SS; spaces go first, as they decide the form of a Greek sigma.
   return text.normalize('NFKC').replace(/\s/g, '').toLowerCase().toUpperCase().toLowerCase();
 }
@@ -20,8 +24,13 @@ const NUMBER_MARK = String.raw`-(?=\p{Sc}?\.?\d)|\.(?=\d)|(?<=\d)[,:/](?=\d)|[%�
 const ORNAMENT = String.raw`[\p{P}\p{Cc}\p{DI}\u0300-\u036f|~^\x60®©\ufffd]|\$(?=[a-z])`;
 const MARK = new RegExp(`(${NUMBER_MARK})|${ORNAMENT}`, 'gu');
 
+/** With no link, entity, retweet, rating or mark of a number, which only the full rules can tell from an ornament. */
+const PLAIN = /^(?!.*(?:www\.|\d *[,:] *\d|[-.] *\d|\b[a-c]{1,3}-))[a-z\d ,.:;'"!?-]*$/i;
+const PLAIN_ORNAMENT = /[^a-z\d]+/gi;
+
 /** Equal for copies of one text, which may differ in case, spacing, accents, punctuation and links. */
 export function textKey(text: string): string {
+  if (PLAIN.test(text)) return text.replace(PLAIN_ORNAMENT, '').toLowerCase() || spellingKey(text);
   const words = decodeHTMLStrict(text)
     .replace(RETWEET, '')
     .replace(LINK, '')

@@ -1,4 +1,4 @@
-import { type Encoding, Tokenizer as NativeTokenizer } from 'tokenizers';
+import { Tokenizer as NativeTokenizer } from 'tokenizers';
 import { readParsed } from '../../io/files.js';
 import type { Span } from '../rows/example.js';
 import { byteLevelEdges, unigramEdges, type WordEdges, wordPieceEdges } from '../text/word-edges.js';
@@ -10,6 +10,9 @@ import {
   plain,
   type TokenizerFamily,
 } from './tokenizer-definition.js';
+import { type Encoded, splitsAtSpaces, WordCache } from './word-cache.js';
+
+const LEAST_CACHED = 256;
 
 /** A tokenised text. */
 export class Tokens {
@@ -17,8 +20,7 @@ export class Tokens {
   readonly ids: number[];
   private allOffsets?: number[][];
 
-  /** @internal The types of `tokenizers` do not compile, so ours must not name them. */
-  constructor(private readonly encoding: Encoding) {
+  constructor(private readonly encoding: Encoded) {
     this.ids = encoding.getIds();
   }
 
@@ -30,7 +32,7 @@ export class Tokens {
   /** Of a token between the first and the last. */
   spanOf(token: number): Span {
     const [start, end] = this.encoding.tokenToChars(token)!;
-    return { start, end };
+    return { start: start!, end: end! };
   }
 
   /** The places of the tokens that start before the span ends and end after it starts. */
@@ -39,13 +41,14 @@ export class Tokens {
     let token = 1;
     for (let high = separator; token < high;) {
       const middle = (token + high) >> 1;
-      if (this.encoding.tokenToChars(middle)![1] > start) high = middle;
+      if (this.encoding.tokenToChars(middle)![1]! > start) high = middle;
       else token = middle + 1;
     }
     const found: number[] = [];
     // Each look at a token is a native call, so a span that reaches the last one is spared the others.
-    const isToEnd = token < separator && this.encoding.tokenToChars(separator - 1)![0] < end;
-    while (token < separator && (isToEnd || this.encoding.tokenToChars(token)![0] < end)) found.push(token++);
+    const isToEnd = token < separator && this.encoding.tokenToChars(separator - 1)![0]! < end;
+    while (token < separator && (isToEnd || this.encoding.tokenToChars(token)![0]! < end))
+      found.push(token++);
     return found;
   }
 }
@@ -62,6 +65,7 @@ export class Tokenizer {
   private readonly native: NativeTokenizer;
   private readonly continuation: string;
   private edges?: WordEdges;
+  private readonly cache?: WordCache;
 
   /** Reads the tokenizer.json of a run or a bundle. For an encoder's folder, see `readEncoderTokenizer`. */
   static fromFile(file: string): Tokenizer {
@@ -80,6 +84,7 @@ export class Tokenizer {
     const { model, normalizer, added_tokens } = definition;
     this.family = familyOf(definition);
     this.native = NativeTokenizer.fromString(json);
+    if (splitsAtSpaces(definition)) this.cache = new WordCache((texts) => this.native.encodeBatch(texts));
     this.unknownId = model.unk_id ?? (model.unk_token ? this.native.tokenToId(model.unk_token) : null) ?? -1;
     this.ignoresCase =
       JSON.stringify(normalizer ?? null).includes('"lowercase":true') && added_tokens.length === 0;
@@ -106,6 +111,11 @@ export class Tokenizer {
 
   async tokenize(texts: string[]): Promise<Tokens[]> {
     if (texts.length === 0) return [];
-    return (await this.native.encodeBatch(texts)).map((encoding) => new Tokens(encoding));
+    // A few texts have too few words in common to gain from the cache.
+    const isMany = texts.length >= LEAST_CACHED;
+    const encodings = await (isMany && this.cache
+      ? this.cache.encode(texts)
+      : this.native.encodeBatch(texts));
+    return encodings.map((encoding) => new Tokens(encoding));
   }
 }

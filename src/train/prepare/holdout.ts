@@ -70,8 +70,10 @@ function heldOut(
   const validated = new Set(earlier.validation.filter((hash) => !trained.has(hash)));
   // Unless that would leave nothing to train on.
   if (hashes.every((hash) => validated.has(hash))) validated.clear();
-  const fresh = examplesWhere(dataset, sameness, (hash) => !trained.has(hash) && !validated.has(hash));
-  const held = new Set(splitByText(fresh, [1 - validationShare, validationShare], splitSeed, sameness)[1]);
+  const isFresh = (hash: string): boolean => !trained.has(hash) && !validated.has(hash);
+  const fresh = examplesWhere(dataset, sameness, isFresh);
+  const shares = [1 - validationShare, validationShare];
+  const held = new Set(splitByText(fresh, shares, splitSeed, sameness, hashes.filter(isFresh))[1]);
   return new Set(hashes.filter((hash, row) => validated.has(hash) || held.has(dataset.examples[row]!)));
 }
 
@@ -95,8 +97,8 @@ export function divideTexts(
     ? new Set(hashesOf(validation, sameness).filter((hash) => !trained.has(hash)))
     : held;
   return {
-    trained: [...trained].sort(),
-    validation: [...validating].sort(),
+    trained: [...trained],
+    validation: [...validating],
     earlierValidation: [...new Set([...earlier.earlierValidation, ...earlier.validation])].sort(),
   };
 }
@@ -143,7 +145,8 @@ export function assignTexts(
     const message = `${datasets.validation!.file}: set aside ${length} rows whose texts are also training texts`;
     notify(onEvent, message);
   }
-  return seen;
+  // A run stores them in order.
+  return { ...seen, trained: seen.trained.sort(), validation: seen.validation.sort() };
 }
 
 /** A text that chose a dictionary's words has taught the model, so it counts as trained on and cannot validate. */
