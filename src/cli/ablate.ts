@@ -5,7 +5,7 @@ import { VARIANTS } from '../ablate/plan/variants.js';
 import { InputError, TrainingError } from '../errors.js';
 import { collect, type CommonFlags, parseAssignments, wholeNumber } from './options.js';
 import { formatShard, shardOption } from './shard.js';
-import { inTerminal, shellWord, withTrainingFlags } from './train.js';
+import { inTerminal, lossFlags, shellWord, withTrainingFlags } from './train.js';
 
 type Flags = CommonFlags & Omit<AblateOptions, 'set' | 'grid'> & { grid?: string[]; resume?: boolean };
 
@@ -43,12 +43,15 @@ async function parseGrid(assignments: string[] = []): Promise<Record<string, unk
   return Object.fromEntries(grid);
 }
 
-async function formatResult({ sweep, winner, analysis, report, shard }: AblateResult): Promise<string> {
+async function formatResult(
+  { sweep, winner, analysis, report, shard }: AblateResult,
+  loss: Flags['loss'],
+): Promise<string> {
   if (shard && shard.status !== 'finished') return formatShard(shard, `the results in ${sweep}`);
   const { analysisText } = await import('../ablate/report/report.js');
   const footer = [
     winner &&
-      `"${analysis!.standings.find(({ name }) => name === winner.arm)?.label ?? winner.arm}" is best on validation data. Train it with: bert-dca train ${shellWord(winner.config)}`,
+      `"${analysis!.standings.find(({ name }) => name === winner.arm)?.label ?? winner.arm}" is best on validation data. Train it with: bert-dca train ${shellWord(winner.config)}${lossFlags(loss)}`,
     report ? `The report is ${report}` : `The sweep is in ${sweep}`,
   ];
   return `${analysisText(analysis!)}\n\n${footer.filter(Boolean).join('\n')}`;
@@ -102,7 +105,7 @@ export function addAblateCommand(program: Command): void {
           `Interrupted with ${done} of ${total} cells done. Run the same command to go on.`,
         );
       }
-      if (!json) console.log(await formatResult(result));
+      if (!json) console.log(await formatResult(result, flags.loss));
     },
   );
 }

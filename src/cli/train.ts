@@ -64,10 +64,14 @@ export function shellWord(path: string): string {
   return /^[\p{L}\p{N}_./-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 }
 
-export function requireEnded({ status, steps, run }: TrainResult): void {
+/** A run never loads code, so a command that goes on from one must name it again. */
+export const lossFlags = (loss: TrainOptions['loss'] = []): string =>
+  loss.map((module) => (typeof module === 'string' ? ` --loss ${shellWord(module)}` : '')).join('');
+
+export function requireEnded({ status, steps, run }: TrainResult, loss?: TrainOptions['loss']): void {
   if (status !== 'interrupted') return;
   throw new TrainingError(
-    `Interrupted and saved at step ${steps}. Go on with: bert-dca train --resume --out ${shellWord(run)}`,
+    `Interrupted and saved at step ${steps}. Go on with: bert-dca train --resume --out ${shellWord(run)}${lossFlags(loss)}`,
   );
 }
 
@@ -116,7 +120,7 @@ export function addTrainCommand(program: Command): void {
       // Not even an interruption is another rank's to report: if it failed, the launcher would cut rank 0 short.
       if (launchedRank().index > 0) return;
       if (json) console.log(JSON.stringify(result));
-      requireEnded(result);
+      requireEnded(result, flags.loss);
       if (!json) console.log(formatResult(result));
     },
   );
