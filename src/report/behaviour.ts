@@ -22,7 +22,7 @@ export function behaviourTable(
     ]),
     notes: [
       'The checks are plain sentences, model-written and model-labelled, that no model trains on. ' +
-        'With 25 to 80 entities each, they show faults and do not measure accuracy on real text.',
+        'With a few dozen entities each, they show faults and do not measure accuracy on real text.',
     ],
   };
 }

@@ -38,7 +38,6 @@ td.number, td.short { white-space: nowrap }
 .prose { min-width: 12rem; max-width: 50rem; overflow-wrap: anywhere }
 mark { padding: 0 .12em; border-radius: 2px; background: #fce8b2; color: inherit; font-weight: bold }
 footer { margin-top: 3rem }
-@media screen and (min-width: 80rem) { .chart img { zoom: 1.25 } }
 @media (max-width: 36rem) {
   table { font-size: 13px }
   th, td { padding-inline: .35rem }

@@ -35,8 +35,8 @@ function scoreBlocks({ record, result, validation, rows }: RunFacts): Block[] {
   if (!validation) return ['The run has not been validated, so it has no validation scores.', ...checks];
   const blocks = [
     scoresTable(validation, record.labels, rows),
-    labelScoresTable(validation, SUBJECT),
     ...checks,
+    labelScoresTable(validation, SUBJECT),
     confusionFigure(validation, SUBJECT),
   ];
   if (rows.length > 0) return [...blocks, reliabilityFigure(rows, SUBJECT)];

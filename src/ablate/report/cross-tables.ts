@@ -3,7 +3,6 @@ import { groupBy } from '../../base/group-by.js';
 import { formatNumber, type Table, type TableCell } from '../../report/tables.js';
 import type { Interval } from '../../stats/interval.js';
 import type { Analysis, Findings, Standing } from '../analysis/analysis.js';
-import { isTrusted } from '../analysis/verdicts.js';
 import { labeller } from '../labels.js';
 import { withoutSize } from '../plan/draws.js';
 
@@ -19,14 +18,14 @@ export function curveLabels(standings: Standing[]): Map<string, string> {
 export const hasSizes = ({ standings }: Findings): boolean =>
   standings.some(({ trainingRows }) => trainingRows !== standings[0]!.trainingRows);
 
-interface Column extends Pick<Findings, 'standings' | 'questions' | 'texts'> {
+interface Column extends Pick<Findings, 'standings' | 'questions'> {
   header: string;
 }
 
-function cellOf({ estimate, high, low }: Interval, signed: boolean, strong = false): TableCell {
+function cellOf({ estimate, high, low }: Interval, signed: boolean): TableCell {
   // An end that is cut off at 0 or 1 is the nearer one.
   const reach = Math.max(high - estimate, estimate - low);
-  return { value: estimate, text: `${formatNumber(estimate, { signed })} ± ${formatNumber(reach)}`, strong };
+  return { value: estimate, text: `${formatNumber(estimate, { signed })} ± ${formatNumber(reach)}` };
 }
 
 /** Macro-F1, and below it the paired differences. A line gathers the standings that have one of `labels`. */
@@ -35,16 +34,13 @@ function across(
   labels: Map<string, string>,
   notes: string[],
 ): Omit<Table, 'name' | 'caption'> {
-  const cells = columns.map(({ standings, questions, texts }) => ({
+  const cells = columns.map(({ standings, questions }) => ({
     scores: new Map(standings.map(({ name, macroF1 }) => [labels.get(name)!, cellOf(macroF1, false)])),
     differences: new Map(
       questions
         .flatMap(({ comparisons }) => comparisons)
         .filter(({ arm }) => standings.some(({ name }) => name === arm))
-        .map((gain) => [
-          `${labels.get(gain.arm)} vs ${labels.get(gain.control)}`,
-          cellOf(gain, true, isTrusted(gain, texts) && (gain.low > 0 || gain.high < 0)),
-        ]),
+        .map((gain) => [`${labels.get(gain.arm)} vs ${labels.get(gain.control)}`, cellOf(gain, true)]),
     ),
   }));
   const [scores, differences] = (['scores', 'differences'] as const).map((kind) =>
@@ -55,7 +51,7 @@ function across(
   ) as [TableCell[][], TableCell[][]];
   const paired =
     differences.length > 0
-      ? ' The signed figures are paired differences, in bold where the interval leaves out zero.'
+      ? ' Lines with "vs" are paired differences, whose intervals hold together for each question.'
       : '';
   return {
     columns: ['Model', ...columns.map(({ header }) => header)].map((header) => ({ header })),
