@@ -126,7 +126,7 @@ test('an arm keeps its id when a release adds a setting, or only the hardware or
   stored.config.runtime.device = 'cuda';
   stored.config.data.train = '/elsewhere.csv';
   expect(linkArms([arm!], [stored])[0]!.id).toBe('older');
-  stored.config.train.epochs++;
+  stored.config.train.epochs = 99;
   expect(identityOf(stored)).not.toBe(identityOf(arm!));
 });
 
