@@ -92,6 +92,11 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
   );
   const config = writeWorld(folder, world);
 
+  const names = file('names.csv');
+  writeRows(
+    names,
+    Array.from({ length: manyRows / 2 }, (_, at) => ({ name: `${all[at]?.entity ?? `Firm ${at}`} Ltd` })),
+  );
   const [rows, copies] = [`${all.length} rows`, `${manyRows} rows`];
   const firmYears = world.firms * world.years;
   const [items, days] = [`${firmYears * world.itemsPerFirmYear} items`, `${firmYears} firm-years`];
@@ -107,6 +112,14 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
   return [
     job('data check', 'checkData', copies, { data: many, encoder }, 1),
     job('data convert', 'convertData', copies, { data: many }, 1, '.jsonl'),
+    job(
+      'data convert, aliases',
+      'convertData',
+      `${copies}, ${manyRows / 2} names`,
+      { data: many, aliases: names },
+      1,
+      '.jsonl',
+    ),
     job('data split', 'splitData', copies, { data: many }, 1, ''),
     needed(job('data split, rows', 'splitData', rows, { data }, 1, '')),
     job('lexicon check', 'checkLexicon', copies, { lexicon: ['builtin'], data: many, encoder }, 1),

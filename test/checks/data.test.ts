@@ -28,7 +28,7 @@ test('a small file gives the figures worked out by hand', async () => {
     row('Acme said ☃', 'neutral'),
     row('Acme said ☃', 'neutral'),
     row('Acme said the the the the the the', 'neutral'),
-    row('Crane rose', 'positive'),
+    row('Crane rose', 'positive', '404'),
   ];
   const validation = [row('acme SAID ☃', 'neutral'), row('Acme fell', 'negative')];
   const report = await checkData({ data, validation, encoder, lexicon, set: { 'data.maxLength': 8 } });

@@ -40,6 +40,6 @@ test('data convert writes CSV, and not over another file', async () => {
     out,
   ];
   expect((await cli(args)).code).toBe(0);
-  expect(readFileSync(out, 'utf8')).toBe("text,label\n'=A up,positive\n");
+  expect(readFileSync(out, 'utf8')).toBe("text,label,wholeText,score\n'=A up,positive,true,0.5\n");
   expectFailure(await cli(args), 2, /it exists, and --overwrite was not given/);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { convertData } from '../../src/data/convert.js';
+import { finderFor } from '../../src/data/entities/aliases.js';
 import { Locator } from '../../src/data/entities/locator.js';
 import { datasetFromRows, readDataset, streamDataset } from '../../src/data/rows/dataset.js';
 import { type Dataset, isUnnamed, type Row } from '../../src/data/rows/example.js';
@@ -127,6 +128,11 @@ describe('aliases', () => {
 
   it("give a row's entity its other names, and never look for its code", async () => {
     expect(wordings(await readDataset(data, { labelled: true, aliases }))).toEqual(expected);
+  });
+
+  it('are looked for without their legal suffixes, unless another entity has that name', async () => {
+    const finder = await finderFor({ aliases: ['Orla PLC', 'Kite AG', 'Kite', 'News Corp'] });
+    expect(finder!.find('News of Orla and Kite').map(({ name }) => name)).toEqual(['Orla PLC', 'Kite']);
   });
 
   it.each(['jsonl', 'csv'])('are not needed again for rows that were converted to %s', async (format) => {

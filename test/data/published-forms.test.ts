@@ -66,6 +66,7 @@ test.each<[string, string, Partial<ReadOptions>?]>([
     `1,pos,Orla & Co,"${text}"\n2,neg,Kite,"${text}"`,
     { header: ['', 'label', 'entity', 'text'] },
   ],
+  ['padded.csv', `pos, Orla & Co, "${text}"\nneg, Kite, "${text}"`, { header: ['label', 'entity', 'text'] }],
   [
     'headed.tsv',
     `text\tentity\tlabel\n${text}\tOrla & Co\tpos\n${text}\tKite\tneg`,

@@ -9,6 +9,7 @@ import { HEADER_SEARCH_ROWS, headerNotes, isFilled } from '../../io/table/grid.j
 import { type GridRow, readSheets } from '../../io/table/sheets.js';
 import { readText, type TextOptions } from '../../io/table/text.js';
 import { type KnownEntity, NameFinder } from './name-finder.js';
+import { isCommon, withoutSuffix } from './short-names.js';
 
 /** What a column holds, by its header. A code is not looked for in texts unless it is listed: A and ALL are tickers. */
 const HEADERS = {
@@ -158,17 +159,29 @@ export async function readAliases(file: string, options: AliasOptions = {}): Pro
   throw new InputError(`${file}: no names. Give one a line, or a table headed "entity" and "aliases".`);
 }
 
+/** Adds to each registered name, such as "Tesco PLC", the form that texts use, unless the list has that already. */
+function withShortNames(entities: readonly (string | KnownEntity)[]): KnownEntity[] {
+  const known = entities.map((item) => (typeof item === 'string' ? { name: item, aliases: [item] } : item));
+  const listed = new Set(known.flatMap(({ aliases }) => aliases.map((alias) => alias.toLowerCase())));
+  const isNew = (short: string): boolean =>
+    short.length > 1 && !listed.has(short.toLowerCase()) && !isCommon(short);
+  return known.map(({ name, aliases }) => ({
+    name,
+    aliases: [...aliases, ...aliases.map(withoutSuffix).filter(isNew)],
+  }));
+}
+
 /** A file of names, the names themselves, or a finder. */
 export type Aliases = string | readonly (string | KnownEntity)[] | NameFinder;
 
 export async function finderFor({
   aliases,
+  exactNames,
   onEvent,
-}: { aliases?: Aliases } & Observed): Promise<NameFinder | undefined> {
+}: { aliases?: Aliases; exactNames?: boolean } & Observed): Promise<NameFinder | undefined> {
   if (aliases === undefined || aliases instanceof NameFinder) return aliases;
-  const finder = new NameFinder(
-    typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases,
-  );
+  const listed = typeof aliases === 'string' ? await readAliases(aliases, { onEvent }) : aliases;
+  const finder = new NameFinder(exactNames ? listed : withShortNames(listed));
   const [count, first] = [finder.ambiguous.length, finder.ambiguous[0]];
   const message =
     `Aliases that several entities share: ${count}, such as ${quoted(first)}. ` +

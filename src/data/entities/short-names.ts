@@ -35,7 +35,7 @@ interface Form {
 }
 
 const isSuffix = (word: string): boolean => SUFFIXES.has(word.toLowerCase().replaceAll('.', ''));
-const isCommon = (written: string): boolean =>
+export const isCommon = (written: string): boolean =>
   written.split(' ').every((word) => COMMON_WORDS.has(word.toLowerCase().replaceAll('.', '')));
 
 function wordsWithoutSuffix(name: string): string[] {

@@ -63,7 +63,11 @@ async function jobOf({ format }: OutputFile, model: Model, options: Worker['opti
     input,
     model: weights,
     aliases: options.aliases,
-    settings: [Object.entries(readingOf(options)).sort(), format, options.findEntities === true],
+    settings: [
+      Object.entries(readingOf({ ...options, aliases: undefined })).sort(),
+      format,
+      options.findEntities === true,
+    ],
     'backend, device or precision': [backend, device, precision],
     'version of bert-dca': [VERSION, STORE_FORMAT],
   };

@@ -78,8 +78,10 @@ export async function* delimitedEntries(
 ): AsyncGenerator<Entry[]> {
   const top = head.slice(0, HEADER_SEARCH_ROWS);
   const guess = { delimiter: guessDelimiter(file, top) };
-  const names = headerlessNames(new CsvRows(guess).read(top), options);
-  const dialect = names ? guess : findHeader(file, top, options);
+  const first = new CsvRows(guess).read(top);
+  const names = headerlessNames(first, options);
+  const isPadded = first.every(({ cells }) => cells.length < 2 || cells[1]!.startsWith(' '));
+  const dialect = names ? { ...guess, ltrim: isPadded } : findHeader(file, top, options);
   options.onDelimiter?.(dialect.delimiter);
   const toEntries = rowNamer(
     file,

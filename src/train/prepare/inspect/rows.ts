@@ -1,7 +1,9 @@
 import { groupBy } from '../../../base/group-by.js';
 import type { Dataset, Example } from '../../../data/rows/example.js';
+import { toUnits } from '../../../data/text/long-texts.js';
 import { spellingKey } from '../../../data/text/same-text.js';
-import { codePointLength, sliceCodePoints } from '../../../data/text/spans.js';
+import { codePointLength } from '../../../data/text/spans.js';
+import { firstFrom } from '../../../stats/sorted.js';
 import { hashesOf } from '../holdout.js';
 import { type Finding, labelCounts, type Spread, spreadOf } from './findings.js';
 
@@ -22,10 +24,18 @@ export interface RowReport {
   characters: Spread;
 }
 
-/** Equal for the same target in two copies of a text, which may be spaced differently. */
-function targetKey({ text, entity = '', spans }: Example): string {
-  const before = sliceCodePoints(text, { start: 0, end: spans[0]!.start }).replace(/\s/g, '');
-  return `${before.length} ${spans.length} ${spellingKey(entity)}`;
+/** Gives keys that are equal for the same target in two copies of a text, which may be spaced differently. */
+function targetKeys(): (example: Example) => string {
+  const spaces = new Map<string, number[]>();
+  return ({ text, entity = '', spans }) => {
+    if (!spaces.has(text))
+      spaces.set(
+        text,
+        Array.from(text.matchAll(/\s/g), ({ index }) => index),
+      );
+    const start = toUnits(text, spans[0]!.start);
+    return `${start - firstFrom(spaces.get(text)!, start)} ${spans.length} ${spellingKey(entity)}`;
+  };
 }
 
 type Located = Dataset['examples'][number];
@@ -34,7 +44,7 @@ type Located = Dataset['examples'][number];
 function repeatsAmong(rows: Located[]): [Located, Located][] {
   // Most texts name each entity once, and need no closer look.
   if (new Set(rows.map(({ entity = '' }) => spellingKey(entity))).size === rows.length) return [];
-  return [...groupBy(rows, targetKey).values()].flatMap(([first, ...later]) =>
+  return [...groupBy(rows, targetKeys()).values()].flatMap(([first, ...later]) =>
     later.map((row): [Located, Located] => [row, first!]),
   );
 }
