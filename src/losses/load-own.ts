@@ -12,7 +12,7 @@ import { type Layer, resolveConfig, toLayer } from '../run/resolve-config.js';
 import { LOSS_TERMS } from './losses.js';
 import type { OwnLoss } from './own-loss.js';
 
-export interface LoadedLoss {
+interface LoadedLoss {
   term: OwnLoss;
   /** A digest, by which a resumed run, a rank or a sweep's arm knows that the code is the same. */
   code: string;

@@ -103,7 +103,7 @@ function asTerm(own: OwnLoss, settings: Record<string, number>, labelNames: stri
       const { rows, shares, labels, tokenMask, dictionaryWords, distances, textIds } = inputs;
       const ofRows = (output: tf.Tensor): tf.Tensor => tf.gather(tf.cast(output, 'float32'), rows!);
       return blaming(own.name, () => {
-        const value: unknown = own.value({
+        const value = own.value({
           ...{ tf, settings, stopGradient, constants: under(CONSTANT, inputs) },
           ...{ labels: labels!, tokenMask: tokenMask!, dictionaryWords: dictionaryWords! },
           ...{ distances: distances!, textIds: textIds! },
@@ -113,10 +113,9 @@ function asTerm(own: OwnLoss, settings: Record<string, number>, labelNames: stri
           dictionaryAttention: outputs.dictionaryAttention && ofRows(outputs.dictionaryAttention),
         });
         if (value === undefined && !(outputs.attention && outputs.dictionaryAttention)) return undefined;
-        if (value instanceof tf.Tensor && tf.util.arraysEqual(value.shape, shares!.shape))
-          return tf.sum(tf.mul(value, shares!));
-        const found =
-          value instanceof tf.Tensor ? `has the shape [${value.shape.join(', ')}]` : 'is no tensor';
+        const shape = value instanceof tf.Tensor ? value.shape.join(', ') : undefined;
+        if (shape === String(shares!.size)) return tf.sum(tf.mul(value!, shares!));
+        const found = shape === undefined ? 'is no tensor' : `has the shape [${shape}]`;
         throw new Error(
           `its value must be a tensor with a number for each entity, here of shape [${shares!.size}], but ${found}`,
         );

@@ -6,7 +6,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { packageFile } from '../../src/base/paths.js';
 import { seededRandom, shuffled } from '../../src/base/random.js';
 import { NameFinder } from '../../src/data/entities/name-finder.js';
-import { evaluate, exportModel, predict, predictToFile, train } from '../../src/index.js';
+import { evaluate, exportModel, predict, predictToFile, selectData, train } from '../../src/index.js';
 import { decodeNames } from '../../src/infer/find/decode.js';
 import { byName } from '../../src/infer/find/naming.js';
 import { STORED_RUN } from '../fixtures/stored-run.js';
@@ -116,6 +116,12 @@ const { bundle } = await exportModel({ run, out: join(folder, 'bundle'), backend
 
 describe.each(Object.entries({ run, bundle }))('finding entities with a %s', (_, model) => {
   const options = { ...RUNTIME, model, findEntities: true };
+
+  test('lets data select pick among them', async () => {
+    const data = [{ text: 'Bolt fell' }, { text: 'rose on 1-2' }];
+    const { tasks } = await selectData({ ...options, data, count: 2 });
+    expect(tasks).toMatchObject([{ data: { entity: 'Bolt', shown: '⟦Bolt⟧ fell' } }]);
+  });
 
   test('gives each a row in order, scored as if it had been named', async () => {
     const { notices, onEvent } = listener();

@@ -15,7 +15,7 @@ test('cross-entropy as an added term trains as a doubled loss does', async () =>
     name: 'again',
     value: ({ tf, logits, labels }) => tf.neg(tf.sum(tf.mul(labels, tf.logSoftmax(logits)), 1)),
   };
-  const common = { ...set, 'train.accumulationSteps': 2, 'train.clipNorm': 0, 'loss.tagging': 0 };
+  const common = { ...set, 'train.accumulationSteps': 2, 'train.clipNorm': 0, 'model.tagger': false };
   const own = await train(toyOptions({ loss: [again], set: { ...common, 'loss.lambda': 2 } }));
   const plain = await train(toyOptions({ set: { ...common, 'loss.lambda': 1 } }));
   const [lines, expected] = [own, plain].map(({ run }) => linesOf(run, 'train'));

@@ -48,6 +48,14 @@ test('captured steps, with their padding, and split ones give the same terms and
   expect(readFileSync(join(plain.run, 'figures/own-losses.svg'), 'utf8')).toMatch(/apartLoss.*ordinalLoss/s);
 });
 
+test('with adapters, every precision gives nearly the same terms', async () => {
+  const set = { ...EACH_STEP, 'encoder.adapters': 4, 'train.maxSteps': 2 };
+  const loss = [apart, exampleCopy()];
+  const exact = figures((await train(toyOptions({ loss, set }))).run);
+  for (const precision of ['bf16', 'fp16', 'int8'] as const)
+    expectClose(figures((await train(toyOptions({ loss, set, precision }))).run), exact, 0, 0.05, precision);
+});
+
 test('two ranks that are given the module train as one process does', async () => {
   const loss = [exampleCopy()];
   const options = toyOptions({ loss, set: EACH_STEP });

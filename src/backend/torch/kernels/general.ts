@@ -4,7 +4,7 @@ import * as tf from '@tensorflow/tfjs';
 import { aten, atenList, binding, cast, type Handle, ScalarType } from '../aten.js';
 import { typesOf } from '../storage.js';
 
-export type Register = <Attributes>(
+type Register = <Attributes>(
   kernelName: string,
   compute: (inputs: Record<string, Handle>, attributes: Attributes) => Handle | Handle[],
 ) => void;
