@@ -8,7 +8,7 @@ import { inputError } from '../../io/table/entry.js';
 import { HEADER_SEARCH_ROWS, headerNotes, isFilled } from '../../io/table/grid.js';
 import { type GridRow, readSheets } from '../../io/table/sheets.js';
 import { readText, type TextOptions } from '../../io/table/text.js';
-import { type KnownEntity, NameFinder } from './name-finder.js';
+import { type Aliases, type KnownEntity, NameFinder } from './name-finder.js';
 import { isCommon, withoutSuffix } from './short-names.js';
 
 /** What a column holds, by its header. A code is not looked for in texts unless it is listed: A and ALL are tickers. */
@@ -170,9 +170,6 @@ function withShortNames(entities: readonly (string | KnownEntity)[]): KnownEntit
     aliases: [...aliases, ...aliases.map(withoutSuffix).filter(isNew)],
   }));
 }
-
-/** A file of names, the names themselves, or a finder. */
-export type Aliases = string | readonly (string | KnownEntity)[] | NameFinder;
 
 export async function finderFor({
   aliases,

@@ -11,6 +11,9 @@ export interface KnownEntity {
   aliases: readonly string[];
 }
 
+/** A file of names, the names themselves, or a finder. */
+export type Aliases = string | readonly (string | KnownEntity)[] | NameFinder;
+
 export interface FoundEntity {
   name: string;
   /** Every mention, by any alias, in text order. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Aliases } from '../entities/aliases.js';
+import type { Aliases } from '../entities/name-finder.js';
 
 const column = (what: string): z.ZodOptional<z.ZodString> =>
   z.string().optional().describe(`The column that holds ${what}, if its name is not a usual one.`);
