@@ -16,6 +16,7 @@ import { TOKENIZER_FILES } from '../support/tokenizers.js';
 import { expectClose } from '../support/trainer.js';
 import { parseLines, toyOptions } from '../train/toy.js';
 import { exportTo, linesFrom, probabilitiesOf, python, toyBundle } from './bundles.js';
+import { mockHub } from './mock-hub.js';
 
 const CHINESE = parseLines<(typeof DEMO_ROWS)[0]>(readFileSync(packageFile('assets/demo-zh.jsonl'), 'utf8'));
 
@@ -167,17 +168,19 @@ test('both examples find the mentions that predict does, in Chinese and beside a
 });
 
 test("the release workflow's commands run as written", async () => {
-  const { jobs } = parse(readFileSync(packageFile('examples/release.yml'), 'utf8'));
-  const commands = [...jobs.build.steps, ...jobs.verify.steps].flatMap(({ run }) =>
-    run?.startsWith('npx') ? [run.split(' ').slice(2)] : [],
+  const hub = await mockHub();
+  const workflow = parse(readFileSync(packageFile('examples/release.yml'), 'utf8'));
+  const {
+    jobs,
+    env: { REPO },
+  } = workflow;
+  const [training, first, later, publishing] = [...jobs.build.steps, ...jobs.publish.steps].flatMap(
+    ({ run }) => (run?.startsWith('npx') ? [run.replace('$REPO', REPO).split(' ').slice(2)] : []),
   );
-  expect(commands.map(([name]) => name)).toEqual(['data', 'train', 'export', 'verify']);
   const cwd = scratchFolder();
-  writeFiles(cwd, {
-    'data/labelled.csv': ['text,entity,label', ...toyRows(200).map((row) => Object.values(row).join())].join(
-      '\n',
-    ),
-  });
+  const csv = (rows: object[]) =>
+    ['text,entity,label', ...rows.map((row) => Object.values(row).join())].join('\n');
+  writeFiles(cwd, { 'data/labelled.csv': csv(toyRows(160)), 'data/held-out.csv': csv(toyRows(40, 1)) });
   const { encoder, lexicon, set } = toyOptions({ set: { 'train.maxSteps': 300 } });
   const small = [
     '--encoder',
@@ -186,17 +189,16 @@ test("the release workflow's commands run as written", async () => {
     lexicon![0],
     ...Object.entries(set!).flatMap(([key, value]) => ['--set', `${key}=${value}`]),
   ];
-  for (const command of commands) {
-    // Without a compiler or a Python on the PATH, and with an empty cache, no backend could be set up.
-    const env =
-      command[0] === 'verify'
-        ? {
-            PATH: '',
-            BERT_DCA_CACHE: scratchFolder(),
-            NODE_PATH: await runtimeModules(),
-          }
-        : undefined;
-    const { code, stderr } = await cli([...command, ...(command[0] === 'train' ? small : [])], { cwd, env });
+  async function step(command: string[], env?: Record<string, string>) {
+    const { code, stdout, stderr } = await cli(command, { cwd, env: { HF_HUB_OFFLINE: '', ...env } });
     expect(code, stderr).toBe(0);
+    return JSON.parse(stdout);
   }
+  await step([...training, ...small]);
+  await step(first);
+  // Without a compiler or a Python on the PATH, and with an empty cache, no backend could be set up.
+  await step(publishing, { PATH: '', BERT_DCA_CACHE: scratchFolder(), NODE_PATH: await runtimeModules() });
+  expect(hub.repos.get(REPO)!.private).toBe(true);
+  rmSync(join(cwd, 'bundle'), { recursive: true });
+  expect((await step(later)).metrics.baseline).toMatchObject({ name: `hf:${REPO}`, difference: 0 });
 });
