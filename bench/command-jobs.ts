@@ -161,6 +161,7 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
     ),
     job('explain', 'explain', `${text.length} characters`, { model, text }, 1),
     needed(job('export', 'exportModel', `gate on 20% of ${rows}`, { run: model, data: test }, 1, '')),
+    job('compare', 'compare', `20% of ${rows}`, { baseline: bundle, candidate: model, data: test }, 2),
     job('verify', 'verify', 'that bundle', { bundle }, 1),
     job('predict, bundle', 'predictToFile', rows, { model: bundle, data }, 1, '.jsonl'),
     job('setup', 'setup', 'all cached', {}),

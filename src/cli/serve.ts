@@ -10,7 +10,8 @@ import {
 } from './options.js';
 import { showEvent } from './progress.js';
 
-type ServeFlags = Omit<ScoringFlags, 'set'> & Pick<ServeOptions, 'port' | 'host' | 'maxQueue' | 'aliases'>;
+type ServeFlags = Omit<ScoringFlags, 'set'> &
+  Pick<ServeOptions, 'port' | 'host' | 'maxQueue' | 'aliases' | 'findEntities'>;
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
@@ -39,7 +40,8 @@ export function addServeCommand(program: Command): void {
       'the most requests in hand at once, 256 by default; more get HTTP 503',
       wholeNumber,
     )
-    .option('--aliases <file>', 'find the entities from this list of names')
+    .option('--aliases <file>', 'a list of entities and their other names, to find in rows that name none')
+    .option('--find-entities', 'let the model find the entities; --aliases then gives their canonical names')
     .addOption(checkpointOption())
     .addOption(jsonOption());
   withRuntimeFlags(command).action(async (model: string, { json, ...flags }: ServeFlags) => {

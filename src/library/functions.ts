@@ -229,6 +229,7 @@ export const serve = checked(serving.serve, {
   columns: reading.columns,
   aliases: reading.aliases,
   exactNames: reading.exactNames,
+  findEntities: flag,
   port: wholeNumber,
   host: text,
   maxQueue: wholeNumber,

@@ -9,8 +9,8 @@ import type { Target } from '../../src/data/batch/targets.js';
 import { loadModel, predict, serve, type ServeOptions } from '../../src/index.js';
 import { Model } from '../../src/infer/model.js';
 import { Batcher } from '../../src/infer/serve/batcher.js';
-import { DEMO_FILE, toyRows } from '../support/tiny.js';
-import { expectRefusal, listener } from '../train/toy.js';
+import { DEMO_FILE, RUNTIME, toyRows } from '../support/tiny.js';
+import { expectRefusal, listener, trainToy } from '../train/toy.js';
 
 const BUNDLE = packageFile('test/fixtures/bundle-format-1');
 const ROW = { text: 'Acme rose', entity: 'Acme' };
@@ -29,7 +29,8 @@ async function started(options: Partial<ServeOptions> = {}, beforeCall?: (target
     return { status: response.status, body: (await response.json()) as never };
   }
   const health = async () => (await (await fetch(`${service.url}/health`)).json()) as { queued: number };
-  const untilQueued = (count: number) => vi.waitFor(async () => expect((await health()).queued).toBe(count), 20_000);
+  const untilQueued = (count: number) =>
+    vi.waitFor(async () => expect((await health()).queued).toBe(count), 20_000);
   return { ...service, post, health, untilQueued };
 }
 
@@ -40,7 +41,9 @@ function gate() {
 }
 
 const roughly = (value: unknown) =>
-  JSON.parse(JSON.stringify(value), (_, inner) => (typeof inner === 'number' ? expect.closeTo(inner, 5) : inner));
+  JSON.parse(JSON.stringify(value), (_, inner) =>
+    typeof inner === 'number' ? expect.closeTo(inner, 5) : inner,
+  );
 
 test("concurrent requests share batches, each gets predict's answer, and a bad one fails alone", async () => {
   const [{ open, opened }, { notices, onEvent }, calls] = [gate(), listener(), [] as string[][]];
@@ -64,7 +67,10 @@ test("concurrent requests share batches, each gets predict's answer, and a bad o
   open();
 
   for (const [at, answer] of (await answers).entries())
-    expect(answer).toEqual({ status: 200, body: roughly(await predict({ model, data: bodies[at] as never })) });
+    expect(answer).toEqual({
+      status: 200,
+      body: roughly(await predict({ model, data: bodies[at] as never })),
+    });
   expect([(await first).status, (await poisoned).status]).toEqual([200, 500]);
   expect(calls[1].length).toBeGreaterThan(10);
   expect(notices).toEqual(['A request failed: a kernel failed']);
@@ -72,17 +78,17 @@ test("concurrent requests share batches, each gets predict's answer, and a bad o
 });
 
 test('every caller of a batcher gets its own scores in order, and a small job overtakes a large one', async () => {
-  const echo = { score: async (targets: Target[]) => targets as never[] };
-  const jobOf = (size: number, job = 0) => Array.from({ length: size }, (_, at) => `${job}:${at}`) as never[];
+  const echo = async (inputs: string[]) => inputs;
+  const jobOf = (size: number, job = 0) => Array.from({ length: size }, (_, at) => `${job}:${at}`);
   await fc.assert(
     fc.asyncProperty(fc.array(fc.nat(700), { maxLength: 6 }), async (sizes) => {
       const [batcher, jobs] = [new Batcher(echo), sizes.map(jobOf)];
-      expect(await Promise.all(jobs.map((job) => batcher.score(job)))).toEqual(jobs);
+      expect(await Promise.all(jobs.map((job) => batcher.submit(job)))).toEqual(jobs);
     }),
     { seed: 1, numRuns: 20 },
   );
   const batcher = new Batcher(echo);
-  expect(await Promise.race([batcher.score(jobOf(1000)), batcher.score(jobOf(1))])).toHaveLength(1);
+  expect(await Promise.race([batcher.submit(jobOf(1000)), batcher.submit(jobOf(1))])).toHaveLength(1);
 });
 
 test('a body is rows and never a path, and one past a limit is refused', async () => {
@@ -137,12 +143,30 @@ test('aliases find the entities, and options that cannot work are refused at the
   const { body } = await post([{ text: 'Bolt fell while Acme rose' }, { text: 'Echo said' }]);
   expect(body).toMatchObject([{ entity: 'Bolt' }, { entity: 'Acme' }]);
   await expectRefusal(serve({ model, port: Number(new URL(url).port) }), /Cannot listen .*EADDRINUSE/);
+  await expectRefusal(serve({ model, port: 0, findEntities: true }), /cannot find entities/);
   await expectRefusal(serve({ model, host: '' }), /--host is empty/);
   await expectRefusal(serve({ model, port: 70_000 }), /0 to 65535/);
 });
 
+test('the model finds the entities of concurrent requests as predict does', async () => {
+  const { run } = await trainToy({ data: toyRows(80), set: { 'train.maxSteps': 100, 'model.tagger': true } });
+  const options = { ...RUNTIME, model: run, findEntities: true };
+  const { post } = await started(options);
+  const bodies = toyRows(6, 1).map(({ text }) => [{ text }]);
+  const answers = (await Promise.all(bodies.map((body) => post(body)))).flatMap(({ body }) => body);
+  expect(answers.length).toBeGreaterThan(5);
+  expect(answers).toEqual(roughly(await predict({ ...options, data: bodies.flat() })));
+});
+
 test('on SIGTERM the command finishes the request in hand, and exits with 0', async () => {
-  const child = spawn(process.execPath, [packageFile('dist/cli/main.js'), 'serve', BUNDLE, '--port', '0', '--json']);
+  const child = spawn(process.execPath, [
+    packageFile('dist/cli/main.js'),
+    'serve',
+    BUNDLE,
+    '--port',
+    '0',
+    '--json',
+  ]);
   onTestFinished(() => void child.kill('SIGKILL'));
   const { url } = JSON.parse(String((await once(child.stdout, 'data'))[0]));
   const sent = request(`${url}/predict`, { method: 'POST', headers: { Expect: '100-continue' } });

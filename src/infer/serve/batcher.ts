@@ -1,31 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Target } from '../../data/batch/targets.js';
-import type { Engine, Scores } from '../engines/engine.js';
 
-interface Job {
-  targets: Target[];
+interface Job<Input, Output> {
+  inputs: Input[];
   signal?: AbortSignal;
-  resolve: (scores: Scores[]) => void;
+  resolve: (outputs: Output[]) => void;
   reject: (error: unknown) => void;
 }
 
-/** Targets scored at a time. A larger request takes several turns, so that others get theirs in between. */
-const TURN_TARGETS = 256;
+/** Inputs computed at a time. A larger request takes several turns, so that others get theirs in between. */
+const TURN_INPUTS = 256;
 /** A turn starts once a millisecond brings no new job, or after this many. */
 const MOST_GATHERING_MS = 5;
 
-/** Gathers the targets of concurrent callers into one call of an engine. No score depends on its batch mates. */
-export class Batcher {
-  private readonly waiting: Job[] = [];
+/** Gathers the inputs of concurrent callers into one call of an engine. No result depends on its batch mates. */
+export class Batcher<Input, Output> {
+  private readonly waiting: Job<Input, Output>[] = [];
   private working?: Promise<void>;
 
-  constructor(private readonly engine: Pick<Engine, 'score'>) {}
+  constructor(private readonly compute: (inputs: Input[]) => Promise<Output[]>) {}
 
-  async score(targets: Target[], signal?: AbortSignal): Promise<Scores[]> {
-    const turns: Scores[][] = [];
-    for (let first = 0; first < targets.length; first += TURN_TARGETS) {
-      const turn = new Promise<Scores[]>((resolve, reject) =>
-        this.waiting.push({ targets: targets.slice(first, first + TURN_TARGETS), signal, resolve, reject }),
+  async submit(inputs: Input[], signal?: AbortSignal): Promise<Output[]> {
+    const turns: Output[][] = [];
+    for (let first = 0; first < inputs.length; first += TURN_INPUTS) {
+      const turn = new Promise<Output[]>((resolve, reject) =>
+        this.waiting.push({ inputs: inputs.slice(first, first + TURN_INPUTS), signal, resolve, reject }),
       );
       this.working ??= this.work();
       turns.push(await turn);
@@ -49,24 +47,24 @@ export class Batcher {
     this.working = undefined;
   }
 
-  private nextTurn(): Job[] {
-    const jobs: Job[] = [];
-    for (let size = 0; size < TURN_TARGETS && this.waiting.length > 0;) {
+  private nextTurn(): Job<Input, Output>[] {
+    const jobs: Job<Input, Output>[] = [];
+    for (let size = 0; size < TURN_INPUTS && this.waiting.length > 0;) {
       const job = this.waiting.shift()!;
       if (job.signal?.aborted) job.reject(job.signal.reason);
       else {
         jobs.push(job);
-        size += job.targets.length;
+        size += job.inputs.length;
       }
     }
     return jobs;
   }
 
   /** If a batch fails, each job is tried alone, and only the one at fault fails. */
-  private async run(jobs: Job[]): Promise<void> {
+  private async run(jobs: Job<Input, Output>[]): Promise<void> {
     try {
-      const scores = await this.engine.score(jobs.flatMap(({ targets }) => targets));
-      for (const job of jobs) job.resolve(scores.splice(0, job.targets.length));
+      const outputs = await this.compute(jobs.flatMap(({ inputs }) => inputs));
+      for (const job of jobs) job.resolve(outputs.splice(0, job.inputs.length));
     } catch (error) {
       if (jobs.length === 1) jobs[0]!.reject(error);
       else for (const job of jobs) await this.run([job]);

@@ -1,3 +1,4 @@
+import type { Target } from '../../data/batch/targets.js';
 import { finderFor } from '../../data/entities/aliases.js';
 import type { Row } from '../../data/rows/example.js';
 import { InputError } from '../../errors.js';
@@ -11,7 +12,7 @@ import { listen } from './listen.js';
 import { requireFewEntities } from './request.js';
 
 export interface ServeOptions
-  extends LoadOptions, Pick<PredictOptions, 'model' | 'columns' | 'aliases' | 'exactNames'> {
+  extends LoadOptions, Pick<PredictOptions, 'model' | 'columns' | 'aliases' | 'exactNames' | 'findEntities'> {
   /** 8000 by default. 0 takes any free one. */
   port?: number;
   /** 127.0.0.1 by default, which only this machine can reach. */
@@ -27,6 +28,17 @@ export interface Service {
   close(): Promise<void>;
 }
 
+function batching(engine: Engine): Engine {
+  const scorer = new Batcher((targets: Target[]) => engine.score(targets));
+  const tagger = engine.tag && new Batcher(engine.tag);
+  return {
+    runtime: engine.runtime,
+    score: (targets, scoring) => scorer.submit(targets, scoring?.signal),
+    tag: tagger && ((passages, signal) => tagger.submit(passages, signal)),
+    dispose: () => engine.dispose(),
+  };
+}
+
 /** Answers POST /predict, whose body is a JSON list of rows, with what `predict` gives for them. */
 export async function serve(options: ServeOptions): Promise<Service> {
   const { port = 8000, host = '127.0.0.1', maxQueue = 256, onEvent } = options;
@@ -39,9 +51,7 @@ export async function serve(options: ServeOptions): Promise<Service> {
   const [{ createApp }, aliases] = await Promise.all([import('./app.js'), finderFor(options)]);
   const { model, release } = await borrowModel(options.model, options);
 
-  const batcher = new Batcher(model.parts.engine);
-  const score: Engine['score'] = (targets, scoring) => batcher.score(targets, scoring?.signal);
-  const engine = Object.assign(Object.create(model.parts.engine) as Engine, { score });
+  const engine = batching(model.parts.engine);
   // Each request is read on its own, so its columns, offsets and faults owe nothing to another's.
   const reading = { ...options, model: new Model({ ...model.parts, engine }), aliases, onEvent: undefined };
   const answering = new Set<Promise<unknown>>();
@@ -63,7 +73,7 @@ export async function serve(options: ServeOptions): Promise<Service> {
 
   try {
     // Options that do not suit the model are refused now, and not at each request.
-    if (aliases) await predictAll([{ text: 'Ready' }], new AbortController().signal);
+    if (aliases || options.findEntities) await predictAll([{ text: 'Ready' }], new AbortController().signal);
     const { backend, device, precision } = model.runtime;
     const facts = { labels: model.labels, backend, device, precision };
     const { address, close } = await listen(createApp({ answer, facts, maxQueue, onEvent }), port, host);
