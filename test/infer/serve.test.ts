@@ -63,6 +63,8 @@ test("concurrent requests share batches, each gets predict's answer, and a bad o
   const answers = Promise.all(bodies.map((body) => post(body)));
   const poisoned = post([{ text: 'Acme fell apart', entity: 'Acme' }]);
   await untilQueued(bodies.length + 2);
+  // It takes as long as the others do to reach the engine's queue.
+  await post([{ text: '\u0001', entity: '\u0001' }]);
   expect((await post([{ colour: 'red' }])).status).toBe(400);
   open();
 

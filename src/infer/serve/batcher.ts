@@ -1,4 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { sum } from '../../stats/summary.js';
 
 interface Job<Input, Output> {
   inputs: Input[];
@@ -9,13 +10,16 @@ interface Job<Input, Output> {
 
 /** Inputs computed at a time. A larger request takes several turns, so that others get theirs in between. */
 const TURN_INPUTS = 256;
-/** A turn starts once a millisecond brings no new job, or after this many. */
-const MOST_GATHERING_MS = 5;
+/** After a turn, the next may wait for its callers to come back: for this share of its time, and no longer than this. */
+const [GATHERING_SHARE, MOST_GATHERING_MS] = [1 / 3, 25];
 
 /** Gathers the inputs of concurrent callers into one call of an engine. No result depends on its batch mates. */
 export class Batcher<Input, Output> {
   private readonly waiting: Job<Input, Output>[] = [];
   private working?: Promise<void>;
+  /** How many were in hand when the last turn ended. */
+  private callers = 0;
+  private gatherUntil = 0;
 
   constructor(private readonly compute: (inputs: Input[]) => Promise<Output[]>) {}
 
@@ -33,18 +37,22 @@ export class Batcher<Input, Output> {
 
   private async work(): Promise<void> {
     while (this.waiting.length > 0) {
-      for (
-        let [waited, known] = [0, 0];
-        waited < MOST_GATHERING_MS && known < this.waiting.length;
-        waited++
-      ) {
-        known = this.waiting.length;
-        await sleep(1);
-      }
-      const jobs = this.nextTurn();
+      await this.gather();
+      const [jobs, start] = [this.nextTurn(), performance.now()];
       if (jobs.length > 0) await this.run(jobs);
+      const end = performance.now();
+      this.callers = jobs.length + this.waiting.length;
+      this.gatherUntil = end + Math.min(MOST_GATHERING_MS, GATHERING_SHARE * (end - start));
     }
     this.working = undefined;
+  }
+
+  /** Starting at once would split steady callers into small groups that take turns. A lone caller never waits. */
+  private async gather(): Promise<void> {
+    const hasRoom = (): boolean => sum(this.waiting.map(({ inputs }) => inputs.length)) < TURN_INPUTS;
+    await setImmediate();
+    while (this.waiting.length < this.callers && hasRoom() && performance.now() < this.gatherUntil)
+      await sleep(1);
   }
 
   private nextTurn(): Job<Input, Output>[] {

@@ -1,9 +1,10 @@
 import type { Target } from '../../data/batch/targets.js';
 import { finderFor } from '../../data/entities/aliases.js';
 import type { Row } from '../../data/rows/example.js';
+import type { Tokenizer } from '../../data/tokenizer/tokenizer.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
-import type { Engine, LoadOptions } from '../engines/engine.js';
+import type { LoadOptions } from '../engines/engine.js';
 import { Model } from '../model.js';
 import { borrowModel } from '../options.js';
 import { predictChunks, type Prediction, type PredictOptions } from '../predict/predict.js';
@@ -28,15 +29,24 @@ export interface Service {
   close(): Promise<void>;
 }
 
-function batching(engine: Engine): Engine {
+/** The model, for concurrent callers. Handing a text to the tokenizer's threads costs more than its tokens do. */
+function batching({ parts }: Model): Model {
+  const { engine, preprocessor } = parts;
   const scorer = new Batcher((targets: Target[]) => engine.score(targets));
   const tagger = engine.tag && new Batcher(engine.tag);
-  return {
-    runtime: engine.runtime,
-    score: (targets, scoring) => scorer.submit(targets, scoring?.signal),
-    tag: tagger && ((passages, signal) => tagger.submit(passages, signal)),
-    dispose: () => engine.dispose(),
-  };
+  const reader = new Batcher((texts: string[]) => preprocessor.tokenizer.tokenize(texts));
+  const tokenizer = Object.create(preprocessor.tokenizer) as Tokenizer;
+  tokenizer.tokenize = (texts) => reader.submit(texts);
+  return new Model({
+    ...parts,
+    preprocessor: { ...preprocessor, tokenizer },
+    engine: {
+      runtime: engine.runtime,
+      score: (targets, scoring) => scorer.submit(targets, scoring?.signal),
+      tag: tagger && ((passages, signal) => tagger.submit(passages, signal)),
+      dispose: () => engine.dispose(),
+    },
+  });
 }
 
 /** Answers POST /predict, whose body is a JSON list of rows, with what `predict` gives for them. */
@@ -51,9 +61,8 @@ export async function serve(options: ServeOptions): Promise<Service> {
   const [{ createApp }, aliases] = await Promise.all([import('./app.js'), finderFor(options)]);
   const { model, release } = await borrowModel(options.model, options);
 
-  const engine = batching(model.parts.engine);
   // Each request is read on its own, so its columns, offsets and faults owe nothing to another's.
-  const reading = { ...options, model: new Model({ ...model.parts, engine }), aliases, onEvent: undefined };
+  const reading = { ...options, model: batching(model), aliases, onEvent: undefined };
   const answering = new Set<Promise<unknown>>();
 
   async function predictAll(data: Row[], signal: AbortSignal): Promise<Prediction[]> {
