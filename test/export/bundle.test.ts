@@ -17,7 +17,8 @@ import { expectClose } from '../support/trainer.js';
 import { expectRefusal, fileHashes, listener, trainToy } from '../train/toy.js';
 import { exportTo, manifestOf, probabilitiesOf, toyBundle } from './bundles.js';
 
-const LEARNT = { data: toyRows(120), set: { 'train.maxSteps': 150 } };
+// The tiny encoder is too narrow to learn the labels without a mistake and the tags as well.
+const LEARNT = { data: toyRows(120), set: { 'train.maxSteps': 150, 'model.tagger': false } };
 const newFolder = () => join(scratchFolder(), 'bundle');
 
 test('a run exports to the same bytes wherever it lies, and they hold no text or path of its own', async () => {
