@@ -19,7 +19,7 @@ export interface ParameterSpec {
   /** Whether it is part of an adapter. */
   adapts?: boolean;
   /** The setting that gives its peak rate, and how many times `layerDecay` lowers that. By default, the head's rate. */
-  rate?: { peak: 'learningRate' | 'adapterLearningRate'; decays: number };
+  rate?: { peak: 'learningRate' | 'adapterLearningRate' | 'taggerLearningRate'; decays: number };
   /** Whether weight decay applies: to matrices, but not to tables, biases or norms. */
   decays?: boolean;
   /** Whether it feeds a product large enough to be worth running in half precision. */
@@ -95,6 +95,8 @@ export function headSpecs(architecture: Architecture): ParameterSpec[] {
   const channels = Number(semantic !== 'entity') + Number(dictionaryChannel);
   layer('output', labelCount, channels * channel + (fusesEntity(architecture) ? width : 0));
   // No bias, whose gradient would cost a launch: the constant part of the encoder's output stands in for one.
-  if (architecture.tagger) matrix('tagger', TAG_COUNT, width);
+  // It starts at zero and learns quickly, or its first gradients would bend the encoder at the labels' expense.
+  const rate = { peak: 'taggerLearningRate', decays: 0 } as const;
+  if (architecture.tagger) matrix('tagger', TAG_COUNT, width, { initialBound: 0, rate });
   return specs;
 }

@@ -132,7 +132,7 @@ export const configSchema = z.strictObject({
         .describe(
           'The attention that loss asks for: `normalized`, `binary`, `averaged`, `nearby` or `clause`.',
         ),
-      tagging: z.number().positive().default(0.25).describe("The weight of the tagger's loss."),
+      tagging: z.number().positive().default(0.05).describe("The weight of the tagger's loss."),
       classWeights: z
         .union(
           [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],
@@ -186,7 +186,12 @@ export const configSchema = z.strictObject({
         .number()
         .positive()
         .default(1e-3)
-        .describe('The peak rate of all that is not the encoder.'),
+        .describe('The peak rate of all that is neither the encoder nor the tagger.'),
+      taggerLearningRate: z
+        .number()
+        .positive()
+        .default(2e-3)
+        .describe("The peak rate of the tagger's own layer."),
       weightDecay: z
         .number()
         .nonnegative()

@@ -109,7 +109,14 @@ const { run } = await train({
   set: {
     data: { maxLength: 16, validationShare: 0 },
     'model.gruSize': 8,
-    train: { maxSteps: 120, learningRate: 0.005, headLearningRate: 0.02, report: false },
+    'loss.tagging': 0.25,
+    train: {
+      maxSteps: 120,
+      learningRate: 0.005,
+      headLearningRate: 0.02,
+      taggerLearningRate: 0.02,
+      report: false,
+    },
   },
 });
 const { bundle } = await exportModel({ run, out: join(folder, 'bundle'), backend: RUNTIME.backend });

@@ -1,3 +1,4 @@
+import * as tf from '@tensorflow/tfjs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { seededRandom, shuffled } from '../../src/base/random.js';
@@ -120,6 +121,15 @@ describe('the tags of a passage', () => {
 test("the tagging loss and its gradient are the formula's, in any number of passes", async () => {
   const trainer = await makeTrainer(toyOptions({ set: { ...NO_DROPOUT, 'loss.tagging': 0.7 } }));
   const { backend, weights, targets } = trainer;
+  // It starts at zero, where every tag is as likely as any other.
+  backend.tidy(() =>
+    (weights.parameters('tagger.weight') as tf.Variable).assign(
+      tf.tensor(
+        Float32Array.from({ length: 80 }, (_, at) => Math.sin(at) / 4),
+        [5, 16],
+      ),
+    ),
+  );
   const matrix = weights.parameters('tagger.weight').arraySync() as number[][];
   const tokens = backend
     .tidy(() =>

@@ -52,7 +52,7 @@ function idleKeys({ data, encoder, model, loss, teacher }: Config): string[] {
     hasLoss ? [] : ['loss.target'],
     teacher.keep === 0 ? ['teacher.filter'] : teacher.filter === 'none' ? ['teacher.keep'] : [],
     hasLoss || model.dictionaryChannel || filtersByDictionary ? [] : ['lexicon'],
-    model.tagger && model.entityPass === 'shared' ? [] : ['loss.tagging'],
+    model.tagger && model.entityPass === 'shared' ? [] : ['loss.tagging', 'train.taggerLearningRate'],
   ].flat();
 }
 
