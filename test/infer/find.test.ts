@@ -50,7 +50,7 @@ test('decoding gives the likeliest of all well-formed taggings', () => {
 });
 
 test('a found name takes the listed one from which it differs by no more than case and a legal suffix', () => {
-  const names = ['Tata Steel', 'Tata', 'Tata Ltd', 'Zeta Inc', 'ZETA', 'Tesco', 'Bolt', 'Bolt Air'];
+  const names = ['Tata Steel', 'Tata', 'Tata Ltd', 'Zeta Inc', 'ZETA', 'Lowe', 'Bolt', 'Bolt Air'];
   const text = names.join(' | ');
   const mentions = [...text.matchAll(/\w[\w ]*\w/g)].map(({ 0: name, index }) => ({
     name,
@@ -59,7 +59,7 @@ test('a found name takes the listed one from which it differs by no more than ca
   }));
   const finder = new NameFinder([
     { name: 'TATA', aliases: ['Tata'] },
-    { name: 'TSCO', aliases: ['Tesco PLC'] },
+    { name: 'LOW', aliases: ["Lowe's Inc"] },
     { name: 'BA', aliases: ['Bolt', 'Bolt Air'] },
     { name: 'BM', aliases: ['Bolt', 'Bolt Motors'] },
   ]);
@@ -67,7 +67,7 @@ test('a found name takes the listed one from which it differs by no more than ca
     'Tata Steel 1',
     'TATA 2',
     'Zeta Inc 2',
-    'TSCO 1',
+    'LOW 1',
     'BA 2',
   ]);
 });

@@ -47,8 +47,9 @@ function wordsWithoutSuffix(name: string): string[] {
 
 export const withoutSuffix = (name: string): string => wordsWithoutSuffix(name).join(' ');
 
-/** The same for "Tesco PLC", "Tesco" and "TESCO". */
-export const bareName = (name: string): string => (withoutSuffix(name) || name).toLowerCase();
+/** The same for "Tesco PLC", "Tesco" and "TESCO", and for "McDonald's" and "McDonald". */
+export const bareName = (name: string): string =>
+  (withoutSuffix(name) || name).toLowerCase().replace(/['’]s$/, '');
 
 /** Exxon Mobil is also ExxonMobil, Coca-Cola also Coca Cola, and J.P. Morgan also JPMorgan. */
 function patternOf({ written, kind }: Form): RegExp {
