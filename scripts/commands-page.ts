@@ -21,6 +21,15 @@ This page has every command's help, and is written by \`npm run docs\`. Options 
 /** An option that this many commands word alike is shared. */
 const LEAST_SHARING = 3;
 
+/** Each command words these for itself, but they mean the same. */
+const ALWAYS_SHARED = ['--overwrite', '--set'];
+
+/** Shared options that come together, so that one word can stand for them. */
+export const OPTION_GROUPS = {
+  reading: ['--labels', '--thresholds', '--encoding', '--sheet', '--header', '--aliases', '--set'],
+  runtime: ['--device', '--backend', '--precision'],
+};
+
 function leavesOf(command: Command): Command[] {
   return command.commands.length === 0 ? [command] : command.commands.flatMap(leavesOf);
 }
@@ -51,9 +60,29 @@ function sharedItems(commands: Command[]): Set<string> {
   );
 }
 
+function sharedLine(flags: string[]): string {
+  const groups = Object.entries(OPTION_GROUPS).filter(([, group]) =>
+    group.every((flag) => flags.includes(flag)),
+  );
+  const loose = flags.filter((flag) => !groups.some(([, group]) => group.includes(flag)));
+  return `Shared: ${[...groups.map(([name]) => `_${name}_`), ...loose.map((flag) => `\`${flag}\``)].join(', ')}`;
+}
+
+function sharedSection(shared: Set<string>): string {
+  const groupOf = (line: string): string =>
+    Object.entries(OPTION_GROUPS).find(([, group]) => group.includes(/--[\w-]+/.exec(line)![0]))?.[0] ??
+    'other';
+  const lines = groupBy([...shared].sort(), groupOf);
+  const lists = [...Object.keys(OPTION_GROUPS), 'other'].map(
+    (name) => `The _${name}_ options:\n\n${lines.get(name)!.join('\n')}`,
+  );
+  return ['## Shared options', ...lists].join('\n\n');
+}
+
 function section(command: Command, shared: Set<string>): string {
   const options = optionsOf(command);
-  const isShared = (option: Option): boolean => shared.has(optionItem(option));
+  const isShared = (option: Option): boolean =>
+    shared.has(optionItem(option)) || ALWAYS_SHARED.includes(option.long!);
   const terms = command.registeredArguments.map((argument) => {
     const name = argument.name() + (argument.variadic ? '...' : '');
     return { argument, term: argument.required ? `<${name}>` : `[${name}]` };
@@ -64,12 +93,12 @@ function section(command: Command, shared: Set<string>): string {
     ...terms.map(({ argument, term }) => item(term, argument)),
     ...options.filter((option) => !isShared(option)).map(optionItem),
   ];
-  const others = options.filter(isShared).map(({ long }) => long);
+  const others = options.filter(isShared).map(({ long }) => long!);
   return [
     `## ${nameOf(command)}`,
     `\`${usage}\`: ${plain(command.description())}.`,
     own.join('\n'),
-    others.length > 0 ? `Shared: \`${others.join(' ')}\`` : '',
+    others.length > 0 ? sharedLine(others) : '',
   ].join('\n\n');
 }
 
@@ -77,7 +106,7 @@ export async function commandsPage(): Promise<string> {
   const commands = leavesOf(program);
   const shared = sharedItems(commands);
   const sections = commands.map((command) => section(command, shared));
-  const page = [INTRODUCTION, '## Shared options', [...shared].sort().join('\n'), ...sections].join('\n\n');
+  const page = [INTRODUCTION, sharedSection(shared), ...sections].join('\n\n');
   return format(page, { ...(await resolveConfig(PAGE)), filepath: PAGE });
 }
 

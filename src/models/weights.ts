@@ -6,6 +6,10 @@ import type { Architecture } from './architecture.js';
 import { parameterSpecs } from './bert-dca.js';
 import { isLargeMatrix, type Parameters, type ParameterSpec, type Tuning } from './parameters.js';
 
+/**
+ * In bf16 and fp16, large products read a half-precision copy of an fp32 master, which the optimiser refreshes.
+ * Embedding tables, the head's attention, the loss and sums of gradients stay fp32.
+ */
 export interface Weight {
   spec: ParameterSpec;
   /** fp32. If it is frozen, or loaded only for scoring, it is `working`. */

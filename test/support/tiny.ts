@@ -22,12 +22,12 @@ const WORDS =
   `the a of and to in as its on for with after while shares profit loss warning rose fell gain cut beat
   record flat unchanged acme bolt crane delta echo best buy said sales not ##s ##ed ##ing`.split(/\s+/);
 
-function tokenizerJson(): { model: { vocab: object } } {
+function tokenizerJson(words: string[]): { model: { vocab: object } } {
   const letters = [...'abcdefghijklmnopqrstuvwxyz0123456789'];
   const specials = ['[PAD]', '[UNK]', '[CLS]', '[SEP]'];
   const tokens = new Set([
     ...specials,
-    ...WORDS,
+    ...words,
     ...letters,
     ...letters.map((l) => `##${l}`),
     ...".,;:'&%$-()[]",
@@ -49,10 +49,10 @@ function tokenizerJson(): { model: { vocab: object } } {
   } as never;
 }
 
-/** Writes a two-layer BERT with seeded random weights, in transformers' layout. It spells most words out. */
-export function writeTinyEncoder(folder: string, config: object = {}): string {
+/** Writes a two-layer BERT with seeded random weights, in transformers' layout. It spells out all but `words`. */
+export function writeTinyEncoder(folder: string, config: object = {}, words = WORDS): string {
   mkdirSync(folder, { recursive: true });
-  const tokenizer = tokenizerJson();
+  const tokenizer = tokenizerJson(words);
   writeFileSync(join(folder, 'tokenizer.json'), JSON.stringify(tokenizer));
   const sizes = { hidden_size: 16, num_hidden_layers: 2, num_attention_heads: 2, intermediate_size: 32 };
   const vocab_size = Object.keys(tokenizer.model.vocab).length;

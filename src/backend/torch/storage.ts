@@ -1,3 +1,5 @@
+// tfjs-node-gpu is fixed to TensorFlow 2.9 and CUDA 11.2, with no half precision, fused ops or kernels for recent
+// GPUs. Hence this TF.js backend on libtorch.
 import * as tf from '@tensorflow/tfjs';
 import type { Device } from '../runtime.js';
 import { aten, binding, borrow, type Handle, release, retain, ScalarType, scoped } from './aten.js';

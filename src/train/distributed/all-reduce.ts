@@ -1,3 +1,5 @@
+// The sum does not overlap the backward pass. Its cost and AdamW's stay as ranks are added, and only the passes
+// shrink. Frozen weights are left out, so adapters have little to send.
 import * as tf from '@tensorflow/tfjs';
 import type { Group } from '../../backend/torch/distributed/group.js';
 import { Totals } from '../../backend/torch/distributed/totals.js';

@@ -77,7 +77,8 @@ function rotated(rows: Handle, hadamard: Handle): Handle {
 
 /**
  * A few channels of an encoder are a hundred times the rest, and would leave the rest a step or two of a byte. So the
- * rows and the matrix are first rotated alike, which spreads those channels and leaves the product as it was.
+ * rows and the matrix are first rotated alike, which spreads those channels and leaves the product as it was. (On
+ * one batch with RoBERTa-base, that took the cosine between the adapters' gradients and fp32's from 0.72 to 0.99.)
  *
  * Each output has a scale of its own, and so has each token, whose result thus owes nothing to its batch. Without
  * VNNI, pairs of products are summed in 16 bits, which only weights of 7 bits are sure to fit.

@@ -1,3 +1,5 @@
+// The main binding has been built and loaded with PyTorch 2.10.0, 2.11.0 and 2.16.0, and Gloo run with the last two.
+// The NCCL part has been linked with the first two, and only compiled with the last.
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { commandsPage, PAGE } from '../../scripts/commands-page.js';
+import { commandsPage, OPTION_GROUPS, PAGE } from '../../scripts/commands-page.js';
 import { program } from '../../src/cli/program.js';
 
 test('docs/commands.md has the commands as they are (npm run docs rewrites it)', async () => {
@@ -8,7 +8,10 @@ test('docs/commands.md has the commands as they are (npm run docs rewrites it)',
 });
 
 test("a command's section names every option of its --help", async () => {
-  const sections = (await commandsPage()).split('\n## ');
+  let page = await commandsPage();
+  for (const [name, flags] of Object.entries(OPTION_GROUPS))
+    page = page.replaceAll(`_${name}_`, flags.join(' '));
+  const sections = page.split('\n## ');
   for (const parent of program.commands) {
     for (const command of parent.commands.length > 0 ? parent.commands : [parent]) {
       const name = command === parent ? parent.name() : `${parent.name()} ${command.name()}`;
