@@ -48,6 +48,11 @@ export interface Observed {
   onEvent?: Listener;
 }
 
+/** Of work that can also be stopped. */
+export interface Watched extends Observed {
+  signal?: AbortSignal;
+}
+
 /** Tells the user something, if anyone listens. */
 export function notify(listener: Listener | undefined, message: string): void {
   listener?.({ type: 'notice', message });

@@ -1,4 +1,4 @@
-import { InputError, SetupError } from '../errors.js';
+import { attempt, InputError, SetupError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
 import type { Backend } from './backend.js';
 import { findGpu, keepOnly } from './gpu.js';
@@ -41,13 +41,9 @@ async function choose(options: OpenOptions): Promise<Backend> {
     if (wanted === 'torch' || !(torchError instanceof SetupError) || isLibtorchLoaded()) {
       throw torchError;
     }
-    let fallback: Backend;
-    try {
-      fallback = openTensorflow({ device, precision });
-    } catch {
-      // The way to mend the default backend is the more useful message.
-      throw torchError;
-    }
+    const fallback = attempt(() => openTensorflow({ device, precision }));
+    // The way to mend the default backend is the more useful message.
+    if (!fallback) throw torchError;
     const message = `Using the slower tensorflow backend, as libtorch could not be set up. ${torchError.message}`;
     notify(onEvent, message);
     return fallback;

@@ -13,3 +13,10 @@ export const listed = (names: readonly string[], most = 20): string =>
   someOf(names.slice(0, most + 1).map(quoted), most);
 
 export const wordSet = (words: string): Set<string> => new Set(words.split(' '));
+
+/** Consecutive pieces of `size` items, and then any remainder. */
+export function cut<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, part) =>
+    items.slice(part * size, (part + 1) * size),
+  );
+}

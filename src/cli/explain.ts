@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import type { Command } from 'commander';
 import { cannotWrite } from '../errors.js';
+import { notify } from '../events.js';
 import type { PictureFormat } from '../report/render-explanation.js';
 import { checkpointOption, collect, jsonOption, type ScoringFlags, withRuntimeFlags } from './options.js';
 import { showEvent } from './progress.js';
@@ -46,7 +47,7 @@ export function addExplainCommand(program: Command): void {
     const explanation = await explain({ ...flags, model, entities, onEvent: showEvent });
     if (out && format) {
       writeOutFile(out, [await renderExplanation(explanation, format)]);
-      showEvent({ type: 'notice', message: `Wrote ${out}` });
+      notify(showEvent, `Wrote ${out}`);
     }
     const { stdout } = process;
     const terminal = { columns: stdout.columns || undefined, colour: stdout.isTTY && stdout.hasColors(256) };

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { launchedRank } from '../cluster/ranks.js';
 import { TrainingError } from '../errors.js';
-import type { ProgressEvent } from '../events.js';
+import { notify, type ProgressEvent } from '../events.js';
 import type { TrainResult } from '../train/finish.js';
 import type { TrainOptions } from '../train/options.js';
 import { formatBehaviour, formatByFile, formatMetrics } from './format.js';
@@ -32,8 +32,7 @@ export async function inTerminal<Result>(
   const signals = ['SIGINT', 'SIGTERM'] as const;
   // It stays for a second signal: npm passes on the one that the terminal has already sent.
   const onSignal = (): void => {
-    if (!stop.signal.aborted && showsProgress)
-      showEvent({ type: 'notice', message: 'Saving a checkpoint before stopping' });
+    if (!stop.signal.aborted && showsProgress) notify(showEvent, 'Saving a checkpoint before stopping');
     stop.abort();
   };
   function onEvent(event: ProgressEvent): void {

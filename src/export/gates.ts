@@ -8,7 +8,7 @@ import { CheckError, InputError } from '../errors.js';
 import { type Answers, answersOf } from '../evaluate/compare/baseline.js';
 import { emptyConfusion, labelMetrics, type Metrics } from '../evaluate/metrics.js';
 import { readValidationRows } from '../evaluate/run-lines.js';
-import { notify, type Observed } from '../events.js';
+import { notify, type Watched } from '../events.js';
 import { type Engine, likeliest } from '../infer/engines/engine.js';
 import type { Model } from '../infer/model.js';
 import type { Run } from '../run/folder.js';
@@ -16,7 +16,7 @@ import type { Manifest } from '../run/manifest.js';
 import { type Data, readDataFor, type SeveralData, usableTargets } from '../run/reading.js';
 import { type Certainty, certaintyOf, MAX_INT8_FALL, shortfallOf } from '../evaluate/evidence.js';
 
-export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
+export interface GateOptions extends Omit<Reading, 'wholeText'>, Watched {
   /** Labelled rows to score the exported graph on. */
   data?: SeveralData;
   /** The least macro-F1 on `data` that passes. */
@@ -27,7 +27,6 @@ export interface GateOptions extends Omit<Reading, 'wholeText'>, Observed {
   maxDrop?: number;
   /** Labelled rows that judge int8, in place of the run's own validation rows. */
   validation?: Data;
-  signal?: AbortSignal;
 }
 
 export interface GateRows {

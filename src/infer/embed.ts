@@ -17,7 +17,7 @@ import { openPretrained } from '../models/encoders/pretrained.js';
 import { resolveEncoder } from '../models/hub/hub.js';
 import { Weights } from '../models/weights.js';
 import { type Points, rowOf } from '../stats/points.js';
-import { scoringBatches } from './batching.js';
+import { scoringBatches, standIn } from './batching.js';
 import { TOKEN_BUDGET } from './score.js';
 
 export interface EncoderIdentity {
@@ -43,10 +43,9 @@ const MOST_TOKENS = 256;
 const MOST_UNREADABLE_SHARE = 0.25;
 
 /** A whole-text target, whose mean the model's inputs already lay out. */
-function wholeText(text: string, allIds: number[], limit: number): Target {
+function wholeText(allIds: number[], limit: number): Target {
   const ids = allIds.length > limit ? [...allIds.slice(0, limit - 1), allIds.at(-1)!] : allIds;
-  const passage = { ids, categories: new Uint8Array(ids.length), owners: new Int32Array(ids.length) };
-  return { example: { text, spans: [] }, passage, tokens: [...ids.keys()] };
+  return { ...standIn({ ids }), tokens: [...ids.keys()] };
 }
 
 export async function openEmbedder(
@@ -81,7 +80,7 @@ export async function openEmbedder(
 
   async function embed(texts: string[]): Promise<Points> {
     const tokens = await tokenizer.tokenize(texts);
-    const targets = tokens.map(({ ids }, at) => wholeText(texts[at]!, ids, limit));
+    const targets = tokens.map(({ ids }) => wholeText(ids, limit));
     const values = new Float32Array(texts.length * width);
     for (const batch of scoringBatches(targets, TOKEN_BUDGET[backend.runtime.device])) {
       const means = meansOf(batch.map((text) => targets[text]!));

@@ -3,7 +3,7 @@ import { floats, type HostTensor, modelInputs, upload } from '../data/batch/batc
 import { passagesOf } from '../data/batch/shape.js';
 import { type Passage, type Target, windowsOf } from '../data/batch/targets.js';
 import { isOutOfMemory } from '../errors.js';
-import { notify, type Observed } from '../events.js';
+import { notify, type Watched } from '../events.js';
 import { NO_DROPOUT } from '../models/architecture.js';
 import { encode } from '../models/encoders/encoder.js';
 import type { ModelInputs } from '../models/inputs.js';
@@ -17,7 +17,6 @@ export const FROZEN_CACHE_BYTES = 2 ** 31;
 const TOKEN_BUDGET = 1024;
 
 type Model = Pick<Weights, 'backend' | 'parameters' | 'architecture'>;
-type Watched = Observed & { signal?: AbortSignal };
 
 /** The output of the embeddings and the lowest `layers`, which training does not change, for each passage. */
 export class FrozenCache {

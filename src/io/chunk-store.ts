@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from 
 import { appendFile, open, readFile, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { InputError } from '../errors.js';
+import { attempt, InputError } from '../errors.js';
 import { writeAtomically } from './files.js';
 import { jsonLines } from './json-lines.js';
 import { filesLike, removeLike } from './own-files.js';
@@ -110,13 +110,11 @@ export class ChunkStore<Facts extends object> {
 
   /** Undefined for a line that a kill or a full disk cut short. */
   private parse(line: string, bytes: number): (Facts & StoredChunk) | undefined {
-    try {
+    return attempt(() => {
       const value: unknown = JSON.parse(line);
       const output = this.kind === 'inline' ? { bytes } : outputSchema.parse(value);
       return { ...this.facts.parse(value), ...output, ...this.end };
-    } catch {
-      return undefined;
-    }
+    });
   }
 }
 

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf, SetupError } from '../errors.js';
+import { attempt, messageOf, SetupError } from '../errors.js';
 
 /** From fs-native-extensions, which stays at 1.5: 1.6 crashes Node 20 as it loads. */
 interface FileLocks {
@@ -89,14 +89,6 @@ function lockBytes({ file, bytes }: LockFile): Release | undefined {
   }
   if (!bytes) toRemove.add(file);
   return release;
-}
-
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }
 
 /** Resolves the links in the part of an absolute path that exists. */

@@ -1,6 +1,6 @@
 import { fstatSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { InputError } from '../errors.js';
+import { attempt, InputError } from '../errors.js';
 import { PARTIAL_SUFFIX, readParsed, writeAtomically } from './files.js';
 import { STANDARD_INPUT } from './table/source.js';
 
@@ -106,14 +106,11 @@ export function removeLike(folder: string, pattern: RegExp): void {
 
 /** The same under every name that a file has, through links of either kind. */
 function identityOf(file: string): string | undefined {
-  try {
-    const { dev, ino } =
-      file === STANDARD_INPUT ? fstatSync(0, { bigint: true }) : statSync(file, { bigint: true });
-    return `${dev}:${ino}`;
-  } catch {
-    // Whatever reads or writes it gives the cause.
-    return undefined;
-  }
+  // If it fails, whatever reads or writes the file gives the cause.
+  const stats = attempt(() =>
+    file === STANDARD_INPUT ? fstatSync(0, { bigint: true }) : statSync(file, { bigint: true }),
+  );
+  return stats && `${stats.dev}:${stats.ino}`;
 }
 
 /** The first of `files` that is one of the `inputs`. Those may be nested, and only their paths count. */

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { cacheFolder } from '../base/paths.js';
+import { attempt } from '../errors.js';
 import { fileSha256 } from './files.js';
 
 /** A smaller file is hashed in a few milliseconds. */
@@ -16,23 +17,15 @@ export async function rememberedSha256(file: string, expected: string): Promise<
   const { dev, ino, size, mtimeMs, ctimeMs } = statSync(file);
   if (size < LEAST_BYTES || !/^[0-9a-f]{64}$/.test(expected)) return fileSha256(file);
   const [note, stamp] = [join(cacheFolder(), 'checked', expected), [dev, ino, size, mtimeMs, ctimeMs].join()];
-  if (ifPossible(() => readFileSync(note, 'utf8')) === stamp) return expected;
+  // The cache may be absent or read-only.
+  if (attempt(() => readFileSync(note, 'utf8')) === stamp) return expected;
   const isSettled = Date.now() - ctimeMs > SETTLED_MS;
   const found = await fileSha256(file);
   if (found === expected && isSettled) {
-    ifPossible(() => {
+    attempt(() => {
       mkdirSync(dirname(note), { recursive: true });
       writeFileSync(note, stamp);
     });
   }
   return found;
-}
-
-/** The cache may be absent or read-only. */
-function ifPossible<Value>(attempt: () => Value): Value | undefined {
-  try {
-    return attempt();
-  } catch {
-    return undefined;
-  }
 }

@@ -22,6 +22,15 @@ export function amount(
   return { field, type: 'quantitative', title };
 }
 
+/** Colours for a field of names: those of `range`, or else the theme's. */
+export function colourBy(
+  field: string,
+  domain: string[],
+  range?: string[],
+): { field: string; type: 'nominal'; title: null; scale: object } {
+  return { field, type: 'nominal', title: null, scale: { domain, ...(range && { range }) } };
+}
+
 /** Vega's hook for measuring text, which its type definitions leave out. */
 interface Measuring {
   textMetrics: {

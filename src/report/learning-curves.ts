@@ -1,8 +1,9 @@
+import { cut } from '../base/lists.js';
 import type { LogLine } from '../evaluate/run-lines.js';
 import type { LossName } from '../events.js';
 import { LOSS_TERMS } from '../losses/losses.js';
 import { mean } from '../stats/summary.js';
-import { amount, type AxisEncoding, type Figure } from './figure.js';
+import { amount, type AxisEncoding, colourBy, type Figure } from './figure.js';
 import { COLOURS, INK } from './theme.js';
 
 type Point = [epoch: number, value: number];
@@ -23,10 +24,10 @@ const FEW_POINTS = 30;
 /** Means of neighbours, where there are too many to draw. */
 function thinned(points: Point[]): Point[] {
   const size = Math.ceil(points.length / MAX_POINTS);
-  return Array.from({ length: Math.ceil(points.length / size) }, (_, index) => {
-    const near = points.slice(index * size, (index + 1) * size);
-    return [mean(near.map(([epoch]) => epoch)), mean(near.map(([, value]) => value))];
-  });
+  return cut(points, size).map((near) => [
+    mean(near.map(([epoch]) => epoch)),
+    mean(near.map(([, value]) => value)),
+  ]);
 }
 
 /** Out to twentieths, so that a change in the fourth decimal does not fill the figure. */
@@ -47,7 +48,7 @@ function curveFigure(
   const values = drawn.flatMap(([label, points]) =>
     thinned(points).map(([epoch, value]) => ({ label, epoch, value, marked: points.length <= FEW_POINTS })),
   );
-  const scale = { domain: drawn.map(([label]) => label) };
+  const labels = drawn.map(([label]) => label);
   const x: AxisEncoding = {
     ...amount('epoch', 'Epoch'),
     scale: { domain: [0, lastEpoch], nice: false },
@@ -57,13 +58,7 @@ function curveFigure(
     ...amount('value', title),
     scale: zero ? { zero } : { domain: scoreRange(values.map(({ value }) => value)), nice: false },
   };
-  const color = {
-    field: 'label',
-    type: 'nominal',
-    title: null,
-    scale,
-    ...(Object.keys(series).length === 1 && { legend: null }),
-  } as const;
+  const color = { ...colourBy('label', labels), ...(Object.keys(series).length === 1 && { legend: null }) };
   const best = bestEpoch === undefined ? [] : [{ epoch: bestEpoch }];
   const spec: Figure['spec'] = {
     data: { values },

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { z } from 'zod';
 import { type Lexicon, storedLexiconSchema } from '../data/lexicon/lexicon.js';
 import { Tokenizer } from '../data/tokenizer/tokenizer.js';
-import { InputError } from '../errors.js';
+import { attempt, InputError } from '../errors.js';
 import { PARTIAL_SUFFIX, readJson, writeAtomically } from '../io/files.js';
 import { jsonLines } from '../io/json-lines.js';
 import { claimFiles, LEDGER_FILES, removeOwn } from '../io/own-files.js';
@@ -123,13 +123,8 @@ export interface Run {
 }
 
 export function isRun(folder: string): boolean {
-  try {
-    return (
-      readJson(runFile(folder, 'record'), z.object({ format: z.int(), createdBy: z.string() })) !== undefined
-    );
-  } catch {
-    return false;
-  }
+  const mark = z.object({ format: z.int(), createdBy: z.string() });
+  return attempt(() => readJson(runFile(folder, 'record'), mark)) !== undefined;
 }
 
 /** Whether a run can go here without touching anything that exists. */

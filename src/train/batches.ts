@@ -1,4 +1,5 @@
 import { groupBy } from '../base/group-by.js';
+import { cut } from '../base/lists.js';
 import { seededRandom, shuffled } from '../base/random.js';
 import { isJoinable, joinTexts, linksIn } from '../data/batch/join.js';
 import { passagesOf } from '../data/batch/shape.js';
@@ -7,12 +8,6 @@ import type { Config } from '../run/config.js';
 
 /** Batches that are sorted by length together. More would pad less, and repeat more of them from epoch to epoch. */
 const POOLED_BATCHES = 16;
-
-function cut<Item>(items: Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, part) =>
-    items.slice(part * size, (part + 1) * size),
-  );
-}
 
 /** The same targets, in full batches of like length in random order, and then the remainder. */
 function ofLikeLength(order: Target[], batchSize: number, random: () => number): Target[] {

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Target } from '../data/batch/targets.js';
 import { computeMetrics, type Metrics, type Outcome, outcomesOf } from '../evaluate/metrics.js';
-import type { Observed, StepMetrics, ValidationMetrics } from '../events.js';
+import type { StepMetrics, ValidationMetrics, Watched } from '../events.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 import { TrainingLog } from './log.js';
@@ -21,11 +21,10 @@ export interface Store {
 
 export const NO_STORE: Store = { record() {}, keepBest() {}, checkpoint() {} };
 
-interface LoopOptions extends Observed {
+interface LoopOptions extends Watched {
   store: Store;
   training: Target[];
   validation: Target[];
-  signal?: AbortSignal;
 }
 
 /** The first steps of a process compile kernels and grow the heap. */

@@ -3,15 +3,13 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { groupBy } from '../../base/group-by.js';
 import { VERSION } from '../../base/version.js';
-import type { Observed } from '../../events.js';
+import type { Watched } from '../../events.js';
 import { readParsed, writeAtomically } from '../../io/files.js';
 import { mean } from '../../stats/summary.js';
 import { type Baseline, runBaselines } from '../baselines/baselines.js';
 import { drawRows, sizeSuffix } from '../plan/draws.js';
 import type { Sweep } from '../sweep-folder.js';
 import type { Contender } from './pool.js';
-
-type Watched = Observed & { signal?: AbortSignal };
 
 interface Kept {
   /** Of all that the baselines depend on. */

@@ -3,7 +3,7 @@ import type { Lexicon } from '../../data/lexicon/lexicon.js';
 import type { Example } from '../../data/rows/example.js';
 import { sliceCodePoints } from '../../data/text/spans.js';
 import { computeMetrics } from '../../evaluate/metrics.js';
-import type { Observed } from '../../events.js';
+import type { Watched } from '../../events.js';
 import { likeliest } from '../../infer/engines/engine.js';
 import { bestBy, sum } from '../../stats/summary.js';
 import { contextOf } from './context.js';
@@ -146,7 +146,7 @@ export function readingsOf(rows: Example[], lexicon: Lexicon): PolarContext[] {
 /** Fits the classical methods on `train`, and keeps the settings of each that score best on `validation`. */
 export async function runBaselines(
   { labels, lexicon, namedLexicons, train, validation, test }: BaselineTask,
-  { onEvent, signal }: Observed & { signal?: AbortSignal } = {},
+  { onEvent, signal }: Watched = {},
 ): Promise<Baseline[]> {
   const truthOf = (rows: Example[]): number[] => rows.map(({ label }) => labels.indexOf(label!));
   const [truth, validationTruth] = [truthOf(train), truthOf(validation)];

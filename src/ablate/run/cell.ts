@@ -4,7 +4,7 @@ import type { Target } from '../../data/batch/targets.js';
 import { messageOf, withOutOfMemoryWorded } from '../../errors.js';
 import { answerBehaviour, behaviourScores } from '../../evaluate/behaviour.js';
 import { outcomesOf } from '../../evaluate/metrics.js';
-import type { Observed } from '../../events.js';
+import type { Watched } from '../../events.js';
 import type { Engine } from '../../infer/engines/engine.js';
 import type { FrozenCache } from '../../infer/frozen.js';
 import { scoreTargets } from '../../infer/score.js';
@@ -26,8 +26,6 @@ import { type Cell, cellFile, type CellKey, type DoneCell, type PartScores } fro
 import { cellStore, pause, type Progress, resumed } from './cell-store.js';
 import { attentionMass, dictionaryShare } from './coverage.js';
 import type { Supplies, SharedCache } from './shared-cache.js';
-
-type Watched = Observed & { signal?: AbortSignal };
 
 /** Trains as `train` does. If the signal stops it, the cell is saved in `pauseFile`, if there is one. */
 export async function trainCell(

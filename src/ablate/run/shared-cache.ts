@@ -14,7 +14,7 @@ import {
 import type { Lexicon } from '../../data/lexicon/lexicon.js';
 import { Matcher } from '../../data/lexicon/matching.js';
 import { InputError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import type { Watched } from '../../events.js';
 import { FROZEN_CACHE_BYTES, FrozenCache } from '../../infer/frozen.js';
 import { writeAtomically } from '../../io/files.js';
 import { encoderSpecs } from '../../models/encoders/encoder.js';
@@ -76,7 +76,7 @@ export class SharedCache {
     this.tokenised.set(JSON.stringify([initial.encoder, maxLength]), targets);
   }
 
-  async supplies(key: CellKey, observer: Observed & { signal?: AbortSignal }): Promise<Supplies> {
+  async supplies(key: CellKey, observer: Watched): Promise<Supplies> {
     const setup = this.plan.setups.get(key.arm)!;
     const { arm, initial, record } = setup;
     const runtime = runtimeOf(arm.config, initial.architecture);

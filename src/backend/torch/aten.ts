@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { remembering } from '../../base/remembering.js';
 
 /** A libtorch tensor. Those that `aten` returns last until the enclosing `scoped` ends, unless retained. */
 export type Handle = number & { readonly brand: unique symbol };
@@ -49,7 +50,6 @@ export function loadBinding(file: string): void {
   binding = createRequire(import.meta.url)(file) as Binding;
 }
 
-const ops = new Map<string, Op>();
 const references = new Map<Handle, number>();
 let temporaries: Handle[] = [];
 
@@ -79,15 +79,10 @@ export function scoped<Result>(work: (temporaries: readonly Handle[]) => Result)
   }
 }
 
-function findOp(name: string): Op {
-  let op = ops.get(name);
-  if (!op) {
-    const [base, overload = ''] = name.split('.') as [string, string?];
-    op = binding.findOp(base.includes('::') ? base : `aten::${base}`, overload);
-    ops.set(name, op);
-  }
-  return op;
-}
+const findOp = remembering((name: string): Op => {
+  const [base, overload = ''] = name.split('.') as [string, string?];
+  return binding.findOp(base.includes('::') ? base : `aten::${base}`, overload);
+});
 
 type Observer = (name: string, args: Argument[], results: Handle[]) => void;
 let observer: Observer | undefined;

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
+import { attempt } from '../../errors.js';
 import type { Graphs, Snapshot } from '../graphs.js';
 import { aten, atenList, release, retain, ScalarType, scoped } from './aten.js';
 import { handleOf, type TorchStorage } from './storage.js';
@@ -41,11 +42,7 @@ export function cudaRecorder(cuda: CudaBinding, storage: TorchStorage): Recorder
         output = tf.keep(tf.tidy(work));
       } catch (error) {
         // The stream must leave capture mode. That may fail too, but the first error is the cause.
-        try {
-          cuda.captureEnd();
-        } catch {
-          throw error;
-        }
+        attempt(() => cuda.captureEnd());
         throw error;
       }
       outputs.push(output);

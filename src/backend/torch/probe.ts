@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { cacheFolder, packageFile } from '../../base/paths.js';
 import { VERSION } from '../../base/version.js';
+import { attempt } from '../../errors.js';
 import { tryProgram } from '../../io/subprocess.js';
 import type { Runtime } from '../runtime.js';
 
@@ -15,9 +16,7 @@ const TIME_LIMIT = 120_000;
  * A success is remembered for this release, libtorch, GPU, driver and precision.
  */
 export async function probeCapture(runtime: Runtime): Promise<string | undefined> {
-  const key = createHash('sha256')
-    .update(JSON.stringify([VERSION, runtime]))
-    .digest('hex');
+  const key = hash('sha256', JSON.stringify([VERSION, runtime]));
   const marker = join(cacheFolder(), 'capture', key.slice(0, 16));
   if (existsSync(marker)) return undefined;
   const { outcome, tail } = await tryProgram(
@@ -25,11 +24,10 @@ export async function probeCapture(runtime: Runtime): Promise<string | undefined
     { timeout: TIME_LIMIT },
   );
   if (outcome !== 'succeeded') return `a trial capture failed. ${tail}`;
-  try {
+  // With a read-only cache, each run makes its own trial.
+  attempt(() => {
     mkdirSync(dirname(marker), { recursive: true });
     writeFileSync(marker, '');
-  } catch {
-    // With a read-only cache, each run makes its own trial.
-  }
+  });
   return undefined;
 }

@@ -1,3 +1,4 @@
+import { cut } from '../../base/lists.js';
 import { InputError } from '../../errors.js';
 import type { Example } from '../rows/example.js';
 import { samenessOf } from '../text/same-text.js';
@@ -13,10 +14,7 @@ const HASHES_IN_LINE = 1000;
 export const BUILT_FROM_KEY = 'builtFrom';
 
 export function builtFromLines(hashes: string[]): string[] {
-  return Array.from(
-    { length: Math.ceil(hashes.length / HASHES_IN_LINE) },
-    (_, line) => PREFIX + hashes.slice(line * HASHES_IN_LINE, (line + 1) * HASHES_IN_LINE).join(' '),
-  );
+  return cut(hashes, HASHES_IN_LINE).map((line) => PREFIX + line.join(' '));
 }
 
 /** None for any other line. */

@@ -1,3 +1,4 @@
+import { attempt } from '../../errors.js';
 import { type Fields, isObject } from '../../io/table/entry.js';
 
 const PYTHON_TOKEN = /'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|\b(?:True|False|None|nan)\b|[()]/gs;
@@ -28,13 +29,7 @@ function parsePythonDict(written: string): Fields[] | undefined {
   return pairs.map(([, , entity, , label]) => ({ entity, label }));
 }
 
-function tryJson(written: string): unknown {
-  try {
-    return JSON.parse(written);
-  } catch {
-    return undefined;
-  }
-}
+const tryJson = (written: string): unknown => attempt((): unknown => JSON.parse(written));
 
 /** A cell's list or map, if it is one written as JSON or Python; else the cell. Undefined if it is a broken one. */
 export function parseNested(cell: unknown): unknown {

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/group-by.js';
 import { quoted } from '../../base/lists.js';
+import { sum } from '../../stats/summary.js';
 import { runsOf } from '../formats/runs.js';
 import { givenOffsets, type RawRow, written } from '../rows/check-row.js';
 import type { Span } from '../rows/example.js';
@@ -35,7 +36,6 @@ const LOOSE_ENDS = /^[\s,;:，。、；：！？]|[\s,;:，。、；：！？]$|
 
 const isSame = (a?: Span, b?: Span): boolean => a?.start === b?.start && a?.end === b?.end;
 const shown = ({ start, end }: Span): string => `${start}-${end}`;
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 function withHighest<Item>(items: Item[], score: (item: Item) => number): Item[] {
   const highest = Math.max(...items.map(score));

@@ -22,13 +22,15 @@ export async function openBundle(
   const matcher = await Matcher.build({ positive: [], negative: [], neutral: [] }, tokenizer);
   const engine = await OnnxEngine.open(join(folder, BUNDLE_FILES.graph), precision, options);
 
-  const notice = (message: string): void => notify(options.onEvent, message);
-  notice(describeRuntime(engine.runtime));
+  notify(options.onEvent, describeRuntime(engine.runtime));
   const ignored = (['backend', 'precision', 'checkpoint'] as const).filter(
     (name) => ![undefined, 'auto', precision].includes(options[name]),
   );
   if (ignored.length > 0)
-    notice(`A bundle runs as it was exported, so --${ignored.join(' and --')} has no effect`);
+    notify(
+      options.onEvent,
+      `A bundle runs as it was exported, so --${ignored.join(' and --')} has no effect`,
+    );
   return {
     task: manifest,
     preprocessor: {

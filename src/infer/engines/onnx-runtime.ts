@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type * as ort from 'onnxruntime-common';
 import { cacheFolder, packageFile } from '../../base/paths.js';
-import { messageOf, SetupError } from '../../errors.js';
+import { attempt, messageOf, SetupError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
 import { createOnce } from '../../io/create-once.js';
 import { proxyFor } from '../../io/proxy.js';
@@ -19,14 +19,6 @@ type RuntimeWanted = { cuda?: boolean } & Observed;
 
 function cudaProvider(entry: string): string {
   return join(dirname(entry), '../bin/napi-v6/linux/x64/libonnxruntime_providers_cuda.so');
-}
-
-function installedEntry(): string | undefined {
-  try {
-    return require.resolve(PACKAGE);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Runs the package's install script, which npm may have been told to skip. It has proxy variables of its own. */
@@ -54,7 +46,7 @@ export async function prepareOnnxRuntime({ cuda = false, onEvent }: RuntimeWante
   const own = require(packageFile('package.json')) as { optionalDependencies: Record<string, string> };
   const version = own.optionalDependencies[PACKAGE]!.replace('^', '');
   const withCuda = join(cacheFolder(), `${PACKAGE}-${version}-cuda`);
-  const installed = installedEntry();
+  const installed = attempt(() => require.resolve(PACKAGE));
   if (installed && existsSync(cudaProvider(installed))) return installed;
   // A process can load only one copy, so the one with the provider serves the CPU too.
   const folder = cuda || existsSync(withCuda) ? withCuda : join(cacheFolder(), `${PACKAGE}-${version}`);

@@ -2,6 +2,7 @@ import { NoteCount } from '../../data/rows/notes.js';
 import { readingOf } from '../../data/rows/reading-settings.js';
 import type { ReadOptions } from '../../data/rows/rows.js';
 import { notify } from '../../events.js';
+import { collect } from '../../io/table/peek.js';
 import { streamDataFor } from '../../run/reading.js';
 import { finderFor } from '../../data/entities/aliases.js';
 import type { Aliases } from '../../data/entities/name-finder.js';
@@ -89,7 +90,5 @@ export async function* streamPredictions(options: PredictOptions): AsyncGenerato
 
 /** One prediction for each row, in input order. A row that cannot be scored keeps its place and has an `error`. */
 export async function predict(options: PredictOptions): Promise<Prediction[]> {
-  const chunks: Prediction[][] = [];
-  for await (const predictions of predictChunks(options)) chunks.push(predictions);
-  return chunks.flat();
+  return (await collect(predictChunks(options))).flat();
 }

@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { cut } from '../../base/lists.js';
 import { escapeFormula } from './formulas.js';
 
 interface CsvOptions {
@@ -30,8 +31,7 @@ export function* csvLines(rows: readonly object[], options: CsvOptions = {}): Ge
       cast: { string: escapeFormula, boolean: String, date: (date) => date.toISOString() },
     });
   if (header && columns.length > 0) yield write([[...columns]]);
-  for (let first = 0; first < rows.length; first += ROWS_IN_PIECE) {
-    const piece = rows.slice(first, first + ROWS_IN_PIECE) as Record<string, unknown>[];
+  for (const piece of cut(rows as readonly Record<string, unknown>[], ROWS_IN_PIECE)) {
     // Arrays, as csv-stringify would read a column named "a.b" as a path.
     yield write(piece.map((row) => columns.map((name) => row[name])));
   }

@@ -1,6 +1,6 @@
 import { unzipSync, zipSync } from 'fflate';
 import readXlsxFile from 'read-excel-file/node';
-import { quoted } from '../../base/lists.js';
+import { cut, quoted } from '../../base/lists.js';
 import { InputError, messageOf } from '../../errors.js';
 import { type Entry } from './entry.js';
 import {
@@ -123,7 +123,5 @@ export async function* workbookEntries(
   const layouts = (await readWorkbook(source)).map((sheet) => layoutOf(sheet, options));
   const { rows, names } = chooseSheet(source.name, layouts, options.sheet);
   const toEntries = rowNamer(source.name, 'Give every column a name.', names);
-  for (let first = 0; first < rows.length; first += BATCH_ROWS) {
-    yield toEntries(rows.slice(first, first + BATCH_ROWS));
-  }
+  for (const batch of cut(rows, BATCH_ROWS)) yield toEntries(batch);
 }

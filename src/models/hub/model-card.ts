@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { attempt } from '../../errors.js';
 import { MODEL_CARD } from '../encoders/files.js';
 
 const cardSchema = z.object({
@@ -11,7 +12,7 @@ const cardSchema = z.object({
 
 /** The licence at the head of a folder's model card. A card that is absent or malformed names none. */
 export function readLicence(folder: string): string | undefined {
-  try {
+  return attempt(() => {
     const text = new TextDecoder().decode(readFileSync(join(folder, MODEL_CARD)));
     const head = /^\s*---\s*\n(.*?)\r?\n---/s.exec(text)?.[1] ?? '';
     const card = cardSchema.parse(parse(head, { schema: 'failsafe', logLevel: 'error' }));
@@ -19,7 +20,5 @@ export function readLicence(folder: string): string | undefined {
       .flat()
       .map((name) => (name === 'other' ? (card.license_name ?? name) : name));
     return names.join(', ') || undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }

@@ -1,5 +1,5 @@
 import { counted } from '../../base/counted.js';
-import { amount, type Figure } from '../../report/figure.js';
+import { amount, colourBy, type Figure } from '../../report/figure.js';
 import type { NumberFormat, Table, TableCell } from '../../report/tables.js';
 import { COLOURS } from '../../report/theme.js';
 import type { Report } from '../../report/write.js';
@@ -101,8 +101,7 @@ function equityFigure({ curve, inSample, outOfSample }: BacktestResult): Figure 
       equity: point[key as keyof typeof CURVES],
     })),
   );
-  const scale = { domain: Object.values(CURVES), range: [COLOURS.blue, COLOURS.orange, COLOURS.grey] };
-  const color = { field: 'series', type: 'nominal', title: null, scale } as const;
+  const color = colourBy('series', Object.values(CURVES), [COLOURS.blue, COLOURS.orange, COLOURS.grey]);
   const drawdown = {
     ...amount('drawdown', 'Drawdown'),
     scale: { reverse: true },

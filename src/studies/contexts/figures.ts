@@ -1,4 +1,4 @@
-import { amount, type Figure } from '../../report/figure.js';
+import { amount, colourBy, type Figure } from '../../report/figure.js';
 import { COLOURS } from '../../report/theme.js';
 import { SIDES } from '../choices.js';
 import type { MergedEffect } from './merging.js';
@@ -38,8 +38,7 @@ export function mergingFigure(merged: MergedEffect[]): Figure {
     axis: { tickMinStep: 1 },
   } as const;
   const y = { type: 'quantitative', title: 'Coefficient' } as const;
-  const scale = { domain: [...SIDES], range: [COLOURS.vermilion, COLOURS.blue] };
-  const color = { field: 'side', type: 'nominal', title: null, scale } as const;
+  const color = colourBy('side', [...SIDES], [COLOURS.vermilion, COLOURS.blue]);
   return {
     name: 'merging',
     caption:

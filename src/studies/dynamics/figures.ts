@@ -1,4 +1,4 @@
-import { amount, type AxisEncoding, type Figure } from '../../report/figure.js';
+import { amount, type AxisEncoding, colourBy, type Figure } from '../../report/figure.js';
 import { COLOURS, INK } from '../../report/theme.js';
 import { bestBy } from '../../stats/summary.js';
 import type { ModelFit } from './fit.js';
@@ -22,15 +22,8 @@ const SEARCH_COLOURS = { local: COLOURS.orange, global: COLOURS.blue, finishing:
 const SIGHT = 50;
 const HEIGHT = 'log-likelihood';
 
-const colourBy = (
-  colours: Record<string, string>,
-): { field: string; type: 'nominal'; title: null; scale: object } =>
-  ({
-    field: 'kind',
-    type: 'nominal',
-    title: null,
-    scale: { domain: Object.keys(colours), range: Object.values(colours) },
-  }) as const;
+const byKind = (colours: Record<string, string>): ReturnType<typeof colourBy> =>
+  colourBy('kind', Object.keys(colours), Object.values(colours));
 
 /** An axis for a field of these points, on the log scale if they span a wide range. */
 function spread(points: object[], field: string, title?: string | null): AxisEncoding {
@@ -50,7 +43,7 @@ const isInSight = (logLikelihood: number | null, fit: ModelFit): boolean =>
 
 export function countsFigure({ series, givenFrequency }: DynamicsResult): Figure {
   const kinds = KINDS.filter((kind) => series.some((point) => typeof point[kind] === 'number'));
-  const color = colourBy(Object.fromEntries(kinds.map((kind) => [kind, KIND_COLOURS[kind]])));
+  const color = byKind(Object.fromEntries(kinds.map((kind) => [kind, KIND_COLOURS[kind]])));
   // A bar reaches from the end of the period before.
   const before = 2 * Date.parse(series[0]!.date) - Date.parse(series[1]!.date);
   const bars = series.flatMap(({ date, interpolated, ...point }, at) => {
@@ -104,7 +97,7 @@ export function simulationFigure(
     ...fit.simulated.map((one, at) => ({ ...one, date: series[at]!.date, kind: 'simulated' })),
     ...fit.forecast.map((one, at) => ({ ...one, date: ahead[at]!.date, kind: 'forecast' })),
   ];
-  const color = colourBy({ counts: INK.text, simulated: COLOURS.blue, forecast: COLOURS.orange });
+  const color = byKind({ counts: INK.text, simulated: COLOURS.blue, forecast: COLOURS.orange });
   const y = (field: string): AxisEncoding => amount(field, `Words in a ${givenFrequency}`);
   const counts = series.map((point) => ({ ...point, kind: 'counts' }));
   return {
@@ -138,7 +131,7 @@ export function traceFigure(fit: ModelFit): Figure {
       iteration,
     })),
   );
-  const color = colourBy({ local: SEARCH_COLOURS.local, global: SEARCH_COLOURS.global });
+  const color = byKind({ local: SEARCH_COLOURS.local, global: SEARCH_COLOURS.global });
   return {
     name: `${model}-traces`,
     caption: `Each search's mean parameters by iteration, and the perturbed model's log-likelihood where it is within ${SIGHT} of the best.`,
@@ -168,7 +161,7 @@ export function pairFigure(fit: ModelFit): Figure {
     ...searches.flatMap((found) => point(found.kind, found)),
   ];
   const names = [HEIGHT, ...estimated];
-  const color = colourBy({ ...SEARCH_COLOURS, ...(profiles.length > 0 && { profile: '#bbbbbb' }) });
+  const color = byKind({ ...SEARCH_COLOURS, ...(profiles.length > 0 && { profile: '#bbbbbb' }) });
   const labelled = (name: string, isOuter: boolean): AxisEncoding =>
     isOuter
       ? spread(values, name)

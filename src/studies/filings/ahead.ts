@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { attempt } from '../../errors.js';
 import { sum } from '../../stats/summary.js';
 import { openThreads } from '../threads.js';
 import readFile, { type FileJob, type Read } from './read.js';
@@ -17,14 +18,8 @@ export interface FileReader {
   close(): Promise<void>;
 }
 
-function sizeOf(file: string): number {
-  try {
-    return statSync(file).size;
-  } catch {
-    // Reading it gives the cause.
-    return 0;
-  }
-}
+/** If it has none, reading it gives the cause. */
+const sizeOf = (file: string): number => attempt(() => statSync(file).size) ?? 0;
 
 /** Reads the large files of a large corpus on other threads, a few ahead of the caller. */
 export async function openReader(files: string[], options: Omit<FileJob, 'file'>): Promise<FileReader> {

@@ -1,5 +1,6 @@
 import { quoted } from '../../base/lists.js';
-import { InputError } from '../../errors.js';
+import { remembering } from '../../base/remembering.js';
+import { attempt, InputError } from '../../errors.js';
 
 export const DAY_SECONDS = 86_400;
 
@@ -38,18 +39,10 @@ function offsetOf(text: string): number | undefined {
 
 function namedZone(timeZone: string): Zone | undefined {
   if (!timeZone.includes('/')) return undefined;
-  let format: Intl.DateTimeFormat;
-  try {
-    format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-  } catch {
-    return undefined;
-  }
+  const format = attempt(() => new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' }));
+  if (!format) return undefined;
   // Intl takes microseconds to answer, so it is asked once for each day, and more only on a day when clocks change.
-  const answers = new Map<number, number>();
-  const ask: Zone = (instant) => {
-    if (!answers.has(instant)) answers.set(instant, offsetOf(format.format(instant * 1000).split(' ')[1]!)!);
-    return answers.get(instant)!;
-  };
+  const ask: Zone = remembering((instant) => offsetOf(format.format(instant * 1000).split(' ')[1]!)!);
   return (instant) => {
     const start = Math.floor(instant / DAY_SECONDS) * DAY_SECONDS;
     const offset = ask(start);

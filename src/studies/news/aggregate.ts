@@ -1,3 +1,4 @@
+import { remembering } from '../../base/remembering.js';
 import { type Frequency, periodLabel, periodOf } from '../calendar.js';
 import type { Moments } from '../input/moments.js';
 
@@ -76,14 +77,9 @@ export function sumByFirmDay({ firms, firm, days, score }: Mentions): FirmDays {
   return sums;
 }
 
-function remembering<Value>(compute: (key: number) => Value): (key: number) => Value {
-  const known = new Map<number, Value>();
-  return (key) => known.get(key) ?? known.set(key, compute(key)).get(key)!;
-}
-
 /** A row for each firm and period that has news, sorted by both. */
 export function indexByPeriod(sums: FirmDays, frequency: Frequency): IndexRow[] {
-  const labelOf = remembering((day) => periodLabel(periodOf(day, frequency), frequency));
+  const labelOf = remembering((day: number) => periodLabel(periodOf(day, frequency), frequency));
   const rows: IndexRow[] = [];
   for (let first = 0, next = 0; first < sums.firm.length; first = next) {
     const [firm, period] = [sums.firm[first]!, labelOf(sums.day[first]!)];

@@ -53,7 +53,6 @@ export async function prepareTrainingData(
   { run, config, datasets }: Prepared,
   observer: Observed,
 ): Promise<TrainingData> {
-  const notice = (message: string): void => notify(observer.onEvent, message);
   const { labels } = run.record;
   const reader = { encoder: config.encoder.name, preprocessor: await preprocessorFor(run) };
   const { targets, files, shared, warnings, refusals } = await inspect(datasets, run.seen, labels, reader);
@@ -76,11 +75,12 @@ export async function prepareTrainingData(
   const [trainingRows, validation] = [asRead(targets.training), asRead(targets.validation)];
   const training = trainingRows.flatMap(windowsOf);
   const coverage = `; ${Math.round(100 * files.train.tokens!.coverage)}% of the texts have a dictionary word`;
-  notice(
+  notify(
+    observer.onEvent,
     `${trainingRows.length} training${unlabelled ? `, ${pool.length} unlabelled` : ''} and ${validation.length} validation rows; ` +
       `labels ${labels.join(', ')}${trainingRows.length > 0 ? coverage : ''}`,
   );
-  warnings.forEach(notice);
+  for (const warning of warnings) notify(observer.onEvent, warning);
   if (run.record.architecture.tagger) {
     const setAside = datasets.train.unusable;
     await addTags(training, { ...observer, tokenizer: run.tokenizer, marked: config.data.marked, setAside });
