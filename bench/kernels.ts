@@ -5,7 +5,6 @@ import { Command, Option } from 'commander';
 import { DEVICES, PRECISIONS } from '../src/backend/runtime.js';
 import type { CudaBinding, KernelRun } from '../src/backend/torch/graphs.js';
 import { cudaBinding } from '../src/backend/torch/load.js';
-import { countCalls } from '../src/backend/torch/rehearsal.js';
 import { groupBy } from '../src/base/group-by.js';
 import { packageFile } from '../src/base/paths.js';
 import { runCommand } from '../src/cli/exit.js';
@@ -20,6 +19,7 @@ import { uploadStep } from '../src/train/step-inputs.js';
 import { Stepper } from '../src/train/stepper.js';
 import { createTrainer } from '../src/train/trainer.js';
 import { PEER_MODEL, type Workload } from './measure.js';
+import { countCalls } from './count-calls.js';
 
 const STEPS = 40;
 const SLOWEST = 15;
