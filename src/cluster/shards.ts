@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mapValues } from '../base/map-values.js';
 import { InputError } from '../errors.js';
 import { notify, type Observed } from '../events.js';
 import { readParsed, writeAtomically } from '../io/files.js';
@@ -64,8 +65,7 @@ export class WorkerGroup<Receipt> {
     private readonly watched: Observed & { out: string },
   ) {
     this.file = join(folder, WORKER_FILES.record);
-    const hashed = Object.entries(job).map(([name, part]) => [name, hash('sha256', JSON.stringify([part]))]);
-    this.job = Object.fromEntries(hashed) as Record<string, string>;
+    this.job = mapValues(job, (part) => hash('sha256', JSON.stringify([part])));
     mkdirSync(folder, { recursive: true });
   }
 

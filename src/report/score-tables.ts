@@ -29,6 +29,7 @@ export function labelScoresTable({ labels, perClass }: LabelMetrics, subject: st
 
 /** In characters. CSV keeps the whole text. */
 const EXCERPT_LENGTH = 280;
+const SHOWN_ERRORS = 15;
 
 function excerpt({ text, entity, spans }: ScoredRow): StyledCell {
   const length = codePointLength(text);
@@ -44,12 +45,7 @@ function excerpt({ text, entity, spans }: ScoredRow): StyledCell {
   };
 }
 
-export function confidentErrorsTable(
-  labels: string[],
-  rows: ScoredRow[],
-  subject: string,
-  limit = 15,
-): Table {
+export function confidentErrorsTable(labels: string[], rows: ScoredRow[], subject: string): Table {
   const errors = rows
     .map((row) => ({
       row,
@@ -62,7 +58,7 @@ export function confidentErrorsTable(
   return {
     name: 'confident-errors',
     caption: `The most confident errors on the ${subject}`,
-    ...tabulate(errors.slice(0, limit), [
+    ...tabulate(errors.slice(0, SHOWN_ERRORS), [
       [{ header: 'Text', prose: true }, ({ row }) => excerpt(row)],
       named && ['Entity', ({ row }) => row.entity],
       ['Label', ({ row }) => labels[row.truth]],
@@ -70,7 +66,7 @@ export function confidentErrorsTable(
       [{ header: 'Probability', digits: 4 }, ({ confidence }) => confidence],
     ]),
     notes: [
-      `${Math.min(limit, errors.length)} of ${errors.length} errors. A confident error can be a mistake in the label.`,
+      `${Math.min(SHOWN_ERRORS, errors.length)} of ${errors.length} errors. A confident error can be a mistake in the label.`,
     ],
   };
 }

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
+import { mapValues } from '../../base/map-values.js';
 import { Category, isWord, MAX_DISTANCE, type ModelInputs } from '../../models/inputs.js';
 import { pack } from './packing.js';
 import { passagesOf, shapeOf } from './shape.js';
@@ -21,11 +22,7 @@ export function mapTensors<Tensors extends object>(
   tensors: Tensors,
   toDevice: (tensor: HostTensor) => tf.Tensor,
 ): { [Name in keyof Tensors]: tf.Tensor } {
-  const entries = Object.entries(tensors as Record<string, HostTensor>).map(([name, tensor]) => [
-    name,
-    toDevice(tensor),
-  ]);
-  return Object.fromEntries(entries) as { [Name in keyof Tensors]: tf.Tensor };
+  return mapValues(tensors as Record<string, HostTensor>, toDevice) as { [Name in keyof Tensors]: tf.Tensor };
 }
 
 export function upload<Tensors extends object>(tensors: Tensors): { [Name in keyof Tensors]: tf.Tensor } {

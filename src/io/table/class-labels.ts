@@ -1,3 +1,4 @@
+import { mapValues } from '../../base/map-values.js';
 import { isObject } from './entry.js';
 
 /** What to read for a class that a file stores as a number and names in its metadata. */
@@ -19,9 +20,7 @@ export function withClasses(value: unknown, feature: unknown, readClass: ClassRe
   if (isObject(value)) {
     // A sequence of structs is stored as a struct of lists.
     const fields = feature._type === 'Sequence' && isObject(feature.feature) ? feature.feature : feature;
-    return Object.fromEntries(
-      Object.entries(value).map(([name, inner]) => [name, withClasses(inner, fields[name], readClass)]),
-    );
+    return mapValues(value, (inner, name) => withClasses(inner, fields[name], readClass));
   }
   if (feature._type !== 'ClassLabel' || typeof value !== 'number' || !Array.isArray(feature.names))
     return value;

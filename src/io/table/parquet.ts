@@ -7,6 +7,7 @@ import {
   type SchemaElement,
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
+import { mapValues } from '../../base/map-values.js';
 import { InputError, messageOf } from '../../errors.js';
 import { type ClassReader, featuresIn, withClasses } from './class-labels.js';
 import { type Entry, isObject } from './entry.js';
@@ -23,9 +24,7 @@ function plain(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value ?? null;
   if (value instanceof Date) return cellText(value);
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as unknown[], plain);
-  return (
-    isObject(value) && Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, plain(inner)]))
-  );
+  return isObject(value) && mapValues(value, plain);
 }
 
 /** A 32-bit 0.1 widens to 0.10000000149, which is past a threshold of 0.1. This gives the number that was written. */

@@ -1,5 +1,6 @@
 import { counted } from '../../base/counted.js';
 import { quoted } from '../../base/lists.js';
+import { mapValues } from '../../base/map-values.js';
 import { InputError } from '../../errors.js';
 import type { Observed } from '../../events.js';
 import { firstFrom } from '../../stats/sorted.js';
@@ -13,7 +14,7 @@ import type { PriceInput, SidePriceOptions } from '../prices/read.js';
 import { benchmarksOf } from './benchmarks.js';
 import { fitModel, type ModelFit, searchesIn } from './fit.js';
 import { heightOf } from './likelihood.js';
-import { mapValues, MODELS } from './models.js';
+import { MODELS } from './models.js';
 import { type JobPool, openPool } from './pool.js';
 import { type CountOptions, readCounts } from './read.js';
 import type { DynamicsPeriod, DynamicsPoint, DynamicsResult } from './results.js';

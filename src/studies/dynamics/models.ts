@@ -1,15 +1,9 @@
+import { mapValues } from '../../base/map-values.js';
 import type { CountModel, ModelName, Parameter, Swarm, Values } from './model.js';
 import { RICKER } from './ricker.js';
 import { SIR } from './sir.js';
 
 export const MODELS: Record<ModelName, CountModel> = { sir: SIR, ricker: RICKER };
-
-export function mapValues<From, To>(
-  record: Record<string, From>,
-  change: (value: From, name: string) => To,
-): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));
-}
 
 export const swarmOf = (values: Values, particles: number): Swarm =>
   mapValues(values, (value) => new Float64Array(particles).fill(value));

@@ -1,9 +1,9 @@
+import { mapValues } from '../../base/map-values.js';
 import { InputError } from '../../errors.js';
 import { sum } from '../../stats/summary.js';
 import { type Frequency, periodLabel } from '../calendar.js';
 import type { Side } from '../choices.js';
 import { countDropped, type Dropped } from '../dropped.js';
-import { mapValues } from './models.js';
 import { naturalSpline } from './numerics/spline.js';
 
 export const KINDS = ['negative', 'neutral', 'positive'] as const;
