@@ -3,7 +3,7 @@ import type { Groups } from './groups.js';
 import { coefficientsOf, type LinearFit, type RegressionStage } from './least-squares.js';
 
 /** One model's fit on one of two samples that share no row. */
-export interface Side {
+export interface SampleFit {
   fit: LinearFit;
   effects: Groups[];
   /** For each coefficient, what each row's residual adds to it. */
@@ -22,7 +22,7 @@ function apart(first: Groups, second: Groups): Groups {
 }
 
 /** Of the first sample's coefficients and then the second's, as one model with everything interacted has it. */
-function jointCovariance(first: Side, second: Side, clusters: Groups[]): Covariance {
+function jointCovariance(first: SampleFit, second: SampleFit, clusters: Groups[]): Covariance {
   const rows = clusters[0]!.codes.length;
   const stacked = [first, second].flatMap(({ influences }, side) =>
     [...influences.values()].map((own) => {
@@ -40,8 +40,8 @@ function jointCovariance(first: Side, second: Side, clusters: Groups[]): Covaria
  * second's: one that has rows in both makes the estimates covary. With none, the samples are independent.
  */
 export function differencesOf(
-  first: Side,
-  second: Side,
+  first: SampleFit,
+  second: SampleFit,
   clusters: Groups[],
 ): RegressionStage['coefficients'] {
   const [before, after] = [first.fit.coefficients, second.fit.coefficients];

@@ -11,7 +11,7 @@ export interface Mention extends Span {
   name: string;
 }
 
-export interface Search {
+export interface MentionSearch {
   /** In text order. Undefined if the encoder cannot read the text. */
   mentions?: Mention[];
   /** The encoder's output, if the text fits one window and the engine gives it. */
@@ -58,7 +58,7 @@ export async function searchTexts(
   { engine, preprocessor: { tokenizer, maxLength } }: ModelParts,
   texts: string[],
   signal?: AbortSignal,
-): Promise<Search[]> {
+): Promise<MentionSearch[]> {
   const room = maxLength - 2;
   const tokenised = await tokenizer.tokenize(texts);
   const windows = tokenised.map((tokens, at) =>

@@ -9,9 +9,9 @@ import {
 import type { ModelInputs } from '../inputs.js';
 import { affine, isLargeMatrix, type Parameters, type ParameterSpec, type Tuning } from '../parameters.js';
 import { familyOf } from './families.js';
-import type { EncoderTools, Layer } from './family.js';
+import type { EncoderLayer, EncoderTools } from './family.js';
 
-const layerAt = (index: number): Layer => ({ index, prefix: `encoder.layers.${index}` });
+const layerAt = (index: number): EncoderLayer => ({ index, prefix: `encoder.layers.${index}` });
 
 /** A depth is 0 for the embeddings, then 1 for the lowest layer. */
 const isFrozenAt = (depth: number, { frozenLayers = -1 }: Tuning): boolean => depth <= frozenLayers;

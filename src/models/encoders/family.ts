@@ -29,7 +29,7 @@ export interface EncoderTools<Value> {
 }
 
 /** One layer of an encoder. */
-export interface Layer {
+export interface EncoderLayer {
   /** From 0. */
   index: number;
   /** What its parameters' names start with. */
@@ -45,9 +45,9 @@ export interface EncoderFamily {
   /** Whether a few activations dwarf the rest so far that int8 needs more care, or does harm. */
   hasOutliers?: boolean;
   embeddingSpecs(encoder: EncoderArchitecture): ParameterSpec[];
-  layerSpecs(encoder: EncoderArchitecture, layer: Layer): ParameterSpec[];
+  layerSpecs(encoder: EncoderArchitecture, layer: EncoderLayer): ParameterSpec[];
   /** [N, H]. `mark` adds the entity's marker, where the model has one. */
   embed<Value>(tools: EncoderTools<Value>, inputs: ModelInputs<Value>, mark: (sum: Value) => Value): Value;
   /** [N, H] → [N, H]. `layout` has the layer's own reach and rotary positions. */
-  layer<Value>(tools: EncoderTools<Value>, x: Value, layer: Layer, layout: RowLayout<Value>): Value;
+  layer<Value>(tools: EncoderTools<Value>, x: Value, layer: EncoderLayer, layout: RowLayout<Value>): Value;
 }

@@ -8,7 +8,7 @@ import { SIDES } from '../choices.js';
 import type { Fit } from '../regress/fit.js';
 import { mergeAtRandom, type MergedEffect } from './merging.js';
 import type { BaseModel } from './outcomes.js';
-import { type Selection, selectShares, settingOf } from './selection.js';
+import { type SelectedShares, selectShares, settingOf } from './selection.js';
 import type { ContextsSettings } from './settings.js';
 import { type Counts, shareLabel, shareName, sharesWithin, type Tallies, totalAt } from './shares.js';
 
@@ -24,7 +24,7 @@ export interface Yield {
 export interface Effects {
   /** On the document's whole negative and positive shares. */
   documentLevel: Fit;
-  lasso: Pick<Selection, 'penalty' | 'coefficients'>;
+  lasso: Pick<SelectedShares, 'penalty' | 'coefficients'>;
   /** Each is null if the LASSO selects nothing, or if the documents are too few for so many shares. */
   postLasso: Fit | null;
   doubleLasso: Fit | null;
@@ -92,7 +92,7 @@ export async function estimateEffects(
   const refit = (columns: NamedColumn[]): Fit | null =>
     columns.length > 0 && columns.length < room ? fitWith(columns) : null;
 
-  function yieldOf({ selected, heldOutR2 }: Selection, fit = refit(selected)): Yield {
+  function yieldOf({ selected, heldOutR2 }: SelectedShares, fit = refit(selected)): Yield {
     const found = selected.flatMap(({ name }) => fit?.coefficients[name] ?? []).filter(({ p }) => p < LEVEL);
     const above = found.filter(({ estimate }) => estimate > 0).length;
     return { selected: selected.length, above, below: found.length - above, heldOutR2 };

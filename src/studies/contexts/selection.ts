@@ -65,7 +65,7 @@ export function settingOf(design: Design, seed: number, firms?: Groups): Setting
   return { partial, outcome: partial(design.outcome.values), folds: foldsOf(design, seed, firms) };
 }
 
-export interface Selection extends Pick<LassoFit, 'penalty'> {
+export interface SelectedShares extends Pick<LassoFit, 'penalty'> {
   /** Those that are not zero, in the shares' own units. */
   coefficients: Record<string, number>;
   selected: NamedColumn[];
@@ -76,7 +76,7 @@ export interface Selection extends Pick<LassoFit, 'penalty'> {
 }
 
 /** The LASSO of the outcome on the shares, each partialled and scaled to a standard deviation of 1. */
-export function selectShares({ partial, outcome, folds }: Setting, shares: NamedColumn[]): Selection {
+export function selectShares({ partial, outcome, folds }: Setting, shares: NamedColumn[]): SelectedShares {
   const scales: number[] = [];
   const columns = shares.map(({ values }, at) => {
     const residuals = partial(values);

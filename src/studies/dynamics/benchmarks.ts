@@ -2,7 +2,7 @@ import { mean, sum } from '../../stats/summary.js';
 import { LARGEST_SIZE, logNegativeBinomial } from './numerics/negative-binomial.js';
 
 /** A model with no hidden state, for a fitted one to beat. */
-export interface Benchmark {
+export interface BenchmarkFit {
   name: 'independent' | 'autoregressive';
   logLikelihood: number;
   parameters: { mean: number; psi: number; weight?: number };
@@ -24,7 +24,7 @@ function summit(heightAt: (x: number) => number, low: number, high: number): num
 }
 
 /** Negative binomial counts whose mean is the series' own, or a weighted mean of that and the count before. */
-export function benchmarksOf(series: Float64Array): Benchmark[] {
+export function benchmarksOf(series: Float64Array): BenchmarkFit[] {
   const counts = series.filter((count) => !Number.isNaN(count));
   const level = mean(counts);
   function fit(weight: number): { logLikelihood: number; psi: number } {

@@ -1,6 +1,6 @@
 import { seededRandom } from '../../base/random.js';
 import { bestBy } from '../../stats/summary.js';
-import { finishing, type Found, type Search } from './if2.js';
+import { finishing, type Search, type SearchEnd } from './if2.js';
 import { combine, heightOf, type Likelihood } from './likelihood.js';
 import type { ModelName, Problem, Values } from './model.js';
 import { MODELS } from './models.js';
@@ -9,7 +9,7 @@ import { type Profile, profileOf, type ProfilePoint } from './profile.js';
 import type { ParameterPlan, Settings } from './settings.js';
 import type { CountSpread } from './simulate.js';
 
-export interface SearchResult extends Found {
+export interface SearchResult extends SearchEnd {
   /** From the starting values, from a random place in the box, or on from one of the best of those. */
   kind: 'local' | 'global' | 'finishing';
   start: Values;
@@ -99,7 +99,7 @@ class Fitting {
     return [...first, ...(await Promise.all(run('finishing', best)))];
   }
 
-  profileAll(best: Omit<ProfilePoint, 'value'>, rivals: Found[], round: number): Promise<Profile[]> {
+  profileAll(best: Omit<ProfilePoint, 'value'>, rivals: SearchEnd[], round: number): Promise<Profile[]> {
     const { values, logLikelihood, se } = best;
     return Promise.all(
       this.plan.profiled.map(async (parameter) => {

@@ -22,7 +22,7 @@ export interface Search {
   seed: string;
 }
 
-export interface Found extends Likelihood {
+export interface SearchEnd extends Likelihood {
   values: Values;
   /** After each iteration: the swarm's mean, and the log-likelihood of the perturbed model. */
   trace: { values: Values; logLikelihood: number }[];
@@ -42,7 +42,7 @@ function setValues(
   }
 }
 
-export function search(problem: Problem, settings: Search): Found {
+export function search(problem: Problem, settings: Search): SearchEnd {
   const { start, free, particles, iterations, stepSize, cooling, seed } = settings;
   const periods = problem.counts.length;
   const moving = free.map((name) => {
@@ -52,7 +52,7 @@ export function search(problem: Problem, settings: Search): Found {
   const random = new RandomStream(seed);
   const swarm = swarmOf(start, particles);
   const noise = new Float64Array(particles);
-  const trace: Found['trace'] = [];
+  const trace: SearchEnd['trace'] = [];
 
   function step(period: number): void {
     const size = stepSize * cooling ** ((trace.length + Math.max(0, period) / periods) / 50);

@@ -1,4 +1,4 @@
-import { finishing, type Found, type Search, search } from './if2.js';
+import { finishing, type Search, type SearchEnd, search } from './if2.js';
 import { heightOf } from './likelihood.js';
 import type { Parameter, Problem, Values } from './model.js';
 import { fromScale, MODELS, toScale } from './models.js';
@@ -31,7 +31,7 @@ interface Side {
   /** The estimate's log-likelihood. */
   summit: number;
   /** Where the other searches ended. The walk crosses any valley before one that is as good. */
-  rivals: Pick<Found, 'values' | 'logLikelihood'>[];
+  rivals: Pick<SearchEnd, 'values' | 'logLikelihood'>[];
 }
 
 /** Half of χ²'s 95% point, with one degree of freedom. */
@@ -54,7 +54,7 @@ export function profileSide(problem: Problem, side: Side): ProfilePoint[] {
 
   function visit(distance: number, near: Values): ProfilePoint {
     const value = fromScale(described, centre + direction * distance);
-    const from = (values: Values, attempt: number): Found => {
+    const from = (values: Values, attempt: number): SearchEnd => {
       const [start, seed] = [{ ...values, [parameter]: value }, `${base.seed}/${distance}/${attempt}`];
       return search(problem, finishing({ ...base, free, particles, start, seed }));
     };

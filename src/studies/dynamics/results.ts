@@ -1,7 +1,7 @@
 import type { Frequency } from '../calendar.js';
 import type { Side } from '../choices.js';
 import type { Dropped } from '../dropped.js';
-import type { Benchmark } from './benchmarks.js';
+import type { BenchmarkFit } from './benchmarks.js';
 import type { ModelFit } from './fit.js';
 import type { Kind } from './series.js';
 
@@ -30,7 +30,7 @@ export interface DynamicsResult {
   /** The periods of each model's forecast. */
   ahead: DynamicsPeriod[];
   models: ModelFit[];
-  benchmarks: Benchmark[];
+  benchmarks: BenchmarkFit[];
   /** What a reader of the figures must know. */
   cautions: string[];
   dropped: Dropped;

@@ -1,5 +1,5 @@
 import { InputError } from '../../errors.js';
-import { differencesOf, type Side } from '../../stats/difference.js';
+import { differencesOf, type SampleFit } from '../../stats/difference.js';
 import { fitJackknife, type JackknifeFit } from '../../stats/jackknife.js';
 import { type Design, influencesOf, type LinearFit, solveLeastSquares } from '../../stats/least-squares.js';
 import { gather } from '../../stats/vectors.js';
@@ -230,9 +230,9 @@ export function prepareFormula(
   );
 }
 
-interface Estimated extends Omit<Side, 'influences'>, Pick<PreparedModel, 'rows' | 'clusters'> {
+interface Estimated extends Omit<SampleFit, 'influences'>, Pick<PreparedModel, 'rows' | 'clusters'> {
   fit: Fit;
-  influences: () => Side['influences'];
+  influences: () => SampleFit['influences'];
 }
 
 function estimate(frame: Frame, model: Model, outcome: Expression, options: ModelOptions): Estimated {
@@ -244,7 +244,7 @@ function estimate(frame: Frame, model: Model, outcome: Expression, options: Mode
     const solved = timeline
       ? fitJackknife(design, timeline.firms, timeline.periods)
       : solveLeastSquares(design);
-    const influences = (): Side['influences'] =>
+    const influences = (): SampleFit['influences'] =>
       'influences' in solved ? solved.influences : influencesOf(solved);
     return { fit: { ...solved.fit, ...facts }, effects: design.effects!, rows, clusters, influences };
   });
@@ -275,7 +275,7 @@ export function fitSides(
     const clusters = low.clusters.map((factors) =>
       combinedGroups(factors.map(({ values }) => gather(values, rows))),
     );
-    const sideOf = (own: Estimated): Side => ({ ...own, influences: own.influences() });
+    const sideOf = (own: Estimated): SampleFit => ({ ...own, influences: own.influences() });
     return [low.fit, { ...high.fit, differences: differencesOf(sideOf(low), sideOf(high), clusters) }];
   });
 }
