@@ -53,6 +53,17 @@ export interface Watched extends Observed {
   signal?: AbortSignal;
 }
 
+/** For the trainings of one job. Each shows its own `detail`, and what they all say about the device is said once. */
+export function relayTo(listener: Listener | undefined): (detail: string) => Listener {
+  const said = new Set<string>();
+  return (detail) => (event) => {
+    if (event.type === 'progress') listener?.({ ...event, detail });
+    if (event.type !== 'notice' || said.has(event.message)) return;
+    said.add(event.message);
+    listener?.(event);
+  };
+}
+
 /** Tells the user something, if anyone listens. */
 export function notify(listener: Listener | undefined, message: string): void {
   listener?.({ type: 'notice', message });

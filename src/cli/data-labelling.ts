@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { counted } from '../base/counted.js';
+import { notify } from '../events.js';
 import type { Review, ReviewOptions } from '../labelling/review.js';
 import type { SelectOptions } from '../labelling/select.js';
 import { printable } from '../report/text.js';
@@ -81,6 +82,6 @@ export function addSelectCommand(parent: Command): void {
     const advice = `Picked ${tasks.length} of ${counted(candidates, 'text')}. Import them into a Label Studio project with this labelling configuration:\n\n${form}`;
     if (flags.out !== undefined) return console.log(`${flags.out}: ${advice}`);
     process.stdout.write(tasksJson(tasks));
-    showEvent({ type: 'notice', message: advice });
+    notify(showEvent, advice);
   });
 }

@@ -3,7 +3,8 @@ import { z } from 'zod';
 import type { StepMetrics, ValidationMetrics } from '../events.js';
 import { readParsed } from '../io/files.js';
 import { isObject } from '../io/table/entry.js';
-import { runFile } from '../run/folder.js';
+import { type Run, runFile } from '../run/folder.js';
+import type { Outcome } from './metrics.js';
 
 const rowSchema = z.object({
   text: z.string(),
@@ -36,4 +37,16 @@ export function readLog(folder: string): LogLine[] {
 /** As the best checkpoint scored them. Not every run keeps them. */
 export function readValidationRows(folder: string): z.infer<typeof rowSchema>[] {
   return readLines(runFile(folder, 'validation'), (line) => rowSchema.parse(line));
+}
+
+/** The same rows, with their labels and probabilities by the places of the run's labels. */
+export function readValidationOutcomes({
+  folder,
+  record: { labels },
+}: Run): (Omit<z.infer<typeof rowSchema>, 'probabilities'> & Outcome)[] {
+  return readValidationRows(folder).map((row) => ({
+    ...row,
+    truth: labels.indexOf(row.label),
+    probabilities: labels.map((name) => row.probabilities[name]!),
+  }));
 }

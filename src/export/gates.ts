@@ -7,7 +7,7 @@ import { knownBy } from '../data/text/same-text.js';
 import { CheckError, InputError } from '../errors.js';
 import { type Answers, answersOf } from '../evaluate/compare/baseline.js';
 import { emptyConfusion, labelMetrics, type Metrics } from '../evaluate/metrics.js';
-import { readValidationRows } from '../evaluate/run-lines.js';
+import { readValidationOutcomes, readValidationRows } from '../evaluate/run-lines.js';
 import { notify, type Watched } from '../events.js';
 import { type Engine, likeliest } from '../infer/engines/engine.js';
 import type { Model } from '../infer/model.js';
@@ -101,9 +101,9 @@ const examplesOf = (targets: Target[]): Example[] => targets.map(({ example }) =
 /** The checkpoint's score during training, with its interval if the run keeps the rows behind it. */
 export function withCertainty(run: Run, validation: Manifest['metrics']['validation']): typeof validation {
   const { labels } = run.record;
-  const rows = validation ? readValidationRows(run.folder) : [];
+  const rows = validation ? readValidationOutcomes(run) : [];
   if (rows.length !== validation?.count) return validation;
-  const predicted = rows.map(({ probabilities }) => likeliest(labels.map((label) => probabilities[label]!)));
+  const predicted = rows.map(({ probabilities }) => likeliest(probabilities));
   return { ...validation, ...certaintyOf(labels, rows, predicted) };
 }
 

@@ -8,15 +8,13 @@ import type { Dataset } from '../data/rows/example.js';
 import { splitByText } from '../data/split.js';
 import { knownBy, perText, textHash } from '../data/text/same-text.js';
 import { InputError, withOutOfMemoryWorded } from '../errors.js';
-import { type Listener, notify } from '../events.js';
+import { notify, relayTo, type Watched } from '../events.js';
 import type { LoadedLosses } from '../losses/load-own.js';
 import { openWithEncoder } from '../train/freezing.js';
-import type { TrainOptions } from '../train/options.js';
 import { initialWeightsOf, type Inputs, recordOf } from '../train/prepare/prepare.js';
 import { prepareTrainingData } from '../train/prepare/training-data.js';
 
 type Examples = Dataset['examples'];
-type Watched = Pick<TrainOptions, 'onEvent' | 'signal'>;
 
 /** The rows of each fold. Texts that the `--init` run has learned are in none, so they only train. */
 function foldsOf({ datasets, config, earlier, dictionaries }: Inputs, count: number): Examples[] {
@@ -82,20 +80,14 @@ export async function outOfFold(
     WHOLE_SWEEP,
   );
   const { seed } = config.train;
-  const said = new Set<string>();
+  const relay = relayTo(onEvent);
   const scored = [];
   try {
     for (const [fold, { validation }] of folds.entries()) {
       if (validation.length === 0) continue;
-      const relay: Listener = (event) => {
-        if (event.type === 'progress') onEvent?.({ ...event, detail: `fold ${fold + 1} of ${foldCount}` });
-        // Each fold would say the same about its device.
-        if (event.type !== 'notice' || said.has(event.message)) return;
-        said.add(event.message);
-        onEvent?.(event);
-      };
-      const supplies = await sharedCache.supplies({ arm: arm.id, seed, fold }, { signal, onEvent: relay });
-      const progress = await trainCell(supplies, seed, undefined, { signal, onEvent: relay });
+      const watched = { signal, onEvent: relay(`fold ${fold + 1} of ${foldCount}`) };
+      const supplies = await sharedCache.supplies({ arm: arm.id, seed, fold }, watched);
+      const progress = await trainCell(supplies, seed, undefined, watched);
       signal?.throwIfAborted();
       const { probabilities } = (await scoreBest(supplies, progress)).validation;
       scored.push(

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { BehaviourScores } from '../evaluate/behaviour.js';
 import { computeMetrics, type LabelMetrics, type Metrics } from '../evaluate/metrics.js';
-import { type LogLine, readLog, readValidationRows } from '../evaluate/run-lines.js';
+import { type LogLine, readLog, readValidationOutcomes } from '../evaluate/run-lines.js';
 import { readJson } from '../io/files.js';
 import { withSafetensors } from '../models/weight-files/safetensors.js';
 import { modelLabelledSchema, readRun, runFile, type RunRecord } from '../run/folder.js';
@@ -58,11 +58,7 @@ export function readRunFacts(folder: string): RunFacts {
     ? readJson(runFile(folder, 'result'), resultSchema)
     : undefined;
   const best = readBest(folder);
-  const rows = readValidationRows(folder).map(({ label, probabilities, ...row }): ScoredRow => ({
-    ...row,
-    truth: labels.indexOf(label),
-    probabilities: labels.map((name) => probabilities[name]!),
-  }));
+  const rows = readValidationOutcomes(run);
   return {
     record: run.record,
     settings: storedLayer(run),

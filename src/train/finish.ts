@@ -4,7 +4,7 @@ import type { Runtime } from '../backend/runtime.js';
 import { groupBy } from '../base/group-by.js';
 import type { BehaviourScores } from '../evaluate/behaviour.js';
 import { computeMetrics, type Metrics } from '../evaluate/metrics.js';
-import { readValidationRows } from '../evaluate/run-lines.js';
+import { readValidationOutcomes } from '../evaluate/run-lines.js';
 import { notify, type Observed } from '../events.js';
 import { writeAtomically } from '../io/files.js';
 import { type ModelLabelled, type Run, runFile } from '../run/folder.js';
@@ -35,14 +35,9 @@ export interface TrainResult extends Omit<Runtime, 'detail'> {
   modelLabelled?: ModelLabelled;
 }
 
-function scoresByFile({ folder, record: { labels } }: Run): Record<string, Metrics> {
-  const outcomes = readValidationRows(folder).map(({ file, label, probabilities }) => ({
-    file: file!,
-    truth: labels.indexOf(label),
-    probabilities: labels.map((name) => probabilities[name]!),
-  }));
-  const byFile = [...groupBy(outcomes, ({ file }) => file)];
-  return Object.fromEntries(byFile.map(([file, own]) => [file, computeMetrics(labels, own)]));
+function scoresByFile(run: Run): Record<string, Metrics> {
+  const byFile = [...groupBy(readValidationOutcomes(run), ({ file }) => file!)];
+  return Object.fromEntries(byFile.map(([file, own]) => [file, computeMetrics(run.record.labels, own)]));
 }
 
 /** @internal Writes the result and the report, if the run has ended. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { counted } from '../../base/counted.js';
-import { notify, type ProgressEvent } from '../../events.js';
+import { notify, relayTo } from '../../events.js';
 import type { AblateOptions } from '../options.js';
 import type { Plan } from '../plan/plan.js';
 import { type Cell, cellFile, type CellKey, cellKeys, readCell, sweepFile } from '../sweep-folder.js';
@@ -23,23 +23,24 @@ export async function runCells(
   { signal, onEvent }: AblateOptions,
 ): Promise<number> {
   const { folder, record, folds, setups } = plan;
-  const notice = (message: string): void => notify(onEvent, message);
   const all = cellKeys(record, folds.length);
   const keys = all.filter((key) => share.owns(key));
   const waiting = keys.filter((key) => readCell(folder, key)?.status !== 'done');
   const done = keys.length - waiting.length;
   const byFolds = folds.length > 1 ? ` × ${folds.length} folds` : '';
-  notice(
+  notify(
+    onEvent,
     `${counted(record.arms.length, 'arm')} × ${counted(record.seeds.length, 'seed')}${byFolds}: ${counted(waiting.length, 'cell')} to run` +
       `${done > 0 ? ` and ${done} done` : ''}${keys.length < all.length ? ' in this shard' : ''}, in ${folder}`,
   );
   if (record.earlierArms.length > 0)
-    notice(
+    notify(
+      onEvent,
       `The report leaves out ${counted(record.earlierArms.length, 'arm')} of earlier commands, whose cells are kept`,
     );
 
   const pauseFile = (key: CellKey): string => cellFile(folder, key, 'safetensors');
-  const said = new Set<string>();
+  const relay = relayTo(onEvent);
   const sharedCache = new SharedCache(plan, share);
   let ran = 0;
   try {
@@ -47,20 +48,14 @@ export async function runCells(
       if (signal?.aborted) break;
       const fold = folds.length > 1 ? `, fold ${key.fold}` : '';
       const title = `Cell ${done + ran + 1}/${keys.length} (${setups.get(key.arm)!.arm.name}, seed ${key.seed}${fold})`;
-      function relay(event: ProgressEvent): void {
-        if (event.type === 'progress') onEvent?.({ ...event, detail: title });
-        // Each cell would say the same about its device.
-        if (event.type === 'notice' && !said.has(event.message)) notice(event.message);
-        if (event.type === 'notice') said.add(event.message);
-      }
-      const cell = await runCell(folder, sharedCache, key, { signal, onEvent: relay });
+      const cell = await runCell(folder, sharedCache, key, { signal, onEvent: relay(title) });
       if (!cell) {
         const kept = [key, ...all.filter((other) => !share.owns(other))].map(pauseFile);
         if (existsSync(pauseFile(key))) dropPausedExcept(sweepFile(folder, 'cells'), kept);
         break;
       }
       ran++;
-      notice(`${title}: ${outcomeOf(cell)}`);
+      notify(onEvent, `${title}: ${outcomeOf(cell)}`);
     }
   } finally {
     sharedCache.dispose();

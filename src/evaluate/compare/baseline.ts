@@ -4,17 +4,13 @@ import { labelKey } from '../../data/rows/labels.js';
 import { reportNotes } from '../../data/rows/notes.js';
 import { knownBy } from '../../data/text/same-text.js';
 import { InputError } from '../../errors.js';
-import { notify, type Observed } from '../../events.js';
+import { notify, type Observed, type Watched } from '../../events.js';
 import { type Engine, likeliest, type ModelParts } from '../../infer/engines/engine.js';
 import { scoreWindows } from '../../infer/windows.js';
 import { type Task, usableTargets } from '../../run/reading.js';
 import { answerBehaviour, type BehaviourAnswer, behaviourLanguage } from '../behaviour.js';
 import type { SeenOptions } from '../seen.js';
 import { comparisonOf, judgeDrop, type ModelComparison, requireEvidence } from './comparison.js';
-
-interface Watched extends Observed {
-  signal?: AbortSignal;
-}
 
 interface BaselineOptions extends Watched, SeenOptions {
   maxDrop?: number;

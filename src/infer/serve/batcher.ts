@@ -1,4 +1,5 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { cut } from '../../base/lists.js';
 import { sum } from '../../stats/summary.js';
 
 interface Job<Input, Output> {
@@ -25,9 +26,9 @@ export class Batcher<Input, Output> {
 
   async submit(inputs: Input[], signal?: AbortSignal): Promise<Output[]> {
     const turns: Output[][] = [];
-    for (let first = 0; first < inputs.length; first += TURN_INPUTS) {
+    for (const ofTurn of cut(inputs, TURN_INPUTS)) {
       const turn = new Promise<Output[]>((resolve, reject) =>
-        this.waiting.push({ inputs: inputs.slice(first, first + TURN_INPUTS), signal, resolve, reject }),
+        this.waiting.push({ inputs: ofTurn, signal, resolve, reject }),
       );
       this.working ??= this.work();
       turns.push(await turn);

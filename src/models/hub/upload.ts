@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { commitIter, createRepo, HubApiError, modelInfo } from '@huggingface/hub';
 import { BertDcaError, InputError, SetupError } from '../../errors.js';
-import type { Observed } from '../../events.js';
+import type { Observed, Watched } from '../../events.js';
 import { withoutCredentials } from '../../io/proxy.js';
 import { type Access, hubAccess, hubFailure, publishedFiles } from './access.js';
 import { isCommit } from './cache.js';
@@ -57,7 +57,7 @@ export class HubRepository {
   /** Returns the new commit's hash. The branch changes only once every file has arrived. */
   async commit(
     { title, description, folder, added, deleted }: Commit,
-    { onEvent, signal }: Observed & { signal?: AbortSignal },
+    { onEvent, signal }: Watched,
   ): Promise<string> {
     const steps = commitIter({
       repo: { type: 'model', name: this.name },

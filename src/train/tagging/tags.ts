@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/group-by.js';
+import { cut } from '../../base/lists.js';
 import type { Target } from '../../data/batch/targets.js';
 import { type Example, isUnnamed, type Origin, type Span } from '../../data/rows/example.js';
 import type { Tokenizer, Tokens } from '../../data/tokenizer/tokenizer.js';
@@ -68,8 +69,7 @@ export async function addTags(
           'If it marks them all, --set data.marked=all makes --find-entities more precise',
       );
     }
-    for (let first = 0; first < texts.length; first += CHUNK) {
-      const chunk = texts.slice(first, first + CHUNK);
+    for (const chunk of cut(texts, CHUNK)) {
       const tokenised = await tokenizer.tokenize(chunk.map(({ windows }) => windows[0]!.example.text));
       chunk.forEach((text, at) => {
         const tags = tagsOf(tokenised[at]!, text.mentions, marks.doubtsIn(text));

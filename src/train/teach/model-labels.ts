@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Target, toTargets, windowsOf } from '../../data/batch/targets.js';
 import type { Example } from '../../data/rows/example.js';
 import { labelKey } from '../../data/rows/labels.js';
-import type { Observed } from '../../events.js';
+import type { Watched } from '../../events.js';
 import { likeliest, type ModelParts } from '../../infer/engines/engine.js';
 import { scoreWindows } from '../../infer/windows.js';
 import { readJson, writeAtomically } from '../../io/files.js';
@@ -48,7 +48,7 @@ export async function labelRows(
   rows: StudentRows,
   labels: string[],
   settings: Config['teacher'],
-  { signal, onEvent }: Observed & { signal?: AbortSignal },
+  { signal, onEvent }: Watched,
 ): Promise<ModelLabels> {
   const order = labels.map((label) => teacher.task.labels.map(labelKey).indexOf(labelKey(label)));
   async function scored(targets: Target[]): Promise<(ScoredTarget & { place: number })[]> {
