@@ -99,6 +99,16 @@ test('each of several test files gets the results that it would get alone', asyn
   await expectRefusal(ablate({ ...options, test: [files[0]!, files[0]!] }), 'twice');
 });
 
+test('a cell is not scored on a behaviour check that its pool holds', async () => {
+  const checks = behaviourRows({ labels: SENTIMENT_LABELS, wholeText: false }, 'en');
+  const { text, entity } = checks.at(-1)!;
+  const unlabelled = writeRows(join(scratchFolder(), 'pool.jsonl'), [{ text, entity }]);
+  const data = toyRows(60).map((row) => ({ ...row, text: `${row.text} of the` }));
+  const options = toySweep({ data, unlabelled, test: toyRows(5, 1) });
+  await ablate(options);
+  expect((readSweep(options.out).cells[0] as DoneCell).behaviour!.all.count).toBe(checks.length - 1);
+});
+
 test("a run and a sweep's cell report what predict says of the behaviour checks that they have not seen", async () => {
   const checks = behaviourRows({ labels: SENTIMENT_LABELS, wholeText: false }, 'en').map(
     ({ text, entity, label }) => ({ text, entity, label }),

@@ -21,6 +21,7 @@ import { encoderSpecs } from '../../models/encoders/encoder.js';
 import { Weights } from '../../models/weights.js';
 import { usableTargets } from '../../run/reading.js';
 import { cachedLayers, runtimeOf, tuningOf } from '../../train/freezing.js';
+import { hashesOf } from '../../train/prepare/holdout.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import type { StudentRows } from '../../train/teach/model-labels.js';
 import { addTags } from '../../train/tagging/tags.js';
@@ -127,6 +128,9 @@ export class SharedCache {
       examples.length > 0
         ? await usableTargets({ ...this.plan.unlabelled!, unusable: [] }, preprocessor, examples)
         : [];
+    // All unlabelled texts count as seen, whichever this cell trains on, so that all arms answer the same checks.
+    const { checks, unlabelled } = this.plan;
+    const pooled = unlabelled ? hashesOf(unlabelled) : [];
     return {
       ...setup,
       backend,
@@ -134,7 +138,7 @@ export class SharedCache {
       realTargets,
       preprocessor,
       studentRows: pool.length > 0 ? { labelled: fold.train.map((row) => own[row]!), pool } : undefined,
-      checks: this.plan.checks,
+      checks: checks && { ...checks, seen: { texts: checks.seen.texts.concat(pooled) } },
       frozen,
       cache: cache?.holds(targets.train) ? cache : undefined,
     };
