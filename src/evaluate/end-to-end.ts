@@ -40,6 +40,8 @@ export class EndToEnd {
     const hashes = new Map<string, string>();
     const examples: Dataset['examples'] = [];
     for (const row of rows) {
+      // A label of the whole text says nothing of its mentions.
+      if (row.entity === undefined) continue;
       if (!hashes.has(row.text)) hashes.set(row.text, hash('sha1', row.text, 'base64'));
       this.marked.add(row, row.label!, hashes);
       if (this.searched.has(hashes.get(row.text)!)) continue;

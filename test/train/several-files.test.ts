@@ -40,6 +40,11 @@ test('entity rows and whole texts in two formats train one model, which scores a
     expect(await evaluate({ ...RUNTIME, model: run, data: tests[at]! })).toMatchObject(byFile![name]!);
   expect(byFile!['firms2.jsonl']!.count + byFile!['texts2.csv']!.count).toBe(count);
 
+  // A label of the whole text is no mention, and does not say that the text has none.
+  const finding = { ...RUNTIME, model: run, findEntities: true };
+  const { endToEnd } = await evaluate({ ...finding, data: tests[0]! });
+  expect(await evaluate({ ...finding, data: tests })).toMatchObject({ endToEnd });
+
   const bundle = beside('bundle');
   await exportModel({ run, out: bundle });
   expect(readFileSync(join(bundle, 'README.md'), 'utf8')).toMatch(
