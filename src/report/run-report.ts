@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { meanAccuracies } from '../evaluate/behaviour.js';
 import type { Observed } from '../events.js';
+import { LOSS_TERMS } from '../losses/losses.js';
 import { behaviourTable } from './behaviour.js';
 import { learningCurves } from './learning-curves.js';
 import { withoutFolder } from './local-paths.js';
@@ -17,9 +18,8 @@ const SUBJECT = 'validation rows';
 
 /** All that a run's report may write. */
 export const FIGURES = [
-  'loss',
+  ...LOSS_TERMS.map(([, { figure }]) => figure!.name),
   'validation-scores',
-  'dictionary-loss',
   'own-losses',
   'confusion-matrix',
   'reliability',

@@ -59,6 +59,18 @@ test('a report has the slices and the errors, and is one page that runs and fetc
   ]);
 });
 
+test("the tagging loss's figure goes with the rest of the report", async () => {
+  const run = storedRun();
+  writeRows(
+    join(run, 'metrics.jsonl'),
+    readLog(run).map((line) => ({ ...line, taggingLoss: 1 })),
+  );
+  await writeRunReport(run);
+  expect(filesIn(run, 'figures')).toContain('tagging-loss.svg');
+  removeRunReport(run);
+  expect(filesIn(run, 'figures')).toEqual([]);
+});
+
 test('a run of the first release, with no validation rows, is reported from its best checkpoint', async () => {
   const run = storedRun();
   const page = readFileSync(await writeRunReport(run), 'utf8');
