@@ -77,7 +77,8 @@ export function inputsOf(
   const models = [encoder.name, train.init ?? [], teacher.model ?? []]
     .flat()
     .map((folder) => runFile(folder, 'tokenizer'));
-  return [config, data.train, data.validation, data.unlabelled, data.keepOut, lexiconFiles(lexicon), models];
+  const rows = [data.train, data.validation, data.unlabelled, data.keepOut].flat();
+  return [config, rows, data.aliases, lexiconFiles(lexicon), models];
 }
 
 /** A run that is resumed may be given its own config, which it writes again with the same settings. */

@@ -52,6 +52,12 @@ test('review ranks the flipped labels first, and writes rows that can be read ag
   const brief = (list: Row[]) => list.map(({ text, entity, label }) => [text, entity, label]);
   expect(brief((await convertData({ data: out })).rows)).toEqual(brief(rows));
   await expectRefusal(reviewData(reviewOptions({ data, out })), '--overwrite');
+  const aliases = join(scratchFolder(), 'names.csv');
+  writeFileSync(aliases, 'name,alias\nAcme,ACM\n');
+  await expectRefusal(
+    reviewData(reviewOptions({ data, aliases, out: aliases, overwrite: true })),
+    'it is the input',
+  );
 });
 
 test("a text's copies are judged by one model, so none of them taught it", async () => {
