@@ -15,7 +15,9 @@ export async function checkBehaviour(
   { run, datasets, backend: { runtime } }: Prepared,
   { onEvent }: Observed,
 ): Promise<BehaviourScores | null> {
-  const language = behaviourLanguage(datasets.train.examples.map(({ text }) => text));
+  // A teacher's student may have no labelled rows.
+  const { examples } = datasets.train.examples.length > 0 ? datasets.train : datasets.unlabelled!;
+  const language = behaviourLanguage(examples.map(({ text }) => text));
   if (!language || behaviourRows(run.record, language).length === 0) return null;
   try {
     const answers = await withModel(

@@ -174,6 +174,13 @@ test('a student with no labels learns from a bundle, and its card credits the te
   expect(textOf(beside('bundle'), 'manifest.json')).not.toContain(dirname(options.out));
 });
 
+test('a student with no labels has the behaviour checks of the language of its pool', async () => {
+  const { run: teacher } = await train(toyOptions());
+  const pool = unlabelled(toyRows(30, 2).map((row) => ({ ...row, text: `${row.text} of the` })));
+  const student = toyOptions({ data: undefined, unlabelled: pool, teacher, set: { 'train.report': true } });
+  expect((await train(student)).behaviour?.all.count).toBeGreaterThan(100);
+});
+
 test("a teacher's texts never validate or test its student, and it must have the same labels", async () => {
   const { run: teacher } = await trainToy();
   const options = toyOptions({ teacher, set: { 'data.splitSeed': 5 } });
