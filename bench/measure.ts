@@ -93,7 +93,10 @@ export const PEER_MODEL = {
   'model.wordsOnly': false,
   'model.entityRow': false,
   'model.entityPass': 'shared',
+  'model.tagger': false,
   'loss.target': 'normalized',
+  'loss.lambda': 1,
+  'train.join': 0,
   'data.maxLength': 512,
   'train.report': false,
 };
@@ -103,7 +106,8 @@ export function ourSettings(
   steps: number,
 ): Record<string, string | number | boolean> {
   return {
-    ...PEER_MODEL,
+    // With adapters, all else is as a user gets it too, though the peers' model is the cheaper.
+    ...(adapters > 0 ? { 'data.maxLength': 512, 'train.report': false } : PEER_MODEL),
     'encoder.adapters': adapters,
     'train.batchSize': batchSize,
     'train.maxSteps': WARMUP_STEPS + steps,

@@ -19,3 +19,5 @@ train:
   # One rate for the whole encoder.
   learningRate: 3e-5
   layerDecay: 1
+  epochs: 5
+  join: 0

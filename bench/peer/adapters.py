@@ -59,7 +59,11 @@ class AdaptedLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2)
-        if self.packed:
+        if self.down is None and self.packed:
+            output = packed_product(rows, self.packed[0], self.bias)
+        elif self.down is None:
+            output = F.linear(rows, self.weight, self.bias)
+        elif self.packed:
             output = PackedProduct.apply(rows, self.down, self.up, self)
         else:
             output = F.linear(rows, self.weight, self.bias)
@@ -85,9 +89,17 @@ class AdaptedSelfAttention(nn.Module):
 
 
 def add_adapters(encoder: nn.Module, rank: int, dtype: torch.dtype) -> None:
-    """Freezes a transformers BERT that is on its device already."""
+    """Freezes a transformers BERT that is on its device already. As in bert-dca, the lowest
+    third of its layers get no adapters, no dropout and no backward pass."""
     encoder.requires_grad_(False)
-    for layer in encoder.encoder.layer:
+    layers = encoder.encoder.layer
+    for layer in layers:
         layer.attention.self = AdaptedSelfAttention(layer.attention.self, rank, dtype)
         for block in (layer.attention.output, layer.intermediate, layer.output):
             block.dense = AdaptedLinear([block.dense], rank, dtype)
+    for frozen in (encoder.embeddings, *layers[: len(layers) // 3]):
+        frozen.requires_grad_(False)
+        for part in frozen.modules():
+            if isinstance(part, AdaptedLinear):
+                part.down = part.up = None
+        frozen.eval()

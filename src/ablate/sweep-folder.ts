@@ -11,6 +11,7 @@ import { readJson, readParsed } from '../io/files.js';
 import type { Config } from '../run/config.js';
 import type { RunRecord, TrainingRules } from '../run/folder.js';
 import { requireKnownFormat } from '../run/format-version.js';
+import { EARLIER_BEHAVIOUR } from '../run/stored-config.js';
 
 /** Raise it, with a step in `liftSweep` and a stored example in test/fixtures, when old sweeps would be misread. */
 export const SWEEP_FORMAT = 2;
@@ -173,8 +174,20 @@ const readOwn = <Content>(file: string): Content => readParsed(file, (text) => J
 
 /** The migration of sweeps: what an old format implies, as facts. */
 function liftSweep(record: SweepRecord): SweepRecord {
-  if (record.format > 1) return record;
-  return { ...record, rules: { firstWindowOnly: true, isAdmitted: true, bySpelling: true } };
+  function lifted<Holder extends { config: Config }>(holder: Holder): Holder {
+    const config = structuredClone(holder.config) as unknown as Record<string, Record<string, unknown>>;
+    for (const [key, value] of EARLIER_BEHAVIOUR) {
+      const [section, name] = key.split('.') as [string, string];
+      config[section]![name] ??= value;
+    }
+    return { ...holder, config };
+  }
+  return {
+    ...lifted(record),
+    arms: record.arms.map(lifted),
+    earlierArms: record.earlierArms.map(lifted),
+    ...(record.format === 1 && { rules: { firstWindowOnly: true, isAdmitted: true, bySpelling: true } }),
+  };
 }
 
 export function readSweepRecord(folder: string): SweepRecord {

@@ -70,10 +70,7 @@ export function addCheckCommand(parent: Command): void {
     .description('report on a labelled file, with the checks that train runs')
     .argument('<files...>', 'labelled rows, or a public set: finentity, sentfin; several are read as one')
     .option('--validation <file>', 'labelled rows to validate on; by default a tenth of the file')
-    .option(
-      '--encoder <name|dir>',
-      'whose tokenizer reads the texts; by default google-bert/bert-base-uncased',
-    )
+    .option('--encoder <name|dir>', 'whose tokenizer reads the texts; by default FacebookAI/roberta-base')
     .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
     .option('--config <file>', 'the config that train will get')
     .option('--all', 'list every finding, not just the first of each kind')

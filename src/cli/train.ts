@@ -77,10 +77,7 @@ export function requireEnded({ status, steps, run }: TrainResult, loss?: TrainOp
 /** What every command that trains takes. */
 export function withModelFlags(command: Command): Command {
   command
-    .option(
-      '--encoder <name|dir>',
-      'a Hugging Face name or a folder; by default google-bert/bert-base-uncased',
-    )
+    .option('--encoder <name|dir>', 'a Hugging Face name or a folder; by default FacebookAI/roberta-base')
     .option('--lexicon <file>', 'a dictionary in place of the built-in one; repeatable', collect)
     .option('--init <run>', "start from an earlier run's weights")
     .option('--loss <module>', 'a JavaScript module with a loss term of your own; repeatable', collect);

@@ -57,22 +57,22 @@ export const configSchema = z.strictObject({
   encoder: z
     .strictObject({
       name: path
-        .default('google-bert/bert-base-uncased')
+        .default('FacebookAI/roberta-base')
         .describe('A Hugging Face name or a folder. `--encoder` sets it.'),
       revision: z.string().optional().describe('The branch, tag or commit of a Hugging Face encoder.'),
       freeze: z
         .union([z.boolean(), z.int().nonnegative()], 'expected true, false or a number of layers')
-        .default(false)
+        .optional()
         .describe(
-          '`true` trains only the head. A number freezes the embeddings and that many of the lowest layers.',
+          '`true` trains only the head. A number freezes the embeddings and that many of the lowest layers: by default a third of them with adapters, and none without.',
         ),
       adapters: z
         .int()
         .nonnegative()
         .max(1024)
-        .default(0)
+        .default(16)
         .describe(
-          "The rank of the adapters that train in place of the encoder's weights; 0 trains the weights themselves.",
+          "The rank of the adapters that train in place of the encoder's weights; 0 trains the weights themselves, as does giving `train.learningRate`.",
         ),
       dropout: share.optional().describe("Replaces the encoder's own dropout rates."),
     })
@@ -125,10 +125,14 @@ export const configSchema = z.strictObject({
     .prefault({}),
   loss: z
     .strictObject({
-      lambda: z.number().nonnegative().default(1).describe('The weight λ of the dictionary-attention loss.'),
+      lambda: z
+        .number()
+        .nonnegative()
+        .default(0.1)
+        .describe('The weight λ of the dictionary-attention loss.'),
       target: z
         .enum(LOSS_TARGETS)
-        .default('normalized')
+        .default('clause')
         .describe(
           'The attention that loss asks for: `normalized`, `binary`, `averaged`, `nearby` or `clause`.',
         ),
@@ -168,9 +172,13 @@ export const configSchema = z.strictObject({
         .number()
         .min(0)
         .max(1)
-        .default(0)
+        .default(0.5)
         .describe('The share of the short texts that each epoch joins in pairs, to teach entities apart.'),
-      learningRate: z.number().positive().default(1e-4).describe("The peak rate of the encoder's top layer."),
+      learningRate: z
+        .number()
+        .positive()
+        .default(1e-4)
+        .describe("Without adapters, the peak rate of the encoder's top layer."),
       layerDecay: z
         .number()
         .positive()
@@ -180,7 +188,7 @@ export const configSchema = z.strictObject({
       adapterLearningRate: z
         .number()
         .positive()
-        .default(5e-4)
+        .default(7e-4)
         .describe('The peak rate of adapters, in place of those two.'),
       headLearningRate: z
         .number()

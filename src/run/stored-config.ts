@@ -18,12 +18,19 @@ export function shapingOf(model: Shaping): Shaping {
   return Object.fromEntries(SHAPING_SETTINGS.map((name) => [name, model[name]])) as Shaping;
 }
 
+/** What training did before each of these settings existed. */
+export const EARLIER_BEHAVIOUR: Layer = new Map<string, unknown>([
+  ['train.calibrate', false],
+  ['encoder.adapters', 0],
+  ['train.join', 0],
+  ['data.exactNames', true],
+  ['model.tagger', false],
+]);
+
 /** A run's settings. One that is newer than the run has the value that the run behaved by, not today's default. */
 export function storedLayer({ folder, record }: Run): Layer {
   return new Map([
-    ['train.calibrate', false],
-    ['data.exactNames', true],
-    ['model.tagger', false],
+    ...EARLIER_BEHAVIOUR,
     ...readLayer(runFile(folder, 'config')),
     ...SHAPING_SETTINGS.map((name): [string, unknown] => [`model.${name}`, record.architecture[name]]),
   ]);

@@ -11,7 +11,9 @@ import { joinsTexts } from './batches.js';
 
 export function tuningOf({ encoder: { freeze, adapters } }: Config, { encoder }: Architecture): Tuning {
   if (freeze === true || freeze === encoder.layers) return { frozenLayers: encoder.layers };
-  return { frozenLayers: freeze === false ? undefined : freeze, adapterRank: adapters || undefined };
+  // Adapters in the lowest layers add little, and the backward pass can stop above them.
+  const lowest = freeze ?? (adapters > 0 && Math.floor(encoder.layers / 3));
+  return { frozenLayers: lowest === false ? undefined : lowest, adapterRank: adapters || undefined };
 }
 
 /** What to open a backend with, to train by this config, and this `architecture` if that is known. */

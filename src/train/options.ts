@@ -64,7 +64,14 @@ export function givenSettings(options: TrainOptions): Layer {
     ...toLayer(shortcuts, 'options'),
     ...toLayer(options.set ?? {}, '--set'),
   ]);
-  // That rate is of the encoder's own weights. Adapters that --init hands down would leave it idle.
-  if (given.has('train.learningRate') && !given.has('encoder.adapters')) given.set('encoder.adapters', 0);
+  chooseTuning(given);
   return given;
+}
+
+/** These rates are of the encoder's own weights, so whoever sets or `varies` one gets no adapters unasked. */
+export function chooseTuning(given: Layer, varies: string[] = []): void {
+  const hasRate = ['train.learningRate', 'train.layerDecay'].some(
+    (key) => given.has(key) || varies.includes(key),
+  );
+  if (hasRate && !given.has('encoder.adapters')) given.set('encoder.adapters', 0);
 }

@@ -54,6 +54,25 @@ test('a sweep of format 1 is extended on its own split, without repeating a cell
   expect(readSweep(out).format).toBe(1);
 });
 
+test('a sweep of format 1 goes on by the defaults that it began with', async () => {
+  const encoder = writeTinyEncoder(scratchFolder());
+  const out = storedSweep((record) => record.replaceAll('"/toy/tiny"', JSON.stringify(encoder)));
+  const { config, folds } = readSweep(out);
+  const [data, validation, test] = (['train', 'validation', 'test'] as const).map((part) =>
+    folds[0]![part].map(({ text, entity, label }) => ({ text, entity, label })),
+  );
+  const { maxSteps, batchSize, learningRate, headLearningRate } = config.train;
+  const { cells } = await ablate({
+    config: {
+      model: config.model,
+      runtime: config.runtime,
+      train: { maxSteps, batchSize, learningRate, headLearningRate },
+    },
+    ...{ out, data, validation, test, lexicon: [join(out, 'lexicon.json')], seeds: 2, baselines: false },
+  });
+  expect(cells).toEqual({ total: 6, done: 6, failed: 0, ran: 0 });
+});
+
 test("a sweep of format 2 gives scikit-learn's scores of its cells", async () => {
   const { standings } = await analyseSweep(readSweep(packageFile('test/fixtures/sweep-format-2')), {
     baselines: false,

@@ -55,7 +55,7 @@ test('an empty file, section or value means the defaults', () => {
   for (const yaml of ['', 'train:', 'train:\n  epochs:']) {
     expect(resolveConfig(readLayer(configFile(yaml)))).toEqual(resolveConfig());
   }
-  expect(resolveConfig().encoder.name).toBe('google-bert/bert-base-uncased');
+  expect(resolveConfig().encoder.name).toBe('FacebookAI/roberta-base');
 });
 
 test("paths start at the config's folder, and those of options at the working folder", () => {

@@ -24,9 +24,16 @@ export function openKernels(kernelsFor: Device, precision: Precision): Promise<B
 
 export const NO_DROPOUT = { 'encoder.dropout': 0, 'model.dropout': 0 };
 
+const AS_THE_ORACLE = {
+  'data.validationShare': 0,
+  'encoder.adapters': 0,
+  'loss.target': 'normalized',
+  'loss.lambda': 1,
+};
+
 /** A model and its optimiser as `train` builds them, with every row as a training target and nothing written. */
 export async function makeTrainer(options: TrainOptions, otherBackend?: Backend) {
-  const all = { ...RUNTIME, device: DEVICE, ...options, set: { 'data.validationShare': 0, ...options.set } };
+  const all = { ...RUNTIME, device: DEVICE, ...options, set: { ...AS_THE_ORACLE, ...options.set } };
   const prepared = await prepareNew('unused', givenSettings(all), all);
   const { run } = prepared;
   const { training: targets, lossSettings } = await prepareTrainingData(prepared, {});

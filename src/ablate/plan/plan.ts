@@ -19,7 +19,7 @@ import { type LoadedLosses, loadLosses, requireLoaded, withLosses } from '../../
 import type { RunRecord } from '../../run/folder.js';
 import { preprocessorFor, readDataFor, trainingTargets, usableTargets } from '../../run/reading.js';
 import { openWithEncoder } from '../../train/freezing.js';
-import { givenSettings } from '../../train/options.js';
+import { chooseTuning, givenSettings } from '../../train/options.js';
 import { inheritedConfig } from '../../train/prepare/inherit.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import {
@@ -42,7 +42,7 @@ import {
 import { atSizes, gridPoints, linkArms, planArms, shown } from './arms.js';
 import { splitParts } from './parts.js';
 import { requireSuitablePool, withoutTests } from './pool.js';
-import { keptLexicon, requireSameRows, startingWeights, type Stored } from './resume.js';
+import { keepDefaults, keptLexicon, requireSameRows, startingWeights, type Stored } from './resume.js';
 import { testsOf } from './tests.js';
 
 /** What an arm's cells start from. */
@@ -122,11 +122,8 @@ export async function planSweep(folder: string, options: AblateOptions, stored?:
     throw new InputError(`--seeds is how many seeds to run: a whole number from 1 to ${MAX_SEEDS}.`);
   const losses = await loadLosses(options.loss);
   const given = withLosses(givenSettings(options), losses);
-  // A sweep that is older than the setting set aside the rows whose names are not in their texts.
-  if (stored && !given.has('data.exactNames'))
-    given.set('data.exactNames', stored.record.config.data.exactNames ?? true);
-  if (stored && !given.has('model.tagger'))
-    given.set('model.tagger', stored.record.config.model.tagger ?? false);
+  if (stored) keepDefaults(stored, given);
+  chooseTuning(given, Object.keys(options.grid ?? {}));
   const inputs = await readInputs(given, options);
   if (stored) inputs.lexicon = keptLexicon(stored, inputs, options);
   const { config, earlier, task, lexicon } = inputs;

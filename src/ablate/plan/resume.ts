@@ -7,6 +7,8 @@ import { notify, type Observed } from '../../events.js';
 import { fileSha256 } from '../../io/files.js';
 import { weightFiles } from '../../models/encoders/files.js';
 import { checkpointFile } from '../../run/folder.js';
+import { type Layer, settingOf } from '../../run/resolve-config.js';
+import { EARLIER_BEHAVIOUR } from '../../run/stored-config.js';
 import type { InitialWeights } from '../../train/prepare/initial-weights.js';
 import type { Inputs } from '../../train/prepare/prepare.js';
 import {
@@ -27,6 +29,16 @@ export function changed({ folder }: Stored, what: string): InputError {
   return new InputError(
     `Cannot go on with the sweep in ${folder}: ${what}. Undo the change, choose another --out, or pass --overwrite.`,
   );
+}
+
+/** Those whose defaults are not what they were for sweeps of format 1. */
+const RESETTLED = ['encoder.name', 'encoder.freeze', 'loss.lambda', 'loss.target', 'train.epochs'];
+
+/** The command that began a sweep goes on with it, whatever the defaults have become. */
+export function keepDefaults({ record }: Stored, given: Layer): void {
+  const kept =
+    record.format === 1 ? [...RESETTLED, ...EARLIER_BEHAVIOUR.keys()] : ['data.exactNames', 'model.tagger'];
+  for (const key of kept) if (!given.has(key)) given.set(key, settingOf(record.config, key));
 }
 
 /** A built-in dictionary grows between releases. The sweep goes on with its own copy. */
