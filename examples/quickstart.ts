@@ -5,6 +5,7 @@ import { requireEnded, trainInTerminal } from '../src/cli/train.js';
 import { predict } from '../src/index.js';
 
 const NEWS: [text: string, ...entities: string[]][] = [
+  ['Acme gains as Zeta slumps', 'Acme', 'Zeta'],
   ['Norvik Steel shares jumped after it raised its full-year profit forecast.', 'Norvik Steel'],
   [
     'Analysts at Calder Bank downgraded Pemberly Foods after a costly product recall.',
