@@ -13,6 +13,7 @@ import type { LoadedLosses } from '../losses/load-own.js';
 import { openWithEncoder } from '../train/freezing.js';
 import { initialWeightsOf, type Inputs, recordOf } from '../train/prepare/prepare.js';
 import { prepareTrainingData } from '../train/prepare/training-data.js';
+import { epochsFor } from '../train/schedule.js';
 
 type Examples = Dataset['examples'];
 
@@ -70,7 +71,9 @@ export async function outOfFold(
   if (learned > 0)
     notify(onEvent, `Not ranked: ${counted(learned, 'row')} whose texts ${config.train.init} trained on`);
 
-  const arm = planArms(config, { controls: false })[0]!;
+  // Later epochs mostly learn the wrong labels by heart.
+  const { epochs = Math.max(2, Math.round(epochsFor(examples.length) / 2)) } = config.train;
+  const arm = planArms({ ...config, train: { ...config.train, epochs } }, { controls: false })[0]!;
   const sharedCache = new SharedCache(
     {
       ...{ folder: '', record, lexicon, examples, folds, rows: [] },

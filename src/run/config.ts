@@ -136,7 +136,7 @@ export const configSchema = z.strictObject({
         .describe(
           'The attention that loss asks for: `normalized`, `binary`, `averaged`, `nearby` or `clause`.',
         ),
-      tagging: z.number().positive().default(0.05).describe("The weight of the tagger's loss."),
+      tagging: z.number().positive().default(0.02).describe("The weight of the tagger's loss."),
       classWeights: z
         .union(
           [z.enum(['none', 'balanced']), z.record(z.string(), z.number().positive())],

@@ -59,7 +59,7 @@ export function sampleTrainer(
       (value) => centre + value,
     );
   }
-  const config = configSchema.parse(settings);
+  const config = configSchema.parse({ ...settings, encoder: { adapters: 0, ...settings.encoder } });
   const lossSettings = { ...config.loss, labels: LABELS, classWeights: LABELS.map(() => 1) };
   return createTrainer({ backend, architecture, config, lossSettings, source: (use) => use(draw) });
 }

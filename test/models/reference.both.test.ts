@@ -87,7 +87,7 @@ describe.each(KERNELS)('the kernels for %s', (kernelsFor) => {
   test("steps of clipping and AdamW follow PyTorch's", async () => {
     const trainer = await trainerFor(CASES.normalized.set);
     const losses = Array.from({ length: STEPS }, (_, step) => {
-      const [crossEntropy, dictionary, norm] = trainStep(trainer, {
+      const [crossEntropy, dictionary, , norm] = trainStep(trainer, {
         passes: [trainer.targets],
         step,
         rateFactor: 1,

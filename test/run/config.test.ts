@@ -2,7 +2,8 @@ import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/errors.js';
 import { readLayer, resolveConfig, toLayer } from '../../src/run/resolve-config.js';
-import { givenSettings } from '../../src/train/options.js';
+import { tuningOf } from '../../src/train/freezing.js';
+import { chooseTuning, givenSettings } from '../../src/train/options.js';
 import { scratchFolder, writeFiles } from '../support/machine.js';
 import { DEMO_FILE } from '../support/tiny.js';
 
@@ -102,4 +103,18 @@ test('a section given as a value is explained', () => {
       'mine.yaml: encoder is not a setting. Did you mean encoder.name? It is a section: put its settings below it, each as "name: value" with a plain space.',
     ),
   );
+});
+
+test('adapters train above the lowest third of the layers, unless a rate for the weights is given or varied', () => {
+  function tuning(set: Record<string, unknown>, varies: string[] = []) {
+    const given = givenSettings({ set });
+    chooseTuning(given, varies);
+    return tuningOf(resolveConfig(given), { encoder: { layers: 12 } } as never);
+  }
+  expect(tuning({})).toEqual({ adapterRank: 16, frozenLayers: 4 });
+  expect(tuning({ 'encoder.freeze': false })).toEqual({ adapterRank: 16 });
+  expect(tuning({ 'train.learningRate': 3e-5 })).toEqual({});
+  expect(tuning({ 'train.layerDecay': 1 })).toEqual({});
+  expect(tuning({}, ['train.learningRate'])).toEqual({});
+  expect(tuning({ 'train.learningRate': 3e-5, 'encoder.adapters': 8 }).adapterRank).toBe(8);
 });

@@ -48,17 +48,17 @@ test.each([0, 0.5])(
 test('a step that overflows changes nothing but the scale, which halves until training goes on', async () => {
   const run = await start('fp16', { lossScale: 2 ** 30 });
   const before = run.state();
-  const [crossEntropy, , norm] = run.step(0);
+  const [crossEntropy, , , norm] = run.step(0);
   expect([Number.isFinite(crossEntropy), norm, run.scale()]).toEqual([true, 0, 2 ** 29]);
   expect(run.state()).toEqual(before);
 
-  const norms = Array.from({ length: 20 }, (_, step) => run.step(1 + step)[2]);
-  expectClose([norms.find((value) => value > 0)!], [(await start('fp32')).step(0)[2]], 0, 1e-2);
+  const norms = Array.from({ length: 20 }, (_, step) => run.step(1 + step).at(-1)!);
+  expectClose([norms.find((value) => value > 0)!], [(await start('fp32')).step(0).at(-1)!], 0, 1e-2);
   expect(run.state()).not.toEqual(before);
 });
 
 test('a gradient that is not finite even unscaled is reported, so that the run stops', async () => {
   const { trainer, step } = await start('fp16', { lossScale: 1 });
   trainer.lossSettings.classWeights[0] = NaN;
-  expect(step(0)[2]).toBeNaN();
+  expect(step(0).at(-1)!).toBeNaN();
 });

@@ -12,7 +12,9 @@ import { expectClose, makeTrainer } from '../support/trainer.js';
 import { listener, toyOptions } from './toy.js';
 
 const frozenTrainer = (freeze: boolean | number, set = {}) =>
-  makeTrainer(toyOptions({ set: { 'encoder.freeze': freeze, 'train.maxSteps': 50, ...set } }));
+  makeTrainer(
+    toyOptions({ set: { 'encoder.freeze': freeze, 'train.maxSteps': 50, 'train.join': 0, ...set } }),
+  );
 
 test.each([1, true])(
   'with freeze %s and dropout on, the cache changes no gradient or score',
@@ -68,4 +70,15 @@ test.runIf(BACKEND === 'torch')('a step that reads the cache can be captured', a
   expect(notices).toEqual([expect.stringContaining('Captured the step')]);
   stepper.dispose();
   trainer.dispose();
+});
+
+test('joined texts are new in each epoch, so only a wholly frozen encoder, which joins none, is cached', async () => {
+  for (const [freeze, layers] of [
+    [1, undefined],
+    [true, 2],
+  ] as const) {
+    const { config, weights, targets, dispose } = await frozenTrainer(freeze, { 'train.join': 0.5 });
+    expect(cachedLayers(config, weights.architecture, targets)).toBe(layers);
+    dispose();
+  }
 });

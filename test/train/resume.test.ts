@@ -96,7 +96,7 @@ test('it refuses changed data, settings and dictionary, and touches nothing', as
   const before = fileHashes(options.out);
   const resume = { out: options.out, resume: true };
 
-  await expectRefusal(train({ ...resume, set: { 'loss.lambda': 2 } }), 'loss.lambda was 1 and is now 2');
+  await expectRefusal(train({ ...resume, set: { 'loss.lambda': 2 } }), 'loss.lambda was 0.1 and is now 2');
   await expectRefusal(
     train({ ...resume, set: { 'train.maxSteps': 20 } }),
     'train.maxSteps was 14 and is now 20',

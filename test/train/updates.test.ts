@@ -119,7 +119,7 @@ describe('class weights', () => {
 
   test('make the cross-entropy a weighted mean', async () => {
     const data = toyRows(8);
-    const set = { ...NO_DROPOUT, 'data.validationShare': 0, 'train.batchSize': data.length };
+    const set = { ...NO_DROPOUT, 'data.validationShare': 0, 'train.batchSize': data.length, 'train.join': 0 };
     const untrained = await predict({ ...RUNTIME, model: await after(0, set, { data }), data });
     let [sum, total] = [0, 0];
     data.forEach(({ label }, row) => {

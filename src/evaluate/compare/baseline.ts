@@ -68,7 +68,7 @@ function seenByEither(
   return knownBy(hashes);
 }
 
-export interface ScoredBaseline {
+interface ScoredBaseline {
   /** The candidate's, for the rows that count. */
   targets: Target[];
   /** Takes the candidate's answers to those. With `maxDrop`, it may throw a `DropError`. */

@@ -46,7 +46,7 @@ export class DropError extends CheckError {
 }
 
 /** One file's share of a comparison. */
-export interface ComparedFile {
+interface ComparedFile {
   name: string;
   rows: ChangedRow[];
   /** How many more rows the baseline can score and the candidate cannot. */

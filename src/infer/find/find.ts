@@ -12,7 +12,7 @@ import { type Mention, searchTexts } from './mentions.js';
 type Row = Example & Origin;
 
 /** Makes entities of the mentions that were found in a text. */
-export type Naming = (mentions: Mention[], text: string) => FoundEntity[];
+type Naming = (mentions: Mention[], text: string) => FoundEntity[];
 
 /** Characters searched at a time. The encoder's output for them is held until their entities are scored. */
 const SLICE = 2 ** 15;
@@ -23,7 +23,7 @@ export const toBeFound = (text: string): RowEntity => ({
   spans: [{ start: 0, end: codePointLength(text) }],
 });
 
-export const isToBeFound = ({ entity }: Example): boolean => entity === '';
+const isToBeFound = ({ entity }: Example): boolean => entity === '';
 
 function slicesOf(rows: Row[]): Row[][] {
   let characters = 0;

@@ -11,7 +11,7 @@ export interface Mention extends Span {
   name: string;
 }
 
-export interface MentionSearch {
+interface MentionSearch {
   /** In text order. Undefined if the encoder cannot read the text. */
   mentions?: Mention[];
   /** The encoder's output, if the text fits one window and the engine gives it. */

@@ -11,7 +11,7 @@ import type { Access } from './access.js';
 import { modelCache, snapshotFolder } from './cache.js';
 
 /** A model at one commit. */
-export interface HubSnapshot {
+interface HubSnapshot {
   name: string;
   commit: string;
   access: Access;

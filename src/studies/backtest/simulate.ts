@@ -21,14 +21,14 @@ export interface Trade {
   profit: number;
 }
 
-export interface Order {
+interface Order {
   day: number;
   firm: string;
   weight: number;
   stopped: boolean;
 }
 
-export interface Simulation {
+interface Simulation {
   days: TradingDay[];
   trades: Trade[];
   /** Each change of a firm's target weight. */

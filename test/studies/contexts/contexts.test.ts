@@ -320,7 +320,7 @@ describe('other ways', () => {
     const { code, stdout } = await cli(['study', 'contexts', '--reuse', out, ...flags]);
     expect([code, stdout]).toEqual([
       0,
-      expect.stringMatching(new RegExp(`${raising} +\\d+\\.\\d+\\*\\*\\*`)),
+      expect.stringMatching(new RegExp(`${raising.replace('_', ', context ')} +\\d+\\.\\d+\\*\\*\\*`, 'i')),
     ]);
     expectFailure(await cli(['study', 'contexts']), 2, /Give either documents/);
   });

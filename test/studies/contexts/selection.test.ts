@@ -56,7 +56,11 @@ it("takes the firms of the folds from the documents' own", async () => {
     positive: columns(),
   };
   const rows = new Int32Array(ROWS).map((_, row) => row);
-  const baseline = { design: { outcome: { name: 'y', values: lasting() }, regressors: [] }, documents: rows };
+  const baseline = {
+    design: { outcome: { name: 'y', values: lasting() }, regressors: [] },
+    facts: {},
+    documents: rows,
+  };
   async function heldOut(firmOf) {
     const documents = Array.from(rows, (row) => ({ id: `d${row}`, firm: firmOf(row), clauses: 9000 }));
     const { assignment } = await estimateEffects({ ...counts, documents }, baseline, { seed: 0, draws: 0 });
@@ -104,7 +108,7 @@ it('takes no topic for tone, neither its amount nor its absence', async () => {
   const outcome = { name: 'y', values: noise().map((x, row) => x + amounts[row] / 5) };
   const { documentLevel, assignment } = await estimateEffects(
     { all, negative, positive: all.map(() => new Int32Array(ROWS)), documents },
-    { design: { outcome, regressors: [] }, documents: amounts.map((_, row) => row) },
+    { design: { outcome, regressors: [] }, facts: {}, documents: amounts.map((_, row) => row) },
     { seed: 0, draws: 0 },
   );
   expect(documentLevel.coefficients.negative.p).toBeLessThan(1e-10);
