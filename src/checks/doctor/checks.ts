@@ -80,7 +80,7 @@ function checkAttentionDropout(backend: Backend): string {
   return verdict;
 }
 
-/** The two losses and the gradient norm of each step. */
+/** The losses and the gradient norm of each step. */
 function trainingFigures(backend: Backend): Float32Array[] {
   const trainer = sampleTrainer(backend, {
     encoder: { dropout: 0 },
@@ -103,8 +103,9 @@ export function deviceChecks(backend: Backend): Map<string, Check> {
   const checks = new Map<string, Check>();
   const tolerance = TOLERANCE[runtime.device === 'cuda' && runtime.precision !== 'fp32' ? 'tf32' : 'fp32'];
   for (const [name, op] of Object.entries(OP_CASES)) {
+    const allowed = op.reduced ? TOLERANCE[runtime.precision] : tolerance;
     checks.set(name, () =>
-      compare(runOpCase(backend, op, TEXT_LENGTHS), runOpCase(reference, op, TEXT_LENGTHS), tolerance),
+      compare(runOpCase(backend, op, TEXT_LENGTHS), runOpCase(reference, op, TEXT_LENGTHS), allowed),
     );
   }
   for (const [name, op] of Object.entries(FULL_SIZE_CASES)) {

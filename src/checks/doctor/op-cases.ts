@@ -72,6 +72,8 @@ export const OP_CASES: Record<string, OpCase> = {
   },
   'local attention with rotary positions': {
     shapes: ({ tokens }) => [[tokens, 48]],
+    // As the tables of the rotation are.
+    reduced: 1,
     run(ops, [qkv], batch) {
       const [mask, rotation] = [ops.attentionMask(batch.segments, 3), ops.rotation(batch.positions, 8, 100)];
       return ops.attention(qkv!, { ...batch, mask, rotation }, 2, 0);
