@@ -79,7 +79,11 @@ function blaming<Result>(name: string, work: () => Result): Result {
   }
 }
 
-function asTerm(own: OwnLoss, settings: Record<string, number>, labelNames: string[]): LossTerm<Tensors> {
+function asTerm(
+  own: OwnLoss<typeof tf>,
+  settings: Record<string, number>,
+  labelNames: string[],
+): LossTerm<Tensors> {
   const prefix = `${own.name}/`;
   const constants = Object.entries(own.constants?.([...labelNames], settings) ?? {}).map(
     ([name, array]): [string, HostTensor] => [CONSTANT + name, hostConstant(name, array)],
