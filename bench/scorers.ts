@@ -14,6 +14,8 @@ import { run } from './measure.js';
 
 export interface Setting extends Pick<Runtime, 'device' | 'precision'> {
   run: string;
+  /** Ours, if it is not left to `auto`. */
+  ownPrecision?: Runtime['precision'];
   /** In place of the one that the run names. */
   encoder?: string;
   /** Rows that judge int8. */
@@ -78,10 +80,10 @@ export async function runMatch(setting: Setting): Promise<Match> {
   const flags = ['--encoder', await encoderOf(setting), '--device', device, '--precision', precision];
   return {
     scorers: [
-      ours('run', setting.run, { backend: 'torch', device, precision }),
+      ours('run', setting.run, { backend: 'torch', device, precision: setting.ownPrecision ?? 'auto' }),
       ...peers('PyTorch', setting, flags),
     ],
-    notes: [],
+    notes: setting.ownPrecision ? [] : ['The run takes int8 instead if it passed that check in training.'],
   };
 }
 

@@ -156,7 +156,14 @@ await runCommand(async () => {
 
     for (const [name, prepare] of Object.entries(MATCHES)) {
       if ((options.only ?? name) !== name) continue;
-      const { scorers, notes } = await prepare({ ...options, device, precision, validation, scratch });
+      const { scorers, notes } = await prepare({
+        ...options,
+        device,
+        precision,
+        ownPrecision: options.precision,
+        validation,
+        scratch,
+      });
       const results = scorers.map((scorer): Result => ({
         scorer,
         predictions: [],

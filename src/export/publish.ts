@@ -28,7 +28,9 @@ export interface Publication extends Pick<Manifest, 'digest'> {
 }
 
 function requireOpenLicences(manifest: Manifest, advice: string): void {
-  const closed = recordedSources(manifest).filter(({ licence }) => licence !== null && !isOpenLicence(licence));
+  const closed = recordedSources(manifest).filter(
+    ({ licence }) => licence !== null && !isOpenLicence(licence),
+  );
   if (closed.length === 0) return;
   const terms = new Set(closed.map(({ name, licence }) => `${quoted(name)} (${licence})`));
   throw new CheckError(
@@ -38,7 +40,9 @@ function requireOpenLicences(manifest: Manifest, advice: string): void {
 }
 
 function noteUnknownLicences(manifest: Manifest, { onEvent }: Observed): void {
-  const names = new Set(recordedSources(manifest).flatMap(({ name, licence }) => (licence === null ? name : [])));
+  const names = new Set(
+    recordedSources(manifest).flatMap(({ name, licence }) => (licence === null ? name : [])),
+  );
   if (names.size > 0)
     notify(
       onEvent,

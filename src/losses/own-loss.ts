@@ -3,7 +3,7 @@
 // TF.js's types do not compile without skipLibCheck, so ours must not import them. A user passes them in as `Tf`.
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 type Untyped = any;
-type TensorOf<Tf> = Tf extends { Tensor: { prototype: infer Tensor } }
+type TensorOf<Tf> = Tf extends { clone(x: never): infer Tensor }
   ? unknown extends Tf
     ? Untyped
     : Tensor

@@ -107,7 +107,7 @@ function asTerm(
       const { rows, shares, labels, tokenMask, dictionaryWords, distances, textIds } = inputs;
       const ofRows = (output: tf.Tensor): tf.Tensor => tf.gather(tf.cast(output, 'float32'), rows!);
       return blaming(own.name, () => {
-        const value = own.value({
+        const value: tf.Tensor | undefined = own.value({
           ...{ tf, settings, stopGradient, constants: under(CONSTANT, inputs) },
           ...{ labels: labels!, tokenMask: tokenMask!, dictionaryWords: dictionaryWords! },
           ...{ distances: distances!, textIds: textIds! },
@@ -188,7 +188,11 @@ export function ownTerms(
       const numbers = Object.entries(values).filter(
         (entry): entry is [string, number] => entry[0] !== 'code',
       );
-      const term = asTerm(losses!.get(name)!.term, Object.fromEntries(numbers), settings.labels);
+      const term = asTerm(
+        losses!.get(name)!.term as OwnLoss<typeof tf>,
+        Object.fromEntries(numbers),
+        settings.labels,
+      );
       const obstacle = tryTerm(term, settings, backend, architecture);
       return [
         `${name}Loss` as LossName,

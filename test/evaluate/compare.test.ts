@@ -28,7 +28,9 @@ function modelThat(errs: (example: Target['example']) => boolean, changes: Parti
   const score = async (targets: Target[]) =>
     targets.map(({ example }) => {
       const truth = example.label!.toLowerCase();
-      return { probabilities: labels.map((label) => Number(label === (errs(example) ? next(truth) : truth))) };
+      return {
+        probabilities: labels.map((label) => Number(label === (errs(example) ? next(truth) : truth))),
+      };
     });
   const engine = { runtime: parts.engine.runtime, score, dispose() {} };
   return new Model({ ...parts, engine, seen: { texts: [] }, ...changes });
@@ -36,8 +38,13 @@ function modelThat(errs: (example: Target['example']) => boolean, changes: Parti
 
 /** 300 texts, a hundred of each label, numbered from 0. */
 const rowsOf = (set: string) =>
-  Array.from({ length: 300 }, (_, at) => ({ text: `Acme said ${set} ${at}`, entity: 'Acme', label: LABELS[at % 3] }));
-const fileOf = (set: string, rows: object[] = rowsOf(set)) => writeRows(join(scratchFolder(), `${set}.jsonl`), rows);
+  Array.from({ length: 300 }, (_, at) => ({
+    text: `Acme said ${set} ${at}`,
+    entity: 'Acme',
+    label: LABELS[at % 3],
+  }));
+const fileOf = (set: string, rows: object[] = rowsOf(set)) =>
+  writeRows(join(scratchFolder(), `${set}.jsonl`), rows);
 /** With as many mistakes in each label, macro-F1 is the accuracy. */
 const failing = (percents: Record<string, number>) =>
   modelThat(({ text }) => {
@@ -55,7 +62,9 @@ test('a gain of 13 points on one file does not hide a loss of 12 on another', as
   expect([difference, byFile['tweets.jsonl'].difference, byFile['news.jsonl'].difference]).toEqual(
     [0.005, 0.13, -0.12].map((value) => expect.closeTo(value, 10)),
   );
-  expect([low < 0, high > 0, byFile['tweets.jsonl'].low > 0, byFile['news.jsonl'].high < 0]).not.toContain(false);
+  expect([low < 0, high > 0, byFile['tweets.jsonl'].low > 0, byFile['news.jsonl'].high < 0]).not.toContain(
+    false,
+  );
   expect(changed).toHaveLength(39 + 36);
   expect(changed[0]).toEqual({
     ...rowsOf('tweets')[30],
@@ -70,12 +79,18 @@ test("the intervals are the textbook's for a share and for a paired difference o
   const [baseline, candidate, data] = [failing({ a: 20 }), failing({ a: 30 }), rowsOf('a')];
   const reach = (share: number) => 1.968 * Math.sqrt((share * (1 - share)) / 300);
   const { interval } = await evaluate({ model: baseline, data });
-  expect(interval).toEqual({ low: expect.closeTo(0.8 - reach(0.2), 2), high: expect.closeTo(0.8 + reach(0.2), 2) });
+  expect(interval).toEqual({
+    low: expect.closeTo(0.8 - reach(0.2), 2),
+    high: expect.closeTo(0.8 + reach(0.2), 2),
+  });
   const { low, high } = await compare({ baseline, candidate, data });
   expect([low, high]).toEqual([expect.closeTo(-0.1 - reach(0.1), 2), expect.closeTo(-0.1 + reach(0.1), 2)]);
 
   // Copies of a text are no new evidence.
-  const twice = [...data, ...data.map((row) => ({ ...row, text: row.text.toUpperCase().replace(' A ', ' a ') }))];
+  const twice = [
+    ...data,
+    ...data.map((row) => ({ ...row, text: row.text.toUpperCase().replace(' A ', ' a ') })),
+  ];
   expect((await evaluate({ model: baseline, data: twice })).interval).toEqual(interval);
   expect(await compare({ baseline, candidate, data: twice })).toMatchObject({ count: 600, low, high });
 });
@@ -110,7 +125,9 @@ test('conflicting texts and the behaviour checks are compared, whatever the orde
   const task = { ...parts.task, labels: ['POSITIVE', 'NEGATIVE', 'NEUTRAL'] };
   const { conflicting, behaviour, perClass } = await compare({
     baseline: modelThat(() => false, { task }),
-    candidate: modelThat((example) => example.entity === 'Bolt' || ('check' in example && example.check === 'negation')),
+    candidate: modelThat(
+      (example) => example.entity === 'Bolt' || ('check' in example && example.check === 'negation'),
+    ),
     data: [...mixed, ...rowsOf('a').slice(0, 6)],
   });
   expect(conflicting).toMatchObject({ count: 6, baseline: 1, candidate: 1 / 3 });
@@ -129,7 +146,10 @@ test('only texts that neither model saw count', async () => {
   await expectRefusal(compare({ ...options, candidate: having(100, 300) }), /nothing is left to compare/);
   const file = fileOf('b');
   const baseline = modelThat(() => false, { seen: { files: [await fileSha256(file)] } });
-  await expectRefusal(compare({ ...options, baseline, data: [fileOf('c'), file] }), /b\.jsonl: the baseline trained/);
+  await expectRefusal(
+    compare({ ...options, baseline, data: [fileOf('c'), file] }),
+    /b\.jsonl: the baseline trained/,
+  );
 });
 
 test('a gate refuses a file that is too small, models of other tasks, and a drop in points', async () => {
@@ -152,9 +172,9 @@ test('rows that only the baseline can read fail the gate', async () => {
     tokenize: (texts: string[]) => tokenizer.tokenize(texts.map(unreadable)),
   });
   const candidate = modelThat(() => false, { preprocessor: { ...parts.preprocessor, tokenizer: blind } });
-  await expect(compare({ baseline: modelThat(() => false), candidate, data: rowsOf('a'), maxDrop: 0.1 })).rejects.toThrow(
-    /cannot score 200 rows/,
-  );
+  await expect(
+    compare({ baseline: modelThat(() => false), candidate, data: rowsOf('a'), maxDrop: 0.1 }),
+  ).rejects.toThrow(/cannot score 200 rows/);
 });
 
 test('export writes no bundle that drops against its baseline, and records a comparison without texts', async () => {
@@ -164,13 +184,20 @@ test('export writes no bundle that drops against its baseline, and records a com
   const data = [fileOf('first', rows), fileOf('second', shifted)];
   const baseline = modelThat(({ text }) => text.includes(' 7-'));
   const out = join(scratchFolder(), 'bundle');
-  await expect(exportTo(STORED_RUN, { out, data, baseline })).rejects.toThrow(/0\.01: macro-F1 on second\.jsonl falls/);
+  await expect(exportTo(STORED_RUN, { out, data, baseline })).rejects.toThrow(
+    /0\.01: macro-F1 on second\.jsonl falls/,
+  );
   expect(existsSync(out)).toBe(false);
   await expectRefusal(exportTo(STORED_RUN, { baseline }), /needs labelled rows/);
   await expectRefusal(exportTo(STORED_RUN, { data, maxDrop: 0.1 }), /Name it with --baseline/);
 
   const { bundle } = await exportTo(STORED_RUN, { data, baseline: BUNDLE, maxDrop: 0.5 });
-  const { count, difference, low, high, byFile } = await compare({ ...RUNTIME, baseline: BUNDLE, candidate: STORED_RUN, data });
+  const { count, difference, low, high, byFile } = await compare({
+    ...RUNTIME,
+    baseline: BUNDLE,
+    candidate: STORED_RUN,
+    data,
+  });
   const name = 'bundle-format-1';
   expect(manifestOf(bundle).metrics.baseline).toMatchObject({ name, count, difference, low, high, byFile });
   expect(readFileSync(join(bundle, 'manifest.json'), 'utf8')).not.toMatch(/ on [78]-/);
@@ -181,6 +208,8 @@ test('the command prints its figures even when the gate fails, and then exits wi
   const args = ['compare', BUNDLE, worse, '--data', fileOf('a', toyRows(60, 7)), '--max-drop', '0.01'];
   const { code, stdout, stderr } = await cli(args);
   expect(stderr).toMatch(/^error: The candidate drops/m);
-  expect(stdout).toMatch(/^Macro-F1 +\d\.\d{3} +\d\.\d{3} +-\d\.\d{3} .*Now wrong: \d+ rows\n {2}line \d+: /ms);
+  expect(stdout).toMatch(
+    /^Macro-F1 +\d\.\d{3} +\d\.\d{3} +-\d\.\d{3} .*Now wrong: \d+ rows\n {2}line \d+: /ms,
+  );
   expect(code).toBe(3);
 });
