@@ -5,7 +5,7 @@ import type { StepMetrics, ValidationMetrics, Watched } from '../events.js';
 import { Batches } from './batches.js';
 import { type LoopState, notFinite } from './checkpoint.js';
 import { TrainingLog } from './log.js';
-import { epochsFor, rateFactor, warmupSteps } from './schedule.js';
+import { epochsFor, rateFactor, validationInterval, warmupSteps } from './schedule.js';
 import { Stepper } from './stepper.js';
 import type { Trainer } from './trainer.js';
 import { validationScores } from './validation.js';
@@ -58,6 +58,7 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
   const batches = new Batches(options.training, settings.batchSize, settings.seed, config);
   const epochs = settings.epochs ?? epochsFor(options.training.length);
   const totalSteps = settings.maxSteps ?? epochs * batches.stepsPerEpoch;
+  const validateEvery = validationInterval(settings, validation.length, batches.stepsPerEpoch, totalSteps);
   const log = new TrainingLog(state, lossSettings);
   const stepper = new Stepper(trainer, options);
   const peakRate = trainer.weights.tuning.adapterRank ? settings.adapterLearningRate : settings.learningRate;
@@ -69,9 +70,7 @@ export async function runLoop(trainer: Trainer, state: LoopState, options: LoopO
   const epoch = (): number => state.step / batches.stepsPerEpoch;
   const isDue = (interval: number): boolean => state.step % interval === 0 || state.step === totalSteps;
   const validationIsDue = (): boolean =>
-    validation.length > 0 &&
-    state.validatedStep < state.step &&
-    isDue(settings.validateEvery ?? batches.stepsPerEpoch);
+    validation.length > 0 && state.validatedStep < state.step && isDue(validateEvery);
   const report = (): void =>
     onEvent?.({
       type: 'progress',

@@ -5,6 +5,20 @@ export function epochsFor(rows: number): number {
   return Math.max(2, Math.min(Math.round(Math.sqrt(80_000 / rows)), 30));
 }
 
+/** Among fewer rows, a lucky early epoch outscores the better ones after it. */
+const ROWS_THAT_CAN_CHOOSE = 100;
+
+/** In steps. A run whose length was fitted to its rows is judged only at its end, if too few rows would judge it. */
+export function validationInterval(
+  { validateEvery, epochs, maxSteps }: Config['train'],
+  rows: number,
+  stepsPerEpoch: number,
+  totalSteps: number,
+): number {
+  const isFitted = epochs === undefined && maxSteps === undefined;
+  return validateEvery ?? (isFitted && rows < ROWS_THAT_CAN_CHOOSE ? totalSteps : stepsPerEpoch);
+}
+
 export function warmupSteps(totalSteps: number, { warmup }: Pick<Config['train'], 'warmup'>): number {
   return Math.round(warmup * totalSteps);
 }

@@ -10,7 +10,7 @@ import { readEncoderTokenizer } from '../../src/data/tokenizer/encoder-tokenizer
 import type { Tokenizer } from '../../src/data/tokenizer/tokenizer.js';
 import { configSchema } from '../../src/run/config.js';
 import { Batches } from '../../src/train/batches.js';
-import { epochsFor } from '../../src/train/schedule.js';
+import { epochsFor, validationInterval } from '../../src/train/schedule.js';
 import { scratchFolder } from '../support/machine.js';
 import { TOKENIZER_KINDS, writeTokenizer } from '../support/tokenizers.js';
 
@@ -107,4 +107,15 @@ describe.each(TOKENIZER_KINDS)('%s', (kind) => {
 
 test('fewer rows get more epochs, and fewer steps', () => {
   expect([10, 200, 1500, 10_000, 20_000, 1e6].map(epochsFor)).toEqual([30, 20, 7, 3, 2, 2]);
+});
+
+test('a few validation rows choose no epoch, unless the user has set the length or the interval', () => {
+  const interval = (rows: number, train = {}) =>
+    validationInterval(configSchema.parse({ train }).train, rows, 7, 140);
+  expect([
+    interval(99),
+    interval(100),
+    interval(20, { epochs: 20 }),
+    interval(20, { validateEvery: 3 }),
+  ]).toEqual([140, 7, 7, 3]);
 });
