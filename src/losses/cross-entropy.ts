@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { floats } from '../data/batch/batch.js';
 import type { Target } from '../data/batch/targets.js';
 import { sum } from '../stats/summary.js';
+import { dot } from './dot.js';
 import type { LossTerm } from './term.js';
 
 interface CrossEntropyInputs {
@@ -22,7 +23,7 @@ export const crossEntropy: LossTerm<CrossEntropyInputs> = {
     });
     return { labelWeights };
   },
-  value: ({ logits }, { labelWeights }) => tf.sum(tf.mul(tf.logSoftmax(logits), labelWeights)),
+  value: ({ logits }, { labelWeights }) => dot(labelWeights, tf.logSoftmax(logits)),
   weight: () => 1,
   figure: {
     name: 'loss',

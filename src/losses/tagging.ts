@@ -1,7 +1,8 @@
-import * as tf from '@tensorflow/tfjs';
+import type * as tf from '@tensorflow/tfjs';
 import { groupBy } from '../base/group-by.js';
 import { floats } from '../data/batch/batch.js';
 import { TAG_COUNT, UNKNOWN_TAG } from '../models/tags.js';
+import { dot } from './dot.js';
 import type { LossTerm } from './term.js';
 
 interface TaggingInputs {
@@ -25,9 +26,7 @@ export const taggingLoss: LossTerm<TaggingInputs> = {
     }
     return { tagWeights };
   },
-  // As a product of a row and a column, which is one kernel launch each way.
-  value: ({ tags }, { tagWeights }) =>
-    tags && tf.reshape(tf.matMul(tf.reshape(tagWeights, [1, 1, -1]), tf.reshape(tags, [1, -1, 1])), []),
+  value: ({ tags }, { tagWeights }) => tags && dot(tagWeights, tags),
   weight: ({ tagging }) => tagging,
   figure: {
     name: 'tagging-loss',
