@@ -91,6 +91,12 @@ export function removeOwn(folder: string, names: readonly string[]): void {
   writeLedger(folder, ledger);
 }
 
+/** Removes files that are about to be written again, and keeps their names. */
+export function clearOwn(folder: string, names: readonly string[]): void {
+  removeOwn(folder, names);
+  claimFiles(folder, names);
+}
+
 /** The plain files of `folder` whose names match. */
 export function filesLike(folder: string, pattern: RegExp): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];

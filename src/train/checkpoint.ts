@@ -4,7 +4,7 @@ import { InputError, TrainingError } from '../errors.js';
 import type { Metrics } from '../evaluate/metrics.js';
 import type { LossName } from '../events.js';
 import { writeAtomically } from '../io/files.js';
-import { claimFiles, ownFiles, removeOwn } from '../io/own-files.js';
+import { claimFiles, clearOwn, ownFiles, removeOwn } from '../io/own-files.js';
 import { parameterSpecs } from '../models/bert-dca.js';
 import { type NamedTensor, safetensorsBytes, withSafetensors } from '../models/weight-files/safetensors.js';
 import type { Weights } from '../models/weights.js';
@@ -117,7 +117,7 @@ export function restateBest(folder: string, state: BestState): void {
 export function saveFrozen(folder: string, weights: Weights, source: WeightSource): void {
   // Stopped before that, a run starts afresh from files that may have changed since.
   if (existsSync(runFile(folder, 'frozen')) && !existsSync(runFile(folder, 'last')))
-    removeOwn(folder, [RUN_FILES.best, RUN_FILES.validation, RUN_FILES.frozen]);
+    clearOwn(folder, [RUN_FILES.best, RUN_FILES.validation, RUN_FILES.frozen]);
   const specs = weights.all.map(({ spec }) => spec).filter(({ frozen }) => frozen);
   const file = runFile(folder, 'frozen');
   if (specs.length === 0 || ownFiles(folder, [RUN_FILES.frozen]).length > 0) return;

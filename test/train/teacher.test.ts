@@ -142,6 +142,8 @@ test('stopped in either pass or between them, a run resumes to the same weights'
   const resumed = await train({ ...options, resume: true });
   expect(resumed.modelLabelled).toEqual(unbroken.modelLabelled);
   expect(outcomeOf(resumed.run)).toEqual(outcomeOf(unbroken.run));
+  // The second pass's files are the run's own too.
+  expect(outcomeOf((await train({ ...options, overwrite: true })).run)).toEqual(outcomeOf(unbroken.run));
 });
 
 test('a student with no labels learns from a bundle, and its card credits the teacher and the texts', async () => {

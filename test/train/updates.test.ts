@@ -18,9 +18,19 @@ function firstGradient(run: string): number[] {
 }
 
 describe('the optimiser', () => {
-  const RATES = { 'train.learningRate': 0.008, 'train.layerDecay': 0.5, 'train.headLearningRate': 0.03 };
+  const RATES = {
+    'train.learningRate': 0.008,
+    'train.layerDecay': 0.5,
+    'train.headLearningRate': 0.03,
+    'train.taggerLearningRate': 0.05,
+  };
   function rateOf(name: string): number {
-    const rates = { 'encoder.embeddings': 0.002, 'encoder.layers.0': 0.004, 'encoder.layers.1': 0.008 };
+    const rates = {
+      'encoder.embeddings': 0.002,
+      'encoder.layers.0': 0.004,
+      'encoder.layers.1': 0.008,
+      tagger: 0.05,
+    };
     return Object.entries(rates).find(([prefix]) => name.startsWith(prefix))?.[1] ?? 0.03;
   }
 

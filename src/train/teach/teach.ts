@@ -1,6 +1,6 @@
 import { notify } from '../../events.js';
 import { withModel } from '../../infer/options.js';
-import { claimFiles, removeOwn } from '../../io/own-files.js';
+import { clearOwn } from '../../io/own-files.js';
 import { RUN_FILES } from '../../run/folder.js';
 import { type LoopState, readState } from '../checkpoint.js';
 import { initialState } from '../loop.js';
@@ -40,9 +40,7 @@ async function askModel(
 /** The labels go first and the last checkpoint last, so that a run can resume wherever this is cut short. */
 function replaceFirstPass(folder: string, modelLabels: ModelLabels): void {
   writeModelLabels(folder, modelLabels);
-  const names = [RUN_FILES.best, RUN_FILES.validation, RUN_FILES.metrics, RUN_FILES.last];
-  removeOwn(folder, names);
-  claimFiles(folder, names);
+  clearOwn(folder, [RUN_FILES.best, RUN_FILES.validation, RUN_FILES.metrics, RUN_FILES.last]);
 }
 
 /**
