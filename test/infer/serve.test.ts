@@ -151,7 +151,10 @@ test('aliases find the entities, and options that cannot work are refused at the
 });
 
 test('the model finds the entities of concurrent requests as predict does', async () => {
-  const { run } = await trainToy({ data: toyRows(80), set: { 'train.maxSteps': 100, 'model.tagger': true } });
+  const { run } = await trainToy({
+    data: toyRows(80),
+    set: { 'train.maxSteps': 100, 'loss.tagging': 0.25, 'train.taggerLearningRate': 0.02 },
+  });
   const options = { ...RUNTIME, model: run, findEntities: true };
   const { post } = await started(options);
   const bodies = toyRows(6, 1).map(({ text }) => [{ text }]);

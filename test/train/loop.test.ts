@@ -25,7 +25,7 @@ describe('metrics.jsonl', () => {
     expect(lines.map(({ learningRate }) => learningRate / 0.005)).toEqual([0.5, 1, 1, 0.75, 0.5, 0.25]);
     for (const { loss, crossEntropy, dictionaryLoss, taggingLoss } of lines) {
       expect(Math.min(crossEntropy, dictionaryLoss, taggingLoss!)).toBeGreaterThan(0);
-      expect(loss).toBeCloseTo(crossEntropy + 0.5 * dictionaryLoss + 0.05 * taggingLoss!, 10);
+      expect(loss).toBeCloseTo(crossEntropy + 0.5 * dictionaryLoss + 0.02 * taggingLoss!, 10);
     }
     expect(linesOf(run, 'validation')).toMatchObject([
       { step: 3, epoch: 1 },
