@@ -14,7 +14,7 @@ import { labelKey, labelOrder } from '../../data/rows/labels.js';
 import { InputError } from '../../errors.js';
 import { notify } from '../../events.js';
 import type { Config } from '../../run/config.js';
-import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord, taughtBy } from '../../run/folder.js';
+import { readRun, type Run, RUN_FORMAT, runFile, type RunRecord } from '../../run/folder.js';
 import type { Task } from '../../run/reading.js';
 import { type Layer, resolveConfig } from '../../run/resolve-config.js';
 import { shapingOf } from '../../run/stored-config.js';
@@ -30,6 +30,7 @@ import { labelRefusals } from './inspect/labels.js';
 import { readUnlabelled, withPoolTexts } from './pool.js';
 import { requireSameData } from './resume.js';
 import { checkUnseen, readTeacher, requireSameTask, type Teacher } from './teacher.js';
+import { handedDown } from './terms.js';
 
 /** A run that is ready to train. Every input has been checked, and nothing has been written. */
 export interface Prepared {
@@ -132,7 +133,7 @@ export function recordOf(
   }
   const own = (datasets.train.parts ?? [datasets.train]).map(({ sha256 }) => sha256);
   const ofTeacher = teacher?.data.filter(({ sha256 }) => !own.includes(sha256)) ?? [];
-  const inherited = [...(earlier ? taughtBy(earlier.record) : []), ...ofTeacher];
+  const inherited = [...(earlier ? handedDown(earlier.record) : []), ...ofTeacher];
   return {
     format: RUN_FORMAT,
     createdBy: `bert-dca ${VERSION}`,

@@ -4,10 +4,11 @@ import { labelKey } from '../../data/rows/labels.js';
 import { InputError } from '../../errors.js';
 import { notify, type Observed } from '../../events.js';
 import { fileSha256 } from '../../io/files.js';
-import { checkpointFile, type DataFile, isRun, readRun, type SeenTexts, taughtBy } from '../../run/folder.js';
+import { checkpointFile, type DataFile, isRun, readRun, type SeenTexts } from '../../run/folder.js';
 import { isHubBundle, modelFolder } from '../../run/hub-bundle.js';
 import { isBundle, readManifest } from '../../run/manifest.js';
 import type { Task } from '../../run/reading.js';
+import { handedDown, restricting } from './terms.js';
 
 /** What is known of the model that `--teacher` names, without loading it. */
 export interface Teacher {
@@ -25,18 +26,23 @@ export async function readTeacher(model: string, observer: Observed = {}): Promi
   if (isRun(folder)) {
     const { record, seen } = readRun(folder);
     const source = { name, sha256: await fileSha256(checkpointFile(folder)) };
-    return { source, task: record, data: taughtBy(record), seen };
+    return { source, task: record, data: handedDown(record), seen };
   }
   if (!isBundle(folder))
     throw new InputError(
       `--teacher ${folder} is neither a run nor a bundle. Give a folder that train or export made.`,
     );
   const manifest = readManifest(folder);
+  const { encoder, dictionaries } = manifest.provenance;
   const { earlier = [], train, trainParts = [train], unlabelled = [] } = manifest.provenance.data;
   const data = [earlier, trainParts, unlabelled]
     .flat()
     .map(({ sha256 = '', licence, ...source }) => ({ ...source, sha256, licence: licence ?? undefined }));
-  return { source: { name, sha256: manifest.digest }, task: manifest, data };
+  return {
+    source: { name, sha256: manifest.digest },
+    task: manifest,
+    data: [...data, ...restricting([encoder, ...dictionaries])],
+  };
 }
 
 /** A run's texts are simply kept from validating. A bundle knows only whole files. */
