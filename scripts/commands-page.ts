@@ -16,7 +16,14 @@ bert-dca train --data train.jsonl --out run
 bert-dca train --help
 \`\`\`
 
-This page has every command's help, and is written by \`npm run docs\`. Options that several commands take stand once, under [shared options](#shared-options). [Usage](usage.md) describes the library, exit codes and backends.`;
+\`npm run docs\` writes this page from the commands' help. Options that several commands take are described once, under [shared options](#shared-options).`;
+
+const STUDIES = `## The studies
+
+Each study has a page of its own, so its options are only named here. Its \`--help\` describes them and gives their defaults.`;
+
+/** Every command takes it, so no section names it. */
+export const UNIVERSAL = '--json';
 
 /** An option that this many commands word alike is shared. */
 const LEAST_SHARING = 3;
@@ -28,6 +35,7 @@ const ALWAYS_SHARED = ['--overwrite', '--set'];
 export const OPTION_GROUPS = {
   reading: ['--labels', '--thresholds', '--encoding', '--sheet', '--header', '--aliases', '--set'],
   runtime: ['--device', '--backend', '--precision'],
+  training: ['--encoder', '--lexicon', '--init', '--loss'],
 };
 
 function leavesOf(command: Command): Command[] {
@@ -60,12 +68,14 @@ function sharedItems(commands: Command[]): Set<string> {
   );
 }
 
-function sharedLine(flags: string[]): string {
+/** Names the options, with a group's name in place of its members. */
+function namesOf(options: Option[]): string {
+  const flags = options.map(({ long }) => long!).filter((flag) => flag !== UNIVERSAL);
   const groups = Object.entries(OPTION_GROUPS).filter(([, group]) =>
     group.every((flag) => flags.includes(flag)),
   );
   const loose = flags.filter((flag) => !groups.some(([, group]) => group.includes(flag)));
-  return `Shared: ${[...groups.map(([name]) => `_${name}_`), ...loose.map((flag) => `\`${flag}\``)].join(', ')}`;
+  return [...groups.map(([name]) => `_${name}_`), ...loose.map((flag) => `\`${flag}\``)].join(', ');
 }
 
 function sharedSection(shared: Set<string>): string {
@@ -76,37 +86,51 @@ function sharedSection(shared: Set<string>): string {
   const lists = [...Object.keys(OPTION_GROUPS), 'other'].map(
     (name) => `The _${name}_ options:\n\n${lines.get(name)!.join('\n')}`,
   );
-  return ['## Shared options', ...lists].join('\n\n');
+  return ['## Shared options', `Every command takes \`${UNIVERSAL}\`.`, ...lists].join('\n\n');
+}
+
+function termOf(argument: Argument): string {
+  const name = argument.name() + (argument.variadic ? '...' : '');
+  return argument.required ? `<${name}>` : `[${name}]`;
+}
+
+function summary(command: Command): string {
+  const needed = optionsOf(command).flatMap(({ mandatory, flags }) => (mandatory ? flags : []));
+  const usage = ['bert-dca', nameOf(command), ...command.registeredArguments.map(termOf), ...needed];
+  return `\`${usage.join(' ')}\`: ${plain(command.description())}.`;
 }
 
 function section(command: Command, shared: Set<string>): string {
   const options = optionsOf(command);
   const isShared = (option: Option): boolean =>
     shared.has(optionItem(option)) || ALWAYS_SHARED.includes(option.long!);
-  const terms = command.registeredArguments.map((argument) => {
-    const name = argument.name() + (argument.variadic ? '...' : '');
-    return { argument, term: argument.required ? `<${name}>` : `[${name}]` };
-  });
-  const needed = options.filter(({ mandatory }) => mandatory).map(({ flags }) => flags);
-  const usage = ['bert-dca', nameOf(command), ...terms.map(({ term }) => term), ...needed].join(' ');
   const own = [
-    ...terms.map(({ argument, term }) => item(term, argument)),
+    ...command.registeredArguments.map((argument) => item(termOf(argument), argument)),
     ...options.filter((option) => !isShared(option)).map(optionItem),
   ];
-  const others = options.filter(isShared).map(({ long }) => long!);
-  return [
-    `## ${nameOf(command)}`,
-    `\`${usage}\`: ${plain(command.description())}.`,
-    own.join('\n'),
-    others.length > 0 ? sharedLine(others) : '',
-  ].join('\n\n');
+  const others = namesOf(options.filter(isShared));
+  return [`## ${nameOf(command)}`, summary(command), own.join('\n'), others && `Shared: ${others}`].join(
+    '\n\n',
+  );
+}
+
+function studySection(command: Command): string {
+  const others = namesOf(optionsOf(command).filter(({ mandatory }) => !mandatory));
+  const heading = `### [${nameOf(command)}](studies/${command.name()}.md)`;
+  return [heading, summary(command), `Options: ${others}`].join('\n\n');
 }
 
 export async function commandsPage(): Promise<string> {
-  const commands = leavesOf(program);
+  const studies = program.commands.find((command) => command.name() === 'study')!.commands;
+  const commands = leavesOf(program).filter((command) => !studies.includes(command));
   const shared = sharedItems(commands);
-  const sections = commands.map((command) => section(command, shared));
-  const page = [INTRODUCTION, sharedSection(shared), ...sections].join('\n\n');
+  const page = [
+    INTRODUCTION,
+    sharedSection(shared),
+    ...commands.map((command) => section(command, shared)),
+    STUDIES,
+    ...studies.map(studySection),
+  ].join('\n\n');
   return format(page, { ...(await resolveConfig(PAGE)), filepath: PAGE });
 }
 
