@@ -22,6 +22,9 @@ const STUDIES = `## The studies
 
 Each study has a page of its own, so its options are only named here. Its \`--help\` describes them and gives their defaults.`;
 
+/** Commands name what they replace, so no one of their wordings suits them all. */
+const OVERWRITE = '- `--overwrite`: replace the earlier output at --out';
+
 /** Every command takes it, so no section names it. */
 export const UNIVERSAL = '--json';
 
@@ -54,7 +57,8 @@ function item(term: string, { description, argChoices }: Option | Argument): str
   return `- \`${term}\`: ${plain(description + choices)}`;
 }
 
-const optionItem = (option: Option): string => item(option.flags, option);
+const optionItem = (option: Option): string =>
+  option.long === '--overwrite' ? OVERWRITE : item(option.flags, option);
 const optionsOf = (command: Command): Option[] => command.options.filter(({ hidden }) => !hidden);
 
 /** Of each flag, only the commonest wording, so that its name alone points to it. */
