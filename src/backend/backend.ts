@@ -15,7 +15,7 @@ export interface Backend {
   gradients(loss: () => tf.Tensor, inputs: tf.Tensor[]): tf.Tensor[];
   /** The variable that matrix products should read: a half-precision copy, or in fp32 `master` itself. */
   workingCopy(master: tf.Variable): tf.Variable;
-  /** Whether layer norms that train should read working copies, which puts the residual stream in their precision. */
+  /** Whether layer norms should read working copies, which puts the residual stream in their precision. */
   reducesNorms?: boolean;
   /**
    * A working matrix laid out for quicker products, if that pays here. Only `linear` can read it. It has no gradient, and passes

@@ -72,8 +72,15 @@ function rotated(qkv: tf.Tensor, { cos, sin }: Rotation<tf.Tensor>, heads: numbe
   return tf.reshape(tf.concat([tf.add(times(turning!, cos), times(swapped, sin)), values!], 1), qkv.shape);
 }
 
-/** [S, T, 3G] gate inputs → [S, T, G] states, from a zero state. */
-function gruRecurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>): tf.Tensor {
+/** One direction of a BiGRU, with its inputs projected and in the order that it reads them. */
+export interface GruWay {
+  /** [S, T, 3G] */
+  gateInputs: tf.Tensor;
+  hidden: Affine<tf.Tensor>;
+}
+
+/** The [S, T, G] states, from a zero state. */
+function gruRecurrence({ gateInputs, hidden }: GruWay): tf.Tensor {
   let state: tf.Tensor = tf.zeros([sizeOf(gateInputs, 0), sizeOf(hidden.weight, 1)]);
   const states = tf.unstack(gateInputs, 1).map((gateInput) => {
     const [inputReset, inputUpdate, inputCandidate] = tf.split(gateInput, 3, 1);
@@ -88,23 +95,21 @@ function gruRecurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>): tf.Ten
 }
 
 /**
- * Makes a BiGRU of a one-way GRU. The backward direction reads each text reversed, so it starts at the
+ * Makes a BiGRU of one-way recurrences. The backward direction reads each text reversed, so it starts at the
  * last real token and meets the padding only afterwards.
  */
 export function bidirectional(
-  oneWay: (
-    x: tf.Tensor,
-    textTokens: tf.Tensor,
-    input: Affine<tf.Tensor>,
-    hidden: Affine<tf.Tensor>,
-  ) => tf.Tensor,
+  project: (x: tf.Tensor, input: Affine<tf.Tensor>) => tf.Tensor,
+  recur: (ways: GruWay[]) => tf.Tensor[],
 ): Ops<tf.Tensor>['biGru'] {
   return (x, { textTokens, reversal }: TextLayout<tf.Tensor>, { forward, backward }) => {
     const reversed = (texts: tf.Tensor): tf.Tensor =>
       tf.gather(tf.reshape(texts, [-1, ...texts.shape.slice(2)]), reversal);
-    const forwardStates = oneWay(x, textTokens, forward.input, forward.hidden);
-    const backwardStates = oneWay(x, reversed(textTokens), backward.input, backward.hidden);
-    return tf.concat([forwardStates, reversed(backwardStates)], 2);
+    const [forwardStates, backwardStates] = recur([
+      { gateInputs: tf.gather(project(x, forward.input), textTokens), hidden: forward.hidden },
+      { gateInputs: tf.gather(project(x, backward.input), reversed(textTokens)), hidden: backward.hidden },
+    ]);
+    return tf.concat([forwardStates!, reversed(backwardStates!)], 2);
   };
 }
 
@@ -176,9 +181,7 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
       return { cos: tf.cos(angles), sin: tf.sin(angles) };
     },
     attention,
-    biGru: bidirectional((x, textTokens, input, hidden) =>
-      gruRecurrence(tf.gather(linear(x, input), textTokens), hidden),
-    ),
+    biGru: bidirectional(linear, (ways) => ways.map(gruRecurrence)),
     addToEachToken: (tokens, vector) => tf.add(tokens, tf.reshape(vector, [sizeOf(vector, 0), 1, -1])),
     dotEachToken(tokens, vector) {
       const [count, width] = [sizeOf(vector, 0), sizeOf(vector, 1)];

@@ -50,6 +50,7 @@ export function loadBinding(file: string): void {
   binding = createRequire(import.meta.url)(file) as Binding;
 }
 
+/** Those beyond a tensor's first. Most tensors never have one, so they cost no entry. */
 const references = new Map<Handle, number>();
 let temporaries: Handle[] = [];
 
@@ -61,9 +62,10 @@ export function retain(tensor: Handle): Handle {
 export function release(tensors: Handle[]): void {
   const unused: Handle[] = [];
   for (const tensor of tensors) {
-    const count = references.get(tensor)! - 1;
-    if (count > 0) references.set(tensor, count);
-    else if (references.delete(tensor)) unused.push(tensor);
+    const count = references.get(tensor);
+    if (count === undefined) unused.push(tensor);
+    else if (count > 1) references.set(tensor, count - 1);
+    else references.delete(tensor);
   }
   if (unused.length > 0) binding.free(unused);
 }
@@ -100,7 +102,7 @@ export function observed<Result>(watcher: Observer, work: () => Result): Result 
 /** Hands new tensors to the enclosing scope. */
 function made(name: string, args: Argument[], results: Handle[]): Handle[] {
   const tensors = results.filter((result) => result !== null);
-  for (const tensor of tensors) temporaries.push(retain(tensor));
+  for (const tensor of tensors) temporaries.push(tensor);
   observer?.(name, args, tensors);
   return results;
 }

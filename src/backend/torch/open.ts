@@ -123,7 +123,7 @@ export async function openTorch(options: TorchOptions): Promise<Backend> {
       if (device === 'cuda') binding.allowTf32(precision !== 'fp32');
       return tidy(work);
     },
-    reducesNorms: !forCpu,
+    reducesNorms: !forCpu || precision === 'int8',
     workingCopy(master) {
       if (type === ScalarType.float32) return master;
       return tf.variable(

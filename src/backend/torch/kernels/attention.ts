@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { MASKED, type RowLayout } from '../../ops.js';
-import { aten, atenList, binding, cast, type Handle, ScalarType, scoped } from '../aten.js';
+import { aten, atenList, binding, cast, float32, type Handle, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
 import type { Masks } from './dropout.js';
 import { fused, fusedByAutograd } from './fused.js';
@@ -72,6 +72,12 @@ function fromHeads(seated: Handle, tokenSlots: Handle, heads: number): Handle {
   return aten('view', tokens, [-1, heads * width]);
 }
 
+/** In half precision, libtorch takes what is left of a row past its last 32 scores one by one. */
+function softmax(scores: Handle): Handle {
+  const isWhole = binding.shape(scores).at(-1)! % 32 === 0;
+  return cast(aten('_softmax', isWhole ? scores : float32(scores), -1, false), binding.scalarType(scores));
+}
+
 /** On a CPU, the fused kernel's backward pass is slower than plain batched products, and it has no dropout. */
 export function attendByProducts(masks: Masks): Attend {
   return (qkv, layout, heads, dropoutRate) =>
@@ -88,7 +94,7 @@ export function attendByProducts(masks: Masks): Attend {
       const scores = aten('bmm', query, aten('mT', key)); // [heads × R, L, L]
       const byHead = aten('view', scores, binding.shape(mask).with(0, heads));
       aten('add.out', mask, byHead, scale, byHead);
-      const weights = aten('_softmax', scores, -1, false);
+      const weights = softmax(scores);
       const keeps = dropoutRate > 0 ? masks.draw(weights, dropoutRate).mask : undefined;
       const kept = keeps ? aten('mul.out', weights, keeps, scores) : weights;
       return {

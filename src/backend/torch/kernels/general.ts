@@ -1,5 +1,5 @@
-// The TF.js kernels that the model never reaches, but a user's loss term and its gradient may. None reads a value back
-// or uploads one, so a step that uses them can be captured.
+// The TF.js kernels that a user's loss term and its gradient may reach, beyond those of the model. None reads a value
+// back or uploads one, so a step that uses them can be captured.
 import * as tf from '@tensorflow/tfjs';
 import { aten, atenList, binding, cast, type Handle, ScalarType } from '../aten.js';
 import { typesOf } from '../storage.js';

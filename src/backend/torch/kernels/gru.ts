@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { isOutOfMemory, messageOf } from '../../../errors.js';
-import { bidirectional, sizeOf } from '../../core-ops.js';
-import type { Affine, Ops } from '../../ops.js';
+import { bidirectional, type GruWay, sizeOf } from '../../core-ops.js';
+import type { Ops } from '../../ops.js';
 import { aten, atenList, autograd, binding, float32, type Handle, ScalarType, scoped } from '../aten.js';
 import { handleOf } from '../storage.js';
 import { fused, fusedByAutograd } from './fused.js';
@@ -73,38 +73,39 @@ export const libraryBiGru: Ops<tf.Tensor>['biGru'] = (x, { textTokens, reversal 
  * a token. This one projects only real tokens, and takes six ops a token forward and three backward.
  */
 export function steppedBiGru(product: Product): Ops<tf.Tensor>['biGru'] {
-  return bidirectional((x, textTokens, input, hidden) =>
-    recurrence(tf.gather(linear(x, input, product), textTokens), hidden, product),
+  return bidirectional(
+    (x, input) => linear(x, input, product),
+    (ways) => tf.unstack(recurrences(ways, product)),
   );
 }
 
 const byToken = (tensor: Handle): Handle[] => atenList('unbind.int', tensor);
 
-/** A new fp32 [T, S, …] copy of [S, T, …]. */
-function tokenMajor(tensor: Handle): Handle {
-  const CONTIGUOUS = 0;
-  return aten(
-    '_to_copy',
-    aten('transpose.int', tensor, 0, 1),
-    ScalarType.float32,
-    null,
-    null,
-    null,
-    false,
-    CONTIGUOUS,
+/** A new fp32 [T, W, S, …] copy of W tensors [S, T, …]. */
+function tokenMajor(ways: Handle[]): Handle {
+  const [texts, tokens, width] = binding.shape(ways[0]!);
+  const all = aten('new_empty', ways[0], [tokens, ways.length, texts, width], ScalarType.float32);
+  atenList('unbind.int', aten('permute', all, [1, 2, 0, 3])).forEach((own, way) =>
+    aten('copy_', own, ways[way]),
   );
+  return all;
 }
 
-/** [S, T, 3G] gate inputs → [S, T, G] states. */
-function recurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>, product: Product): tf.Tensor {
+/** [S, T, 3G] gate inputs for each of W ways → [W, S, T, G] states. Each call serves all ways, as calls are the cost. */
+function recurrences(ways: GruWay[], product: Product): tf.Tensor {
+  const { gateInputs, hidden } = ways[0]!;
   const [texts, tokens, size] = [sizeOf(gateInputs, 0), sizeOf(gateInputs, 1), sizeOf(hidden.weight, 1)];
   const part = (gates: Handle, first: number, count = 1): Handle =>
-    aten('narrow', gates, 2, first * size, count * size);
+    aten('narrow', gates, 3, first * size, count * size);
+  const inputs = ways.flatMap((way) => [way.gateInputs, way.hidden.weight, way.hidden.bias]);
 
-  return fused([gateInputs, hidden.weight, hidden.bias], ([given, weight, bias]) => {
-    const gates = tokenMajor(given!); // [T, S, 3G], turned into the gates in place
+  return fused(inputs, (handles) => {
+    const ofEachWay = (place: number): Handle[] => ways.map((_, way) => handles[3 * way + place]!);
+    const gates = tokenMajor(ofEachWay(0)); // [T, W, S, 3G], turned into the gates in place
+    const weights = aten('stack', ofEachWay(1)); // [W, 3G, G]
+    const biases = aten('unsqueeze', aten('stack', ofEachWay(2)), 1); // [W, 1, 3G]
     const fromState = aten('empty_like', gates);
-    const states = aten('new_zeros', gates, [tokens + 1, texts, size]);
+    const states = aten('new_zeros', gates, [tokens + 1, ways.length, texts, size]);
     const [reset, update, candidate] = [part(gates, 0), part(gates, 1), part(gates, 2)];
     const stateCandidate = part(fromState, 2);
 
@@ -114,9 +115,9 @@ function recurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>, product: P
       byToken(part(fromState, 0, 2)),
       byToken(stateCandidate),
     ];
-    const transposed = aten('contiguous', aten('t', weight));
+    const transposed = aten('contiguous', aten('mT', weights));
     byToken(fromState).forEach((projected, t) => {
-      aten('addmm.out', bias, h[t], transposed, 1, 1, projected);
+      aten('baddbmm.out', biases, h[t], transposed, 1, 1, projected);
       aten('sigmoid_', aten('add_.Tensor', rz[t], stateRz[t]));
       aten('tanh_', aten('addcmul_', n[t], r[t], stateN[t]));
       aten('lerp.Tensor_out', n[t], h[t], z[t], h[t + 1]);
@@ -128,31 +129,34 @@ function recurrence(gateInputs: tf.Tensor, hidden: Affine<tf.Tensor>, product: P
       const byCandidate = aten('tanh_backward', aten('rsub.Scalar', update, 1), candidate);
       const byUpdate = aten('sigmoid_backward', aten('sub.Tensor', previous, candidate), update);
       const byReset = aten('sigmoid_backward', aten('mul.Tensor', byCandidate, stateCandidate), reset);
-      // [T, S, 3, G], turned into the gradient of `fromState` in place
-      const slopes = aten('stack', [byReset, byUpdate, aten('mul.Tensor', byCandidate, reset)], 2);
-      const projectedGradient = aten('view', slopes, [tokens, texts, -1]);
-      const stateGradient = tokenMajor(outputGradient); // [T, S, G]
-      const perGate = aten('unsqueeze', stateGradient, 2);
+      // [T, W, S, 3, G], turned into the gradient of `fromState` in place
+      const slopes = aten('stack', [byReset, byUpdate, aten('mul.Tensor', byCandidate, reset)], 3);
+      const projectedGradient = aten('flatten.using_ints', slopes, 3);
+      const stateGradient = tokenMajor(atenList('unbind.int', outputGradient)); // [T, W, S, G]
+      const perGate = aten('unsqueeze', stateGradient, 3);
 
       const [g, gPerGate, slope] = [byToken(stateGradient), byToken(perGate), byToken(slopes)];
       const [projected, carried] = [byToken(projectedGradient), byToken(update)];
       for (let t = tokens - 1; t >= 0; t--) {
         aten('mul_.Tensor', slope[t], gPerGate[t]);
-        if (t > 0) aten('addmm_', aten('addcmul_', g[t - 1], g[t], carried[t]), projected[t], weight);
+        if (t > 0) aten('baddbmm_', aten('addcmul_', g[t - 1], g[t], carried[t]), projected[t], weights);
       }
 
-      const rows = aten('view', slopes, [-1, 3 * size]);
       const inputParts = [part(projectedGradient, 0, 2), aten('mul.Tensor', byCandidate, stateGradient)];
-      return [
-        () => aten('transpose.int', aten('cat', inputParts, 2), 0, 1),
-        () => product(aten('t', rows), aten('t', aten('view', previous, [-1, size]))),
-        () => aten('sum.dim_IntList', rows, [0]),
-      ];
+      return ways.flatMap((_, way) => {
+        const own = (all: Handle): Handle => aten('transpose.int', aten('select.int', all, 1, way), 0, 1); // [S, T, …]
+        const rows = aten('reshape', own(projectedGradient), [-1, 3 * size]);
+        return [
+          () => aten('cat', inputParts.map(own), 2),
+          () => product(aten('t', rows), aten('t', aten('reshape', own(previous), [-1, size]))),
+          () => aten('sum.dim_IntList', rows, [0]),
+        ];
+      });
     }
 
     return {
-      output: aten('transpose.int', aten('narrow', states, 0, 1, tokens), 0, 1),
-      saved: [reset, update, candidate, stateCandidate, previous, weight!],
+      output: aten('permute', aten('narrow', states, 0, 1, tokens), [1, 2, 0, 3]),
+      saved: [reset, update, candidate, stateCandidate, previous, weights],
       backward,
     };
   });

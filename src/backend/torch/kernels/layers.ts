@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { type Activation, ADAPTER_SCALE, type Dense, type Norm } from '../../ops.js';
 import { aten, atenList, binding, cast, type Handle, ScalarType } from '../aten.js';
 import { fused } from './fused.js';
-import { packedMatrixOf } from './packed.js';
+import { oneDnnLinear, packedMatrixOf } from './packed.js';
 
 /** rows × weightᵀ + bias */
 export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
@@ -10,7 +10,7 @@ export type Product = (rows: Handle, weight: Handle, bias?: Handle) => Handle;
 export const defaultProduct: Product = (rows, weight, bias) => aten('linear', rows, weight, bias ?? null);
 
 /** In multiplications. Below it, compiling a oneDNN kernel for a new shape takes longer than the kernel saves. */
-const LARGE_PRODUCT = 2 ** 27;
+const LARGE_PRODUCT = 2 ** 25;
 
 /**
  * libtorch gives fp32 products to MKL, which on AMD CPUs is half as quick as oneDNN's AVX-512 kernels. Without
@@ -21,12 +21,18 @@ export const oneDnnProduct: Product = (rows, weight, bias) => {
     .shape(weight)
     .reduce((count, size) => count * size, binding.shape(rows)[0]!);
   return binding.scalarType(weight) === ScalarType.float32 && multiplications >= LARGE_PRODUCT
-    ? aten('mkldnn::_linear_pointwise', rows, aten('contiguous', weight), bias ?? null, 'none', [], '')
+    ? oneDnnLinear(rows, aten('contiguous', weight), bias)
     : defaultProduct(rows, weight, bias);
 };
 
 function asRows(x: Handle, type: ScalarType): Handle {
   return aten('reshape', cast(x, type), [-1, binding.shape(x).at(-1)]);
+}
+
+/** ADAPTER_SCALE × a × b, in one kernel. */
+function scaledProduct(a: Handle, b: Handle): Handle {
+  const output = aten('new_empty', a, [binding.shape(a)[0], binding.shape(b)[1]]);
+  return aten('addmm_', output, a, b, 0, ADAPTER_SCALE);
 }
 
 export function linear(
@@ -47,28 +53,31 @@ export function linear(
       const [down, up] = rest.splice(0, adapter.length);
       const type = packed?.type ?? binding.scalarType(weight!);
       const rows = asRows(input!, type); // [rows, in]
-      const low = down && defaultProduct(rows, down); // [rows, rank]
-      const output = packed ? packed.forward(rows, rest[0], activation) : product(rows, weight!, rest[0]);
-      if (low) aten('addmm_', output, low, aten('t', up), 1, ADAPTER_SCALE);
+      const [bias] = rest;
+      const low = down && scaledProduct(rows, aten('t', down)); // [rows, rank]
+      // A packed product has a pass over its output anyway, in which it can add the adapter's.
+      const lift = type === ScalarType.bfloat16 ? oneDnnLinear : defaultProduct;
+      const output = packed
+        ? packed.forward(rows, low ? lift(low, up!, bias) : bias, activation)
+        : product(rows, weight!, bias);
+      if (low && !packed) aten('addmm_', output, low, aten('t', up));
       return {
         output: aten('view', output, x.shape.with(-1, layer.weight.shape[0])),
         saved: [rows, ...(packed?.held ?? [weight!]), ...(low ? [low, down, up!] : [])],
         backward(outputGradient) {
           const gradient = asRows(outputGradient, type); // [rows, out]
-          // Times 0, the first term only gives the shape.
-          const scaled = (like: Handle, a: Handle, b: Handle): Handle =>
-            aten('addmm_', aten('empty_like', like), a, b, 0, ADAPTER_SCALE);
-          const lowGradient = up && scaled(low!, gradient, up); // [rows, rank]
+          const lowGradient = up && scaledProduct(gradient, up); // [rows, rank]
           function inputGradient(): Handle {
-            const through = packed ? packed.backward!(gradient) : product(gradient, aten('t', weight));
-            return aten('view', lowGradient ? aten('addmm_', through, lowGradient, down) : through, x.shape);
+            if (packed) return packed.backward!(gradient, lowGradient && aten('mm', lowGradient, down));
+            const through = product(gradient, aten('t', weight));
+            return lowGradient ? aten('addmm_', through, lowGradient, down) : through;
           }
           const byAdapter = [
             () => aten('mm', aten('t', lowGradient), rows),
-            () => scaled(up!, aten('t', gradient), low!),
+            () => aten('mm', aten('t', gradient), low),
           ];
           return [
-            inputGradient,
+            () => aten('view', inputGradient(), x.shape),
             () => product(aten('t', gradient), aten('t', rows)),
             ...(low ? byAdapter : []),
             () => aten('sum.dim_IntList', gradient, [0]),

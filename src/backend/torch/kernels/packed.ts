@@ -3,8 +3,8 @@ import type * as tf from '@tensorflow/tfjs';
 import { aten, binding, borrow, cast, float32, type Handle, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
 
-/** rows × matrixᵀ + bias, and then GELU if asked. */
-export type FixedProduct = (rows: Handle, bias?: Handle, activation?: 'gelu') => Handle;
+/** rows × matrixᵀ + addend, and then GELU if asked. The addend is a bias, or has a row for each of `rows`. */
+export type FixedProduct = (rows: Handle, addend?: Handle, activation?: 'gelu') => Handle;
 
 /** Packs a matrix. The product reads the tensors in `held`. */
 export type Packer = (matrix: Handle) => { product: FixedProduct; held: Handle[] };
@@ -22,29 +22,32 @@ interface PackedMatrix {
 /** The rows that a matrix is laid out for. Others work too. */
 const PACKED_ROWS = 1024;
 
+/** Unlike libtorch's `linear`, this adds the bias in the product's own pass. */
+export function oneDnnLinear(rows: Handle, weight: Handle, bias?: Handle, activation?: 'gelu'): Handle {
+  // With gelu, "none" names the exact kind.
+  const finish = activation ? [activation, [], 'none'] : ['none', [], ''];
+  return aten('mkldnn::_linear_pointwise', rows, weight, bias ?? null, ...finish);
+}
+
 export const packBf16: Packer = (matrix) => {
   const weight = aten('mkldnn::_reorder_linear_weight', matrix, PACKED_ROWS);
   return {
     held: [weight],
-    // With gelu, "none" names the exact kind.
-    product: (rows, bias, activation) =>
-      aten(
-        'mkldnn::_linear_pointwise',
-        rows,
-        weight,
-        bias ?? null,
-        activation ?? 'none',
-        [],
-        activation ? 'none' : '',
-      ),
+    product: (rows, addend, activation) =>
+      addend && binding.shape(addend).length > 1
+        ? aten('mkldnn::_linear_pointwise.binary', rows, addend, weight, null, 'add')
+        : oneDnnLinear(rows, weight, addend, activation),
   };
 };
 
 /** oneDNN's quick kernels take activations as unsigned bytes. */
 const ZERO_POINT = 128;
 
-/** [rows, 1] What each row is divided by to lie within ± `limit`. */
-function rowScales(rows: Handle, limit: number): Handle {
+/** The bytes on each side of the zero point. It is one short of 127, since in bf16 the scale itself is rounded. */
+const TOKEN_STEPS = 126;
+
+/** [rows, 1] The largest magnitude in each row, which is never quite zero. */
+function rowPeaks(rows: Handle): Handle {
   const type = binding.scalarType(rows);
   // Floats that are not negative rank as their bits do, and libtorch is far quicker to find the largest integer.
   const bits = aten(
@@ -53,7 +56,7 @@ function rowScales(rows: Handle, limit: number): Handle {
     type === ScalarType.float32 ? ScalarType.int32 : ScalarType.int16,
   );
   const largest = aten('view.dtype', aten('amax', bits, [1], true), type);
-  return aten('clamp_min_', aten('div_.Scalar', largest, limit), 1e-30);
+  return aten('clamp_min_', largest, 1e-30);
 }
 
 /** Wider blocks flatten outliers further, and cost more. */
@@ -87,19 +90,23 @@ export function packInt8(weightBits: 7 | 8): Packer {
   return (matrix) => {
     const signs = hadamardFor(binding.shape(matrix)[1]!);
     const hadamard = cast(signs, binding.scalarType(matrix));
-    const wide = aten('div_.Scalar', rotated(float32(matrix), signs), binding.shape(signs)[0]);
-    const scales = rowScales(wide, 2 ** (weightBits - 1) - 1);
-    const bytes = cast(aten('round_', aten('div.Tensor', wide, scales)), ScalarType.int8);
+    const wide = rotated(float32(matrix), signs);
+    const scales = aten('div_.Scalar', rowPeaks(wide), 2 ** (weightBits - 1) - 1);
+    const bytes = cast(aten('round_', aten('div_.Tensor', wide, scales)), ScalarType.int8);
     const weight = aten('onednn::qlinear_prepack', bytes, [PACKED_ROWS, binding.shape(matrix)[1]]);
-    const outputScales = aten('view', scales, [-1]);
+    const outputScales = aten(
+      'div.Scalar',
+      aten('view', scales, [-1]),
+      TOKEN_STEPS * binding.shape(signs)[0]!,
+    );
     const zeros = aten('zeros_like', outputScales, ScalarType.int32);
-    // A whole row of them, since libtorch vectorises over no more than one repeated number.
-    const zeroPoint = aten('new_full', matrix, binding.shape(matrix).slice(1), ZERO_POINT);
-    const product: FixedProduct = (given, bias, activation) => {
+    // With the half, a cast rounds to the nearest byte. bf16 drops it, but has hardly any fractions at that size.
+    // It is a whole row, since libtorch vectorises over no more than one repeated number.
+    const zeroPoint = aten('new_full', matrix, binding.shape(matrix).slice(1), ZERO_POINT + 0.5);
+    const product: FixedProduct = (given, addend, activation) => {
       const rows = rotated(given, hadamard);
-      // One short of 127, since in bf16 the scale itself is rounded.
-      const tokenScales = rowScales(rows, 126);
-      const shifted = aten('round_', aten('addcmul', zeroPoint, rows, aten('reciprocal', tokenScales)));
+      const peaks = rowPeaks(rows);
+      const shifted = aten('addcmul.out', zeroPoint, rows, aten('reciprocal', peaks), TOKEN_STEPS, rows);
       // Both of these casts are vectorised, and the direct one is not.
       const tokenBytes = cast(cast(shifted, ScalarType.int16), ScalarType.uint8);
       const sums = aten(
@@ -108,9 +115,9 @@ export function packInt8(weightBits: 7 | 8): Packer {
         // No bias, an output that is not quantised, and no activation
         ...[null, 1, 0, binding.scalarType(rows), 'none', [], ''],
       );
-      const output = bias
-        ? aten('addcmul.out', bias, sums, tokenScales, 1, sums)
-        : aten('mul_.Tensor', sums, tokenScales);
+      const output = addend
+        ? aten('addcmul.out', addend, sums, peaks, 1, sums)
+        : aten('mul_.Tensor', sums, peaks);
       return activation ? aten('gelu_', output) : output;
     };
     return { product, held: [weight, outputScales, zeros, zeroPoint, hadamard] };
