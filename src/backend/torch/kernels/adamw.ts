@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { type AdamWSlot, type AdamWStep, BETA1, BETA2, EPSILON, NORM_EPSILON } from '../../adamw.js';
-import { aten, atenList, float32, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
+import { aten, atenList, binding, float32, type Handle, isHalf, ScalarType, scoped } from '../aten.js';
 import { handleOf, type TorchStorage } from '../storage.js';
 import { unscaled } from './loss-scale.js';
 
@@ -14,6 +14,8 @@ interface Sweep {
   portions(slots: AdamWSlot[]): AdamWSlot[][];
   /** When the working copies are refreshed. */
   narrows: 'each portion' | 'at the end';
+  /** Whether to pass over the rows of a table that cannot change. A captured step could not, as their number varies. */
+  skipsIdleRows?: boolean;
 }
 
 /** Contiguous fp32 gradients, with one call for all those in half precision. */
@@ -56,6 +58,7 @@ const sweepSingly: Sweep = {
     ),
   portions: (slots) => slots.map((slot) => [slot]),
   narrows: 'each portion',
+  skipsIdleRows: true,
 };
 
 /** As many weights as fit in a CPU's cache with their moments, as adapters do. */
@@ -64,6 +67,25 @@ const FEW_WEIGHTS = 2 ** 22;
 export function sweepOnCpu({ groups }: AdamWStep): Sweep {
   const count = groups.flatMap(({ slots }) => slots).reduce((sum, { master }) => sum + master.size, 0);
   return count > FEW_WEIGHTS ? sweepSingly : sweepTogether;
+}
+
+/** Only a vocabulary has this many rows. */
+const TABLE_ROWS = 2 ** 13;
+
+/** They stay in the cache between being gathered and being put back. */
+const ROWS_AT_ONCE = 256;
+
+/**
+ * Without decay, AdamW leaves a row as it is until the row first has a gradient, and most words of a vocabulary are
+ * not in the data. This gives the other rows, in pieces, unless gathering them would cost more than it saves.
+ */
+function busyRows({ gradient, secondMoment }: AdamWSlot): Handle[] | undefined {
+  const [count, width] = gradient.shape;
+  if (!width || count! < TABLE_ROWS) return undefined;
+  const hasGradient = aten('linalg_vector_norm', handleOf(gradient), 2, [1]);
+  const hadGradient = aten('sum.dim_IntList', handleOf(secondMoment), [1]);
+  const rows = aten('view', aten('nonzero', aten('logical_or', hasGradient, hadGradient)), [-1]);
+  return binding.shape(rows)[0]! < count! / 2 ? atenList('split.Tensor', rows, ROWS_AT_ONCE) : undefined;
 }
 
 export function adamW(
@@ -93,16 +115,27 @@ export function adamW(
 
     function update(portion: AdamWSlot[], rate: Handle, weightDecay: number): void {
       const handles = (part: keyof AdamWSlot): Handle[] => portion.map((slot) => handleOf(slot[part]));
-      atenList(
-        '_fused_adamw_.tensor_lr',
+      const parts = [
         handles('master'),
         widened(portion.map((slot) => gradientOf.get(slot)!)),
         handles('firstMoment'),
         handles('secondMoment'),
-        [],
-        portion.map(() => handleOf(stepNumber)),
-        ...[rate, BETA1, BETA2, weightDecay, EPSILON, false, false, divisor, overflow],
-      );
+      ];
+      const apply = (lists: Handle[][]): Handle[] =>
+        atenList(
+          '_fused_adamw_.tensor_lr',
+          ...[...lists, [], portion.map(() => handleOf(stepNumber))],
+          ...[rate, BETA1, BETA2, weightDecay, EPSILON, false, false, divisor, overflow],
+        );
+      const pieces = sweep.skipsIdleRows && weightDecay === 0 ? busyRows(portion[0]!) : undefined;
+      if (!pieces) apply(parts);
+      for (const rows of pieces ?? []) {
+        scoped(() => {
+          const gathered = parts.map(([table]) => [aten('index_select', table, 0, rows)]);
+          apply(gathered);
+          for (const part of [0, 2, 3]) aten('index_copy_', parts[part]![0], 0, rows, gathered[part]![0]);
+        });
+      }
       if (sweep.narrows === 'each portion') narrow(portion);
     }
 
