@@ -66,3 +66,25 @@ test('a channel a hundred times the rest does not drown them', async () => {
     Math.hypot(...exact.map((value, output) => value - product[output])) / Math.hypot(...exact),
   ).toBeLessThan(0.15);
 });
+
+// An adapter's gradient is a sum over tokens, in which noise cancels and a lean does not.
+test('rounding leans neither way', async () => {
+  const backend = await openKernels('cpu', 'int8');
+  const random = seededRandom('lean');
+  const draw = (shape: number[]) =>
+    tf.tensor(
+      Float32Array.from({ length: shape[0] * shape[1] }, () => 2 * random() - 1),
+      shape,
+    );
+  const [lean, noise] = backend.tidy(() => {
+    const [rows, matrix] = [draw([8192, 64]), draw([64, 64])].map((values) =>
+      backend.workingCopy(tf.variable(values)),
+    );
+    const products = backend.ops.linear(rows, { weight: backend.packed!(matrix, false) });
+    const errors = tf.sub(products, tf.matMul(rows, matrix, false, true));
+    return [tf.mean(errors, 0), errors].map((values) =>
+      Math.sqrt(tf.mean(tf.square(values)).arraySync() as number),
+    );
+  });
+  expect(lean / noise).toBeLessThan(0.03);
+});
