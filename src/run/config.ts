@@ -253,7 +253,7 @@ export const configSchema = z.strictObject({
         .number()
         .min(0)
         .max(1)
-        .default(0.5)
+        .default(0.65)
         .describe('The share of the rows that a filter keeps. In a sweep, 0 is the labelled rows alone.'),
     })
     .prefault({}),

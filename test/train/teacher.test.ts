@@ -51,9 +51,10 @@ test("the dictionary counts an entity's own clause, and outranks confidence with
     { target: acme!, probabilities: [0.2, 0.2, 0.6] },
     { target: crane!, probabilities: [0.05, 0.05, 0.9] },
   ];
-  expect(keptRows(scored, LABELS, { keep: 0.5 })).toEqual([scored[0]]);
-  expect(keptRows(scored, LABELS, { keep: 0.5, filter: 'confidence' })).toEqual([scored[1]]);
-  expect(keptRows(scored, ['a', 'b', 'c'], { keep: 0.5 })).toEqual([scored[1]]);
+  const certain = scored.map((row) => ({ ...row, probabilities: [0, 0, 1] }));
+  expect(keptRows(scored, LABELS, { keep: 0.5 })).toEqual([certain[0]]);
+  expect(keptRows(scored, LABELS, { keep: 0.5, filter: 'confidence' })).toEqual([certain[1]]);
+  expect(keptRows(scored, ['a', 'b', 'c'], { keep: 0.5 })).toEqual([certain[1]]);
   expect(keptRows(scored, LABELS, { keep: 0.5, model: 'teacher' })).toEqual(scored);
 
   const draws = fc.array(fc.tuple(fc.nat(2), fc.double({ min: 0.4, max: 1, noNaN: true })));

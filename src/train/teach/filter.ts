@@ -28,6 +28,8 @@ function dictionaryLabel(target: Target): string {
 /**
  * The best share of each predicted label's rows, in their own order. Taken label by label, or the easiest label would
  * crowd the others out. The dictionary only ranks the rows, so one that knows none of the words leaves it to confidence.
+ *
+ * A row that a filter chose is taken as certain, or the next model would learn the doubts that the filter has settled.
  */
 export function keptRows<Row extends ScoredTarget>(
   rows: Row[],
@@ -47,5 +49,10 @@ export function keptRows<Row extends ScoredTarget>(
       return ranked.slice(0, Math.ceil(keep * own.length)).map(({ row }) => row);
     }),
   );
-  return rows.filter((row) => kept.has(row));
+  return rows
+    .filter((row) => kept.has(row))
+    .map((row) => {
+      const predicted = likeliest(row.probabilities);
+      return { ...row, probabilities: labels.map((_, label) => Number(label === predicted)) };
+    });
 }
