@@ -2,7 +2,5 @@
 # which is model-written and model-labelled: its scores say nothing about real news.
 encoder:
   name: google-bert/bert-base-chinese
-  # Adapters were a little less accurate with English BERT, and have not been tried with this one.
-  adapters: 0
 # The English dictionary is for the English words that Chinese news quotes.
 lexicon: [builtin, builtin-zh]
