@@ -6,23 +6,16 @@ the encoder reads each text once for all cells, and a text's entities share its 
 
 import argparse
 import json
-import random
-from pathlib import Path
 
 import torch
-import transformers
 from torch import Tensor
-from torch.nn.utils import get_total_norm
 from torch.nn.utils.rnn import pad_sequence
 
-from batching import Examples, split_epoch
-from data import Batch, Featurizer, collate
-from model import BertDca, compute_losses
-from train import CLIP_NORM, WEIGHT_DECAY, target_spans
-from tuning import MasterWeights, ReversingBiGru, TunedBertDca, keep_freed_memory
-
-HEAD_LEARNING_RATE = 1e-3
-SCORING_BATCH = 64
+from batching import Examples
+from data import Batch, collate
+from fit import HEAD_LEARNING_RATE, Task, common_arguments, in_batches
+from model import BertDca, quieten_transformers
+from tuning import DTYPES, ReversingBiGru, TunedAdamW, TunedBertDca, keep_freed_memory
 
 
 class Head(TunedBertDca):
@@ -39,30 +32,11 @@ class Head(TunedBertDca):
         return self.states
 
 
-def in_batches(examples: Examples) -> list[Examples]:
-    ordered = sorted(examples, key=lambda example: (len(example.token_ids), example.text))
-    return [ordered[at : at + SCORING_BATCH] for at in range(0, len(ordered), SCORING_BATCH)]
-
-
-class Sweep:
+class Sweep(Task):
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args = args
-        self.dtype = torch.bfloat16 if args.precision == "bf16" else torch.float32
-        tokenizer = transformers.AutoTokenizer.from_pretrained(args.encoder)
-        featurize = Featurizer(tokenizer, json.loads(args.lexicon.read_bytes()), "normalized")
-        rows = {}
-        for part in ("train", "validation", "test"):
-            with (args.parts / f"{part}.jsonl").open(encoding="utf-8") as lines:
-                rows[part] = [json.loads(line) for line in lines]
-        self.labels = sorted({row["label"] for row in rows["train"]})
-        self.parts = {
-            part: [
-                featurize(r["text"], target_spans(r), self.labels.index(r["label"])) for r in own
-            ]
-            for part, own in rows.items()
-        }
+        super().__init__(args)
         self.frozen = TunedBertDca(args.encoder, len(self.labels), args.device).to(args.device)
-        self.frozen.eval().requires_grad_(False).lower_precision(self.dtype)
+        self.frozen.eval().requires_grad_(False).lower_precision(DTYPES[args.precision])
         self.cache: dict[str, Tensor] = {}
         if args.cache:
             texts = {example.text: example for own in self.parts.values() for example in own}
@@ -80,65 +54,20 @@ class Sweep:
             head.states = self.frozen.encode(batch)
         return batch
 
-    @torch.no_grad()
-    def macro_f1(self, head: Head, part: str) -> float:
-        head.eval()
-        count = len(self.labels)
-        pairs = []
-        for examples in in_batches(self.parts[part]):
-            batch = self.feed(head, examples)
-            pairs.append(batch.labels * count + head(batch).logits.argmax(1))
-        confusion = torch.cat(pairs).bincount(minlength=count * count).view(count, count)
-        return (2 * confusion.diag() / (confusion.sum(0) + confusion.sum(1))).nanmean().item()
-
     def run_cell(self, dictionary_weight: float, seed: int) -> float:
-        args, rng = self.args, random.Random(seed)
         torch.manual_seed(seed)
-        head = Head(self.frozen, len(self.labels)).to(args.device)
-        weights = MasterWeights(head, self.dtype)
-        groups = weights.attach(head.weight_decay_groups(WEIGHT_DECAY))
-        optimizer = torch.optim.AdamW(groups, lr=HEAD_LEARNING_RATE, fused=True)
-        trained = [parameter for group in groups for parameter in group["params"]]
-        steps = args.epochs * (len(self.parts["train"]) // args.batch_size)
-        schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
-
-        best_score, best = -1.0, {}
-        for _ in range(args.epochs):
-            head.train()
-            batches = split_epoch(self.parts["train"], args.batch_size, rng, by_length=True)
-            for examples in rng.sample(batches, len(batches)):
-                batch = self.feed(head, examples)
-                compute_losses(head(batch), batch, dictionary_weight).total.backward()
-                weights.collect_gradients()
-                norm = get_total_norm([parameter.grad for parameter in trained], foreach=True)
-                optimizer.grad_scale = (norm / CLIP_NORM).clamp(min=1)
-                optimizer.step()
-                schedule.step()
-                weights.refresh_model()
-                head.zero_grad()
-            if (score := self.macro_f1(head, "validation")) > best_score:
-                best_score = score
-                best = {name: value.clone() for name, value in head.state_dict().items()}
-        head.load_state_dict(best)
-        return self.macro_f1(head, "test")
+        head = Head(self.frozen, len(self.labels)).to(self.args.device)
+        adamw = TunedAdamW(head, self.args.precision, HEAD_LEARNING_RATE)
+        return self.fit(head, adamw, lambda rows: self.feed(head, rows), dictionary_weight, seed)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--parts", type=Path, required=True, help="the folder that `data split` wrote")
-    add("--lexicon", type=Path, required=True)
-    add("--encoder", required=True)
-    add("--lambdas", type=float, nargs="+", required=True)
-    add("--seeds", type=int, nargs="+", required=True)
-    add("--epochs", type=int, required=True)
-    add("--batch-size", type=int, required=True)
-    add("--device", type=torch.device, required=True)
-    add("--precision", choices=["bf16", "fp32"], required=True)
-    add("--cache", action="store_true")
+    parser = common_arguments(__doc__)
+    parser.add_argument("--lambdas", type=float, nargs="+", required=True)
+    parser.add_argument("--seeds", type=int, nargs="+", required=True)
+    parser.add_argument("--cache", action="store_true")
     args = parser.parse_args()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    quieten_transformers()
     keep_freed_memory()
     torch.backends.cuda.enable_cudnn_sdp(False)
 

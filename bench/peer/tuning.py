@@ -165,14 +165,25 @@ class TunedAdamW:
     """Clipping and fused AdamW, for a model that then works in `precision`."""
 
     def __init__(
-        self, model: nn.Module, precision: str, learning_rate: float, *, capturable: bool = False
+        self,
+        model: nn.Module,
+        precision: str,
+        learning_rate: float,
+        *,
+        head_rate: float | None = None,
+        capturable: bool = False,
     ) -> None:
         keep_freed_memory()
         # cuDNN's attention builds a plan for each new shape, and most batches have one.
         torch.backends.cuda.enable_cudnn_sdp(False)
         self.model = model
         self.weights = MasterWeights(model, DTYPES[precision])
-        groups = self.weights.attach(weight_decay_groups(model, WEIGHT_DECAY))
+        groups = weight_decay_groups(model, WEIGHT_DECAY)
+        if head_rate:
+            head = nn.ModuleList(part for part in model.children() if part is not model.encoder)
+            groups = weight_decay_groups(model.encoder, WEIGHT_DECAY)
+            groups += [{**g, "lr": head_rate} for g in weight_decay_groups(head, WEIGHT_DECAY)]
+        groups = self.weights.attach(groups)
         self.optimizer = torch.optim.AdamW(
             groups, lr=learning_rate, fused=True, capturable=capturable
         )
