@@ -49,12 +49,15 @@ const timed = Array.from({ length: steps }, (_, step) => batches.at(WARMUP_STEPS
 const tokens = timed.flatMap(passagesOf).reduce((sum, { ids }) => sum + ids.length, 0);
 const entities = timed.flat().length;
 let [flopsPerToken, bytesPerStep] = [0, 0];
-for (const { shape, reducible } of parameterSpecs(prepared.run.record.architecture)) {
+const { architecture } = prepared.run.record;
+for (const { shape, reducible } of parameterSpecs(architecture)) {
   const size = tf.util.sizeFromShape(shape);
   // Forward, and the gradients by input and by weight: three products of two operations for each weight.
   if (reducible && shape.length === 2) flopsPerToken += 6 * size;
   // AdamW reads and writes the weight and two moments. It reads a gradient, in bf16 if it also writes a bf16 copy.
-  bytesPerStep += (2 * 3 * 4 + 4) * size;
+  // Of the word table, it need touch only the step's rows.
+  const isWordTable = shape[0] === architecture.encoder.vocabulary;
+  bytesPerStep += (2 * 3 * 4 + 4) * (isWordTable ? (shape[1]! * tokens) / steps : size);
 }
 const floor: Floor = {
   flopsPerSecond,

@@ -18,7 +18,9 @@ def split_epoch(
     """Full batches only. Grouping by length also puts a text's entities side by side."""
     kept = rng.sample(examples, len(examples) - len(examples) % batch_size)
     if by_length:
-        kept.sort(key=lambda example: (len(example.token_ids), example.text))
+        # Texts of one length come in a new order each time, so that batches differ between epochs.
+        place = {example.text: at for at, example in enumerate(kept)}
+        kept.sort(key=lambda example: (len(example.token_ids), place[example.text]))
     return [kept[start : start + batch_size] for start in range(0, len(kept), batch_size)]
 
 

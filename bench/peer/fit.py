@@ -1,6 +1,6 @@
 """Trains every weight of the `sharing` peer to the end, scores the test rows, and prints JSON.
 
-It validates after each epoch and keeps the best weights, as `bert-dca train` does.
+It validates after each epoch and keeps the best weights.
 """
 
 import argparse

@@ -84,7 +84,7 @@ export function addAblateCommand(program: Command): void {
     )
     .option(
       '--unlabelled <file>',
-      'rows with no labels, which each cell labels and trains on too; compare with --grid teacher.keep=0,0.5; repeatable',
+      'rows with no labels, which each cell labels and trains on too; compare with --grid teacher.keep=0,0.65; repeatable',
       collect,
     )
     .option('--hide-test', 'report validation results only')

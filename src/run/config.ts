@@ -247,7 +247,7 @@ export const configSchema = z.strictObject({
         .enum(['dictionary', 'confidence', 'none'])
         .optional()
         .describe(
-          'Which unlabelled rows train. `confidence`: the surest of each label. `dictionary`: likewise, but first those that the dictionary agrees with. `none`: all. By default `none` with a teacher, and otherwise `dictionary`.',
+          'Which unlabelled rows train. `confidence`: the surest of each label. `dictionary`: likewise, but first those that the dictionary agrees with. `none`: all, with their probabilities in place of a label. By default `none` with a teacher, and otherwise `dictionary`.',
         ),
       keep: z
         .number()

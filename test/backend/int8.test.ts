@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
+import { ADAPTER_SCALE } from '../../src/backend/ops.js';
 import { binding } from '../../src/backend/torch/aten.js';
 import { seededRandom } from '../../src/base/random.js';
 import { setVariables, startNode } from '../support/machine.js';
-import { openKernels } from '../support/trainer.js';
+import { expectClose, openKernels } from '../support/trainer.js';
 
 // oneDNN reads its limit once, so each needs a process of its own.
 test.each(['all', 'avx512_core', 'avx2'])(
@@ -88,3 +89,31 @@ test('rounding leans neither way', async () => {
   });
   expect(lean / noise).toBeLessThan(0.03);
 });
+
+test.each(['bf16', 'int8'] as const)(
+  'in %s, a packed matrix keeps its bias, adapter and GELU',
+  async (precision) => {
+    const backend = await openKernels('cpu', precision);
+    const random = seededRandom('layer');
+    const draw = (...shape: number[]) =>
+      backend.workingCopy(
+        tf.variable(
+          tf.tensor(
+            Float32Array.from({ length: tf.util.sizeFromShape(shape) }, () => random() - 0.5),
+            shape,
+          ),
+        ),
+      );
+    const [actual, expected] = backend.tidy(() => {
+      const [rows, matrix, bias, down, up] = [draw(9, 64), draw(32, 64), draw(32), draw(4, 64), draw(32, 4)];
+      const weight = backend.packed?.(matrix, false) ?? matrix;
+      const merged = tf.add(matrix, tf.mul(tf.matMul(up, down), ADAPTER_SCALE));
+      const sums = tf.add(tf.matMul(rows, merged, false, true), bias);
+      return [
+        backend.ops.linear(rows, { weight, bias, adapter: { down, up } }, 'gelu').dataSync(),
+        tf.mul(tf.mul(sums, 0.5), tf.add(tf.erf(tf.mul(sums, Math.SQRT1_2)), 1)).dataSync(),
+      ];
+    });
+    expectClose(actual, expected, 0, 0.03);
+  },
+);

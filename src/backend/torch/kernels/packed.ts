@@ -33,10 +33,12 @@ export const packBf16: Packer = (matrix) => {
   const weight = aten('mkldnn::_reorder_linear_weight', matrix, PACKED_ROWS);
   return {
     held: [weight],
-    product: (rows, addend, activation) =>
-      addend && binding.shape(addend).length > 1
-        ? aten('mkldnn::_linear_pointwise.binary', rows, addend, weight, null, 'add')
-        : oneDnnLinear(rows, weight, addend, activation),
+    product(rows, addend, activation) {
+      if (!addend || binding.shape(addend).length === 1)
+        return oneDnnLinear(rows, weight, addend, activation);
+      const output = aten('mkldnn::_linear_pointwise.binary', rows, addend, weight, null, 'add');
+      return activation ? aten('gelu_', output) : output;
+    },
   };
 };
 
