@@ -44,14 +44,13 @@ export class FrozenCache {
   }
 
   private async add(
-    { backend, parameters, architecture }: Model,
+    model: Model,
     targets: Target[],
     limit: number,
     { signal, onEvent }: Watched,
   ): Promise<boolean> {
-    const { width } = architecture.encoder;
-    const byPassage = new Map(targets.map((target) => [target.passage.ids, target]));
-    const missing = [...byPassage.values()].filter(({ passage }) => !this.states.has(passage.ids));
+    const { width } = model.architecture.encoder;
+    const missing = this.missingFrom(targets);
     const bytes = missing.reduce((sum, { passage }) => sum + 4 * width * passage.ids.length, 0);
     if (this.bytes + bytes > limit) {
       const gibibytes = (count: number): string => `${Number((count / 2 ** 30).toFixed(1))} GiB`;
@@ -66,30 +65,13 @@ export class FrozenCache {
     for (const indices of scoringBatches(missing, TOKEN_BUDGET)) {
       if (signal?.aborted) return false;
       const batch = indices.map((index) => missing[index]!);
-      let values: Float32Array;
       try {
-        // Not inside `tidy`, which would search the array for tensors, number by number.
-        const output = backend.tidy(() =>
-          encode(
-            backend.ops,
-            parameters,
-            architecture,
-            upload(modelInputs(batch)),
-            NO_DROPOUT,
-            {},
-            this.layers,
-          ),
-        );
-        values = output.dataSync<'float32'>();
-        output.dispose();
+        for (const [ids, states] of this.compute(model, batch)) computed.set(ids, states);
       } catch (error) {
         // The step and scoring can split their batches, and compute what is missing here.
         if (isOutOfMemory(error)) return false;
         throw error;
       }
-      let start = 0;
-      for (const { ids } of passagesOf(batch))
-        computed.set(ids, values.subarray(start, (start += ids.length * width)));
       const done = computed.size;
       onEvent?.({ type: 'progress', task: 'Frozen layers', done, total: missing.length, unit: 'texts' });
       await setImmediate();
@@ -99,9 +81,38 @@ export class FrozenCache {
     return true;
   }
 
-  /** Gives a batch's `inputs` their `frozenStates`, if it has all of the batch's passages. */
-  supply(inputs: ModelInputs<HostTensor>, targets: Target[]): void {
-    if (this.holds(targets)) supplyStates(inputs, targets, ({ ids }) => this.states.get(ids)!);
+  /** One target for each passage that it lacks. */
+  private missingFrom(targets: Target[]): Target[] {
+    const byPassage = new Map(targets.map((target) => [target.passage.ids, target]));
+    return [...byPassage.values()].filter(({ passage }) => !this.states.has(passage.ids));
+  }
+
+  private compute(
+    { backend, parameters, architecture }: Model,
+    batch: Target[],
+  ): Map<number[], Float32Array> {
+    const { width } = architecture.encoder;
+    // Read outside `tidy`, which would search the array for tensors, number by number.
+    const output = backend.tidy(() =>
+      encode(backend.ops, parameters, architecture, upload(modelInputs(batch)), NO_DROPOUT, {}, this.layers),
+    );
+    const values = output.dataSync<'float32'>();
+    output.dispose();
+    let start = 0;
+    return new Map(
+      passagesOf(batch).map(({ ids }) => [ids, values.subarray(start, (start += ids.length * width))]),
+    );
+  }
+
+  /**
+   * Gives a batch's `inputs` their `frozenStates`, if it has all of the batch's passages. Given a `model` on a CPU, it
+   * computes those that it lacks, such as joined texts. They are not kept, so a resumed run computes just the same.
+   */
+  supply(inputs: ModelInputs<HostTensor>, targets: Target[], model?: Model): void {
+    const missing = this.missingFrom(targets);
+    if (missing.length > 0 && (this.bytes === 0 || model?.backend.runtime.device !== 'cpu')) return;
+    const computed = missing.length > 0 ? this.compute(model!, missing) : undefined;
+    supplyStates(inputs, targets, ({ ids }) => this.states.get(ids) ?? computed!.get(ids)!);
   }
 }
 

@@ -26,10 +26,17 @@ export function byText(targets: Target[]): Target[][] {
   return [...groupBy(targets, ({ passage }) => passage.ids).values()];
 }
 
-/** Whether a run joins texts. With the whole encoder frozen, its cached output is worth more than the joins. */
-export function joinsTexts({ train, encoder, data }: Config, targets: Target[]): boolean {
-  if (train.join === 0 || encoder.freeze === true) return false;
-  return byText(targets).some((entities) => isJoinable(entities, data.maxLength));
+/**
+ * The share of the tokens that an epoch puts in joined texts. With the whole encoder frozen there are none, as its
+ * cached output is worth more than the joins.
+ */
+export function joinedShare({ train, encoder, data }: Config, targets: Target[]): number {
+  if (encoder.freeze === true) return 0;
+  const tokensOf = (texts: Target[][]): number =>
+    texts.reduce((sum, entities) => sum + entities[0]!.passage.ids.length, 0);
+  const texts = byText(targets);
+  const joinable = tokensOf(texts.filter((entities) => isJoinable(entities, data.maxLength)));
+  return joinable && (train.join * joinable) / tokensOf(texts);
 }
 
 /** The batch of any step, from the seed alone, so that a resumed run needs only its step number. */
@@ -47,7 +54,7 @@ export class Batches {
     private readonly config?: Config,
   ) {
     this.groups = byText(targets);
-    const joins = config && joinsTexts(config, targets);
+    const joins = config && joinedShare(config, targets) > 0;
     this.links = joins ? linksIn(this.groups.map((entities) => entities[0]!.passage)) : [];
     this.stepsPerEpoch = Math.ceil(targets.length / batchSize);
   }

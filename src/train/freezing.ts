@@ -7,7 +7,8 @@ import type { Architecture, EncoderArchitecture } from '../models/architecture.j
 import { familyOf } from '../models/encoders/families.js';
 import type { Tuning } from '../models/parameters.js';
 import type { Config } from '../run/config.js';
-import { joinsTexts } from './batches.js';
+import { joinedShare } from './batches.js';
+import { epochsFor } from './schedule.js';
 
 export function tuningOf({ encoder: { freeze, adapters } }: Config, { encoder }: Architecture): Tuning {
   if (freeze === true || freeze === encoder.layers) return { frozenLayers: encoder.layers };
@@ -42,16 +43,19 @@ export async function openWithEncoder<Initial extends { architecture: EncoderArc
 }
 
 /**
- * The layers whose output is worth computing once, if any. A marker trains below them all, a run of less than an
- * epoch would not read every text, and joined texts are new in each epoch.
+ * The layers whose output is worth computing once, if any. A marker trains below them all, and a run of less than an
+ * epoch would not read every text. Joined texts are new in each epoch, so a step must compute theirs apart and read
+ * them back: that pays only on a CPU, and where the other texts are read at least twice.
  */
 export function cachedLayers(
   config: Config,
-  architecture: Architecture,
+  { architecture, backend }: { architecture: Architecture; backend: Backend },
   training: Target[],
 ): number | undefined {
-  const { maxSteps = Infinity, batchSize } = config.train;
-  if (architecture.entityPass === 'separate' || maxSteps * batchSize < training.length) return undefined;
-  const layers = tuningOf(config, architecture).frozenLayers;
-  return layers && !joinsTexts(config, training) ? layers : undefined;
+  const { maxSteps, batchSize, epochs = epochsFor(training.length) } = config.train;
+  const passes = maxSteps === undefined ? epochs : (maxSteps * batchSize) / training.length;
+  const joined = joinedShare(config, training);
+  const pays = joined === 0 ? passes >= 1 : backend.runtime.device === 'cpu' && passes * (1 - joined) >= 2;
+  if (!pays || architecture.entityPass === 'separate') return undefined;
+  return tuningOf(config, architecture).frozenLayers || undefined;
 }

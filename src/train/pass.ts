@@ -45,7 +45,7 @@ export async function runPass(
     const isResumed = isOpen && !onOpen;
     notify(role.onEvent, isResumed ? `Resuming ${folder} at step ${state.step}` : `Saving to ${folder}`);
 
-    const layers = cachedLayers(trainer.config, architecture, training);
+    const layers = cachedLayers(trainer.config, trainer.weights, training);
     const watched = { signal, onEvent: role.onEvent };
     if (layers)
       trainer.cache = await FrozenCache.of(trainer.weights, layers, [training, validation], watched);

@@ -42,7 +42,7 @@ export function hostStep(
     passes: passes.map((targets) => {
       const sizes = shape ?? shapeOf(targets);
       const inputs = modelInputs(targets, sizes);
-      trainer.cache?.supply(inputs, targets);
+      trainer.cache?.supply(inputs, targets, trainer.weights);
       return { ...inputs, ...lossInputs({ targets, batch, shape: sizes }, trainer.lossSettings) };
     }),
     schedule: { stepNumber: scalar(step + 1), rateFactor: scalar(rateFactor) },

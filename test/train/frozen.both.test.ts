@@ -16,16 +16,20 @@ const frozenTrainer = (freeze: boolean | number, set = {}) =>
     toyOptions({ set: { 'encoder.freeze': freeze, 'train.maxSteps': 50, 'train.join': 0, ...set } }),
   );
 
-test.each([1, true])(
-  'with freeze %s and dropout on, the cache changes no gradient or score',
-  async (freeze) => {
-    const trainer = await frozenTrainer(freeze);
+test.each([
+  [1, 0],
+  [true, 0],
+  [1, 0.5],
+])(
+  'with freeze %s, a share of %s joined and dropout on, the cache changes no gradient or score',
+  async (freeze, join) => {
+    const trainer = await frozenTrainer(freeze, { 'train.join': join });
     const { weights, targets, backend, config } = trainer;
-    const cache = await FrozenCache.of(weights, cachedLayers(config, weights.architecture, targets)!, [
-      targets,
-    ]);
+    const batch = new Batches(targets, 11, 0, config).at(0);
+    const cache = await FrozenCache.of(weights, cachedLayers(config, weights, targets)!, [targets]);
+    expect(cache.holds(batch)).toBe(join === 0);
     function gradients(given: Trainer) {
-      const host = hostStep(given, { passes: [targets.slice(3, 14)], step: 0, rateFactor: 1 });
+      const host = hostStep(given, { passes: [batch], step: 0, rateFactor: 1 });
       expect('frozenStates' in host.passes[0]!).toBe(given.cache !== undefined);
       const tensors = backend.tidy(() => {
         seedStep(given, 0);
@@ -56,7 +60,7 @@ test.each([{ 'model.entityPass': 'separate' }, { 'train.maxSteps': 2 }, { 'encod
   'nothing is cached with %o',
   async (set) => {
     const { config, weights, targets, dispose } = await frozenTrainer(true, set);
-    expect(cachedLayers(config, weights.architecture, targets)).toBeUndefined();
+    expect(cachedLayers(config, weights, targets)).toBeUndefined();
     dispose();
   },
 );
@@ -72,13 +76,15 @@ test.runIf(BACKEND === 'torch')('a step that reads the cache can be captured', a
   trainer.dispose();
 });
 
-test('joined texts are new in each epoch, so only a wholly frozen encoder, which joins none, is cached', async () => {
-  for (const [freeze, layers] of [
-    [1, undefined],
-    [true, 2],
-  ] as const) {
-    const { config, weights, targets, dispose } = await frozenTrainer(freeze, { 'train.join': 0.5 });
-    expect(cachedLayers(config, weights.architecture, targets)).toBe(layers);
-    dispose();
-  }
+test.each([
+  { freeze: 1, epochs: 3, device: 'cpu', layers: undefined },
+  { freeze: 1, epochs: 4, device: 'cpu', layers: 1 },
+  { freeze: 1, epochs: 4, device: 'cuda', layers: undefined },
+  { freeze: true, epochs: 1, device: 'cuda', layers: 2 },
+] as const)('with half the texts joined, caching follows %o', async ({ freeze, epochs, device, layers }) => {
+  const { config, weights, backend, targets, dispose } = await frozenTrainer(freeze, { 'train.join': 0.5 });
+  const train = { ...config.train, maxSteps: undefined, epochs };
+  const model = { ...weights, backend: { ...backend, runtime: { ...backend.runtime, device } } };
+  expect(cachedLayers({ ...config, train }, model, targets)).toBe(layers);
+  dispose();
 });

@@ -101,7 +101,7 @@ export class SharedCache {
       await addTags(targets.train, { tokenizer: initial.tokenizer, marked: arm.config.data.marked });
 
     const frozen = this.frozenWeights(setup, backend);
-    const layers = cachedLayers(arm.config, record.architecture, targets.train);
+    const layers = cachedLayers(arm.config, { architecture: record.architecture, backend }, targets.train);
     let cache: FrozenCache | undefined;
     if (layers !== undefined) {
       cache = await remembered(
