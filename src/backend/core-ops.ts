@@ -152,6 +152,7 @@ export function coreOps(drawUniform: (shape: number[]) => tf.Tensor): Ops<tf.Ten
     softmax: (x) => tf.softmax(x),
     logSoftmax: (x) => tf.logSoftmax(x),
     zerosLike: (x) => tf.zerosLike(x),
+    castLike: (x) => x,
     concat: (parts) => tf.concat(parts, -1),
     gather: (table, indices) => tf.gather(table, indices),
     linear: (x, layer, activation) =>

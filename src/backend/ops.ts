@@ -84,6 +84,8 @@ export interface Ops<Value> {
   softmax(x: Value): Value;
   logSoftmax(x: Value): Value;
   zerosLike(x: Value): Value;
+  /** `x` in the precision of `like`, since inputs arrive in float32. */
+  castLike(x: Value, like: Value): Value;
   /** Along the last axis. */
   concat(parts: Value[]): Value;
   /** Rows of `table`: [rows, ...rest] and indices of any shape give [...indices, ...rest]. */

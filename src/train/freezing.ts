@@ -2,10 +2,12 @@ import type { Backend } from '../backend/backend.js';
 import { floatBackend, startBackend } from '../backend/open.js';
 import { describeRuntime } from '../backend/runtime.js';
 import type { Target } from '../data/batch/targets.js';
-import { notify, type Observed } from '../events.js';
+import { notify, type Observed, type Watched } from '../events.js';
+import { FrozenCache } from '../infer/frozen.js';
 import type { Architecture, EncoderArchitecture } from '../models/architecture.js';
 import { familyOf } from '../models/encoders/families.js';
 import type { Tuning } from '../models/parameters.js';
+import type { Weights } from '../models/weights.js';
 import type { Config } from '../run/config.js';
 import { joinedShare } from './batches.js';
 import { epochsFor } from './schedule.js';
@@ -53,9 +55,21 @@ export function cachedLayers(
   training: Target[],
 ): number | undefined {
   const { maxSteps, batchSize, epochs = epochsFor(training.length) } = config.train;
-  const passes = maxSteps === undefined ? epochs : (maxSteps * batchSize) / training.length;
+  const readings = maxSteps === undefined ? epochs : (maxSteps * batchSize) / training.length;
   const joined = joinedShare(config, training);
-  const pays = joined === 0 ? passes >= 1 : backend.runtime.device === 'cpu' && passes * (1 - joined) >= 2;
+  // A CPU that has graphs rehearses a GPU's step.
+  const isPlainCpu = backend.runtime.device === 'cpu' && !backend.graphs;
+  const pays = joined === 0 ? readings >= 1 : isPlainCpu && readings * (1 - joined) >= 2;
   if (!pays || architecture.entityPass === 'separate') return undefined;
   return tuningOf(config, architecture).frozenLayers || undefined;
+}
+
+/** The cache for one training, if it would pay. */
+export async function cacheFor(
+  { config, weights }: { config: Config; weights: Weights },
+  { training, validation }: Record<'training' | 'validation', Target[]>,
+  watched: Watched,
+): Promise<FrozenCache | undefined> {
+  const layers = cachedLayers(config, weights, training);
+  return layers ? FrozenCache.of(weights, layers, [training, validation], watched) : undefined;
 }

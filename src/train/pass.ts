@@ -1,10 +1,9 @@
 import { isDiskFull, TrainingError, withWriteFailureWorded } from '../errors.js';
 import { notify } from '../events.js';
-import { FrozenCache } from '../infer/frozen.js';
 import type { LoadedLosses } from '../losses/load-own.js';
 import { isRun, runFile } from '../run/folder.js';
 import { type LoopState, restoreMoments, saveFrozen } from './checkpoint.js';
-import { cachedLayers } from './freezing.js';
+import { cacheFor } from './freezing.js';
 import { NO_STORE, runLoop } from './loop.js';
 import type { Prepared } from './prepare/prepare.js';
 import type { TrainingData } from './prepare/training-data.js';
@@ -45,10 +44,7 @@ export async function runPass(
     const isResumed = isOpen && !onOpen;
     notify(role.onEvent, isResumed ? `Resuming ${folder} at step ${state.step}` : `Saving to ${folder}`);
 
-    const layers = cachedLayers(trainer.config, trainer.weights, training);
-    const watched = { signal, onEvent: role.onEvent };
-    if (layers)
-      trainer.cache = await FrozenCache.of(trainer.weights, layers, [training, validation], watched);
+    trainer.cache = await cacheFor(trainer, data, { signal, onEvent: role.onEvent });
     const store = role.saves ? runStore(folder, trainer, state, validation) : NO_STORE;
     await runLoop(trainer, state, { training, validation, store, signal, onEvent: role.onLoopEvent });
     return state;

@@ -23,7 +23,7 @@ export interface Trainer {
   optimizer: Optimizer;
   config: Config;
   lossSettings: LossSettings;
-  /** It holds all of the training passages or none, since a captured step has fixed inputs. */
+  /** Every step gets frozen states from it or none does, since a captured step has fixed inputs. */
   cache?: FrozenCache;
   ranks: Ranks;
   /** Sums the ranks' gradients, where there are several. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import type { Target } from '../../src/data/batch/targets.js';
 import { FrozenCache } from '../../src/infer/frozen.js';
 import { scoreTargets } from '../../src/infer/score.js';
 import { Batches } from '../../src/train/batches.js';
@@ -16,6 +17,16 @@ const frozenTrainer = (freeze: boolean | number, set = {}) =>
     toyOptions({ set: { 'encoder.freeze': freeze, 'train.maxSteps': 50, 'train.join': 0, ...set } }),
   );
 
+function gradients(trainer: Trainer, batch: Target[]) {
+  const host = hostStep(trainer, { passes: [batch], step: 0, rateFactor: 1 });
+  expect('frozenStates' in host.passes[0]!).toBe(trainer.cache !== undefined);
+  const tensors = trainer.weights.backend.tidy(() => {
+    seedStep(trainer, 0);
+    return differentiate(trainer, uploadStep(host).inputs.passes).gradients;
+  });
+  return tensors.flatMap((tensor) => [...tensor.dataSync()]);
+}
+
 test.each([
   [1, 0],
   [true, 0],
@@ -24,23 +35,26 @@ test.each([
   'with freeze %s, a share of %s joined and dropout on, the cache changes no gradient or score',
   async (freeze, join) => {
     const trainer = await frozenTrainer(freeze, { 'train.join': join });
-    const { weights, targets, backend, config } = trainer;
+    const { weights, targets, config } = trainer;
     const batch = new Batches(targets, 11, 0, config).at(0);
     const cache = await FrozenCache.of(weights, cachedLayers(config, weights, targets)!, [targets]);
     expect(cache.holds(batch)).toBe(join === 0);
-    function gradients(given: Trainer) {
-      const host = hostStep(given, { passes: [batch], step: 0, rateFactor: 1 });
-      expect('frozenStates' in host.passes[0]!).toBe(given.cache !== undefined);
-      const tensors = backend.tidy(() => {
-        seedStep(given, 0);
-        return differentiate(given, uploadStep(host).inputs.passes).gradients;
-      });
-      return tensors.flatMap((tensor) => [...tensor.dataSync()]);
-    }
-    expectClose(gradients({ ...trainer, cache }), gradients(trainer), 1e-6, 1e-4);
+    expectClose(gradients({ ...trainer, cache }, batch), gradients(trainer, batch), 1e-6, 1e-4);
     const scores = async (options: object) =>
       (await scoreTargets(weights, targets, options)).flatMap(({ probabilities }) => probabilities);
     expectClose(await scores({ cache }), await scores({}), 1e-5);
+    trainer.dispose();
+  },
+);
+
+test.runIf(BACKEND === 'torch').each(['bf16', 'int8'] as const)(
+  'in %s, the cache changes no dropout mask',
+  async (precision) => {
+    const set = { 'encoder.freeze': 1, 'encoder.adapters': 4, 'encoder.dropout': 0.5, 'train.join': 0 };
+    const trainer = await makeTrainer(toyOptions({ precision, set }));
+    const { weights, targets } = trainer;
+    const cache = await FrozenCache.of(weights, 1, [targets]);
+    expectClose(gradients({ ...trainer, cache }, targets), gradients(trainer, targets), 2e-3, 0.02);
     trainer.dispose();
   },
 );
@@ -80,11 +94,20 @@ test.each([
   { freeze: 1, epochs: 3, device: 'cpu', layers: undefined },
   { freeze: 1, epochs: 4, device: 'cpu', layers: 1 },
   { freeze: 1, epochs: 4, device: 'cuda', layers: undefined },
+  {
+    freeze: 1,
+    epochs: 4,
+    device: 'cpu',
+    graphs: { missing: 'stands in for a rehearsal' },
+    layers: undefined,
+  },
   { freeze: true, epochs: 1, device: 'cuda', layers: 2 },
-] as const)('with half the texts joined, caching follows %o', async ({ freeze, epochs, device, layers }) => {
+] as const)('with half the texts joined, caching follows %o', async (given) => {
+  const { freeze, epochs, device, layers } = given;
+  const graphs = 'graphs' in given ? given.graphs : undefined;
   const { config, weights, backend, targets, dispose } = await frozenTrainer(freeze, { 'train.join': 0.5 });
   const train = { ...config.train, maxSteps: undefined, epochs };
-  const model = { ...weights, backend: { ...backend, runtime: { ...backend.runtime, device } } };
+  const model = { ...weights, backend: { ...backend, graphs, runtime: { ...backend.runtime, device } } };
   expect(cachedLayers({ ...config, train }, model, targets)).toBe(layers);
   dispose();
 });

@@ -17,7 +17,7 @@ import { Weights } from '../../models/weights.js';
 import { fitTemperature, tempered } from '../../train/calibration.js';
 import { SpoiltProcessError } from '../../train/capture/capture.js';
 import { restoreMoments } from '../../train/checkpoint.js';
-import { tuningOf } from '../../train/freezing.js';
+import { cacheFor, tuningOf } from '../../train/freezing.js';
 import { runLoop } from '../../train/loop.js';
 import { lossSettingsFor } from '../../train/prepare/training-data.js';
 import { labelRows, type StudentRows, studentTargets } from '../../train/teach/model-labels.js';
@@ -50,12 +50,9 @@ export async function trainCell(
   try {
     const { optimizer } = trainer;
     if (pauseFile && progress.state.step > 0) restoreMoments(pauseFile, optimizer);
-    await runLoop({ ...trainer, cache }, progress.state, {
-      store: cellStore(progress, optimizer),
-      training: targets.train,
-      validation: targets.validation,
-      ...watched,
-    });
+    const rows = { training: targets.train, validation: targets.validation };
+    trainer.cache = cache ?? (await cacheFor(trainer, rows, watched));
+    await runLoop(trainer, progress.state, { store: cellStore(progress, optimizer), ...rows, ...watched });
     progress.seconds += (performance.now() - started) / 1000;
     if (pauseFile && !progress.state.ended && progress.state.step > 0) pause(pauseFile, progress, optimizer);
     return progress;
@@ -120,7 +117,7 @@ async function trainTaughtCell(
   } finally {
     weights.dispose();
   }
-  // The cache has none of the pool's texts.
+  // The shared cache has none of the pool's texts.
   const student = { ...supplies, targets: { ...targets, train: training }, cache: undefined };
   const second = await trainCell(student, seed, undefined, watched);
   return { ...second, seconds: first.seconds + second.seconds };

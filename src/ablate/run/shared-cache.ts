@@ -46,6 +46,7 @@ export interface Supplies extends Setup, Pick<Plan, 'checks'> {
   studentRows?: StudentRows;
   /** The weights that do not train. */
   frozen?: Weights;
+  /** The output of a wholly frozen encoder. */
   cache?: FrozenCache;
 }
 
@@ -103,23 +104,20 @@ export class SharedCache {
     const frozen = this.frozenWeights(setup, backend);
     const layers = cachedLayers(arm.config, { architecture: record.architecture, backend }, targets.train);
     let cache: FrozenCache | undefined;
-    if (layers !== undefined) {
-      cache = await remembered(
-        this.caches,
-        [...reading, layers, backend.runtime.precision, runtime.suitsInt8],
-        async () => {
-          const held = [...this.caches.values()].reduce((bytes, other) => bytes + other.bytes, 0);
-          if (held > FROZEN_CACHE_BYTES) this.caches.clear();
-          // In the batches that `train` would use for the first fold, whichever cell asks first.
-          const { train, validation, test } = this.inParts(own, this.plan.folds[0]!);
-          return FrozenCache.of(
-            { backend, parameters: frozen!.parameters, architecture: record.architecture },
-            layers,
-            [train, validation, test],
-            observer,
-          );
-        },
-      );
+    // Where some layers train, the cache is a small part of a cell's work, and the cell makes one of its own rows.
+    if (layers === record.architecture.encoder.layers) {
+      cache = await remembered(this.caches, [...reading, backend.runtime.precision], async () => {
+        const held = [...this.caches.values()].reduce((bytes, other) => bytes + other.bytes, 0);
+        if (held > FROZEN_CACHE_BYTES) this.caches.clear();
+        // In the batches that `train` would use for the first fold, whichever cell asks first.
+        const { train, validation, test } = this.inParts(own, this.plan.folds[0]!);
+        return FrozenCache.of(
+          { backend, parameters: frozen!.parameters, architecture: record.architecture },
+          layers,
+          [train, validation, test],
+          observer,
+        );
+      });
     }
     const realTargets = this.inParts(real, fold);
     const preprocessor = { tokenizer: initial.tokenizer, matcher, maxLength: record.maxLength, separate };

@@ -50,7 +50,7 @@ export function loadBinding(file: string): void {
   binding = createRequire(import.meta.url)(file) as Binding;
 }
 
-/** Those beyond a tensor's first. Most tensors never have one, so they cost no entry. */
+/** Each tensor's references beyond its first. Most tensors have none, so they cost no entry. */
 const references = new Map<Handle, number>();
 let temporaries: Handle[] = [];
 

@@ -151,6 +151,7 @@ export function recorder(
     softmax,
     logSoftmax: (x) => op('LogSoftmax', [x], { axis: -1 }),
     zerosLike: (x) => op('Sub', [x, x]),
+    castLike: (x) => x,
     concat: (parts) => op('Concat', parts, { axis: -1 }),
     gather(table, indices) {
       if (!quantize || table !== 'encoder.embeddings.word') return graph.gather(table, indices);

@@ -66,7 +66,10 @@ export function encode<Value>(
   tuning: Tuning = {},
   layers = encoder.layers,
 ): Value {
-  const { frozenStates, marks } = inputs;
+  const { marks } = inputs;
+  // In the precision that the frozen layers would give, or the layers above would round and drop differently.
+  const frozenStates =
+    inputs.frozenStates && ops.castLike(inputs.frozenStates, parameters('encoder.embeddings.norm.weight'));
   if (frozenStates && tuning.frozenLayers === encoder.layers) return frozenStates;
   const family = familyOf(encoder);
   const layoutAt = layoutsFor(ops, encoder, inputs);

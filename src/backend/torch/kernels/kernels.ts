@@ -9,7 +9,7 @@ import { dropout, Masks } from './dropout.js';
 import { releaseSaved } from './fused.js';
 import { libraryBiGru, steppedBiGru } from './gru.js';
 import { logSoftmax, maskedSoftmax, tanh } from './head.js';
-import { defaultProduct, layerNorm, linear, type Product } from './layers.js';
+import { castLike, defaultProduct, layerNorm, linear, type Product } from './layers.js';
 import { rotation } from './rotary.js';
 
 /** What differs between the ways to run on a CPU and on a GPU. */
@@ -19,6 +19,7 @@ function commonOps(type: ScalarType, masks: Masks): Ops<tf.Tensor> {
   const core = coreOps((shape) => tf.randomUniform(shape));
   return {
     ...core,
+    castLike,
     tanh,
     layerNorm,
     logSoftmax,

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { type Activation, ADAPTER_SCALE, type Dense, type Norm } from '../../ops.js';
 import { aten, atenList, binding, cast, type Handle, ScalarType } from '../aten.js';
+import { handleOf } from '../storage.js';
 import { fused } from './fused.js';
 import { oneDnnLinear, packedMatrixOf } from './packed.js';
 
@@ -112,6 +113,16 @@ function geglu(x: tf.Tensor): tf.Tensor {
       },
     };
   });
+}
+
+export function castLike(x: tf.Tensor, like: tf.Tensor): tf.Tensor {
+  const [from, to] = [x, like].map((tensor) => binding.scalarType(handleOf(tensor)));
+  if (from === to) return x;
+  return fused([x], ([given]) => ({
+    output: cast(given!, to!),
+    saved: [],
+    backward: (gradient) => [() => cast(gradient, from!)],
+  }));
 }
 
 /** It computes in the precision of its weight, and gives that. */

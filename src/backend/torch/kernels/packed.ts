@@ -82,8 +82,7 @@ function rotated(rows: Handle, hadamard: Handle): Handle {
 
 /**
  * A few channels of an encoder are a hundred times the rest, and would leave the rest a step or two of a byte. So the
- * rows and the matrix are first rotated alike, which spreads those channels and leaves the product as it was. (On
- * one batch with RoBERTa-base, that took the cosine between the adapters' gradients and fp32's from 0.72 to 0.99.)
+ * rows and the matrix are first rotated alike, which spreads those channels and leaves the product as it was.
  *
  * Each output has a scale of its own, and so has each token, whose result thus owes nothing to its batch. Without
  * VNNI, pairs of products are summed in 16 bits, which only weights of 7 bits are sure to fit.
@@ -108,7 +107,7 @@ export function packInt8(weightBits: 7 | 8): Packer {
       const rows = rotated(given, hadamard);
       const peaks = rowPeaks(rows);
       const shifted = aten('addcmul.out', zeroPoint, rows, aten('reciprocal', peaks), TOKEN_STEPS, rows);
-      // A cast alone rounds down, which cost 3 points of macro-F1. Both casts are vectorised, and the direct one is not.
+      // A cast alone would round down and bias every product. Both casts are vectorised, and the direct one is not.
       const tokenBytes = cast(cast(aten('round_', shifted), ScalarType.int16), ScalarType.uint8);
       const sums = aten(
         'onednn::qlinear_pointwise',
