@@ -126,6 +126,14 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
     job('lexicon build', 'buildLexicon', copies, { data: many }, 0, '.json'),
     needed(job('train', 'train', `70% of ${rows}`, { data: train, encoder, set }, 0, '')),
     job(
+      'train, taught',
+      'train',
+      `90% of ${rows}`,
+      { data: train, unlabelled: test, teacher: model, encoder, set },
+      0,
+      '',
+    ),
+    job(
       'ablate',
       'ablate',
       `${rows}, 6 frozen cells`,

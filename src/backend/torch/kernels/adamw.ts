@@ -81,11 +81,11 @@ const ROWS_AT_ONCE = 256;
  */
 function busyRows({ gradient, secondMoment }: AdamWSlot): Handle[] | undefined {
   const [count, width] = gradient.shape;
-  if (!width || count! < TABLE_ROWS) return undefined;
+  if (!width || count < TABLE_ROWS) return undefined;
   const hasGradient = aten('linalg_vector_norm', handleOf(gradient), 2, [1]);
   const hadGradient = aten('sum.dim_IntList', handleOf(secondMoment), [1]);
   const rows = aten('view', aten('nonzero', aten('logical_or', hasGradient, hadGradient)), [-1]);
-  return binding.shape(rows)[0]! < count! / 2 ? atenList('split.Tensor', rows, ROWS_AT_ONCE) : undefined;
+  return binding.shape(rows)[0]! < count / 2 ? atenList('split.Tensor', rows, ROWS_AT_ONCE) : undefined;
 }
 
 export function adamW(
