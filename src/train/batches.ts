@@ -31,7 +31,7 @@ export function byText(targets: Target[]): Target[][] {
  * cached output is worth more than the joins.
  */
 export function joinedShare({ train, encoder, data }: Config, targets: Target[]): number {
-  if (encoder.freeze === true) return 0;
+  if (train.join === 0 || encoder.freeze === true) return 0;
   const tokensOf = (texts: Target[][]): number =>
     texts.reduce((sum, entities) => sum + entities[0]!.passage.ids.length, 0);
   const texts = byText(targets);
