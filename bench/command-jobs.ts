@@ -159,11 +159,13 @@ export async function jobsFor(size: Size, source: string, folder: string): Promi
       { data, encoder, set: { ...set, 'encoder.freeze': true } },
       1,
     ),
+    // The rows name no entities, so a model that finds them must come from elsewhere.
+    needed(job('train, quickstart', 'train', 'the demo set', { config: 'quickstart' }, 1, '')),
     job(
       'predict, finding',
       'predictToFile',
       `${texts.length} texts`,
-      { model, data: raw, findEntities: true },
+      { model: file('train-quickstart'), data: raw, findEntities: true },
       1,
       '.jsonl',
     ),
