@@ -156,7 +156,8 @@ export async function studyTone(options: ToneOptions): Promise<ToneResult> {
   const weigher = new Weigher(vocabulary.terms, categories, corpus);
   const documents = kept.map((one): DocumentTone => {
     if (!one.counted) return { ...one.facts, ...NO_TONE, vader: one.vader, problem: one.problem! };
-    const document: DocumentTone = { ...one.facts, ...weigher.weigh(one.counted) };
+    // Two spreads would give each document a hidden class of its own, which slows every later read.
+    const document: DocumentTone = Object.assign({}, one.facts, weigher.weigh(one.counted));
     if (options.vader) document.vader = one.vader;
     if (one.model !== undefined) document.model = one.model;
     if (returnOf) document.abnormalReturn = returnOf(one.facts);
